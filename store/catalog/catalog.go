@@ -1,0 +1,190 @@
+// Package catalog holds what is known about hardware, models, frameworks,
+// prices and eval thresholds, and the one table of metrics. A name that is
+// absent from the catalog is passed through, never dropped.
+package catalog
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+//go:embed catalog.json
+var builtin []byte
+
+// Catalog is read-only once loaded.
+type Catalog struct {
+	DefaultModel string      `json:"default_model"`
+	PriceSource  string      `json:"price_source"`
+	Tiers        []Tier      `json:"tiers"`
+	Hardware     []Hardware  `json:"hardware"`
+	Models       []Model     `json:"models"`
+	Frameworks   []Framework `json:"frameworks"`
+	Precisions   []Precision `json:"precisions"`
+	// Thresholds maps a task, or a prefix ending in *, to its lowest passing score.
+	Thresholds map[string]float64 `json:"thresholds"`
+}
+
+// Tier is one way of paying for a GPU.
+type Tier struct {
+	Key   string `json:"key"`
+	Label string `json:"label"`
+	AsOf  string `json:"as_of"`
+	// Retired is the day after which the tier's prices were no longer updated.
+	Retired string `json:"retired,omitempty"`
+}
+
+// Hardware is one kind of accelerator.
+type Hardware struct {
+	Key     string   `json:"key"`
+	Label   string   `json:"label"`
+	Vendor  string   `json:"vendor"`
+	Aliases []string `json:"aliases,omitempty"`
+	// KW is the power per GPU with its share of host and network.
+	KW float64 `json:"kw,omitempty"`
+	// Prices maps a tier to US dollars per GPU-hour.
+	Prices    map[string]float64 `json:"prices,omitempty"`
+	Color     string             `json:"color,omitempty"`
+	DarkColor string             `json:"dark_color,omitempty"`
+}
+
+// Model is one release of a model. Several may share a display name.
+type Model struct {
+	Key     string `json:"key"`
+	Display string `json:"display"`
+	// Release names this release where Display covers several.
+	Release string `json:"release,omitempty"`
+	// Aliases are other prefixes that rows use.
+	Aliases []string `json:"aliases,omitempty"`
+	// LinkNames are other names and path slugs that links use for Display.
+	LinkNames  []string           `json:"link_names,omitempty"`
+	Paths      []string           `json:"paths,omitempty"`
+	Thresholds map[string]float64 `json:"thresholds,omitempty"`
+}
+
+// Framework is one inference server.
+type Framework struct {
+	Key     string   `json:"key"`
+	Label   string   `json:"label"`
+	Aliases []string `json:"aliases,omitempty"`
+	// AliasesDisagg says that a row under one of the aliases is disaggregated.
+	AliasesDisagg bool `json:"aliases_disagg,omitempty"`
+}
+
+// Precision is one number format.
+type Precision struct {
+	Key     string   `json:"key"`
+	Aliases []string `json:"aliases,omitempty"`
+}
+
+// Default gives the built-in catalog.
+func Default() *Catalog {
+	c, err := Parse(builtin)
+	if err != nil {
+		panic(err) // the embedded file is covered by tests
+	}
+	return c
+}
+
+// Parse reads a whole catalog, as json.Marshal writes one.
+func Parse(data []byte) (*Catalog, error) { return new(Catalog).Extend(data) }
+
+// Extend gives a copy of c with a catalog file laid over it. An entry with a
+// known key changes only the fields that it names; any other is added.
+func (c *Catalog) Extend(data []byte) (*Catalog, error) {
+	var file struct {
+		DefaultModel *string `json:"default_model"`
+		PriceSource  *string `json:"price_source"`
+		Tiers        []json.RawMessage
+		Hardware     []json.RawMessage
+		Models       []json.RawMessage
+		Frameworks   []json.RawMessage
+		Precisions   []json.RawMessage
+		Thresholds   map[string]float64
+	}
+	out := *c
+	file.DefaultModel, file.PriceSource = &out.DefaultModel, &out.PriceSource
+	err := decodeStrict(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), &file)
+	overlay(&err, "tiers", &out.Tiers, file.Tiers, func(t Tier) string { return t.Key })
+	overlay(&err, "hardware", &out.Hardware, file.Hardware, func(h Hardware) string { return h.Key })
+	overlay(&err, "models", &out.Models, file.Models, func(m Model) string { return m.Key })
+	overlay(&err, "frameworks", &out.Frameworks, file.Frameworks, func(f Framework) string { return f.Key })
+	overlay(&err, "precisions", &out.Precisions, file.Precisions, func(p Precision) string { return p.Key })
+	if err == nil {
+		err = out.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("catalog: %w", err)
+	}
+	out.Thresholds = map[string]float64{}
+	maps.Copy(out.Thresholds, c.Thresholds)
+	maps.Copy(out.Thresholds, file.Thresholds)
+	return &out, nil
+}
+
+func decodeStrict[T any](data []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+// overlay applies patches to a copy of entries, unless an earlier step failed.
+func overlay[T any](err *error, section string, entries *[]T, patches []json.RawMessage, key func(T) string) {
+	*entries = slices.Clone(*entries)
+	for n, patch := range patches {
+		if *err != nil {
+			return
+		}
+		var entry T
+		if bad := decodeStrict(patch, &entry); bad != nil {
+			*err = fmt.Errorf("%s entry %d: %w", section, n+1, bad)
+			return
+		}
+		if name := key(entry); name == "" || name != strings.ToLower(name) {
+			*err = fmt.Errorf("%s entry %d needs a lower-case \"key\"", section, n+1)
+			return
+		}
+		at := slices.IndexFunc(*entries, func(known T) bool { return key(known) == key(entry) })
+		if at < 0 {
+			*entries = append(*entries, entry)
+			continue
+		}
+		(*entries)[at], *err = patched((*entries)[at], patch)
+	}
+}
+
+// patched goes through JSON so that the result shares no map with known.
+func patched[T any](known T, patch []byte) (merged T, err error) {
+	old, err := json.Marshal(known)
+	if err == nil {
+		err = json.Unmarshal(old, &merged)
+	}
+	if err == nil {
+		err = json.Unmarshal(patch, &merged)
+	}
+	return merged, err
+}
+
+var colorPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
+
+func (c *Catalog) check() error {
+	for _, h := range c.Hardware {
+		if !colorPattern.MatchString(h.Color) || !colorPattern.MatchString(h.DarkColor) {
+			return fmt.Errorf("hardware %s: a colour is written #rrggbb", h.Key)
+		}
+		if h.KW < 0 {
+			return fmt.Errorf("hardware %s: kw is negative", h.Key)
+		}
+		for tier, price := range h.Prices {
+			if _, known := c.Tier(tier); !known || price <= 0 {
+				return fmt.Errorf("hardware %s: price %s needs a known tier and a positive value", h.Key, tier)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package result
+
+import "time"
+
+// Detail is the part of a run that only its own pages need.
+type Detail struct {
+	Jobs      []Job      `json:"jobs,omitempty"`
+	Artifacts []Artifact `json:"artifacts,omitempty"`
+	// Skipped lists every row that was read and not kept.
+	Skipped   []SkippedRow `json:"skipped,omitempty"`
+	Decisions []Decision   `json:"decisions,omitempty"`
+}
+
+// Job is one attempt at one job of a workflow run.
+type Job struct {
+	ID         int64     `json:"id"`
+	Name       string    `json:"name"`
+	Attempt    int       `json:"attempt"`
+	Status     string    `json:"status"`
+	Conclusion string    `json:"conclusion,omitempty"`
+	URL        string    `json:"url,omitempty"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	EndedAt    time.Time `json:"ended_at,omitzero"`
+}
+
+// Failed reports whether the job failed, timed out or was cancelled.
+func (j Job) Failed() bool {
+	switch j.Conclusion {
+	case "failure", "timed_out", "cancelled", "startup_failure":
+		return true
+	}
+	return false
+}
+
+// Artifact is one upload of a run, or one imported file.
+type Artifact struct {
+	// ID is GitHub's, and 0 for an imported file.
+	ID        int64     `json:"id,omitempty"`
+	Name      string    `json:"name"`
+	Size      int64     `json:"size"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	Attempt   int       `json:"attempt,omitempty"`
+	// SHA256 names the bytes in the archive, and is empty until they are there.
+	SHA256  string `json:"sha256,omitempty"`
+	Expired bool   `json:"expired,omitempty"`
+}
+
+// Source locates one row among a run's artifacts.
+type Source struct {
+	// SHA256 names the archived artifact or file.
+	SHA256 string `json:"sha256,omitempty"`
+	// Artifact is the artifact's name, such as bmk_<job>.
+	Artifact string `json:"artifact,omitempty"`
+	// File is the path inside the archived bytes.
+	File string `json:"file,omitempty"`
+	// Row counts from 1 within the file.
+	Row     int `json:"row,omitempty"`
+	Attempt int `json:"attempt,omitempty"`
+}
+
+// Fate says why a row is not a point or an eval.
+type Fate string
+
+// The fates of a row that was not kept.
+const (
+	Duplicate Fate = "duplicate"
+	Failed    Fate = "failed"
+	Rejected  Fate = "rejected"
+)
+
+// SkippedRow is a row that was read and not kept.
+type SkippedRow struct {
+	Source Source `json:"source"`
+	Fate   Fate   `json:"fate"`
+	Reason string `json:"reason"`
+}
+
+// Decision is one journalled change of state.
+type Decision struct {
+	// Action is stage, unstage, publish, retract or restore.
+	Action string    `json:"action"`
+	Actor  string    `json:"actor"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
+	// PointID is set when the decision is about one point.
+	PointID int64 `json:"point_id,omitempty"`
+	Attempt int   `json:"attempt,omitempty"`
+}
+
+// Sample is one document of an eval with the model's answer.
+type Sample struct {
+	DocID  int64
+	Prompt string
+	Target string
+	// Answer is the filtered response, and RawAnswer the model's whole text.
+	Answer    string
+	RawAnswer string
+	// Demonstrations are the few-shot examples before the prompt.
+	Demonstrations []Demonstration
+	// Score is nil when the file gives none.
+	Score   *float64
+	Metrics Metrics
+}
+
+// Demonstration is one few-shot example.
+type Demonstration struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// Passed reports whether the sample scored at least one half.
+func (s Sample) Passed() bool { return s.Score != nil && *s.Score >= 0.5 }

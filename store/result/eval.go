@@ -1,0 +1,59 @@
+package result
+
+// EvalIdentity tells an eval from the others of its run. Its Scenario is zero
+// when the row gave no lengths.
+type EvalIdentity struct {
+	Config
+	Scenario
+	Task string
+	// Conc is 0 when the row gave none.
+	Conc int
+}
+
+// Eval is one accuracy measurement of one configuration.
+type Eval struct {
+	// ID is positive and under 2⁵³.
+	ID    int64
+	RunID string
+	EvalIdentity
+	// Metrics holds em_strict, em_flexible and score, each with its _se, and n_eff.
+	Metrics Metrics
+	Source  Source
+}
+
+// Score is an eval's headline figure.
+type Score struct {
+	// Name is the metric that it came from.
+	Name  string
+	Value float64
+	// StdErr is 0 when the row gave none.
+	StdErr float64
+}
+
+// Score gives em_strict, else score, else em_flexible. The decoder rejects a
+// row that has none of them.
+func (e *Eval) Score() (Score, bool) {
+	for _, name := range []string{"em_strict", "score", "em_flexible"} {
+		if value, ok := e.Metrics.Get(name); ok {
+			stdErr, _ := e.Metrics.Get(name + "_se")
+			return Score{name, value, stdErr}, true
+		}
+	}
+	return Score{}, false
+}
+
+// Lowest gives the worst of the headline and the exact-match scores: the one
+// that must reach the threshold.
+func (e *Eval) Lowest() Score {
+	lowest, _ := e.Score()
+	if value, ok := e.Metrics.Get("em_flexible"); ok && value < lowest.Value {
+		stdErr, _ := e.Metrics.Get("em_flexible_se")
+		return Score{"em_flexible", value, stdErr}
+	}
+	return lowest
+}
+
+// Series gives <hardware>_<framework>[_<spec>].
+func (e *Eval) Series() string {
+	return CurveKey{Hardware: e.Hardware, Framework: e.Framework, Spec: e.Spec}.Series()
+}

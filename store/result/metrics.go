@@ -1,0 +1,64 @@
+package result
+
+import (
+	"encoding/json"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Metrics is a read-only set of named, finite numbers. A missing number is
+// absent, never 0. Points of one shape may share Names.
+type Metrics struct {
+	// Names is sorted, and Values is in the same order.
+	Names  []string
+	Values []float64
+}
+
+// NewMetrics copies the finite values of a map.
+func NewMetrics(values map[string]float64) Metrics {
+	m := Metrics{Names: make([]string, 0, len(values)), Values: make([]float64, 0, len(values))}
+	for name, value := range values {
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			m.Names = append(m.Names, name)
+		}
+	}
+	slices.Sort(m.Names)
+	for _, name := range m.Names {
+		m.Values = append(m.Values, values[name])
+	}
+	return m
+}
+
+// Get gives a value, and whether the set has it.
+func (m Metrics) Get(name string) (float64, bool) {
+	if i, ok := slices.BinarySearch(m.Names, name); ok {
+		return m.Values[i], true
+	}
+	return 0, false
+}
+
+// All yields the metrics in name order.
+func (m Metrics) All() iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for i, name := range m.Names {
+			if !yield(name, m.Values[i]) {
+				return
+			}
+		}
+	}
+}
+
+// MarshalJSON writes the set as one object.
+func (m Metrics) MarshalJSON() ([]byte, error) { return json.Marshal(maps.Collect(m.All())) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (m *Metrics) UnmarshalJSON(data []byte) error {
+	var values map[string]float64
+	if err := json.Unmarshal(data, &values); err != nil {
+		return err
+	}
+	*m = NewMetrics(values)
+	return nil
+}

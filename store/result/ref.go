@@ -1,0 +1,36 @@
+package result
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+var (
+	runIDPattern = regexp.MustCompile(`^(?:[1-9]\d{0,17}|local-[0-9a-f]{8})$`)
+	// A run's ID in a GitHub run or job URL, or in a link to a dashboard.
+	runInURL = regexp.MustCompile(`(?i)(?:/runs/|[?&](?:unofficialruns?|g_runid|runid)=\s*|~r)(\d+|local-[0-9a-f]{8})\b`)
+)
+
+// ValidRunID reports whether text is a GitHub run ID or a local one.
+func ValidRunID(text string) bool { return runIDPattern.MatchString(text) }
+
+// IsLocal reports whether a run ID is an import's and so unknown to GitHub.
+func IsLocal(id string) bool { return strings.HasPrefix(id, "local-") }
+
+// ParseRunRef reads a run's ID from the ID itself, or from a pasted run, job
+// or dashboard URL.
+func ParseRunRef(text string) (string, error) {
+	id := strings.TrimSpace(text)
+	if unescaped, err := url.QueryUnescape(id); err == nil {
+		id = unescaped
+	}
+	if match := runInURL.FindStringSubmatch(id); match != nil {
+		id = match[1]
+	}
+	if id = strings.ToLower(id); !ValidRunID(id) {
+		return "", fmt.Errorf("%.80q is not a run: give its ID, such as 27406714195, or paste its URL", text)
+	}
+	return id, nil
+}

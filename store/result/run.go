@@ -1,0 +1,149 @@
+// Package result holds the types that every other package shares: runs,
+// points and evals. It has no dependencies and does no I/O.
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// State says where a run is shown.
+type State string
+
+// The states of a run.
+const (
+	Unofficial State = "unofficial" // charted only when a link names it
+	Staged     State = "staged"     // kept for review
+	Official   State = "official"   // on the default pages
+	Retracted  State = "retracted"  // withdrawn, with a reason
+)
+
+// ParseState reads a state's name in any letter case.
+func ParseState(text string) (State, error) {
+	switch state := State(strings.ToLower(strings.TrimSpace(text))); state {
+	case Unofficial, Staged, Official, Retracted:
+		return state, nil
+	}
+	return "", fmt.Errorf("%q is not a state: use unofficial, staged, official or retracted", text)
+}
+
+// Origin says how a run's rows reached the warehouse.
+type Origin string
+
+// The origins of a run.
+const (
+	FromGitHub Origin = "github"
+	FromImport Origin = "import"
+	FromMirror Origin = "mirror"
+)
+
+// Run is one workflow run over all its attempts, or one local import.
+type Run struct {
+	ID    string `json:"id"`
+	State State  `json:"state"`
+	// Reason says why the run is unofficial or was retracted.
+	Reason string `json:"reason,omitempty"`
+	// Origin is empty for a run that was retracted before it was fetched.
+	Origin Origin `json:"origin,omitempty"`
+	// Credit names where mirrored or re-imported rows were published.
+	Credit string `json:"credit,omitempty"`
+
+	Repo     string `json:"repo,omitempty"`
+	Title    string `json:"title,omitempty"`
+	Workflow string `json:"workflow,omitempty"`
+	Event    string `json:"event,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	SHA      string `json:"sha,omitempty"`
+	PR       int    `json:"pr,omitempty"`
+	// URL is the run's page on GitHub, without an attempt.
+	URL string `json:"url,omitempty"`
+
+	Attempt int `json:"attempt,omitempty"`
+	// NewerAttempt is set when a pinned run has since been re-run.
+	NewerAttempt int    `json:"newer_attempt,omitempty"`
+	Status       string `json:"status,omitempty"`
+	Conclusion   string `json:"conclusion,omitempty"`
+
+	// Date is the UTC day, YYYY-MM-DD, that ranks the run. Date, CreatedAt and
+	// StartedAt are the merge's or the publication's when there was one.
+	Date       string    `json:"date,omitempty"`
+	CreatedAt  time.Time `json:"created_at,omitzero"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	MergeRunID string    `json:"merge_run_id,omitempty"`
+	// ReusedRunID is set on a merge run whose results stand under that run.
+	ReusedRunID string    `json:"reused_run_id,omitempty"`
+	StagedAt    time.Time `json:"staged_at,omitzero"`
+	StagedBy    string    `json:"staged_by,omitempty"`
+
+	Changelog Changelog `json:"changelog,omitzero"`
+	// AppendOnly runs extend the curve before them and do not replace it.
+	AppendOnly bool `json:"append_only,omitempty"`
+	// EvalsOnly runs never supply an official curve or job statistics.
+	EvalsOnly bool       `json:"evals_only,omitempty"`
+	Stats     []JobStats `json:"stats,omitempty"`
+
+	Rows RowCounts `json:"rows"`
+	// FailedJobs counts the jobs whose last attempt failed, timed out or was cancelled.
+	FailedJobs int `json:"failed_jobs,omitempty"`
+	// Problems are whole sentences that a person should read.
+	Problems []string `json:"problems,omitempty"`
+	// Incomplete is set while another fetch may bring more results.
+	Incomplete bool `json:"incomplete,omitempty"`
+
+	// The store fills these from the run's points and evals.
+	Points   int      `json:"points"`
+	Evals    int      `json:"evals"`
+	Models   []string `json:"models,omitempty"`
+	Hardware []string `json:"hardware,omitempty"`
+}
+
+// Finished reports whether GitHub will add nothing to the current attempt.
+func (r *Run) Finished() bool { return r.Status == "" || r.Status == "completed" }
+
+// Partial reports whether the run has results but did not end well.
+func (r *Run) Partial() bool {
+	return r.Points+r.Evals > 0 && (r.Incomplete || r.Conclusion != "" && r.Conclusion != "success")
+}
+
+// Day gives the UTC day of an instant as YYYY-MM-DD.
+func Day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// CompareIDs orders run IDs: GitHub's numerically, then local ones.
+func CompareIDs(a, b string) int {
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+// RowCounts says what became of the benchmark and eval rows of a run.
+// Read is the sum of the other four.
+type RowCounts struct {
+	Read      int `json:"read"`
+	Kept      int `json:"kept"`
+	Duplicate int `json:"duplicate"`
+	Failed    int `json:"failed"`
+	Rejected  int `json:"rejected"`
+}
+
+// Changelog is what a run's author said it changes.
+type Changelog struct {
+	BaseRef string           `json:"base_ref,omitempty"`
+	HeadRef string           `json:"head_ref,omitempty"`
+	Entries []ChangelogEntry `json:"entries,omitempty"`
+}
+
+// ChangelogEntry describes a change to the configurations that its keys name.
+type ChangelogEntry struct {
+	ConfigKeys  []string `json:"config_keys"`
+	Description string   `json:"description"`
+	PRLink      string   `json:"pr_link,omitempty"`
+	EvalsOnly   bool     `json:"evals_only,omitempty"`
+	AppendOnly  bool     `json:"append_only,omitempty"`
+}
+
+// JobStats counts a run's benchmark jobs on one hardware.
+type JobStats struct {
+	Hardware  string `json:"hardware"`
+	Succeeded int    `json:"n_success"`
+	Total     int    `json:"total"`
+}
