@@ -1,0 +1,225 @@
+package catalog
+
+import (
+	"math"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// The row fields that hold tokens per second per GPU.
+const (
+	TotalRate  = "tput_per_gpu"
+	OutputRate = "output_tput_per_gpu"
+	InputRate  = "input_tput_per_gpu"
+)
+
+// UserTier is the price tier that a link supplies itself.
+const UserTier = "user"
+
+// formula says how a metric follows from its measured field.
+type formula int
+
+const (
+	asMeasured formula = iota
+	perMegawatt
+	costPerMillion
+	perDollar
+	joulesPerToken
+)
+
+// Metric is one thing that a chart's y axis can show.
+type Metric struct {
+	Key, Group, Label, Unit string
+	LowerIsBetter           bool
+	// Field is the measured value that the metric is computed from.
+	Field string
+	// Tier is the price tier of a metric in dollars.
+	Tier string
+	// UserPower says that the link's power replaces the catalog's.
+	UserPower bool
+	formula   formula
+}
+
+// metrics is the one table of labels, units and directions.
+var metrics = func() []Metric {
+	var table []Metric
+	rates := [3]struct{ name, field string }{{"Total", TotalRate}, {"Output", OutputRate}, {"Input", InputRate}}
+	// family adds a metric for the total, output and input rates; * in its label is the rate.
+	family := func(m Metric, keys ...string) {
+		label := m.Label
+		for i, key := range keys {
+			m.Key, m.Field = "y_"+key, rates[i].field
+			m.Label = strings.NewReplacer("^", rates[i].name, "*", strings.ToLower(rates[i].name)).Replace(label)
+			table = append(table, m)
+		}
+	}
+	measured := func(key, label, unit, field string) {
+		table = append(table, Metric{Key: "y_" + key, Group: "Measured power", Label: label, Unit: unit, Field: field, LowerIsBetter: true})
+	}
+	tiers := []struct{ key, letter, name string }{{"costh", "h", "hyperscaler"}, {"costr", "r", "rental"}, {"costn", "n", "neocloud"}}
+
+	family(Metric{Group: "Throughput", Label: "^ throughput per GPU", Unit: "tok/s/GPU"}, "tpPerGpu", "outputTputPerGpu", "inputTputPerGpu")
+	family(Metric{Group: "Per megawatt", Label: "^ throughput per megawatt", Unit: "tok/s/MW", formula: perMegawatt}, "tpPerMw", "outputTputPerMw", "inputTputPerMw")
+	for _, t := range tiers {
+		family(Metric{Group: "Cost", Label: "Cost per million * tokens, " + t.name, Unit: "$/M tok", LowerIsBetter: true, Tier: t.key, formula: costPerMillion},
+			t.key, t.key+"Output", t.key+"i")
+	}
+	for _, t := range tiers {
+		letter := strings.ToUpper(t.letter)
+		family(Metric{Group: "Tokens per dollar", Label: "^ tokens per dollar, " + t.name, Unit: "tok/$", Tier: t.key, formula: perDollar},
+			"tokensPerDollar"+letter, "outputTokensPerDollar"+letter, "inputTokensPerDollar"+letter)
+	}
+	family(Metric{Group: "Provisioned energy", Label: "Provisioned energy per * token", Unit: "J/tok", LowerIsBetter: true, formula: joulesPerToken}, "jTotal", "jOutput", "jInput")
+	measured("measuredJPerTotalToken", "Measured energy per total token", "J/tok", "joules_per_total_token")
+	measured("measuredJPerOutputToken", "Measured energy per output token", "J/tok", "joules_per_output_token")
+	measured("measuredJPerInputToken", "Measured energy per input token", "J/tok", "joules_per_input_token")
+	measured("measuredAvgPower", "Measured average power", "W/GPU", "avg_power_w")
+	measured("measuredPrefillAvgPower", "Measured prefill power", "W/GPU", "prefill_avg_power_w")
+	measured("measuredDecodeAvgPower", "Measured decode power", "W/GPU", "decode_avg_power_w")
+	family(Metric{Group: "Your own figures", Label: "Cost per million * tokens, your price", Unit: "$/M tok", LowerIsBetter: true, Tier: UserTier, formula: costPerMillion}, "costUser")
+	family(Metric{Group: "Your own figures", Label: "^ throughput per megawatt, your power", Unit: "tok/s/MW", UserPower: true, formula: perMegawatt}, "powerUser")
+	return table
+}()
+
+// Metrics lists every y metric in menu order.
+func Metrics() []Metric { return metrics }
+
+// LookupMetric finds a metric by its key, with or without the y_ prefix.
+func LookupMetric(key string) (Metric, bool) {
+	for _, m := range metrics {
+		if strings.EqualFold(m.Key, key) || strings.EqualFold(m.Key[2:], key) {
+			return m, true
+		}
+	}
+	return Metric{}, false
+}
+
+// Throughput is the default metric: total tokens per second per GPU.
+func Throughput() Metric { return metrics[0] }
+
+// Cost gives the cost per million tokens of a rate at a tier.
+func Cost(tier, rate string) Metric {
+	m, _ := LookupMetric("costh")
+	m.Key, m.Label, m.Tier, m.Field = "", "Cost per million tokens", tier, rate
+	return m
+}
+
+// PerMegawatt gives tokens per second per megawatt of a rate, at the link's
+// power where it gives one.
+func PerMegawatt(rate string) Metric {
+	m, _ := LookupMetric("powerUser")
+	m.Key, m.Label, m.Field = "", "Throughput per megawatt", rate
+	return m
+}
+
+// Title gives the label with its unit.
+func (m Metric) Title() string { return m.Label + " (" + m.Unit + ")" }
+
+// IsCost reports whether the metric is in dollars per million tokens.
+func (m Metric) IsCost() bool { return m.formula == costPerMillion }
+
+// Assumptions are the choices of a link that change a metric's value.
+type Assumptions struct {
+	// AllGPUs divides input and output rates by every GPU of the deployment.
+	AllGPUs bool
+	// Price and KW map hardware to the user's own figure; the key "" covers
+	// all hardware. Hardware with neither keeps the catalog's.
+	Price, KW map[string]float64
+}
+
+// PerPool reports whether a point's input rate is per prefill GPU and its
+// output rate per decode GPU. The rates tell: per all GPUs, they add up.
+func PerPool(p *result.Point) bool {
+	if !p.Disagg {
+		return false
+	}
+	total, _ := p.Metrics.Get(TotalRate)
+	in, hasIn := p.Metrics.Get(InputRate)
+	out, hasOut := p.Metrics.Get(OutputRate)
+	if hasIn && hasOut {
+		return math.Abs(in+out-total) > total/1000
+	}
+	return p.Split() && !p.Agentic()
+}
+
+// Denominator names the GPUs that a field of a point is divided by.
+func Denominator(p *result.Point, field string, a Assumptions) string {
+	switch {
+	case a.AllGPUs || !PerPool(p):
+	case field == InputRate:
+		return "prefill GPUs"
+	case field == OutputRate:
+		return "decode GPUs"
+	}
+	return "all GPUs"
+}
+
+// Measured gives the value of a metric's field on a point.
+func (m Metric) Measured(p *result.Point, a Assumptions) (float64, bool) {
+	value, ok := p.Metrics.Get(m.Field)
+	if !ok || value <= 0 {
+		return 0, false
+	}
+	if !a.AllGPUs || m.Field != InputRate && m.Field != OutputRate || !PerPool(p) {
+		return value, true
+	}
+	if !p.Split() {
+		return 0, false // the pools' sizes are unknown
+	}
+	pool := p.Decode.GPUs
+	if m.Field == InputRate {
+		pool = p.Prefill.GPUs
+	}
+	return value * float64(pool) / float64(p.GPUs), true
+}
+
+// Scale turns a measured value into a metric's. It is nil when the hardware
+// has no price or power.
+type Scale func(measured float64) float64
+
+// Scale gives the function from m's measured field to m, on some hardware.
+func (c *Catalog) Scale(m Metric, hardware string, a Assumptions) Scale {
+	if !m.UserPower {
+		a.KW = nil
+	}
+	price, kw := c.Price(hardware, m.Tier, a), c.KW(hardware, a)
+	switch {
+	case m.formula == asMeasured:
+		return func(v float64) float64 { return v }
+	case m.formula == perMegawatt && kw > 0:
+		return func(v float64) float64 { return 1000 * v / kw }
+	case m.formula == joulesPerToken && kw > 0:
+		return func(v float64) float64 { return 1000 * kw / v }
+	case m.formula == costPerMillion && price > 0:
+		return func(v float64) float64 { return price * 1e6 / (3600 * v) }
+	case m.formula == perDollar && price > 0:
+		return func(v float64) float64 { return 3600 * v / price }
+	}
+	return nil
+}
+
+// Price gives dollars per GPU-hour, or 0 when it is unknown. The user's tier
+// falls back to the hyperscaler price.
+func (c *Catalog) Price(hardware, tier string, a Assumptions) float64 {
+	h, _ := c.LookupHardware(hardware)
+	if tier == UserTier {
+		return own(a.Price, hardware, h.Prices["costh"])
+	}
+	return h.Prices[tier]
+}
+
+// KW gives kilowatts per GPU, or 0 when it is unknown.
+func (c *Catalog) KW(hardware string, a Assumptions) float64 {
+	h, _ := c.LookupHardware(hardware)
+	return own(a.KW, hardware, h.KW)
+}
+
+func own(figures map[string]float64, hardware string, fallback float64) float64 {
+	for _, key := range []string{hardware, ""} {
+		if figure, ok := figures[key]; ok {
+			return figure
+		}
+	}
+	return fallback
+}

@@ -1,0 +1,160 @@
+package curve
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// TrackKey names what one run replaces as a whole: a line of a fixed-length
+// curve, or an entire agentic curve.
+type TrackKey struct {
+	result.CurveKey
+	Disagg  bool
+	Offload string
+}
+
+// TrackOf gives the track that a line is on.
+func TrackOf(line result.Line) TrackKey {
+	if line.Agentic() {
+		return TrackKey{CurveKey: line.Curve()}
+	}
+	return TrackKey{line.Curve(), line.Disagg, line.Offload}
+}
+
+// CompareKeys orders curves by model, scenario, series and precision.
+func CompareKeys(a, b result.CurveKey) int {
+	return cmp.Or(cmp.Compare(a.Model, b.Model), a.ISL-b.ISL, a.OSL-b.OSL, cmp.Compare(a.Hardware, b.Hardware),
+		cmp.Compare(a.Framework, b.Framework), compareSpecs(a.Spec, b.Spec), cmp.Compare(a.Precision, b.Precision))
+}
+
+func compareSpecs(a, b string) int {
+	return cmp.Or(compareBools(a != "none", b != "none"), cmp.Compare(a, b))
+}
+
+// Compare orders tracks so that those of one curve stand together.
+func (k TrackKey) Compare(other TrackKey) int {
+	return cmp.Or(CompareKeys(k.CurveKey, other.CurveKey), compareBools(k.Disagg, other.Disagg), cmp.Compare(k.Offload, other.Offload))
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// Track lists every run, of any state, that has a live point on it.
+type Track struct {
+	TrackKey
+	Entries []Entry
+}
+
+// Entry is one run's share of a track.
+type Entry struct {
+	Run *result.Run
+	// Pack is the store's handle for the points.
+	Pack int64
+	// Lines describes the lines that the points are on. Entries may share it.
+	Lines []LineImage
+}
+
+// LineImage is one line of a track with the image that a run measured it on.
+type LineImage struct {
+	Spec    string `json:"spec"`
+	Disagg  bool   `json:"disagg"`
+	Offload string `json:"offload"`
+	// Image is empty when a point has none or the points disagree.
+	Image string `json:"image"`
+}
+
+// Line gives the whole key of one of a track's lines.
+func (k TrackKey) Line(l LineImage) result.Line {
+	return result.Line{Model: k.Model, Hardware: k.Hardware, Framework: k.Framework, Precision: k.Precision,
+		Spec: l.Spec, Scenario: k.Scenario, Disagg: l.Disagg, Offload: l.Offload}
+}
+
+func (l LineImage) name() string {
+	return l.Spec + " " + strconv.FormatBool(l.Disagg) + " " + l.Offload
+}
+
+// LinesOf describes the live points of one run on one track.
+func LinesOf(points []result.Point) []LineImage {
+	var lines []LineImage
+	for i := range points {
+		p := &points[i]
+		if p.Retracted {
+			continue
+		}
+		line := LineImage{p.Spec, p.Disagg, p.Offload, p.Image}
+		at := slices.IndexFunc(lines, func(l LineImage) bool {
+			return l.Spec == line.Spec && l.Disagg == line.Disagg && l.Offload == line.Offload
+		})
+		if at < 0 {
+			lines = append(lines, line)
+		} else if lines[at].Image != line.Image {
+			lines[at].Image = ""
+		}
+	}
+	return lines
+}
+
+// Entry gives a run's entry, if it has points on the track.
+func (t *Track) Entry(run *result.Run) (Entry, bool) {
+	for _, e := range t.Entries {
+		if e.Run == run {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+// newest gives the highest-ranked entry whose run passes a test.
+func (t *Track) newest(admit func(*result.Run) bool) (best Entry, found bool) {
+	// Entries mostly arrive oldest first, so going backwards settles early.
+	for _, e := range slices.Backward(t.Entries) {
+		if (!found || Rank(e.Run, best.Run) > 0) && !e.Run.EvalsOnly && admit(e.Run) {
+			best, found = e, true
+		}
+	}
+	return best, found
+}
+
+// chain gives a seed with the runs that it extends: while the run just taken
+// is append-only, the next in rank follows, as long as the images agree.
+func (t *Track) chain(seed Entry, scope Scope) Chain {
+	chain := Chain{Track: t, Entries: []Entry{seed}}
+	if !seed.Run.AppendOnly {
+		return chain
+	}
+	images := map[string]string{}
+	agrees := func(e Entry) bool {
+		for _, line := range e.Lines {
+			if known, ok := images[line.name()]; line.Image == "" || ok && known != line.Image {
+				return false
+			}
+			images[line.name()] = line.Image
+		}
+		return true
+	}
+	seedAgrees := agrees(seed)
+	for last := seed; last.Run.AppendOnly; {
+		next, ok := t.newest(func(r *result.Run) bool {
+			return scope.counts(r) && (!scope.counts(last.Run) || Rank(r, last.Run) < 0)
+		})
+		if !ok {
+			break
+		}
+		if !seedAgrees || !agrees(next) {
+			chain.Broken = last.Run == seed.Run
+			break
+		}
+		chain.Entries, last = append(chain.Entries, next), next
+	}
+	return chain
+}

@@ -1,0 +1,163 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// PointRef names a point that a run adds, drops or measures again.
+type PointRef struct {
+	ID            int64    `json:"id,string"`
+	Setup         string   `json:"setup"`
+	Conc          int      `json:"conc"`
+	GPUs          int      `json:"gpus"`
+	Tput          float64  `json:"tput_per_gpu"`
+	Interactivity *float64 `json:"interactivity"`
+}
+
+// PointChange is a point that both sides measured.
+type PointChange struct {
+	PointRef
+	BaselineID       int64    `json:"baseline_id,string"`
+	TputPct          float64  `json:"tput_change_pct"`
+	InteractivityPct *float64 `json:"interactivity_change_pct"`
+	TTFTPct          *float64 `json:"ttft_change_pct"`
+}
+
+func refOf(p curve.Point) PointRef {
+	ref := PointRef{ID: p.ID, Setup: p.Setup(), Conc: p.Conc, GPUs: p.GPUs}
+	ref.Tput, _ = p.Metrics.Get(catalog.TotalRate)
+	if x, ok := catalog.DefaultAxis(p.Scenario).Value(p.Point); ok {
+		ref.Interactivity = &x
+	}
+	return ref
+}
+
+func compareRefs(a, b PointRef) int {
+	return cmp.Or(a.GPUs-b.GPUs, cmp.Compare(a.Setup, b.Setup), a.Conc-b.Conc)
+}
+
+// matchPoints sorts the points of both sides into added, lost and shared.
+func (c *Curve) matchPoints(baseline []curve.Point) {
+	c.PointsAdded, c.PointsLost, c.PointsShared = []PointRef{}, []PointRef{}, []PointChange{}
+	fresh, old := slices.Clone(c.Run.Points), slices.Clone(baseline)
+	// Exact twins pair first. A new recipe or a backend that older rows did not
+	// name still measures the same configuration and concurrency.
+	for _, same := range []func(p, q *result.Point) bool{
+		func(p, q *result.Point) bool { return p.Identity == q.Identity },
+		func(p, q *result.Point) bool {
+			return p.Config == q.Config && p.Offload == q.Offload &&
+				(p.OffloadBackend == q.OffloadBackend || p.OffloadBackend == "" || q.OffloadBackend == "")
+		},
+	} {
+		fresh = slices.DeleteFunc(fresh, func(p curve.Point) bool {
+			at := slices.IndexFunc(old, func(q curve.Point) bool { return p.Conc == q.Conc && same(p.Point, q.Point) })
+			if at < 0 {
+				return false
+			}
+			// A point that the run only carries over was not measured by it.
+			if p.Run == c.Run.Run {
+				c.PointsShared = append(c.PointsShared, changeOf(p, old[at]))
+			}
+			old = slices.Delete(old, at, at+1)
+			return true
+		})
+	}
+	for _, p := range fresh {
+		c.PointsAdded = append(c.PointsAdded, refOf(p))
+	}
+	for _, p := range old {
+		c.PointsLost = append(c.PointsLost, refOf(p))
+	}
+	slices.SortFunc(c.PointsAdded, compareRefs)
+	slices.SortFunc(c.PointsLost, compareRefs)
+	slices.SortFunc(c.PointsShared, func(a, b PointChange) int { return compareRefs(a.PointRef, b.PointRef) })
+}
+
+func changeOf(p, old curve.Point) PointChange {
+	on := func(axis catalog.Axis) *float64 {
+		now, hasNow := axis.Value(p.Point)
+		was, hadBefore := axis.Value(old.Point)
+		if !hasNow || !hadBefore {
+			return nil
+		}
+		return new(changePct(now, was))
+	}
+	axis, ref := catalog.DefaultAxis(p.Scenario), refOf(p)
+	oldTput, _ := old.Metrics.Get(catalog.TotalRate)
+	return PointChange{ref, old.ID, changePct(ref.Tput, oldTput), on(axis), on(catalog.Axis{Family: catalog.TTFT, Stat: axis.Stat})}
+}
+
+// Effect says in words what publishing the curve changes:
+// "drops TP8 concurrency 1, 2; adds TP4 concurrency 1, 2, 4".
+func (c *Curve) Effect() string {
+	var parts []string
+	if len(c.PointsLost) > 0 {
+		parts = append(parts, "drops "+listPoints(c.PointsLost))
+	}
+	if len(c.PointsAdded) > 0 {
+		parts = append(parts, "adds "+listPoints(c.PointsAdded))
+	}
+	if n := len(c.PointsShared); n > 0 {
+		parts = append(parts, "measures "+Plural(n, "point")+" again")
+	}
+	if n := len(c.Run.Points) - len(c.PointsAdded) - len(c.PointsShared); n > 0 {
+		parts = append(parts, "keeps "+Plural(n, "earlier point"))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func listPoints(refs []PointRef) string {
+	var text strings.Builder
+	for i, ref := range refs {
+		switch {
+		case i == 0:
+			text.WriteString(ref.Setup + " concurrency ")
+		case ref.Setup != refs[i-1].Setup:
+			text.WriteString(" and " + ref.Setup + " concurrency ")
+		default:
+			text.WriteString(", ")
+		}
+		text.WriteString(strconv.Itoa(ref.Conc))
+	}
+	return text.String()
+}
+
+// Difference is one aspect of the setup with its values on each side.
+type Difference struct {
+	Aspect string
+	Sides  []string
+}
+
+// Differences lists what is not the same on all sides: image, topology and GPU count.
+func Differences(sides ...[]curve.Point) []Difference {
+	var differences []Difference
+	for _, aspect := range []struct {
+		name  string
+		value func(curve.Point) string
+	}{
+		{"Image", func(p curve.Point) string { return cmp.Or(p.Image, "not recorded") }},
+		{"Topology", func(p curve.Point) string { return p.Setup() }},
+		{"GPU count", func(p curve.Point) string { return strconv.Itoa(p.GPUs) }},
+	} {
+		d := Difference{Aspect: aspect.name}
+		for _, points := range sides {
+			values := make([]string, len(points))
+			for i, p := range points {
+				values[i] = aspect.value(p)
+			}
+			slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+			d.Sides = append(d.Sides, strings.Join(slices.Compact(values), ", "))
+		}
+		if slices.ContainsFunc(d.Sides, func(side string) bool { return side != d.Sides[0] }) {
+			differences = append(differences, d)
+		}
+	}
+	return differences
+}

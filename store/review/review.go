@@ -1,0 +1,149 @@
+// Package review judges a run against its baseline: whether each curve is
+// better, what publishing it would change, and what a reviewer should check.
+// Pages, the API, the shell and pull-request comments all show one Review.
+package review
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// DefaultBand is the change, in percent, that counts as noise. Repeats of one
+// image on the same points differ by 0.9% at the median and by under 2.8% in
+// three cases of four.
+const DefaultBand = 5.0
+
+// Verdict says how a curve or a run compares.
+type Verdict string
+
+// The verdicts.
+const (
+	Mixed         Verdict = "mixed"
+	Worse         Verdict = "worse"
+	Better        Verdict = "better"
+	Unchanged     Verdict = "unchanged"
+	New           Verdict = "new"
+	NotComparable Verdict = "not_comparable"
+	NoResults     Verdict = "no_results"
+)
+
+// Verdicts lists every verdict, strongest first.
+func Verdicts() []Verdict {
+	return []Verdict{Mixed, Worse, Better, Unchanged, New, NotComparable, NoResults}
+}
+
+// Changed reports whether the verdict is a gain, a loss or both.
+func (v Verdict) Changed() bool { return v == Better || v == Worse || v == Mixed }
+
+// Pair is a curve as publishing the run makes it, with the one it replaces.
+type Pair struct {
+	Run curve.Curve
+	// Baseline is nil for a new curve.
+	Baseline *curve.Curve
+	// AppendBroken says that the run is append-only and cannot be appended.
+	AppendBroken bool
+}
+
+// Input is everything that a review reads.
+type Input struct {
+	Catalog *catalog.Catalog
+	// Band is the noise band in percent; 0 means DefaultBand.
+	Band  float64
+	Run   *result.Run
+	Pairs []Pair
+	Evals []curve.Eval
+	// BaselineEvals are the evals that stand beside the baseline curves.
+	BaselineEvals []curve.Eval
+}
+
+// Review is the judgement of one run.
+type Review struct {
+	Run     *result.Run `json:"-"`
+	RunID   string      `json:"run_id"`
+	Verdict Verdict     `json:"verdict"`
+	// Summary is the verdict as a plain sentence.
+	Summary  string    `json:"summary"`
+	Band     float64   `json:"band_pct"`
+	Warnings []Warning `json:"warnings"`
+	// Curves come changed ones first, and Evals failed ones first.
+	Curves []Curve `json:"curves"`
+	Evals  []Eval  `json:"evals"`
+}
+
+// Judge reviews a run.
+func Judge(in Input) *Review {
+	in.Band = cmp.Or(in.Band, DefaultBand)
+	r := &Review{Run: in.Run, RunID: in.Run.ID, Band: in.Band, Curves: make([]Curve, len(in.Pairs))}
+	for i, pair := range in.Pairs {
+		r.Curves[i] = judgeCurve(in, pair)
+	}
+	slices.SortStableFunc(r.Curves, func(a, b Curve) int {
+		return cmp.Or(a.priority()-b.priority(), cmp.Compare(b.size(), a.size()))
+	})
+	r.Evals = judgeEvals(in)
+	r.Verdict = overall(r.Curves)
+	r.Warnings = warnings(in, r)
+	r.Summary = r.summary()
+	return r
+}
+
+// priority puts a curve that loses coverage ahead of the merely unchanged.
+func (c *Curve) priority() int {
+	if !c.Verdict.Changed() && c.Coverage != "" {
+		return 2*slices.Index(Verdicts(), Better) + 1
+	}
+	return 2 * slices.Index(Verdicts(), c.Verdict)
+}
+
+func (c *Curve) size() float64 {
+	if c.ChangePct == nil {
+		return 0
+	}
+	return math.Abs(*c.ChangePct)
+}
+
+// Count gives the number of curves with a verdict.
+func (r *Review) Count(v Verdict) int { return count(r.Curves, v) }
+
+func count(curves []Curve, v Verdict) int {
+	n := 0
+	for i := range curves {
+		if curves[i].Verdict == v {
+			n++
+		}
+	}
+	return n
+}
+
+func overall(curves []Curve) Verdict {
+	if count(curves, Better) > 0 && count(curves, Worse) > 0 {
+		return Mixed
+	}
+	for _, v := range Verdicts() {
+		if count(curves, v) > 0 {
+			return v
+		}
+	}
+	return NoResults
+}
+
+// Has reports whether name is the run's verdict or the kind of one of its warnings.
+func (r *Review) Has(name string) bool {
+	return string(r.Verdict) == name || slices.ContainsFunc(r.Warnings, func(w Warning) bool { return string(w.Kind) == name })
+}
+
+// Blockers gives the warnings that make a run unsafe to publish.
+func (r *Review) Blockers() []Warning {
+	var blockers []Warning
+	for _, w := range r.Warnings {
+		if w.Kind.Blocks() {
+			blockers = append(blockers, w)
+		}
+	}
+	return blockers
+}
