@@ -1,16 +1,34 @@
 package store
 
-import "github.com/curvehouse/curvehouse/store/result"
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// retiredPackLife outlasts any request that could still hold an older View.
+const retiredPackLife = time.Hour
 
 // Change is everything that one transaction writes.
 type Change struct {
-	// Seq is the last journal entry that the change covers.
+	// Seq, when not 0, is the last journal entry that the database now covers.
 	Seq int64
-	// Catalog, when set, is the JSON of the catalog in force from now on.
-	Catalog []byte
+	// Catalog, when set, is in force from now on.
+	Catalog *catalog.Catalog
 	Runs    []RunWrite
 	// Remove names runs to delete with all their rows.
 	Remove []string
+	// Notes are written with the rest; an empty value deletes its key.
+	Notes map[string]string
 }
 
 // RunWrite adds a run or replaces it.
@@ -18,7 +36,7 @@ type RunWrite struct {
 	Run    result.Run
 	Detail result.Detail
 	// Ledger is the ingester's own record of the run, kept as given.
-	Ledger []byte
+	Ledger json.RawMessage
 	// Results is nil when the run's points and evals stay as they are.
 	Results *Results
 }
@@ -27,4 +45,126 @@ type RunWrite struct {
 type Results struct {
 	Points []result.Point
 	Evals  []result.Eval
+}
+
+// Apply writes a change in one transaction. Views see all of it or none.
+func (s *Store) Apply(ctx context.Context, change Change) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	next := s.View().edit(change)
+	rows := tableRows{}
+	var replaced, emptied []string
+	forget := func(id string, rowsToo bool) {
+		if next.old.Run(id) != nil {
+			if replaced = append(replaced, id); rowsToo {
+				emptied = append(emptied, id)
+			}
+		}
+	}
+	for _, id := range change.Remove {
+		forget(id, true)
+		next.remove(id)
+	}
+	for _, w := range change.Runs {
+		forget(w.Run.ID, w.Results != nil)
+		run := &w.Run
+		if w.Results == nil {
+			next.restate(run)
+		} else {
+			w.Results.describe(run)
+			next.put(run, s.packUp(run.ID, w.Results, rows))
+		}
+		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
+	}
+
+	notes := map[string]string{nextPackNote: strconv.FormatInt(s.nextPack, 10), seqNote: strconv.FormatInt(next.seq, 10)}
+	if change.Catalog != nil {
+		notes[catalogNote] = mustJSON(change.Catalog)
+	}
+	maps.Copy(notes, change.Notes)
+	err := s.transact(ctx, func(tx *transaction) {
+		tx.deleteRuns(replaced, emptied)
+		for table, values := range rows {
+			tx.appendRows(table, values)
+		}
+		tx.putNotes(notes)
+	})
+	if err == nil {
+		s.view.Store(next.finish())
+	}
+	return err
+}
+
+type tableRows map[string][][]driver.Value
+
+func (t tableRows) add(table string, values ...driver.Value) { t[table] = append(t[table], values) }
+
+// deleteRuns deletes the records of some runs, and the rows of some of those.
+func (tx *transaction) deleteRuns(records, rows []string) {
+	if len(records) > 0 {
+		tx.exec("DELETE FROM run_records WHERE id IN (" + quoteAll(records) + ")")
+	}
+	if len(rows) == 0 {
+		return
+	}
+	ofRuns, now := " WHERE run_id IN ("+quoteAll(rows)+")", time.Now().UTC()
+	tx.exec("DELETE FROM point_records" + ofRuns)
+	tx.exec("DELETE FROM eval_records" + ofRuns)
+	tx.exec("DELETE FROM packs WHERE id IN (SELECT pack FROM pack_index WHERE retired_at < ?)", now.Add(-retiredPackLife))
+	tx.exec("DELETE FROM pack_index WHERE retired_at < ?", now.Add(-retiredPackLife))
+	tx.exec("UPDATE pack_index SET retired_at = ?"+ofRuns+" AND retired_at IS NULL", now)
+}
+
+func (r *Results) describe(run *result.Run) {
+	models, hardware := map[string]bool{}, map[string]bool{}
+	run.Points, run.Evals = 0, len(r.Evals)
+	for i := range r.Points {
+		p := &r.Points[i]
+		if models[p.Model], hardware[p.Hardware] = true, true; !p.Retracted {
+			run.Points++
+		}
+	}
+	for i := range r.Evals {
+		models[r.Evals[i].Model], hardware[r.Evals[i].Hardware] = true, true
+	}
+	run.Models, run.Hardware = slices.Sorted(maps.Keys(models)), slices.Sorted(maps.Keys(hardware))
+}
+
+// packUp sorts a run's results into packs and adds their rows to the tables.
+func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef {
+	packs := map[shelf]*pack{}
+	packAt := func(at shelf) *pack {
+		if packs[at] == nil {
+			packs[at] = new(pack)
+		}
+		return packs[at]
+	}
+	for i := range results.Points {
+		p := packAt(shelf{TrackKey: curve.TrackOf(results.Points[i].Line())})
+		p.points = append(p.points, results.Points[i])
+	}
+	for _, e := range results.Evals {
+		key := result.CurveKey{Model: e.Model, Hardware: e.Hardware, Framework: e.Framework, Spec: e.Spec, Precision: e.Precision}
+		p := packAt(shelf{curve.TrackKey{CurveKey: key}, true})
+		p.evals = append(p.evals, e)
+	}
+
+	var refs []packRef
+	for _, at := range slices.SortedFunc(maps.Keys(packs), shelf.compare) {
+		p := packs[at]
+		s.nextPack++
+		ref := packRef{&at, s.nextPack, curve.LinesOf(p.points)}
+		refs = append(refs, ref)
+		rows.add("packs", ref.id, p.encode())
+		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), nil)
+		table := "point_records"
+		if at.evals {
+			table = "eval_records"
+		}
+		for _, row := range p.flatten() {
+			head := []driver.Value{ref.id, row.retracted, orNull(strings.Join(row.metrics.Names, nameSeparator)), row.metrics.Values, row.id, runID}
+			rows.add(table, append(head, row.values...)...)
+		}
+	}
+	return refs
 }

@@ -205,14 +205,14 @@ func Packs(picks []Pick) []int64 {
 
 // Resolve fills picks with their points. Where a point recurs in a chain, the
 // newest wins.
-func Resolve(picks []Pick, packs map[int64][]result.Point) []Curve {
+func Resolve(picks []Pick, pointsOf func(pack int64) []result.Point) []Curve {
 	curves := make([]Curve, len(picks))
 	for n, p := range picks {
 		c := Curve{CurveKey: p.CurveKey, Run: p.Run}
 		for _, chain := range p.Chains {
 			start := len(c.Points)
 			for _, e := range chain.Entries {
-				points := packs[e.Pack]
+				points := pointsOf(e.Pack)
 				c.Points = slices.Grow(c.Points, len(points))
 				newer := c.Points[start:]
 				for i := range points {

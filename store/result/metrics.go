@@ -3,9 +3,9 @@ package result
 import (
 	"encoding/json"
 	"iter"
-	"maps"
 	"math"
 	"slices"
+	"strconv"
 )
 
 // Metrics is a read-only set of named, finite numbers. A missing number is
@@ -51,7 +51,42 @@ func (m Metrics) All() iter.Seq2[string, float64] {
 }
 
 // MarshalJSON writes the set as one object.
-func (m Metrics) MarshalJSON() ([]byte, error) { return json.Marshal(maps.Collect(m.All())) }
+func (m Metrics) MarshalJSON() ([]byte, error) { return m.AppendJSON(nil, nil), nil }
+
+// AppendJSON appends the metrics that pass a test as one object; a nil test
+// passes all. It is the hot path of the read API, so it avoids reflection.
+func (m Metrics) AppendJSON(out []byte, keep func(name string) bool) []byte {
+	out = append(out, '{')
+	for i, name := range m.Names {
+		if keep != nil && !keep(name) {
+			continue
+		}
+		if out[len(out)-1] != '{' {
+			out = append(out, ',')
+		}
+		out = appendNumber(append(AppendJSONString(out, name), ':'), m.Values[i])
+	}
+	return append(out, '}')
+}
+
+// AppendJSONString appends text as a JSON string.
+func AppendJSONString(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' {
+			quoted, _ := json.Marshal(text) // a string always marshals
+			return append(out, quoted...)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
+}
+
+// appendNumber appends the shortest digits that read back as the same number.
+func appendNumber(out []byte, v float64) []byte {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(out, v, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(out, v, 'f', -1, 64)
+}
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (m *Metrics) UnmarshalJSON(data []byte) error {

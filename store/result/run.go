@@ -102,6 +102,14 @@ type Run struct {
 // Finished reports whether GitHub will add nothing to the current attempt.
 func (r *Run) Finished() bool { return r.Status == "" || r.Status == "completed" }
 
+// AttemptURL is the page on GitHub of the attempt that is stored.
+func (r *Run) AttemptURL() string {
+	if r.URL == "" || r.Attempt == 0 {
+		return r.URL
+	}
+	return fmt.Sprintf("%s/attempts/%d", r.URL, r.Attempt)
+}
+
 // Partial reports whether the run has results but did not end well.
 func (r *Run) Partial() bool {
 	return r.Points+r.Evals > 0 && (r.Incomplete || r.Conclusion != "" && r.Conclusion != "success")

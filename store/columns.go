@@ -1,0 +1,79 @@
+package store
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// The columns of a flat point or eval: the same names in SQL and in every export.
+var (
+	configColumns = strings.Fields(`model hardware framework precision spec_method disagg is_multinode
+		prefill_tp prefill_ep prefill_pp prefill_dcp_size prefill_pcp_size prefill_dp_attention prefill_num_workers prefill_hardware
+		decode_tp decode_ep decode_pp decode_dcp_size decode_pcp_size decode_dp_attention decode_num_workers decode_hardware
+		num_prefill_gpu num_decode_gpu gpus isl osl conc`)
+	pointColumns = slices.Concat(configColumns, strings.Fields("benchmark_type offload_mode offload_backend recipe_fingerprint image facts workers"))
+	evalColumns  = slices.Concat(configColumns, []string{"task"})
+)
+
+// flatRow is a point or an eval, with its values in column order.
+type flatRow struct {
+	id        int64
+	retracted bool
+	values    []driver.Value
+	metrics   result.Metrics
+}
+
+// flatten gives a pack's rows.
+func (p *pack) flatten() []flatRow {
+	rows := make([]flatRow, 0, len(p.points)+len(p.evals))
+	for i := range p.points {
+		point := &p.points[i]
+		values := append(configValues(&point.Config, point.Scenario, point.Conc), point.BenchmarkType(), point.Offload,
+			orNull(point.OffloadBackend), orNull(point.Fingerprint), orNull(point.Image), orNull(factsJSON(point.Facts)), orNull(point.Workers))
+		rows = append(rows, flatRow{point.ID, point.Retracted, values, point.Metrics})
+	}
+	for i := range p.evals {
+		e := &p.evals[i]
+		rows = append(rows, flatRow{e.ID, false, append(configValues(&e.Config, e.Scenario, e.Conc), e.Task), e.Metrics})
+	}
+	return rows
+}
+
+func configValues(c *result.Config, s result.Scenario, conc int) []driver.Value {
+	values := append(make([]driver.Value, 0, len(pointColumns)), c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg, c.Multinode)
+	for _, r := range [2]result.Role{c.Prefill, c.Decode} {
+		values = append(values, r.TP, r.EP, r.PP, r.DCP, r.PCP, r.DPAttention, r.Workers, orNull(r.Hardware))
+	}
+	return append(values, c.Prefill.GPUs, c.Decode.GPUs, c.GPUs, orNull(s.ISL), orNull(s.OSL), orNull(conc))
+}
+
+func orNull[T comparable](value T) driver.Value {
+	if value == *new(T) {
+		return nil
+	}
+	return value
+}
+
+func factsJSON(facts []result.Fact) string {
+	if len(facts) == 0 {
+		return ""
+	}
+	object := make(map[string]string, len(facts))
+	for _, fact := range facts {
+		object[fact.Name] = fact.Value
+	}
+	return mustJSON(object)
+}
+
+// mustJSON marshals the store's own types, which hold nothing that JSON lacks.
+func mustJSON[T any](value T) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// packFormat leads every pack. Packs are stored data: a new field needs a new
+// number, and the old layout must stay readable.
+const packFormat = 1
+
+// nameSeparator joins metric names, in packs and in the SQL tables.
+const nameSeparator = "\x1f"
+
+// pack is all the points, or all the evals, of one run on one track.
+type pack struct {
+	points []result.Point
+	evals  []result.Eval
+	// weight estimates the bytes that the decoded pack holds.
+	weight uint32
+}
+
+var errBadPack = errors.New("a stored pack is damaged; run `curvehouse rebuild`")
+
+func (p *pack) encode() []byte {
+	c := &coder{indexes: map[string]int{}}
+	c.pack(p)
+	return c.data
+}
+
+func decodePack(data []byte) (*pack, error) {
+	p := new(pack)
+	c := &coder{reading: true, data: data}
+	if c.pack(p); c.failed || len(c.data) > 0 {
+		return nil, errBadPack
+	}
+	p.weight = uint32(min(len(data)+600*(len(p.points)+len(p.evals))+1500, math.MaxInt32))
+	return p, nil
+}
+
+// coder walks a pack's fields in one order for both writing and reading, so
+// that the two cannot drift apart. Each distinct string is stored once.
+type coder struct {
+	reading bool
+	data    []byte
+	failed  bool
+	indexes map[string]int
+	strings []string
+	// The last set of metric names, which the next row most likely shares.
+	joined string
+	names  []string
+}
+
+func (c *coder) pack(p *pack) {
+	format := packFormat
+	if c.ints(&format); format != packFormat {
+		c.failed = true
+		return
+	}
+	each(c, &p.points, func(p *result.Point) {
+		c.row(&p.ID, &p.RunID, &p.Config, &p.Scenario, &p.Conc, &p.Metrics, &p.Source)
+		c.texts(&p.Offload, &p.OffloadBackend, &p.Fingerprint, &p.Image, &p.Workers)
+		c.flag(&p.Retracted)
+		each(c, &p.Facts, func(f *result.Fact) { c.texts(&f.Name, &f.Value) })
+	})
+	each(c, &p.evals, func(e *result.Eval) {
+		c.row(&e.ID, &e.RunID, &e.Config, &e.Scenario, &e.Conc, &e.Metrics, &e.Source)
+		c.texts(&e.Task)
+	})
+}
+
+func (c *coder) row(id *int64, run *string, config *result.Config, lengths *result.Scenario, conc *int, metrics *result.Metrics, source *result.Source) {
+	c.int64(id)
+	c.texts(run, &config.Model, &config.Hardware, &config.Framework, &config.Precision, &config.Spec, &source.SHA256, &source.Artifact, &source.File)
+	c.ints(&config.GPUs, &lengths.ISL, &lengths.OSL, conc, &source.Row, &source.Attempt)
+	c.flag(&config.Disagg)
+	c.flag(&config.Multinode)
+	for _, role := range [2]*result.Role{&config.Prefill, &config.Decode} {
+		c.ints(&role.TP, &role.EP, &role.PP, &role.DCP, &role.PCP, &role.Workers, &role.GPUs)
+		c.flag(&role.DPAttention)
+		c.texts(&role.Hardware)
+	}
+	c.metrics(metrics)
+}
+
+func each[T any](c *coder, items *[]T, code func(*T)) {
+	n := len(*items)
+	if c.ints(&n); n < 0 || c.reading && n > len(c.data) {
+		c.failed = true
+		return
+	}
+	if c.reading && n > 0 {
+		*items = make([]T, n)
+	}
+	for i := range *items {
+		code(&(*items)[i])
+	}
+}
+
+func (c *coder) int64(v *int64) {
+	if !c.reading {
+		c.data = binary.AppendVarint(c.data, *v)
+		return
+	}
+	value, size := binary.Varint(c.data)
+	if size <= 0 {
+		c.failed = true
+		return
+	}
+	*v, c.data = value, c.data[size:]
+}
+
+func (c *coder) ints(values ...*int) {
+	for _, v := range values {
+		wide := int64(*v)
+		if c.int64(&wide); c.reading {
+			*v = int(wide)
+		}
+	}
+}
+
+func (c *coder) flag(v *bool) {
+	n := 0
+	if *v {
+		n = 1
+	}
+	if c.ints(&n); c.reading {
+		*v = n == 1
+	}
+}
+
+func (c *coder) take(n int) []byte {
+	if n < 0 || n > len(c.data) {
+		c.failed = true
+		return nil
+	}
+	taken := c.data[:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+// texts codes a new string as its length and bytes, and a repeat as a negative index.
+func (c *coder) texts(values ...*string) {
+	for _, v := range values {
+		if !c.reading {
+			head, repeat := c.indexes[*v]
+			if !repeat {
+				head, c.indexes[*v] = len(*v), -1-len(c.indexes)
+			}
+			if c.ints(&head); !repeat {
+				c.data = append(c.data, *v...)
+			}
+			continue
+		}
+		head := 0
+		switch c.ints(&head); {
+		case head >= 0:
+			*v = string(c.take(head))
+			c.strings = append(c.strings, *v)
+		case -1-head < len(c.strings):
+			*v = c.strings[-1-head]
+		default:
+			c.failed = true
+		}
+	}
+}
+
+func (c *coder) metrics(m *result.Metrics) {
+	joined := strings.Join(m.Names, nameSeparator)
+	if c.texts(&joined); !c.reading {
+		for _, value := range m.Values {
+			c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(value))
+		}
+		return
+	}
+	if joined == "" {
+		return
+	}
+	if joined != c.joined {
+		c.joined, c.names = joined, strings.Split(joined, nameSeparator)
+	}
+	raw := c.take(8 * len(c.names))
+	m.Names, m.Values = c.names, make([]float64, len(raw)/8)
+	for i := range m.Values {
+		m.Values[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
+	}
+}

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+const parquetOptions = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384"
+
+// viaFile hands make a scratch file's name, then streams that file to w.
+func viaFile(w io.Writer, parent string, make func(path string) error) error {
+	dir, err := os.MkdirTemp(parent, "scratch-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "out")
+	if err := make(path); err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+// ExportParquet writes the chosen rows as one Parquet file.
+func (v *View) ExportParquet(ctx context.Context, w io.Writer, f ExportFilter) error {
+	query := "SELECT * FROM points WHERE true"
+	if f.Evals {
+		query = "SELECT * FROM evals WHERE true"
+	}
+	for column, list := range map[string][]string{"model": f.Models, "hardware": f.Hardware, "framework": f.Frameworks, "run_id": f.Runs} {
+		if len(list) > 0 {
+			query += " AND " + column + " IN (" + quoteAll(list) + ")"
+		}
+	}
+	for test, value := range map[string]string{"state = ": string(f.State), "date >= ": f.From, "date <= ": f.To} {
+		if value != "" {
+			query += " AND " + test + quote(value)
+		}
+	}
+	return viaFile(w, "", func(path string) error {
+		defer v.store.makeRoom()()
+		_, err := v.store.db.Load().ExecContext(ctx, "COPY ("+query+") TO "+quote(path)+" ("+parquetOptions+")")
+		return err
+	})
+}
+
+// scratchSQL runs one statement on a throw-away DuckDB.
+func scratchSQL(ctx context.Context, statement string) error {
+	db, err := openDuckDB("memory_limit=1GB&temp_directory=")
+	if err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, statement)
+	return errors.Join(err, db.Close())
+}
+
+// PartitionParquet splits an exported file into a Hive-partitioned folder, by
+// the month of each run.
+func PartitionParquet(ctx context.Context, file, dir string) error {
+	return scratchSQL(ctx, "COPY (SELECT *, strftime(date, '%Y-%m') AS month FROM read_parquet("+quote(file)+")) TO "+
+		quote(dir)+" ("+parquetOptions+", PARTITION_BY (month))")
+}
+
+// ParquetToJSON writes the rows of a Parquet file as a JSON array. It refuses
+// a file of more than maxRows.
+func ParquetToJSON(ctx context.Context, w io.Writer, data []byte, maxRows int) error {
+	return viaFile(w, "", func(path string) error {
+		source := path + ".parquet"
+		if err := os.WriteFile(source, data, 0o600); err != nil {
+			return err
+		}
+		return scratchSQL(ctx, fmt.Sprintf(`SELECT error('it has more than the limit of %d rows') FROM parquet_file_metadata(%s) WHERE num_rows > %[1]d;
+			COPY (FROM read_parquet(%[2]s)) TO %s (FORMAT json, ARRAY true)`, maxRows, quote(source), quote(path)))
+	})
+}

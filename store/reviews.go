@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// ReviewOptions are the choices of one review. The zero value is the default.
+type ReviewOptions struct {
+	// BaselineRun or BaselineDate replaces the official curves as the baseline.
+	BaselineRun  *result.Run
+	BaselineDate string
+	// Band is the noise band in percent.
+	Band float64
+}
+
+// Review judges a run as the curves that publishing it makes.
+func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) (*review.Review, error) {
+	scope := curve.BaselineScope(run)
+	if opts.BaselineDate != "" {
+		scope = curve.Scope{Date: opts.BaselineDate}
+	}
+	in := review.Input{Catalog: v.catalog, Band: opts.Band, Run: run}
+	var err error
+	if in.Pairs, err = v.pairs(ctx, run, opts.BaselineRun, scope); err != nil {
+		return nil, err
+	}
+	if run.Evals == 0 {
+		return review.Judge(in), nil
+	}
+
+	tracks := slices.DeleteFunc(slices.Clone(v.evalTracks), func(t *curve.Track) bool {
+		_, measured := t.Entry(run)
+		return !measured
+	})
+	if in.Evals, err = v.Evals(ctx, tracks, func(r *result.Run) bool { return r == run }); err != nil {
+		return nil, err
+	}
+	if opts.BaselineRun != nil {
+		in.BaselineEvals, err = v.Evals(ctx, tracks, func(r *result.Run) bool { return r == opts.BaselineRun })
+	} else {
+		in.BaselineEvals, err = v.Evals(ctx, tracks, scope.Admits)
+		in.BaselineEvals = curve.LatestEvals(in.BaselineEvals, scope)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return review.Judge(in), nil
+}
+
+func (v *View) pairs(ctx context.Context, run, baselineRun *result.Run, scope curve.Scope) ([]review.Pair, error) {
+	if run.EvalsOnly {
+		return nil, nil // publishing it changes no curve
+	}
+	tracks := v.TracksOf(run)
+	picks := curve.OfRun(tracks, run, curve.Scope{})
+	baselines := curve.Latest(tracks, scope)
+	if baselineRun != nil {
+		baselines = curve.OfRun(tracks, baselineRun, curve.Scope{})
+	}
+	pairs := make([]review.Pair, len(picks))
+	for i, pick := range picks {
+		pairs[i].AppendBroken = slices.ContainsFunc(pick.Chains, func(c curve.Chain) bool { return c.Broken })
+		baseline, _ := curve.Find(baselines, pick.CurveKey)
+		picks[i] = pick.Replace(baseline)
+	}
+	curves, err := v.Curves(ctx, append(picks, baselines...))
+	if err != nil {
+		return nil, err
+	}
+	old := curves[len(pairs):]
+	for i := range pairs {
+		pairs[i].Run = curves[i]
+		if at := slices.IndexFunc(old, func(c curve.Curve) bool { return c.CurveKey == curves[i].CurveKey }); at >= 0 {
+			pairs[i].Baseline = &old[at]
+		}
+	}
+	return pairs, nil
+}

@@ -1,0 +1,164 @@
+// Package store keeps runs, points and evals in DuckDB, and holds all the SQL.
+//
+// Apply is the one way to write. Readers take a View: an immutable index of
+// every run and track, through which points are loaded as they are needed.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/maypok86/otter/v2"
+)
+
+// FileName is the database's name inside the data folder.
+const FileName = "curvehouse.duckdb"
+
+// The kinds of failure that callers act on.
+var (
+	ErrLocked   = errors.New("another process has the database open")
+	ErrNotFound = errors.New("not found")
+)
+
+const (
+	// DuckDB fills whatever memory it may use with cached blocks, so it gets
+	// room only while it writes or scans.
+	servingMemory = "64MB"
+	workingMemory = "2GB"
+	packCacheSize = 32 << 20
+
+	// Extensions would be downloaded, and everything we use is linked in.
+	offline = "autoinstall_known_extensions=false&autoload_known_extensions=false"
+)
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	path  string
+	db    atomic.Pointer[sql.DB]
+	view  atomic.Pointer[View]
+	packs *otter.Cache[int64, *pack]
+
+	writing  sync.Mutex
+	nextPack int64
+
+	roomMu  sync.Mutex
+	workers int
+}
+
+// Open opens the database file, making or migrating it as needed.
+func Open(ctx context.Context, path string) (*Store, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, fmt.Errorf("make the data folder: %w", err)
+	}
+	s := &Store{path: path, packs: otter.Must(&otter.Options[int64, *pack]{
+		MaximumWeight: packCacheSize,
+		Weigher:       func(_ int64, p *pack) uint32 { return p.weight },
+	})}
+	if err := s.connect(ctx); err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func (s *Store) connect(ctx context.Context) error {
+	// The path is attached, not given as a DSN, where ? and % would be syntax.
+	// Small row groups keep a checkpoint from rewriting much that is old.
+	db, err := openDuckDB("memory_limit="+workingMemory+"&preserve_insertion_order=false",
+		"SET temp_directory = "+quote(s.path+".tmp"),
+		"ATTACH IF NOT EXISTS "+quote(s.path)+" AS warehouse (ROW_GROUP_SIZE 16384)", "USE warehouse")
+	if err != nil {
+		return err
+	}
+	db.SetMaxIdleConns(8)
+	if err = db.PingContext(ctx); err != nil && strings.Contains(err.Error(), "Could not set lock") {
+		err = ErrLocked
+	}
+	if err == nil {
+		err = migrate(ctx, db)
+	}
+	if err == nil {
+		err = s.loadView(ctx, db)
+	}
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	s.db.Store(db)
+	s.makeRoom()()
+	return nil
+}
+
+// reconnect recovers from a fault, such as a full disk during a checkpoint,
+// after which DuckDB refuses all work until it is opened again.
+func (s *Store) reconnect(ctx context.Context) error {
+	if s.Ping(ctx) == nil {
+		return nil
+	}
+	_ = s.db.Load().Close() // it is already broken
+	s.packs.InvalidateAll()
+	return s.connect(ctx)
+}
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	var notes int
+	return s.db.Load().QueryRowContext(ctx, "SELECT count(*) FROM notes").Scan(&notes)
+}
+
+// makeRoom raises DuckDB's memory limit until the returned function is called.
+func (s *Store) makeRoom() (release func()) {
+	adjust := func(by int) {
+		s.roomMu.Lock()
+		defer s.roomMu.Unlock()
+		limit := workingMemory
+		if s.workers += by; s.workers == 0 {
+			limit = servingMemory
+		}
+		// Lowering fails while a reader pins more; the next release tries again.
+		_, _ = s.db.Load().Exec("SET memory_limit = " + quote(limit))
+	}
+	adjust(1)
+	return func() { adjust(-1) }
+}
+
+// Close writes a checkpoint and releases the file.
+func (s *Store) Close() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.makeRoom()
+	s.packs.StopAllGoroutines()
+	return s.db.Load().Close()
+}
+
+// View gives the warehouse as it is now.
+func (s *Store) View() *View { return s.view.Load() }
+
+// Replace moves a closed database over another, as a rebuild's last step.
+func Replace(path, fresh string) error {
+	if _, err := os.Stat(fresh + ".wal"); err == nil {
+		return fmt.Errorf("%s was not closed cleanly; is the disk full?", fresh)
+	}
+	// The old log must go first: replayed over the new file, it would corrupt it.
+	if err := os.Remove(path + ".wal"); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return os.Rename(fresh, path)
+}
+
+// Remove deletes a closed database, if it exists.
+func Remove(path string) error {
+	return errors.Join(os.RemoveAll(path+".wal"), os.RemoveAll(path+".tmp"), os.RemoveAll(path))
+}
+
+func isFatal(err error) bool {
+	var failure *duckdb.Error
+	return errors.As(err, &failure) && (failure.Type == duckdb.ErrorTypeFatal || strings.Contains(failure.Msg, "invalidated")) ||
+		err != nil && strings.Contains(err.Error(), "database is closed")
+}

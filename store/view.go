@@ -1,0 +1,243 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// View is the warehouse at one moment. What it returns is shared: do not change it.
+type View struct {
+	store   *Store
+	version uint64
+	seq     int64
+	catalog *catalog.Catalog
+	runs    map[string]indexedRun
+	shelves map[shelf]*curve.Track
+
+	newestFirst        []*result.Run
+	tracks, evalTracks []*curve.Track
+}
+
+// Version rises with every change, so it can key a cache.
+func (v *View) Version() uint64 { return v.version }
+
+// Seq is the last journal entry that the view covers.
+func (v *View) Seq() int64 { return v.seq }
+
+// Catalog is the catalog in force.
+func (v *View) Catalog() *catalog.Catalog { return v.catalog }
+
+// Run gives a run, or nil.
+func (v *View) Run(id string) *result.Run { return v.runs[id].Run }
+
+// Runs lists every run, newest first.
+func (v *View) Runs() []*result.Run { return v.newestFirst }
+
+// Tracks lists the tracks of points that pass a test, in key order. A nil test passes all.
+func (v *View) Tracks(keep func(result.CurveKey) bool) []*curve.Track { return filterTracks(v.tracks, keep) }
+
+// EvalTracks is Tracks for evals, whose keys have no scenario.
+func (v *View) EvalTracks(keep func(result.CurveKey) bool) []*curve.Track {
+	return filterTracks(v.evalTracks, keep)
+}
+
+func filterTracks(tracks []*curve.Track, keep func(result.CurveKey) bool) []*curve.Track {
+	if keep == nil {
+		return tracks
+	}
+	var kept []*curve.Track
+	for _, track := range tracks {
+		if keep(track.CurveKey) {
+			kept = append(kept, track)
+		}
+	}
+	return kept
+}
+
+// TracksOf lists every track of the curves that a run has points on.
+func (v *View) TracksOf(run *result.Run) []*curve.Track {
+	curves := map[result.CurveKey]bool{}
+	for _, ref := range v.runs[run.ID].packs {
+		if !ref.shelf.evals {
+			curves[ref.shelf.CurveKey] = true
+		}
+	}
+	return v.Tracks(func(key result.CurveKey) bool { return curves[key] })
+}
+
+// readPacks loads packs from the database, in no order.
+func (s *Store) readPacks(ctx context.Context, ids []int64, visit func(int64, *pack)) error {
+	// A longer list makes DuckDB scan the table and not use its index.
+	for batch := range slices.Chunk(ids, 1000) {
+		var id int64
+		var data sql.RawBytes
+		found := 0
+		err := eachRow(ctx, s.db.Load(), "SELECT id, data FROM packs WHERE id IN ("+joinIDs(batch)+")", []any{&id, &data}, func() error {
+			p, err := decodePack(data)
+			if err == nil {
+				found++
+				visit(id, p)
+			}
+			return err
+		})
+		if err == nil && found != len(batch) {
+			err = errors.New("some are missing; try again, and run `curvehouse verify` if it repeats")
+		}
+		if err != nil {
+			return fmt.Errorf("read points: %w", err)
+		}
+	}
+	return nil
+}
+
+// load gives packs through the cache. A pack never changes, so none can be stale.
+func (v *View) load(ctx context.Context, ids []int64) (map[int64]*pack, error) {
+	packs := make(map[int64]*pack, len(ids))
+	var missing []int64
+	for _, id := range ids {
+		if _, seen := packs[id]; seen {
+			continue
+		}
+		if packs[id], _ = v.store.packs.GetIfPresent(id); packs[id] == nil {
+			missing = append(missing, id)
+		}
+	}
+	err := v.store.readPacks(ctx, missing, func(id int64, p *pack) {
+		packs[id] = p
+		v.store.packs.Set(id, p)
+	})
+	return packs, err
+}
+
+// Curves loads the points of some picks.
+func (v *View) Curves(ctx context.Context, picks []curve.Pick) ([]curve.Curve, error) {
+	packs, err := v.load(ctx, curve.Packs(picks))
+	if err != nil {
+		return nil, err
+	}
+	return curve.Resolve(picks, func(id int64) []result.Point { return packs[id].points }), nil
+}
+
+// Evals loads the evals on some tracks whose runs pass a test, oldest run first
+// within each track.
+func (v *View) Evals(ctx context.Context, tracks []*curve.Track, keep func(*result.Run) bool) ([]curve.Eval, error) {
+	var entries []curve.Entry
+	var ids []int64
+	for _, track := range tracks {
+		start := len(entries)
+		for _, e := range track.Entries {
+			if keep(e.Run) {
+				entries, ids = append(entries, e), append(ids, e.Pack)
+			}
+		}
+		slices.SortFunc(entries[start:], func(a, b curve.Entry) int { return curve.Rank(a.Run, b.Run) })
+	}
+	packs, err := v.load(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var evals []curve.Eval
+	for _, e := range entries {
+		for i := range packs[e.Pack].evals {
+			evals = append(evals, curve.Eval{Eval: &packs[e.Pack].evals[i], Run: e.Run})
+		}
+	}
+	return evals, nil
+}
+
+// Results gives a run's own points, the retracted ones too, and its evals.
+func (v *View) Results(ctx context.Context, runID string) (points []curve.Point, evals []curve.Eval, err error) {
+	run := v.runs[runID]
+	ids := make([]int64, len(run.packs))
+	for i, ref := range run.packs {
+		ids[i] = ref.id
+	}
+	packs, err := v.load(ctx, ids)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range ids {
+		for i := range packs[id].points {
+			points = append(points, curve.Point{Point: &packs[id].points[i], Run: run.Run, Seed: run.Run})
+		}
+		for i := range packs[id].evals {
+			evals = append(evals, curve.Eval{Eval: &packs[id].evals[i], Run: run.Run})
+		}
+	}
+	return points, evals, nil
+}
+
+// packOf finds the pack that holds a row, and its run.
+func (v *View) packOf(ctx context.Context, table string, id int64) (*pack, *result.Run, error) {
+	var packID int64
+	var runID string
+	err := v.store.db.Load().QueryRowContext(ctx, "SELECT pack, run_id FROM "+table+" WHERE id = ? ORDER BY run_id LIMIT 1", id).Scan(&packID, &runID)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && v.Run(runID) == nil {
+		return nil, nil, ErrNotFound
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	packs, err := v.load(ctx, []int64{packID})
+	return packs[packID], v.Run(runID), err
+}
+
+// Point gives a point by its ID, or ErrNotFound.
+func (v *View) Point(ctx context.Context, id int64) (curve.Point, error) {
+	p, run, err := v.packOf(ctx, "point_records", id)
+	if err != nil {
+		return curve.Point{}, fmt.Errorf("point %d: %w", id, err)
+	}
+	at := slices.IndexFunc(p.points, func(p result.Point) bool { return p.ID == id })
+	return curve.Point{Point: &p.points[at], Run: run, Seed: run}, nil
+}
+
+// Eval gives an eval by its ID, or ErrNotFound.
+func (v *View) Eval(ctx context.Context, id int64) (curve.Eval, error) {
+	p, run, err := v.packOf(ctx, "eval_records", id)
+	if err != nil {
+		return curve.Eval{}, fmt.Errorf("eval %d: %w", id, err)
+	}
+	at := slices.IndexFunc(p.evals, func(e result.Eval) bool { return e.ID == id })
+	return curve.Eval{Eval: &p.evals[at], Run: run}, nil
+}
+
+// Detail gives a run's jobs, artifacts, skipped rows and decisions.
+func (v *View) Detail(ctx context.Context, runID string) (detail result.Detail, err error) {
+	var text string
+	err = v.store.db.Load().QueryRowContext(ctx, "SELECT detail FROM run_records WHERE id = ?", runID).Scan(&text)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &detail)
+	}
+	if err != nil {
+		return detail, fmt.Errorf("run %s: %w", runID, err)
+	}
+	return detail, nil
+}
+
+// Ledgers gives what the ingester stored with those of some runs that exist.
+func (s *Store) Ledgers(ctx context.Context, runIDs ...string) (map[string]json.RawMessage, error) {
+	ledgers := map[string]json.RawMessage{}
+	var id, ledger string
+	for batch := range slices.Chunk(runIDs, 1000) {
+		err := eachRow(ctx, s.db.Load(), "SELECT id, ledger FROM run_records WHERE id IN ("+quoteAll(batch)+")", []any{&id, &ledger}, func() error {
+			ledgers[id] = json.RawMessage(ledger)
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("read ledgers: %w", err)
+		}
+	}
+	return ledgers, nil
+}
