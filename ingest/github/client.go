@@ -1,0 +1,157 @@
+// Package github is the one client of GitHub's API. It hides paging, retries,
+// rate limits and conditional requests, and gives its own small types.
+//
+// A repository is named "owner/name" everywhere.
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	defaultMaxWait = 10 * time.Second
+	defaultBackoff = 500 * time.Millisecond
+	maxAttempts    = 4
+	userAgent      = "curvehouse"
+)
+
+// Options configure a Client. Zero values get defaults.
+type Options struct {
+	// BaseURL is the API's base. It is required, and used as given.
+	BaseURL string
+	Token   string
+	// Timeout bounds one API request, and a download that makes no progress.
+	Timeout time.Duration
+	// MaxWait is the longest rate limit that a call waits out in place. A
+	// longer one gives a RateLimitError.
+	MaxWait time.Duration
+	// Backoff is the delay before the first retry. It doubles with each.
+	Backoff time.Duration
+}
+
+// Client calls GitHub. It is safe for concurrent use.
+type Client struct {
+	options Options
+	api     *gh.Client
+	// storage fetches signed URLs, and knows no token.
+	storage *http.Client
+	limits  *limits
+}
+
+// New makes a client. It sends no request.
+func New(options Options) (*Client, error) {
+	base, err := url.Parse(options.BaseURL)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errors.New("the GitHub API's address must be an http or https URL, such as https://api.github.com")
+	}
+	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
+	options.MaxWait = cmp.Or(options.MaxWait, defaultMaxWait)
+	options.Backoff = cmp.Or(options.Backoff, defaultBackoff)
+
+	c := &Client{options: options, limits: &limits{}, storage: newStorageClient()}
+	transport := &apiTransport{next: newPool(), base: base, token: options.Token, limits: c.limits, cache: newETagCache(cacheBytes)}
+	c.api, err = gh.NewClient(
+		gh.WithHTTPClient(&http.Client{Transport: transport, CheckRedirect: checkAPIRedirect}),
+		gh.WithURLs(&options.BaseURL, &options.BaseURL),
+		gh.WithUserAgent(userAgent),
+		gh.WithDisableRateLimitCheck(),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("set up the GitHub client: %w", err)
+	}
+	return c, nil
+}
+
+// HasToken reports whether the client has a token. Downloads need one.
+func (c *Client) HasToken() bool { return c.options.Token != "" }
+
+// Private reports whether a repository is private.
+func (c *Client) Private(ctx context.Context, repo string) (bool, error) {
+	found, _, err := call(ctx, c, repo, func(ctx context.Context, owner, name string) (*gh.Repository, *gh.Response, error) {
+		return c.api.Repositories.Get(ctx, owner, name)
+	})
+	return found.GetPrivate(), wrap(err, "look up %s", repo)
+}
+
+// request is one go-github call on a repository.
+type request[T any] func(ctx context.Context, owner, name string) (T, *gh.Response, error)
+
+// call makes a request that is safe to repeat.
+func call[T any](ctx context.Context, c *Client, repo string, send request[T]) (value T, response *gh.Response, err error) {
+	err = c.retry(ctx, transient, func() (err error) {
+		value, response, err = callOnce(ctx, c, repo, send)
+		return err
+	})
+	return value, response, err
+}
+
+var repoPattern = regexp.MustCompile(`^([\w-][\w.-]*)/(\.*[\w-][\w.-]*)$`)
+
+// callOnce makes a request under the rate limit and the timeout.
+func callOnce[T any](ctx context.Context, c *Client, repo string, send request[T]) (T, *gh.Response, error) {
+	var none T
+	parts := repoPattern.FindStringSubmatch(repo)
+	if parts == nil {
+		return none, nil, fmt.Errorf("%q is not a repository: write OWNER/NAME", repo)
+	}
+	if err := c.limits.wait(ctx, c.options.MaxWait); err != nil {
+		return none, nil, err
+	}
+	bounded, cancel := context.WithTimeout(ctx, c.options.Timeout)
+	defer cancel()
+	value, response, err := send(bounded, parts[1], parts[2])
+	if err != nil {
+		return none, nil, c.explain(err)
+	}
+	return value, response, nil
+}
+
+// retry repeats try, a bounded number of times, after a short rate limit or
+// an error that repeatable accepts.
+func (c *Client) retry(ctx context.Context, repeatable func(error) bool, try func() error) error {
+	delay := c.options.Backoff
+	for attempt := 1; ; attempt++ {
+		err := try()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case attempt == maxAttempts:
+			return err
+		}
+		if limit, ok := errors.AsType[*RateLimitError](err); ok && time.Until(limit.Until) <= c.options.MaxWait {
+			continue // the next try waits for it
+		}
+		if !repeatable(err) {
+			return err
+		}
+		// Jitter keeps parallel calls from coming back together.
+		if err := sleep(ctx, delay+time.Duration(rand.Float64()*float64(delay)/2)); err != nil {
+			return err
+		}
+		delay *= 2
+	}
+}
+
+func transient(err error) bool { return errors.Is(err, ErrUnavailable) }
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
