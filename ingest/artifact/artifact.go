@@ -1,0 +1,78 @@
+// Package artifact turns the bytes of benchmark artifacts and imported files
+// into points and evals. It does no I/O.
+//
+// [Decode] reads all the files of one run and accounts for every row in them.
+// An import first passes its files through [SplitPublished], which takes out
+// the rows that name a run of their own. [SourceRow], [ServerLog] and [Samples]
+// go back to the bytes for the detail behind one point or eval.
+package artifact
+
+import (
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// The limits on input. A file past one is refused by a message that names it.
+const (
+	// MaxFileBytes bounds one artifact or imported file, as stored.
+	MaxFileBytes = 2 << 30
+	// MaxUnzippedBytes bounds what is read out of one file. Logs and traces
+	// beside the results are never unpacked and do not count.
+	MaxUnzippedBytes = 256 << 20
+	// MaxMembers bounds the entries of one zip, with those of the zips in it.
+	MaxMembers = 50_000
+	// MaxZipDepth bounds how many zips may stand inside one another.
+	MaxZipDepth = 4
+	// MaxJSONDepth bounds the nesting of JSON objects and arrays.
+	MaxJSONDepth = 64
+	// MaxRows bounds the rows of one file and of one run.
+	MaxRows = 500_000
+)
+
+// File is one artifact or imported file, zipped or bare. Name is the GitHub
+// artifact's name or, when ID is 0, the file's relative path with slashes.
+type File struct {
+	result.Artifact
+	Data []byte
+}
+
+// Input is everything known about one run's results.
+type Input struct {
+	RunID string
+	Files []File
+	// Set fills the fields that a row lacks or has blank. See [CheckSet].
+	Set map[string]string
+	// Catalog is the built-in one when nil.
+	Catalog *catalog.Catalog
+}
+
+// Output is what a run's files hold. It does not depend on their order.
+type Output struct {
+	Points  []result.Point
+	Evals   []result.Eval
+	Skipped []result.SkippedRow
+	// Rows counts benchmark and eval rows together.
+	Rows      result.RowCounts
+	Changelog result.Changelog
+	Stats     []result.JobStats
+	// Problems are whole sentences for people.
+	Problems []string
+	// Unreadable are the Problems about files that could not be read at all:
+	// corrupt, ambiguous or past a limit.
+	Unreadable []string
+	// Missing names the fields that rejected rows lacked and Set could fill.
+	Missing []string
+	// Conflicts is set when an aggregate holds two different good values for
+	// one point or eval, which only the per-job artifacts can settle.
+	Conflicts bool
+	// Date is the newest day of measurement that the rows vouch for, or "".
+	Date string
+	// Reuse is set when a bundle of reused artifacts names their run.
+	Reuse *Reuse
+}
+
+// Reuse names the run whose results a merge run took over.
+type Reuse struct {
+	SourceRunID string
+	Attempt, PR int
+}

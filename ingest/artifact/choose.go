@@ -1,0 +1,189 @@
+package artifact
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const maxID = 1<<53 - 1
+
+// candidate is one row read. It has a point, an eval or a fate.
+type candidate struct {
+	from   *member
+	source result.Source
+	shape  shape
+	id     int64
+	// measuredAt is set when the row itself says when it was measured.
+	measuredAt time.Time
+	// serial is the publisher's own row number, which rises with time.
+	serial int64
+
+	point *result.Point
+	eval  *result.Eval
+
+	fate    result.Fate
+	reason  string
+	missing []string
+}
+
+// rowID hashes the run and the row into a positive integer under 2⁵³.
+func (d *decoder) rowID(r record.Record) int64 {
+	d.canonical = r.AppendCanonical(append(append(d.canonical[:0], d.runID...), 0))
+	sum := sha256.Sum256(d.canonical)
+	return int64(binary.BigEndian.Uint64(sum[:])%maxID) + 1
+}
+
+// identity is comparable, and equal for rows that measure the same thing.
+func (c *candidate) identity() any {
+	if c.point != nil {
+		return c.point.Identity
+	}
+	return c.eval.EvalIdentity
+}
+
+func (c *candidate) sameValues(other *candidate) bool {
+	if c.point != nil {
+		a, b := c.point.Metrics, other.point.Metrics
+		return slices.Equal(a.Values, b.Values) && slices.Equal(a.Names, b.Names)
+	}
+	a, _ := c.eval.Score()
+	b, _ := other.eval.Score()
+	return a.Value == b.Value
+}
+
+// tier ranks a job's own upload over an aggregate, and that over a loose file.
+func (c *candidate) tier() int {
+	switch {
+	case c.from.kind == JobResult, c.shape == harnessResult:
+		return 0
+	case c.from.kind == Aggregate, c.from.kind == EvalAggregate:
+		return 1
+	}
+	return 2
+}
+
+// compareAge puts first the row that there is a reason to prefer.
+func compareAge(a, b *candidate) int {
+	uploads, measurements := compareUploads(a.from.file, b.from.file), b.measuredAt.Compare(a.measuredAt)
+	if a.from.file.ID == 0 && measurements != 0 && !a.measuredAt.IsZero() && !b.measuredAt.IsZero() {
+		uploads = 0 // an imported file's time is only when it was copied
+	}
+	return cmp.Or(
+		cmp.Compare(a.tier(), b.tier()), compareBundled(a.from, b.from), uploads,
+		cmp.Compare(b.source.Attempt, a.source.Attempt), measurements, cmp.Compare(b.serial, a.serial),
+	)
+}
+
+// compareBundled puts a run's own artifact before one that it took over.
+func compareBundled(a, b *member) int {
+	switch {
+	case a.bundled == b.bundled:
+		return 0
+	case b.bundled:
+		return -1
+	}
+	return 1
+}
+
+func (c *candidate) beats(other *candidate) bool {
+	return cmp.Or(compareAge(c, other), cmp.Compare(other.from.fullPath(), c.from.fullPath()), cmp.Compare(c.id, other.id)) < 0
+}
+
+// choose keeps the best row of each identity, in a fixed order and with IDs
+// of their own, and accounts for the others.
+func (d *decoder) choose(candidates []*candidate) []*candidate {
+	slots := make(map[any]int, len(candidates))
+	slotOf := make([]int, len(candidates))
+	var winners []*candidate
+	for i, c := range candidates {
+		identity := c.identity()
+		slot, seen := slots[identity]
+		if !seen {
+			slot, winners = len(winners), append(winners, c)
+			slots[identity] = slot
+		} else if c.beats(winners[slot]) {
+			winners[slot] = c
+		}
+		slotOf[i] = slot
+	}
+	d.skipLosers(candidates, func(i int) *candidate { return winners[slotOf[i]] })
+	slices.SortStableFunc(winners, compareForOutput)
+	taken := make(map[int64]bool, len(winners))
+	for _, c := range winners {
+		for taken[c.id] {
+			c.id = c.id%maxID + 1
+		}
+		taken[c.id] = true
+	}
+	return winners
+}
+
+func (d *decoder) skipLosers(candidates []*candidate, winnerOf func(int) *candidate) {
+	type upload struct {
+		slot *candidate
+		from *member
+	}
+	firstIn := map[upload]*candidate{}
+	var undecided []*candidate
+	for i, c := range candidates {
+		winner := winnerOf(i)
+		if c == winner {
+			continue
+		}
+		if c.tier() == 1 {
+			other := cmp.Or(firstIn[upload{winner, c.from}], c)
+			if winner.from == c.from {
+				other = winner
+			}
+			firstIn[upload{winner, c.from}] = other
+			d.out.Conflicts = d.out.Conflicts || !c.sameValues(other)
+		}
+		values := "the same values"
+		if !c.sameValues(winner) {
+			values = "different values"
+			if compareAge(c, winner) == 0 || c.shape == clientResult {
+				undecided = append(undecided, c)
+			}
+		}
+		d.skip(c, result.Duplicate, fmt.Sprintf("row %d of %s was kept in its place, with %s", winner.source.Row, winner.describeFile(), values))
+	}
+	if len(undecided) > 0 {
+		first := undecided[0]
+		d.problem("Rows with the same configuration and concurrency have different values, and one of each was kept: %d left out, such as row %d of %s.",
+			len(undecided), first.source.Row, first.describeFile())
+	}
+}
+
+func (c *candidate) describeFile() string {
+	if id := c.from.file.ID; id != 0 {
+		return fmt.Sprintf("%s (artifact %d)", c.from.fullPath(), id)
+	}
+	return c.from.fullPath()
+}
+
+func (c *candidate) coordinates() (*result.Config, result.Scenario, int) {
+	if c.point != nil {
+		return &c.point.Config, c.point.Scenario, c.point.Conc
+	}
+	return &c.eval.Config, c.eval.Scenario, c.eval.Conc
+}
+
+func compareForOutput(a, b *candidate) int {
+	x, xLengths, xConc := a.coordinates()
+	y, yLengths, yConc := b.coordinates()
+	for _, names := range [...][2]string{
+		{x.Model, y.Model}, {x.Hardware, y.Hardware}, {x.Framework, y.Framework}, {x.Precision, y.Precision}, {x.Spec, y.Spec},
+	} {
+		if names[0] != names[1] {
+			return cmp.Compare(names[0], names[1])
+		}
+	}
+	return cmp.Or(xLengths.ISL-yLengths.ISL, xLengths.OSL-yLengths.OSL, x.GPUs-y.GPUs, xConc-yConc, cmp.Compare(a.id, b.id))
+}

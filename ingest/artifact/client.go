@@ -1,0 +1,66 @@
+package artifact
+
+import (
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// readClientResult reads the benchmark client's own file, whose rates are for
+// the whole deployment and whose times are milliseconds.
+func (d *decoder) readClientResult(c *candidate, raw record.Record) {
+	if completed, counted := raw.Get("completed").Float(); counted && completed == 0 {
+		c.fate, c.reason = result.Failed, "no request completed"
+		return
+	}
+	c.id = d.rowID(raw)
+	c.measuredAt, _ = raw.Get("date", "benchmark_end_time_unix").Time(0) // a bad date only leaves the run undated
+	stated := raw.Fill(field("conc", raw.Get("max_concurrency")))
+	if strings.HasPrefix(raw.Get("dataset_name").Lower(), "random") {
+		stated = stated.Fill(field("isl", raw.Get("random_input_len")), field("osl", raw.Get("random_output_len")))
+	}
+	r := &row{Record: d.fill(stated).Fill(field("model", raw.Get("model_id")))}
+	point := d.newPoint(r, d.config(r))
+
+	// server_info is the server's whole command line, keys included.
+	m := d.measure(r, inSeconds(raw.Without("server_info", "max_concurrency", "model_id")))
+	m.fact("model_path", raw.Get("model_id", "model").Text())
+	m.supplyInteractivity("tpot")
+	if point.GPUs > 0 {
+		m.dividePerGPU(raw, &point.Config)
+	} else {
+		m.values["tput_per_gpu"] = 1 // the row is rejected for its GPU count, and for that alone
+	}
+	m.finishPoint(c, point)
+}
+
+func inSeconds(r record.Record) record.Record {
+	fields := make([]record.Field, len(r))
+	for i, f := range r {
+		fields[i] = f
+		name, inMilliseconds := strings.CutSuffix(f.Name, "_ms")
+		if milliseconds, ok := f.Float(); ok && inMilliseconds {
+			fields[i] = numberField(strings.Replace(name, "_e2e_latency", "_e2el", 1), milliseconds/1000)
+		}
+	}
+	return record.New(fields)
+}
+
+// dividePerGPU uses the producer's denominators, so that the point compares
+// with those of a sweep.
+func (m *measurement) dividePerGPU(raw record.Record, config *result.Config) {
+	output, hasOutput := raw.Get("output_throughput").Float()
+	total, hasTotal := raw.Get("total_token_throughput", "total_throughput").Float()
+	if input, hasInput := raw.Get("input_throughput").Float(); !hasTotal && hasInput && hasOutput {
+		total, hasTotal = input+output, true
+	}
+	if !hasTotal {
+		return
+	}
+	m.values["tput_per_gpu"] = total / float64(config.GPUs)
+	if hasOutput {
+		m.values["output_tput_per_gpu"] = output / float64(config.Decode.GPUs)
+		m.values["input_tput_per_gpu"] = (total - output) / float64(config.Prefill.GPUs)
+	}
+}

@@ -1,0 +1,168 @@
+package artifact
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const maxGPUs = 1 << 20
+
+// roleFields are the names of one role's fields.
+type roleFields struct{ tp, ep, pp, dcp, pcp, dpAttention, workers, gpus, hw, hardware string }
+
+func fieldsOfRole(role string) roleFields {
+	p := strings.TrimPrefix(role+"_", "_")
+	return roleFields{
+		p + "tp", p + "ep", p + "pp", p + "dcp_size", p + "pcp_size", p + "dp_attention",
+		p + "num_workers", "num_" + p + "gpu", p + "hw", p + "hardware",
+	}
+}
+
+var engineFields, prefillFields, decodeFields = fieldsOfRole(""), fieldsOfRole("prefill"), fieldsOfRole("decode")
+
+// config reads the serving setup of a benchmark or an eval, so that the two
+// pair. Other shapes are first put into the producer's terms.
+func (d *decoder) config(r *row) result.Config {
+	framework, alwaysDisagg := d.catalog.FrameworkKey(r.required("framework"))
+	config := result.Config{
+		Model:     d.keep(d.modelKey(r)),
+		Hardware:  d.keep(d.catalog.HardwareKey(r.required("hw"))),
+		Framework: d.keep(framework),
+		Precision: d.keep(d.catalog.PrecisionKey(r.required("precision"))),
+		Spec:      d.keep(specMethod(r)),
+		Multinode: r.Get("is_multinode").True(),
+	}
+	if raw := r.Get("hw").Text(); config.Hardware == "" && raw != "" {
+		r.fault("hw is %.40q, which names no hardware", raw)
+	}
+	disagg, stated := r.Get("disagg").Bool()
+	if !stated {
+		disagg = strings.HasPrefix(framework, "dynamo-") || strings.HasPrefix(framework, "mori-")
+	}
+	config.Disagg = disagg || alwaysDisagg || r.count(decodeFields.workers) > 0
+	d.topology(r, &config)
+	return config
+}
+
+func (d *decoder) modelKey(r *row) string {
+	prefix, path := r.Get("infmax_model_prefix", "model_prefix").Text(), r.Get("model").Text()
+	key := d.catalog.ModelKey(prefix, path)
+	if key == "" {
+		r.lacks("model")
+	}
+	if _, known := d.catalog.LookupModel(key); !known && prefix == "" && !strings.Contains(path, "/") {
+		// A page's CSV, or a person, gives the name that pages display.
+		if keys := d.catalog.ModelKeys(path); len(keys) > 0 {
+			return keys[0]
+		}
+	}
+	return key
+}
+
+func specMethod(r *row) string {
+	if spec := r.Get("spec_decoding").Lower(); spec != "" {
+		return spec
+	}
+	if mtp := r.Get("mtp"); mtp.Lower() == "on" || mtp.True() {
+		return "mtp"
+	}
+	return "none"
+}
+
+func (d *decoder) topology(r *row, config *result.Config) {
+	var prefill, decode result.Role
+	pools := !r.Get(prefillFields.tp).Absent()
+	if pools {
+		prefill, decode = d.pool(r, prefillFields, config.Hardware), d.pool(r, decodeFields, config.Hardware)
+	} else {
+		prefill = r.role(engineFields)
+		prefill.Workers, prefill.GPUs = 0, gpusOf(prefill, 1)
+	}
+	statedPrefill, statedDecode := r.count(prefillFields.gpus), r.count(decodeFields.gpus)
+	statedTotal := r.count("num_gpus", "num_aggregate_gpu")
+	// Before rows described their pools, tp was the total and these its parts.
+	if !pools && statedDecode > 0 && (statedPrefill != prefill.TP || statedDecode != prefill.TP) {
+		decode, pools = prefill, true
+	}
+	if pools {
+		prefill.GPUs, decode.GPUs = cmp.Or(statedPrefill, prefill.GPUs), cmp.Or(statedDecode, decode.GPUs)
+	}
+	if config.Disagg && prefill.GPUs > 0 && decode.GPUs > 0 {
+		config.GPUs = prefill.GPUs + decode.GPUs
+		if statedPrefill == 0 || statedDecode == 0 {
+			config.GPUs = cmp.Or(statedTotal, config.GPUs)
+		}
+	} else {
+		if prefill.GPUs == 0 && decode.GPUs > 0 {
+			prefill = decode
+		}
+		prefill.GPUs = cmp.Or(statedPrefill, statedTotal, prefill.GPUs)
+		decode, config.GPUs = prefill, prefill.GPUs
+	}
+	config.Prefill, config.Decode = prefill, decode
+	r.checkGPUs(config, pools)
+}
+
+func (r *row) checkGPUs(config *result.Config, pools bool) {
+	switch {
+	case config.GPUs > maxGPUs:
+		r.fault("tp and the other sizes give more than %d GPUs", maxGPUs)
+	case config.GPUs == 0 && pools:
+		r.fault("prefill_tp and num_prefill_gpu are 0, so the row has no GPUs")
+	case config.Prefill.TP == 0 && !pools:
+		r.positive("tp")
+	}
+}
+
+func (r *row) role(names roleFields) result.Role {
+	return result.Role{
+		TP: r.count(names.tp), EP: max(r.count(names.ep), 1), PP: max(r.count(names.pp), 1),
+		DCP: max(r.count(names.dcp), 1), PCP: max(r.count(names.pcp), 1),
+		DPAttention: r.Get(names.dpAttention).True(), Workers: r.count(names.workers),
+	}
+}
+
+func (d *decoder) pool(r *row, names roleFields, hardware string) result.Role {
+	role := r.role(names)
+	role.GPUs = gpusOf(role, role.Workers)
+	if raw := r.Get(names.hw, names.hardware).Text(); raw != "" {
+		if own := d.catalog.HardwareKey(raw); own != hardware {
+			role.Hardware = d.keep(own)
+		}
+	}
+	return role
+}
+
+// gpusOf leaves out EP and DCP, which divide the same GPUs in another way.
+func gpusOf(role result.Role, workers int) int {
+	return int(min(float64(role.TP)*float64(role.PP)*float64(role.PCP)*float64(max(workers, 1)), maxGPUs+1))
+}
+
+// ownConfig reads a setup that Curvehouse wrote, taking names and counts as given.
+func (d *decoder) ownConfig(r *row) result.Config {
+	config := result.Config{
+		Model: d.keep(r.required("model")), Hardware: d.keep(r.required("hw")),
+		Framework: d.keep(r.required("framework")), Precision: d.keep(r.required("precision")),
+		Spec:   d.keep(cmp.Or(r.Get("spec_decoding").Text(), "none")),
+		Disagg: r.Get("disagg").True(), Multinode: r.Get("is_multinode").True(),
+		GPUs: r.count("gpus"),
+	}
+	if config.GPUs == 0 || config.GPUs > maxGPUs {
+		r.fault("gpus is not from 1 to %d", maxGPUs)
+	}
+	role := func(names roleFields) result.Role {
+		role := r.role(names)
+		role.GPUs, role.Hardware = r.count(names.gpus), d.keep(r.Get(names.hardware).Text())
+		if r.Get(names.gpus).Absent() {
+			role.GPUs = config.GPUs
+		}
+		if role.Hardware == config.Hardware {
+			role.Hardware = ""
+		}
+		return role
+	}
+	config.Prefill, config.Decode = role(prefillFields), role(decodeFields)
+	return config
+}

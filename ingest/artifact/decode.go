@@ -1,0 +1,235 @@
+package artifact
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+var errRunRows = &record.LimitError{What: "rows in one run", Limit: MaxRows}
+
+// decoder gathers the rows of one run.
+type decoder struct {
+	runID   string
+	catalog *catalog.Catalog
+	set     record.Record
+
+	out     Output
+	points  []*candidate
+	evals   []*candidate
+	missing map[string]bool
+	rows    int
+
+	harnessResults []harnessFile
+	evalMetas      map[string]record.Record
+	// The members that supplied the changelog, the stats and the reuse.
+	changelogFrom, statsFrom, reuseFrom *member
+
+	texts       map[string]string
+	columns     map[string]string
+	metricNames []string
+	values      map[string]float64
+	canonical   []byte
+}
+
+// Decode reads every file of a run and chooses its points and evals. It never
+// fails: a file that cannot be read is named in the output and hides no other.
+func Decode(in Input) Output {
+	d := &decoder{
+		runID: in.RunID, catalog: in.Catalog, set: setRecord(in.Set),
+		missing: map[string]bool{}, evalMetas: map[string]record.Record{},
+		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{},
+	}
+	if d.catalog == nil {
+		d.catalog = catalog.Default()
+	}
+	for _, f := range newestFirst(in.Files) {
+		d.readFile(&f)
+	}
+	d.readHarnessResults()
+	separateCollidingPageRows(d.points)
+	for _, c := range d.choose(d.points) {
+		c.point.ID, c.point.Source = c.id, c.source
+		d.out.Points = append(d.out.Points, *c.point)
+	}
+	for _, c := range d.choose(d.evals) {
+		c.eval.ID, c.eval.Source = c.id, c.source
+		d.out.Evals = append(d.out.Evals, *c.eval)
+	}
+	d.finish()
+	return d.out
+}
+
+func newestFirst(files []File) []File {
+	return slices.SortedStableFunc(slices.Values(files), func(a, b File) int {
+		if by := cmp.Or(compareUploads(&a.Artifact, &b.Artifact), cmp.Compare(b.Name, a.Name), cmp.Compare(a.SHA256, b.SHA256)); by != 0 {
+			return by
+		}
+		return slices.Compare(a.Data, b.Data)
+	})
+}
+
+// compareUploads puts the newer first.
+func compareUploads(a, b *result.Artifact) int {
+	return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
+}
+
+func (d *decoder) readFile(f *File) {
+	top := placeOf(f.ID, f.Name)
+	if top.besideResults() {
+		return
+	}
+	found := false
+	w := walker{
+		want: func(p place) bool {
+			found = found || p.mayHoldRows() || p.isSamples() || p.isLog() && !top.holdsOnlyRows()
+			return p.mayHoldRows()
+		},
+		visit: func(m *member) error { found = true; return d.readMember(m) },
+		fail:  func(m *member, err error) { found = true; d.unreadable(m, err) },
+	}
+	w.walk(f)
+	if !found {
+		d.problem("%s holds no JSON or CSV file of results.", f.Name)
+	}
+}
+
+func (d *decoder) problem(format string, args ...any) string {
+	sentence := strings.ToValidUTF8(fmt.Sprintf(format, args...), "\ufffd")
+	d.out.Problems = append(d.out.Problems, sentence)
+	return sentence
+}
+
+func (d *decoder) unreadable(m *member, err error) {
+	d.out.Unreadable = append(d.out.Unreadable, d.problem("Cannot read %s: %v.", m.fullPath(), err))
+}
+
+func (d *decoder) notResults(m *member) {
+	d.problem("%s was passed over: it holds no benchmark rows, client results or evals.", m.fullPath())
+}
+
+// readMember keeps all of a member's rows or, with an error, none.
+func (d *decoder) readMember(m *member) error {
+	table, err := m.table()
+	foreign := errors.Is(err, record.ErrNoHeader) || errors.Is(err, record.ErrBinary)
+	switch {
+	case foreign && m.name != "" && !m.holdsOnlyRows() && !m.hasExtension(".json", ".jsonl", ".parquet"):
+		d.notResults(m)
+		return nil
+	case errors.Is(err, record.ErrNoHeader):
+		return errors.New("it is corrupt, or neither a zip, JSON nor a CSV file of results")
+	case err != nil:
+		return err
+	case d.rows+table.Len > MaxRows:
+		return errRunRows
+	}
+	if handled, err := d.readRunInfo(m, table); handled {
+		return err
+	}
+	var read []*candidate
+	recognised := m.holdsOnlyRows() || table.Len == 0
+	otherPage := false
+	err = tidyRows(table, func(number int, r record.Record, s shape) {
+		recognised = recognised || s != unknownShape
+		otherPage = otherPage || s == otherPageRow
+		if s == harnessResult {
+			d.harnessResults = append(d.harnessResults, harnessFile{m, number, r})
+		} else {
+			read = append(read, d.readRow(m, number, r, s))
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case otherPage:
+		return errOtherPage
+	case !recognised:
+		d.notResults(m)
+		return nil
+	}
+	d.rows += table.Len
+	for _, c := range read {
+		d.admit(c)
+	}
+	return nil
+}
+
+func (d *decoder) readRow(m *member, number int, r record.Record, s shape) *candidate {
+	c := &candidate{from: m, source: m.source(number), shape: s}
+	switch s {
+	case benchmarkRow:
+		d.readBenchmark(c, r)
+	case clientResult:
+		d.readClientResult(c, r)
+	case evalRow:
+		d.readEval(c, r, r.Get("source").Text())
+	case publishedRow:
+		d.readPublished(c, r)
+	case pageRow:
+		d.readPageRow(c, r)
+	case pageEvalRow:
+		d.readPageEval(c, r)
+	default:
+		c.fate, c.reason = result.Rejected, "it is not a benchmark row, a client result or an eval"
+	}
+	return c
+}
+
+func (d *decoder) admit(c *candidate) {
+	switch {
+	case c.fate != "":
+		d.skip(c, c.fate, c.reason)
+		for _, name := range c.missing {
+			d.missing[name] = true
+		}
+		return
+	case c.point != nil:
+		d.points = append(d.points, c)
+	default:
+		d.evals = append(d.evals, c)
+	}
+	if !c.measuredAt.IsZero() {
+		d.out.Date = max(d.out.Date, result.Day(c.measuredAt))
+	}
+}
+
+func (d *decoder) skip(c *candidate, fate result.Fate, reason string) {
+	d.out.Skipped = append(d.out.Skipped, result.SkippedRow{Source: c.source, Fate: fate, Reason: reason})
+	switch fate {
+	case result.Duplicate:
+		d.out.Rows.Duplicate++
+	case result.Failed:
+		d.out.Rows.Failed++
+	case result.Rejected:
+		d.out.Rows.Rejected++
+	}
+}
+
+func (d *decoder) finish() {
+	out := &d.out
+	out.Rows.Kept = len(out.Points) + len(out.Evals)
+	out.Rows.Read = out.Rows.Kept + len(out.Skipped)
+	out.Missing = slices.SortedFunc(maps.Keys(d.missing), compareSetFields)
+	slices.SortStableFunc(out.Skipped, func(a, b result.SkippedRow) int { return compareSources(a.Source, b.Source) })
+}
+
+func compareSources(a, b result.Source) int {
+	return cmp.Or(cmp.Compare(a.Artifact, b.Artifact), cmp.Compare(a.File, b.File), cmp.Compare(a.SHA256, b.SHA256), cmp.Compare(a.Row, b.Row))
+}
+
+// keep copies text once, so that a point does not hold its whole file in memory.
+func (d *decoder) keep(text string) string {
+	kept, known := d.texts[text]
+	if !known {
+		kept = strings.Clone(text)
+		d.texts[kept] = kept
+	}
+	return kept
+}

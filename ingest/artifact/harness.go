@@ -1,0 +1,159 @@
+package artifact
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// harnessFile is an lm-eval result, held until its job's metadata has been read.
+type harnessFile struct {
+	from   *member
+	number int
+	fields record.Record
+}
+
+var concInFileName = regexp.MustCompile(`_conc(\d{1,9})(?:_(\d{1,9}))?\.jsonl?$`)
+
+// concOfFile reads the end of a name like results_…_conc64_2.json.
+func concOfFile(name string) (conc, repeat int) {
+	if match := concInFileName.FindStringSubmatch(name); match != nil {
+		conc, _ = strconv.Atoi(match[1])
+		repeat, _ = strconv.Atoi(match[2])
+	}
+	return conc, repeat
+}
+
+func (d *decoder) readHarnessResults() {
+	for _, file := range d.harnessResults {
+		tasks := file.fields.Get("results").Record()
+		if d.rows += len(tasks); d.rows > MaxRows {
+			d.unreadable(file.from, errRunRows)
+			d.rows -= len(tasks)
+			continue
+		}
+		if len(tasks) == 0 {
+			d.notResults(file.from)
+		}
+		d.readHarnessResult(file, tasks)
+	}
+}
+
+// metaOf finds the meta_env.json beside a result file or in a folder above it.
+func (d *decoder) metaOf(m *member) record.Record {
+	for folder := m.folder(); ; {
+		end := strings.LastIndex(folder, "/")
+		if meta, found := d.evalMetas[folder]; found || end < 0 {
+			return meta
+		}
+		folder = folder[:end]
+	}
+}
+
+func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
+	meta := d.metaOf(file.from)
+	conc, repeat := concOfFile(file.from.name)
+	failure := ""
+	if meta.Get("eval_concs").IsArray() && conc > 0 {
+		meta = meta.With(numberField("conc", conc))
+		if completed := meta.Get("completed_eval_concs"); completed.IsArray() && !listsNumber(completed, conc) {
+			failure = "the eval did not complete at concurrency " + strconv.Itoa(conc)
+		}
+	}
+	var identity record.Record
+	for _, f := range meta {
+		if notMetrics[f.Name] && f.Name != "task" {
+			identity = append(identity, f)
+		}
+	}
+	// The harness knows only what it was told to call, so anything else outranks it.
+	args := harnessArguments(file.fields.Get("config").At("model_args"))
+	fallback := record.New([]record.Field{
+		textField("model", cmp.Or(args.Get("model", "pretrained").Text(), file.fields.Get("model_name").Text())),
+		field("conc", args.Get("num_concurrent")),
+	})
+	identity = identity.Fill(fallback.Without(namesOf(d.set)...)...)
+	measuredAt, _ := file.fields.Get("date").Time(0) // a bad date only leaves the run undated
+	sampleCounts := file.fields.Get("n-samples").Record()
+	for _, task := range tasks {
+		c := &candidate{
+			from: file.from, source: file.from.source(file.number), shape: harnessResult,
+			measuredAt: measuredAt, serial: int64(repeat),
+		}
+		if failure != "" {
+			c.fate, c.reason = result.Failed, failure
+		} else {
+			fields := append(scoresOf(task.Record()), textField("task", task.Name), field("n_eff", sampleCounts.Get(task.Name).At("effective")))
+			d.readEval(c, identity.With(fields...), file.from.artifact)
+		}
+		d.admit(c)
+	}
+}
+
+func namesOf(r record.Record) []string {
+	names := make([]string, len(r))
+	for i, f := range r {
+		names[i] = f.Name
+	}
+	return names
+}
+
+func listsNumber(list record.Value, wanted int) bool {
+	for item := range list.Items() {
+		if n, ok := item.Int(); ok && n == int64(wanted) {
+			return true
+		}
+	}
+	return false
+}
+
+// harnessArguments reads model_args, an object or "name=value,…".
+func harnessArguments(args record.Value) record.Record {
+	if args.IsObject() {
+		return args.Record()
+	}
+	var fields []record.Field
+	for _, pair := range strings.SplitN(args.Text(), ",", maxRowValues) {
+		name, value, _ := strings.Cut(pair, "=")
+		fields = append(fields, textField(record.Name(name), value))
+	}
+	return record.New(fields)
+}
+
+// metricOfFilter names the score that one of the harness's filters gives, or "".
+func metricOfFilter(filter string) string {
+	switch {
+	case containsAny(filter, "strict", "resolved"):
+		return "em_strict"
+	case containsAny(filter, "flex", "extract"):
+		return "em_flexible"
+	}
+	return ""
+}
+
+// scoresOf reads keys like "exact_match,strict-match".
+func scoresOf(task record.Record) []record.Field {
+	var scores record.Record
+	for _, f := range task {
+		metric, filter, _ := strings.Cut(f.Name, ",")
+		if _, numeric := f.Float(); !numeric || strings.HasSuffix(metric, "_stderr") {
+			continue
+		}
+		name := metricOfFilter(filter)
+		if name == "" && (metric == "acc" || metric == "exact_match") {
+			name = "score"
+		}
+		if name != "" && (metric == "exact_match" || !scores.Has(name)) {
+			stdErr := task.Get(strings.TrimSuffix(metric+"_stderr,"+filter, ","))
+			scores = scores.With(field(name, f.Value), field(name+"_se", stdErr))
+		}
+	}
+	if scores.Has("em_strict") {
+		scores = scores.With(field("score", scores.Get("em_strict")), field("score_se", scores.Get("em_strict_se")))
+	}
+	return scores
+}

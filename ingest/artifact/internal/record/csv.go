@@ -1,0 +1,191 @@
+package record
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// ErrNoHeader says that no line near the top of a file is a known header.
+var ErrNoHeader = errors.New("it has no header line with known column names")
+
+const (
+	maxPreambleLines = 100
+	maxLineBytes     = 1 << 20
+)
+
+// sheet is a CSV file below its header.
+type sheet struct {
+	body       string
+	delimiter  rune
+	columns    []string
+	headerLine int
+}
+
+// ReadCSV reads the table under the first line that isHeader accepts, split at
+// commas, semicolons, tabs or bars. Titles, comments and blank rows are passed
+// over, and numbers lose their local spelling.
+func ReadCSV(text string, limits Limits, isHeader func(Record) bool) (Table, error) {
+	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	for line := range strings.Lines(text) {
+		if len(line) > maxLineBytes {
+			return Table{}, &LimitError{"bytes in one line", maxLineBytes}
+		}
+	}
+	s, err := findHeader(text, isHeader)
+	if err != nil {
+		return Table{}, err
+	}
+	count, style, err := s.survey(limits)
+	if err != nil {
+		return Table{}, err
+	}
+	return Table{Len: count, Rows: func(yield func(Record) bool) {
+		// The survey has read the same text without an error.
+		_ = s.each(func(_ int, cells []string) error {
+			if !yield(s.record(cells, style)) {
+				return io.EOF
+			}
+			return nil
+		})
+	}}, nil
+}
+
+func newReader(text string, delimiter rune) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = delimiter, -1, true
+	reader.TrimLeadingSpace = delimiter != '\t'
+	return reader
+}
+
+func findHeader(text string, isHeader func(Record) bool) (*sheet, error) {
+	for number := 1; number <= maxPreambleLines && text != ""; number++ {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		for _, delimiter := range ",;\t|" {
+			cells, err := newReader(strings.TrimPrefix(line, "#"), delimiter).Read()
+			if err != nil || len(cells) > maxFields {
+				continue
+			}
+			s := &sheet{body: text, delimiter: delimiter, headerLine: number}
+			for _, cell := range cells {
+				s.columns = append(s.columns, Name(unguard(cell)))
+			}
+			if isHeader(s.record(nil, decimalPoint)) {
+				return s, nil
+			}
+		}
+	}
+	return nil, ErrNoHeader
+}
+
+// unguard removes the apostrophe that keeps a spreadsheet from running text.
+func unguard(cell string) string {
+	cell = strings.TrimSpace(cell)
+	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@\t\r'", rune(cell[1])) {
+		return cell[1:]
+	}
+	return cell
+}
+
+// each visits the lines that hold data.
+func (s *sheet) each(visit func(line int, cells []string) error) error {
+	reader := newReader(s.body, s.delimiter)
+	reader.Comment = '#'
+	for {
+		cells, err := reader.Read()
+		var malformed *csv.ParseError
+		if errors.As(err, &malformed) {
+			return fmt.Errorf("line %d is not valid CSV: %w", s.headerLine+malformed.StartLine, malformed.Err)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && s.holdsData(cells) {
+			line, _ := reader.FieldPos(0)
+			err = visit(s.headerLine+line, cells)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// holdsData is false for blank rows, one-cell notes and repeats of the header.
+func (s *sheet) holdsData(cells []string) bool {
+	filled := 0
+	for _, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
+			filled++
+		}
+	}
+	repeatsHeader := slices.EqualFunc(cells, s.columns, func(cell, name string) bool { return Name(unguard(cell)) == name })
+	return filled > 1 && !repeatsHeader && !strings.HasPrefix(cells[0], "#")
+}
+
+// survey counts the rows, finds how they write numbers, and refuses a file
+// that could be read in two ways.
+func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) {
+	var evidence numberEvidence
+	var shortLines, lastLine, lastShortLine int
+	twins := s.twinColumns()
+	err = s.each(func(line int, cells []string) error {
+		if count++; count > limits.Rows {
+			return &LimitError{"rows", limits.Rows}
+		}
+		if lastLine = line; len(cells) < len(s.columns) && s.columns[len(cells)] != "" {
+			shortLines, lastShortLine = shortLines+1, line
+		}
+		for i, cell := range cells {
+			if cell = strings.TrimSpace(cell); cell != "" && i >= len(s.columns) {
+				return fmt.Errorf("line %d has more cells than the header has columns: quote text and numbers that hold a %q", line, s.delimiter)
+			}
+			if first, repeated := twins[i]; repeated && strings.TrimSpace(cells[first]) != cell {
+				return fmt.Errorf("two columns are named %.60q and line %d gives them different values: remove one", s.columns[i], line)
+			}
+			evidence.add(line, cell)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	if count > 1 && shortLines == 1 && lastShortLine == lastLine && !strings.HasSuffix(s.body, "\n") {
+		return 0, 0, fmt.Errorf("it is truncated: line %d ends before its last columns", lastLine)
+	}
+	style, err = evidence.style(s.delimiter)
+	return count, style, err
+}
+
+// twinColumns maps each column that repeats a name to the first of that name.
+func (s *sheet) twinColumns() map[int]int {
+	twins, first := map[int]int{}, map[string]int{}
+	for i, name := range s.columns {
+		if at, seen := first[name]; !seen {
+			first[name] = i
+		} else if name != "" {
+			twins[i] = at
+		}
+	}
+	return twins
+}
+
+func (s *sheet) record(cells []string, style numberStyle) Record {
+	fields := make([]Field, 0, len(s.columns))
+	for i, name := range s.columns {
+		if name == "" {
+			continue
+		}
+		field := Field{Name: name}
+		if i < len(cells) {
+			field.Value = String(style.plain(unguard(cells[i])))
+		}
+		fields = append(fields, field)
+	}
+	return New(fields)
+}

@@ -1,0 +1,185 @@
+// Package record reads JSON and CSV files, as programs write them and as
+// people save them, into rows of named values. It knows nothing of benchmarks.
+package record
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Field is one named value of a row.
+type Field struct {
+	Name string
+	Value
+}
+
+// Record is a row's fields, sorted by name. Names are in lower case, with
+// underscores for spaces. Its methods never change it.
+type Record []Field
+
+// Table is the rows of one file.
+type Table struct {
+	Len int
+	// Rows yields nil for an element that is not an object.
+	Rows iter.Seq[Record]
+	// Raw holds each row's text when the file is JSON.
+	Raw []string
+}
+
+// Limits bound what one file may hold.
+type Limits struct{ Depth, Rows int }
+
+const maxFields = 10_000
+
+// Name spells a key or a column heading as a Record does.
+func Name(text string) string {
+	for i := range len(text) {
+		if c := text[i]; c <= ' ' || c >= 0x80 || 'A' <= c && c <= 'Z' {
+			return strings.Join(strings.Fields(strings.ToLower(text)), "_")
+		}
+	}
+	return text
+}
+
+// New makes a record. Of two with one name, the later stays.
+func New(fields []Field) Record {
+	// Sorting positions moves a word, not a whole field, at each step.
+	order := make([]int32, len(fields))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int {
+		if by := strings.Compare(fields[a].Name, fields[b].Name); by != 0 {
+			return by
+		}
+		return int(b - a)
+	})
+	sorted := make(Record, 0, len(fields))
+	for _, i := range order {
+		if len(sorted) == 0 || sorted[len(sorted)-1].Name != fields[i].Name {
+			sorted = append(sorted, fields[i])
+		}
+	}
+	return sorted
+}
+
+func (r Record) find(name string) (int, bool) {
+	low, high := 0, len(r)
+	for low < high {
+		if middle := (low + high) / 2; r[middle].Name < name {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < len(r) && r[low].Name == name
+}
+
+// Has reports whether any of the fields is there, even if blank.
+func (r Record) Has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, found := r.find(name)
+		return found
+	})
+}
+
+// Get gives the first of the named values that is not absent.
+func (r Record) Get(names ...string) Value {
+	for _, name := range names {
+		if i, found := r.find(name); found && !r[i].Absent() {
+			return r[i].Value
+		}
+	}
+	return Value{}
+}
+
+// Fill gives r with the fields that it lacks, or has blank, taken from others.
+func (r Record) Fill(others ...Field) Record {
+	var added []Field
+	for _, other := range others {
+		if !other.Absent() && r.Get(other.Name).Absent() {
+			added = append(added, other)
+		}
+	}
+	return r.With(added...)
+}
+
+// With gives r with the fields added or replaced.
+func (r Record) With(fields ...Field) Record {
+	if len(fields) == 0 {
+		return r
+	}
+	return New(slices.Concat(r, fields))
+}
+
+// Without gives r less the named fields.
+func (r Record) Without(names ...string) Record {
+	return slices.DeleteFunc(slices.Clone(r), func(f Field) bool { return slices.Contains(names, f.Name) })
+}
+
+// AppendCanonical appends bytes that depend on what the row says and not on
+// how it was written: key order, spacing, quoted numbers and blanks.
+func (r Record) AppendCanonical(to []byte) []byte {
+	for i := range r {
+		if f := &r[i]; !f.Absent() {
+			to = f.appendCanonical(appendSized(to, f.Name))
+		}
+	}
+	return append(to, 0)
+}
+
+func appendSized(to []byte, text string) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(text))+1), text...)
+}
+
+func (v Value) appendCanonical(to []byte) []byte {
+	if v.numeric {
+		return binary.BigEndian.AppendUint64(append(to, 'n'), math.Float64bits(v.number))
+	}
+	if truth, ok := v.Bool(); ok {
+		return append(to, 'b', "ft"[boolIndex(truth)])
+	}
+	switch v.kind {
+	case object:
+		return v.Record().AppendCanonical(append(to, '{'))
+	case array:
+		to = append(to, '[')
+		for item := range v.Items() {
+			to = item.appendCanonical(to)
+		}
+		return append(to, ']')
+	}
+	return appendSized(append(to, 's'), v.Text())
+}
+
+func boolIndex(truth bool) int {
+	if truth {
+		return 1
+	}
+	return 0
+}
+
+// JSON writes the row as one object.
+func (r Record) JSON() string {
+	var out strings.Builder
+	out.WriteByte('{')
+	for i, f := range r {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		out.WriteString(quote(f.Name))
+		out.WriteByte(':')
+		out.WriteString(f.Value.JSON())
+	}
+	out.WriteByte('}')
+	return out.String()
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return string(quoted)
+}

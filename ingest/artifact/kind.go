@@ -1,0 +1,182 @@
+package artifact
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind is what an artifact holds, by its name.
+type Kind int
+
+// The kinds of artifact.
+const (
+	Other         Kind = iota
+	Aggregate          // results_*: the benchmark rows of every job
+	JobResult          // bmk_*: the benchmark rows of one job
+	EvalAggregate      // eval_results_all
+	EvalJob            // eval_*: one job's eval results and samples
+	Changelog          // changelog-metadata
+	RunStats           // run-stats
+	Bundle             // reused-ingest-artifacts: another run's artifacts
+	ServerLogs         // server_logs_*
+	Trace              // agentic_*
+	Telemetry          // gpu_metrics_* and power_audit_*
+)
+
+// kindPrefixes is searched in order, so a longer prefix stands first.
+var kindPrefixes = []struct {
+	prefix string
+	kind   Kind
+}{
+	{"results_", Aggregate},
+	{"bmk_agentic_", JobResult},
+	{"bmk_", JobResult},
+	{"eval_results_all", EvalAggregate},
+	{"eval_server_logs_", ServerLogs},
+	{"eval_multinode_server_logs_", ServerLogs},
+	{"eval_gpu_metrics_", Telemetry},
+	{"eval_power_audit_", Telemetry},
+	{"eval_", EvalJob},
+	{"changelog-metadata", Changelog},
+	{"run-stats", RunStats},
+	{"run_stats", RunStats},
+	{"reused-ingest-artifacts", Bundle},
+	{"server_logs_", ServerLogs},
+	{"multinode_server_logs_", ServerLogs},
+	{"agentic_", Trace},
+	{"gpu_metrics_", Telemetry},
+	{"power_audit_", Telemetry},
+}
+
+// Classify tells an artifact's kind from its name.
+func Classify(artifactName string) Kind {
+	kind, _ := splitArtifactName(artifactName)
+	return kind
+}
+
+// splitArtifactName also gives what follows the prefix: for the artifacts of
+// one job, the job's name.
+func splitArtifactName(name string) (Kind, string) {
+	for _, known := range kindPrefixes {
+		if job, ok := strings.CutPrefix(name, known.prefix); ok {
+			return known.kind, job
+		}
+	}
+	return Other, ""
+}
+
+// place is where a file stands among a run's artifacts.
+type place struct {
+	artifact string
+	kind     Kind
+	// bundled is set inside a Bundle.
+	bundled bool
+	// certain is false where a person's folder may only look like an artifact.
+	certain bool
+	// name is the file's own name in lower case, or "" for a whole GitHub artifact.
+	name    string
+	clutter bool
+}
+
+var (
+	// What a browser adds to an artifact's name.
+	downloadSuffix = regexp.MustCompile(`(?i)( ?\(\d+\))?(\.zip)?$`)
+	jobNameMark    = regexp.MustCompile(`[_-](conc|tp)\d`)
+)
+
+func placeOf(id int64, name string) place {
+	if id == 0 {
+		return place{}.enter(name)
+	}
+	kind := Classify(name)
+	return place{artifact: name, kind: kind, bundled: kind == Bundle, certain: true}
+}
+
+// enter follows a relative path, taking the nearest folder or zip with an
+// artifact's name for the artifact.
+func (p place) enter(relPath string) place {
+	parts := strings.Split(strings.ReplaceAll(relPath, `\`, "/"), "/")
+	for i, part := range parts {
+		p.name = strings.ToLower(part)
+		if p.name == "__macosx" || strings.HasPrefix(part, ".") && part != "." && part != ".." {
+			p.clutter = true
+		}
+		// What one job uploaded is that job's, whatever its folders are called.
+		ofOneJob := p.certain && p.kind != Bundle
+		if ofOneJob || i == len(parts)-1 && !p.isZip() {
+			continue
+		}
+		name := downloadSuffix.ReplaceAllString(part, "")
+		kind, certain := Classify(name), p.bundled || jobNameMark.MatchString(name)
+		if kind == Other || kind == Trace && !certain {
+			if p.kind == Other && (p.name == "aiperf_artifacts" || p.name == "trace_replay") {
+				p.kind = Trace
+			}
+			continue
+		}
+		p.artifact, p.kind, p.bundled = name, kind, p.bundled || kind == Bundle
+		p.certain = certain && (p.bundled || kind != Aggregate)
+	}
+	return p
+}
+
+func (p place) hasExtension(extensions ...string) bool {
+	return slices.Contains(extensions, path.Ext(p.name))
+}
+
+func (p place) hasPrefix(prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(p.name, prefix) })
+}
+
+func (p place) isZip() bool { return p.hasExtension(".zip") }
+
+func (p place) isSamples() bool { return p.hasPrefix("samples_") && p.hasExtension(".jsonl") }
+
+func (p place) isEvalMeta() bool { return p.hasPrefix("meta_env") && p.hasExtension(".json") }
+
+func (p place) isTarball() bool {
+	return strings.HasSuffix(p.name, ".tar.gz") || p.hasExtension(".tgz")
+}
+
+func (p place) isLog() bool {
+	return p.hasExtension(".log", ".out", ".err") || p.isTarball() && (p.kind == ServerLogs || strings.Contains(p.name, "logs"))
+}
+
+// isMeasurementDetail is true of traces and telemetry, which nothing reads.
+func (p place) isMeasurementDetail() bool {
+	return p.kind == Trace || p.kind == Telemetry ||
+		p.hasPrefix("profile_export", "server_metrics_export", "gpu_metrics", "power_validation_")
+}
+
+// besideResults is true of the files known to hold no rows.
+func (p place) besideResults() bool {
+	switch {
+	case p.clutter, p.isMeasurementDetail(), p.kind == ServerLogs, p.isLog(), p.isSamples():
+		return true
+	case p.name == "":
+		return p.kind == Other
+	case p.isZip():
+		return false
+	case p.kind == Bundle:
+		return p.name != reuseFile
+	}
+	return p.kind == EvalJob && p.certain && !p.isEvalMeta() && !p.hasPrefix("results")
+}
+
+// mayHoldRows is true of the files worth opening among others.
+func (p place) mayHoldRows() bool {
+	return !p.besideResults() && p.hasExtension(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".zip")
+}
+
+func (p place) wanted() bool {
+	if p.clutter || p.isMeasurementDetail() {
+		return false
+	}
+	return p.mayHoldRows() || p.isSamples() || p.isZip() || p.isLog() && (p.kind == ServerLogs || p.hasPrefix("server", "multinode_server"))
+}
+
+// WantedPath reports whether an import of a folder should read a file: results,
+// changelog, stats, evals, samples and server logs, but no traces or clutter.
+func WantedPath(relPath string) bool { return placeOf(0, relPath).wanted() }

@@ -1,0 +1,157 @@
+package artifact
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+var errOtherPage = errors.New("it is the CSV of a page that shows derived figures, not measurements: export /inference or /evaluation instead")
+
+func pageShapeOf(r record.Record) shape {
+	switch {
+	case r.Has("benchmark") && r.Has("mean_score"):
+		return pageEvalRow
+	case r.Has("concurrency") && r.Has("throughput/gpu_(tok/s)", "throughput/chip_(tok/s)"):
+		return pageRow
+	case r.Has("target_interactivity_(tok/s/user)", "success_rate_(%)"), r.Has("datapoints") && r.Has("hardware"):
+		return otherPageRow
+	}
+	return unknownShape
+}
+
+// isOurPage tells our CSV from the old dashboard's, whose TP is the GPU count
+// and whose Date is the page's.
+func isOurPage(r record.Record) bool { return r.Has("chips") }
+
+// pageColumns maps the headings that identify a row to the producer's fields.
+var pageColumns = map[string]string{
+	"hardware": "hw", "model": "model", "model_key": "infmax_model_prefix", "framework": "framework",
+	"precision": "precision", "spec_decoding": "spec_decoding", "isl": "isl", "osl": "osl", "concurrency": "conc",
+	"tp": "tp", "ep": "ep", "dp_attention": "dp_attention", "disaggregated": "disagg", "is_multinode": "is_multinode",
+	"num_prefill_gpus": "num_prefill_gpu", "num_prefill_chips": "num_prefill_gpu",
+	"num_decode_gpus": "num_decode_gpu", "num_decode_chips": "num_decode_gpu",
+	"chips": "num_gpus", "offload": "offload_mode", "offload_backend": "offload_backend",
+	"image": "image", "fingerprint": "recipe_fingerprint", "benchmark": "task",
+}
+
+var (
+	pageRoleColumn = regexp.MustCompile(`^(prefill_|decode_)(tp|ep|pp|dcp|pcp|dp_attention|workers|hardware)$`)
+	pageRoleFields = strings.NewReplacer("dcp", "dcp_size", "pcp", "pcp_size", "workers", "num_workers")
+	pageRateColumn = regexp.MustCompile(`^(input_|output_)?throughput/(?:gpu|chip)_\(tok/s\)$`)
+	// The old exports say (ms) of values that are seconds.
+	pageStatColumn = regexp.MustCompile(`^(mean|median|std|p[\d.]+)_(ttft|tpot|itl|e2e_latency|interactivity)_\((?:m?s|tok/s/user)\)$`)
+	pageFamilies   = strings.NewReplacer("e2e_latency", "e2el", "interactivity", "intvty")
+)
+
+// fieldOfColumn gives "" for the plotted values and other columns of no use.
+func (d *decoder) fieldOfColumn(heading string) string {
+	name, known := d.columns[heading]
+	if known {
+		return name
+	}
+	if match := pageRoleColumn.FindStringSubmatch(heading); match != nil {
+		name = match[1] + pageRoleFields.Replace(match[2])
+	} else if match := pageRateColumn.FindStringSubmatch(heading); match != nil {
+		name = match[1] + "tput_per_gpu"
+	} else if match := pageStatColumn.FindStringSubmatch(heading); match != nil {
+		name = match[1] + "_" + pageFamilies.Replace(match[2])
+	} else {
+		name = pageColumns[heading]
+	}
+	d.columns[heading] = name
+	return name
+}
+
+// pageFields puts a page's row into the producer's terms.
+func (d *decoder) pageFields(page record.Record) record.Record {
+	var fields []record.Field
+	ours := isOurPage(page)
+	for _, f := range page {
+		name := d.fieldOfColumn(f.Name)
+		// The old exports write 0 for a metric that was not measured.
+		number, numeric := f.Float()
+		if unmeasured := !ours && numeric && number == 0 && isChartedMetric(name); name != "" && !f.Absent() && !unmeasured {
+			fields = append(fields, field(name, f.Value))
+		}
+	}
+	hardware, _, _ := strings.Cut(page.Get("hardware_key").Text(), "_")
+	r := record.New(fields).Fill(textField("hw", hardware))
+	if !r.Get("disagg").True() {
+		// One engine is mirrored into both roles; a decode worker would mean two.
+		r = r.Without(decodeFields.workers)
+	}
+	if !ours {
+		return withOldPagePools(r)
+	}
+	if r.Get(prefillFields.gpus).Absent() && r.Get(prefillFields.workers).Text() == "0" {
+		return asOneEngine(r)
+	}
+	return r
+}
+
+// withOldPagePools sizes each pool by its GPUs, as the file gives no more.
+func withOldPagePools(r record.Record) record.Record {
+	prefill, decode := r.Get(prefillFields.gpus), r.Get(decodeFields.gpus)
+	prefillCount, _ := prefill.Int()
+	decodeCount, _ := decode.Int()
+	switch {
+	case !r.Get("disagg").True() || prefillCount == 0 || decodeCount == 0:
+		return r.Without(prefillFields.gpus, decodeFields.gpus)
+	case !r.Get("is_multinode").True() && prefillCount == decodeCount:
+		// The earliest disaggregated rows repeat their total in both roles.
+		return r.With(field("tp", prefill))
+	}
+	return r.With(
+		field(prefillFields.tp, prefill), field(decodeFields.tp, decode),
+		field(decodeFields.ep, r.Get("ep")), field(decodeFields.dpAttention, r.Get("dp_attention")),
+	)
+}
+
+func (d *decoder) readPageRow(c *candidate, page record.Record) {
+	raw := d.pageFields(page)
+	c.id = d.rowID(raw.With(field("run_url", page.Get("run_url"))))
+	r := &row{Record: d.fill(raw)}
+	if page.Has("isl") && r.Get("isl", "osl").Absent() {
+		r.Record = r.With(textField("scenario_type", "agentic"))
+	}
+	point := d.newPoint(r, d.config(r))
+	m := d.measure(r, raw)
+	m.fact("run_url", page.Get("run_url").Text())
+	if isOurPage(page) {
+		c.measuredAt, _ = page.Get("date").Time(0) // tidyRows has checked it
+	}
+	m.finishPoint(c, point)
+}
+
+func (d *decoder) readPageEval(c *candidate, page record.Record) {
+	scores := []record.Field{field("score", page.Get("mean_score")), field("score_se", page.Get("score_error"))}
+	d.readEval(c, d.pageFields(page).With(scores...), "")
+}
+
+// separateCollidingPageRows keeps the rows that differ in what a page's CSV
+// leaves out, by giving each a fingerprint made of its values.
+func separateCollidingPageRows(candidates []*candidate) {
+	first, colliding := map[result.Identity]*candidate{}, map[result.Identity]bool{}
+	for _, c := range candidates {
+		if c.shape != pageRow {
+			continue
+		}
+		if other, seen := first[c.point.Identity]; !seen {
+			first[c.point.Identity] = c
+		} else if !c.sameValues(other) {
+			colliding[c.point.Identity] = true
+		}
+	}
+	for _, c := range candidates {
+		if c.shape == pageRow && colliding[c.point.Identity] {
+			sum := sha256.Sum256(fmt.Append(nil, c.point.Fingerprint, c.point.Metrics))
+			c.point.Fingerprint = fmt.Sprintf("csv-%x", sum[:8])
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package artifact
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// Published is the rows of one run that a dashboard's API or an export gave.
+type Published struct {
+	// Run has ID, Repo, URL, Attempt, Date, StartedAt, AppendOnly and Credit,
+	// as far as the rows say.
+	Run result.Run
+	// Rows is JSON that Decode reads as a File named "rows.json". The same
+	// rows always give the same bytes.
+	Rows []byte
+}
+
+// sighting is one published row in one file.
+type sighting struct {
+	fields record.Record
+	run    result.Run
+	// file counts the members read, from the newest.
+	file int
+}
+
+type splitter struct {
+	parquetToJSON func([]byte) ([]byte, error)
+	byRun         map[string][]sighting
+	members       int
+}
+
+// SplitPublished takes the rows that name their run out of imported files, and
+// merges the fields of a row that several files hold. parquetToJSON turns
+// Parquet into a JSON array.
+//
+// local is the rest, for Decode to read as one run. A file with no such rows
+// is there unchanged, even if it is unreadable. A file with both sorts gives
+// way to new files that hold only the rest, so that no row is read twice.
+func SplitPublished(files []File, parquetToJSON func([]byte) ([]byte, error)) (runs []Published, local []File, err error) {
+	s := &splitter{parquetToJSON: parquetToJSON, byRun: map[string][]sighting{}}
+	for _, f := range newestFirst(files) {
+		rest, err := s.split(&f)
+		if err != nil {
+			return nil, nil, err
+		}
+		local = append(local, rest...)
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(s.byRun), result.CompareIDs) {
+		runs = append(runs, mergeSightings(s.byRun[id]))
+	}
+	slices.SortStableFunc(local, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
+	return runs, local, nil
+}
+
+// split gives what remains of a file once its published rows are taken.
+func (s *splitter) split(f *File) ([]File, error) {
+	if placeOf(f.ID, f.Name).besideResults() && f.ID == 0 {
+		return []File{*f}, nil
+	}
+	remains := map[string][]string{}
+	var failed error
+	finder := walker{want: place.mayHoldRows, fail: func(*member, error) {}, visit: func(m *member) error {
+		rest, taken, err := s.take(m)
+		if taken {
+			remains[m.path] = rest
+		}
+		if err != nil && failed == nil {
+			failed = fmt.Errorf("cannot read %s: %w", m.fullPath(), err)
+		}
+		return nil
+	}}
+	finder.walk(f)
+	if failed != nil || len(remains) == 0 {
+		return []File{*f}, failed
+	}
+	var local []File
+	copier := walker{want: place.wanted, visit: func(m *member) (err error) {
+		rest, taken := remains[m.path]
+		name, content := m.fullPath(), jsonArray(rest)
+		if !taken {
+			content, err = m.content()
+		} else if !m.hasExtension(".json") {
+			name += ".json"
+		}
+		if !taken || len(rest) > 0 {
+			local = append(local, derivedFile(f, name, content))
+		}
+		return err
+	}}
+	err := copier.walkStrictly(f)
+	return local, err
+}
+
+func derivedFile(from *File, name, content string) File {
+	f := File{Data: []byte(content)}
+	sum := sha256.Sum256(f.Data)
+	f.Artifact = result.Artifact{Name: name, Size: int64(len(content)), CreatedAt: from.CreatedAt, SHA256: hex.EncodeToString(sum[:])}
+	return f
+}
+
+func jsonArray(rows []string) string { return "[\n" + strings.Join(rows, ",\n") + "\n]\n" }
+
+// take moves a member's published rows to their runs and gives its other rows.
+// It leaves an unreadable member for Decode to report, unless it is Parquet.
+func (s *splitter) take(m *member) (rest []string, taken bool, err error) {
+	table, readErr := m.table()
+	converted := errors.Is(readErr, errParquet)
+	if converted {
+		if table, err = s.parquetTable(m); err != nil {
+			return nil, false, err
+		}
+	} else if readErr != nil {
+		return nil, false, nil //nolint:nilerr // Decode names the file and the cause
+	}
+	s.members++
+	var seen []sighting
+	others := map[int]bool{}
+	readErr = tidyRows(table, func(number int, r record.Record, kind shape) {
+		if run := runOf(r); kind == publishedRow && run.ID != "" {
+			seen = append(seen, sighting{nestPublished(r), run, s.members})
+		} else {
+			others[number] = true
+		}
+	})
+	if !converted && (readErr != nil || len(seen) == 0) {
+		return nil, false, nil //nolint:nilerr // as above
+	}
+	for _, row := range seen {
+		s.byRun[row.run.ID] = append(s.byRun[row.run.ID], row)
+	}
+	if readErr == nil && len(others) > 0 {
+		readErr = tidyRows(table, func(number int, r record.Record, _ shape) {
+			if others[number] {
+				rest = append(rest, r.JSON())
+			}
+		})
+	}
+	return rest, true, readErr
+}
+
+func (s *splitter) parquetTable(m *member) (record.Table, error) {
+	if s.parquetToJSON == nil {
+		return record.Table{}, errParquet
+	}
+	content, err := m.content()
+	if err != nil {
+		return record.Table{}, err
+	}
+	converted, err := s.parquetToJSON([]byte(content))
+	if err != nil {
+		return record.Table{}, err
+	}
+	return readTable(string(converted))
+}
+
+// mergeSightings makes one run of its rows. Rows of one identity in one file
+// stay apart, so that Decode counts them as duplicates.
+func mergeSightings(seen []sighting) Published {
+	slices.SortStableFunc(seen, func(a, b sighting) int {
+		if by := cmp.Or(b.run.Attempt-a.run.Attempt, a.file-b.file); by != 0 {
+			return by
+		}
+		return cmp.Compare(b.fields.Get("id").Text(), a.fields.Get("id").Text())
+	})
+	type inFile struct {
+		identity string
+		file     int
+	}
+	var run result.Run
+	merged, repeats := map[string][]record.Record{}, map[inFile]int{}
+	for _, row := range seen {
+		run = mergeRuns(run, row.run)
+		identity := string(publishedIdentity(row.fields).AppendCanonical(nil))
+		if repeat := repeats[inFile{identity, row.file}]; repeat < len(merged[identity]) {
+			merged[identity][repeat] = mergeRows(merged[identity][repeat], row.fields)
+		} else {
+			merged[identity] = append(merged[identity], row.fields)
+		}
+		repeats[inFile{identity, row.file}]++
+	}
+	var rows []string
+	for _, same := range merged {
+		for _, r := range same {
+			rows = append(rows, withSortedObjects(r).JSON())
+		}
+	}
+	slices.Sort(rows)
+	return Published{Run: run, Rows: []byte(jsonArray(rows))}
+}
+
+func mergeRuns(newer, older result.Run) result.Run {
+	return result.Run{
+		ID: older.ID, Repo: cmp.Or(newer.Repo, older.Repo), URL: cmp.Or(newer.URL, older.URL),
+		Attempt: max(newer.Attempt, older.Attempt), Date: cmp.Or(newer.Date, older.Date),
+		StartedAt: cmp.Or(newer.StartedAt, older.StartedAt), AppendOnly: newer.AppendOnly || older.AppendOnly,
+		Credit: cmp.Or(newer.Credit, older.Credit),
+	}
+}
+
+var nestedFields = []string{"metrics", "facts"}
+
+func mergeRows(newer, older record.Record) record.Record {
+	for _, name := range nestedFields {
+		if own := newer.Get(name); own.IsObject() {
+			newer = newer.With(field(name, record.Object(own.Record().Fill(older.Get(name).Record()...))))
+		}
+	}
+	return newer.Fill(older...)
+}
+
+func withSortedObjects(r record.Record) record.Record { return mergeRows(r, nil) }

@@ -1,0 +1,136 @@
+package artifact
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+var runURL = regexp.MustCompile(`^(https?://[^/\s]+/([^/\s]+/[^/\s]+)/actions/runs/(\d+))(?:/attempts/(\d{1,6}))?`)
+
+// runOf gives what a published row says of its run. ID is "" if it names none.
+func runOf(r record.Record) result.Run {
+	run := result.Run{Date: r.Get("date").Text(), AppendOnly: r.Get("append_only").True(), Credit: r.Get("credit").Text()}
+	run.StartedAt, _ = r.Get("run_started_at").Time(0) // tidyRows has checked it
+	id := r.Get("run_id").Lower()
+	if match := runURL.FindStringSubmatch(r.Get("run_url").Text()); match != nil {
+		run.URL, run.Repo = match[1], match[2]
+		run.Attempt, _ = strconv.Atoi(match[4])
+		if !result.ValidRunID(id) {
+			id = match[3]
+		}
+	}
+	if result.ValidRunID(id) {
+		run.ID = id
+	}
+	return run
+}
+
+// isOurs tells the rows that Curvehouse wrote, whose counts can be trusted.
+func isOurs(r record.Record) bool { return !r.Get("gpus").Absent() }
+
+func isPublishedEval(r record.Record) bool { return !r.Get("task").Absent() }
+
+// nestPublished gives the API's form of a row from a CSV or Parquet export,
+// where objects are text and each metric may be a column.
+func nestPublished(r record.Record) record.Record {
+	var outer, metrics []record.Field
+	flat := !r.Has("metrics")
+	for _, f := range r {
+		switch {
+		case f.Absent():
+		case f.Name == "metrics" || f.Name == "facts" || f.Name == "workers":
+			outer = append(outer, field(f.Name, f.Unquoted(MaxJSONDepth-2)))
+		case flat && !notMetrics[f.Name]:
+			metrics = append(metrics, field(strings.TrimPrefix(f.Name, "metrics."), f.Value))
+		default:
+			outer = append(outer, f)
+		}
+	}
+	if flat {
+		outer = append(outer, field("metrics", record.Object(record.New(metrics))))
+	}
+	return record.New(outer)
+}
+
+var publishedIdentityFields = slices.Concat(prefillFields.all(), decodeFields.all(), strings.Fields(
+	`model hardware framework precision spec_method disagg is_multinode isl osl conc task recipe_fingerprint offload_mode offload_backend`))
+
+// publishedIdentity is what every response says of a row. It leaves out
+// defaults, which only some versions of the API spell out.
+func publishedIdentity(r record.Record) record.Record {
+	var fields []record.Field
+	for _, name := range publishedIdentityFields {
+		value := r.Get(name)
+		isDefault := value.Text() == "off" || value.Text() == "1" && containsAny(name, "_pp", "cp_size")
+		if !value.Absent() && !isDefault {
+			fields = append(fields, field(name, value))
+		}
+	}
+	return record.New(fields)
+}
+
+// readPublished adds nothing to a row's metrics, as it must be served again
+// field for field.
+func (d *decoder) readPublished(c *candidate, raw record.Record) {
+	raw = nestPublished(raw)
+	ours, metrics := isOurs(raw), raw.Get("metrics").Record()
+	if c.reason = failure(metrics); c.reason != "" && !ours {
+		c.fate = result.Failed
+		return
+	}
+	if attempt := runOf(raw).Attempt; attempt > 0 {
+		c.source.Attempt = attempt
+	}
+	c.measuredAt, _ = raw.Get("timestamp", "date").Time(0) // tidyRows has checked it
+	c.serial, _ = raw.Get("id").Int()
+	if c.id = c.serial; !ours || c.id == 0 {
+		c.id = d.rowID(publishedIdentity(raw))
+	}
+	r := &row{Record: raw.With(field("hw", raw.Get("hardware")), field("spec_decoding", raw.Get("spec_method")))}
+	var config result.Config
+	if ours {
+		config = d.ownConfig(r)
+	} else {
+		r.Record = d.fill(oldAPITopology(r.Record).Fill(field("infmax_model_prefix", raw.Get("model"))))
+		r.Record = r.Fill(field("kv_offload_backend", metrics.Get("kv_offload_backend")))
+		config = d.config(r)
+	}
+	m := d.measure(r, metrics)
+	if isPublishedEval(raw) {
+		m.finishEval(c, d.newEval(r, config))
+		return
+	}
+	point := d.newPoint(r, config)
+	for _, f := range raw.Get("facts").Record() {
+		m.fact(f.Name, f.Verbatim())
+	}
+	if !ours {
+		if point.Agentic() {
+			m.deriveAgenticLatencies()
+		}
+		m.withholdInvalidPower(metrics)
+	}
+	m.finishPoint(c, point)
+}
+
+// oldAPITopology drops the counts that the old API gets wrong: it multiplies
+// by EP, repeats a total in both roles, and splits one node's eval in two.
+func oldAPITopology(r record.Record) record.Record {
+	if isPublishedEval(r) {
+		r = r.Without(prefillFields.gpus, decodeFields.gpus)
+	}
+	switch {
+	case !r.Get("is_multinode").True() && isPublishedEval(r):
+		return asOneEngine(r).With(boolField("disagg", false))
+	case !r.Get("is_multinode").True():
+		return asOneEngine(r)
+	case !r.Get("disagg").True():
+		return r.Without(decodeFields.workers)
+	}
+	return r
+}

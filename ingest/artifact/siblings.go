@@ -1,0 +1,106 @@
+package artifact
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// ServerLogsOf gives the server logs of the job that measured a point, best
+// first. It gives none rather than one that may be another job's.
+func ServerLogsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []result.Artifact {
+	kind, ownJob := splitArtifactName(p.Source.Artifact)
+	audited := auditedJob(p)
+	return siblings(p.Source, kind == JobResult, all, func(at place, _ *result.Artifact) bool {
+		if at.kind != ServerLogs || at.hasNoLog() || strings.HasPrefix(at.artifact, "eval_") {
+			return false
+		}
+		_, name := splitArtifactName(at.artifact)
+		name = strings.TrimPrefix(name, "agentic_")
+		switch {
+		case kind == JobResult:
+			return name == ownJob
+		case audited == name || cutJobName.MatchString(name) && strings.HasPrefix(audited, name+"_"):
+			return true
+		}
+		j, parsed := parseJob(name)
+		otherRunner := audited != "" && !strings.HasPrefix(audited, name+"_")
+		return parsed && j.measured(p, c) && !otherRunner
+	})
+}
+
+func (p place) hasNoLog() bool { return p.name != "" && !p.isZip() && !p.isLog() }
+
+// auditedJob gives the job's name where the row's power audit records it,
+// perhaps with more after it. Nothing else can confirm a name that was cut.
+func auditedJob(p *result.Point) string {
+	for _, fact := range p.Facts {
+		if name, found := strings.CutPrefix(fact.Value, "power_validation_"); found && fact.Name == "power_audit_source" {
+			return strings.TrimSuffix(name, ".json")
+		}
+	}
+	return ""
+}
+
+// SampleArtifactsOf gives the artifacts or imported files that may hold an
+// eval's samples, best first. It gives none that may be another job's.
+func SampleArtifactsOf(e *result.Eval, all []result.Artifact, c *catalog.Catalog) []result.Artifact {
+	ownJob := Classify(e.Source.Artifact) == EvalJob
+	var origin *result.Artifact
+	if at := slices.IndexFunc(all, func(a result.Artifact) bool { return isOrigin(&a, e.Source) }); at >= 0 {
+		origin = &all[at]
+	}
+	return siblings(e.Source, ownJob, all, func(at place, a *result.Artifact) bool {
+		switch {
+		case a.ID == 0 && !at.isZip() && !holdsSamplesOf(at, e):
+			return false
+		case at.kind == EvalJob && ownJob:
+			return at.artifact == e.Source.Artifact
+		case at.kind == EvalJob:
+			_, name := splitArtifactName(at.artifact)
+			j, parsed := parseJob(name)
+			return parsed && j.evaluated(e, c)
+		case origin == nil:
+			return false
+		case isOrigin(a, e.Source):
+			return at.kind == Other && at.isZip() || at.kind == Bundle
+		}
+		return a.ID == 0 && at.hasPrefix("samples") && path.Dir(a.Name) == path.Dir(origin.Name)
+	})
+}
+
+func isOrigin(a *result.Artifact, source result.Source) bool {
+	return a.ID == 0 && a.Name == source.File || a.SHA256 == source.SHA256 && (a.SHA256 != "" || a.Name == source.Artifact)
+}
+
+// siblings picks among a run's artifacts and leaves out other attempts. A row
+// from its job's own upload is of that attempt; one from an aggregate is of the
+// aggregate's or an earlier one.
+func siblings(source result.Source, ownUpload bool, all []result.Artifact, belongs func(place, *result.Artifact) bool) []result.Artifact {
+	var found []result.Artifact
+	var origin result.Artifact
+	for _, a := range all {
+		if isOrigin(&a, source) {
+			origin = a
+		}
+		otherAttempt := source.Attempt > 0 && (a.Attempt > source.Attempt || ownUpload && a.Attempt > 0 && a.Attempt < source.Attempt)
+		if at := placeOf(a.ID, a.Name); !otherAttempt && !at.clutter && belongs(at, &a) {
+			found = append(found, a)
+		}
+	}
+	slices.SortFunc(found, func(a, b result.Artifact) int {
+		nearer := 0
+		if ownUpload && !origin.CreatedAt.IsZero() {
+			nearer = cmp.Compare(a.CreatedAt.Sub(origin.CreatedAt).Abs(), b.CreatedAt.Sub(origin.CreatedAt).Abs())
+		}
+		if a.ID == 0 && b.ID == 0 {
+			return cmp.Compare(b.Name, a.Name) // names hold the time; a copied file's own says nothing
+		}
+		return cmp.Or(nearer, compareUploads(&a, &b))
+	})
+	return found
+}
