@@ -1,0 +1,88 @@
+package demo
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	firstHistoryRun = 9000000001
+	firstHistoryPR  = 700
+	// The history runs between these ages. The stories come after it.
+	historyStart = 183 * day
+	historyEnd   = 9 * day
+)
+
+// upgrade is a change between two official runs of a suite.
+type upgrade struct {
+	title, detail string
+	speedup       float64
+}
+
+var upgrades = []upgrade{
+	{"enable fused MoE kernels", "Routing and the expert GEMMs run in one kernel", 1.11},
+	{"update the images", "No change to the server's flags", 1},
+	{"use an FP8 KV cache", "Halves the memory traffic of attention", 1.07},
+	{"overlap scheduling with decode", "The next batch is prepared while this one runs", 1.05},
+	{"fix sampling under graph capture", "Correct output costs one more synchronisation a step", 0.965},
+	{"fuse all-reduce with RMSNorm", "Saves two kernel launches a layer", 1.06},
+	{"tune chunked prefill", "Chunks of 16,384 tokens, up from 8,192", 1.035},
+}
+
+// history adds every suite's official runs, oldest first.
+func (g *generator) history() {
+	type planned struct {
+		suite   suite
+		age     time.Duration
+		upgrade upgrade
+		stack   software
+	}
+	var plan []planned
+	for i, suite := range suites {
+		// Suites are staggered so that few runs share a day.
+		stagger := time.Duration(i) * 29 * time.Hour
+		interval := (historyStart - historyEnd - 2*stagger) / time.Duration(suite.runs-1)
+		speed := 1.0
+		for back := range suite.runs {
+			change := upgrades[(2*i+back)%len(upgrades)]
+			if back == suite.runs-1 {
+				change = upgrade{title: "add the first recipes", detail: "Default server flags"}
+			}
+			age := (historyEnd + stagger + time.Duration(back)*interval).Truncate(time.Minute)
+			plan = append(plan, planned{suite, age, change, uniformly(currentRelease-back, speed)})
+			if change.speedup != 0 {
+				speed /= change.speedup
+			}
+		}
+	}
+	slices.SortStableFunc(plan, func(a, b planned) int { return g.ago(a.age).Compare(g.ago(b.age)) })
+
+	for i, p := range plan {
+		s := newSweep(firstHistoryRun+int64(i), firstHistoryPR+9*i, g.ago(p.age), p.suite.name+": "+p.upgrade.title, p.stack, p.suite.recipes...)
+		s.describe(p.upgrade.detail)
+		g.publishAfterRetries(s)
+	}
+	g.link("The official DeepSeek-V4 curves", "/inference")
+	g.link("Six months of progress", "/historical")
+}
+
+// publishAfterRetries adds an official run in which flaky nodes may have
+// failed some jobs, which a second attempt then ran.
+func (g *generator) publishAfterRetries(s *sweep) {
+	random := seeded(s.id, "flaky nodes")
+	flakiness := map[string]float64{}
+	for _, r := range s.recipes {
+		flakiness[r.gpu.cluster] = r.gpu.flakiness
+	}
+	for _, row := range s.rows {
+		if random.Float64() < flakiness[cluster(row)] {
+			s.failures = append(s.failures, failure{row, "failure", nodeFailureLog})
+		}
+	}
+	run := s.official()
+	if len(s.failures) > 0 {
+		run.Attempt, run.Conclusion = 2, "success"
+		run.StartedAt, run.UpdatedAt = run.UpdatedAt, run.UpdatedAt.Add(sweepDuration)
+	}
+	g.ingest(run)
+}
