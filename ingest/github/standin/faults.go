@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Always, as a count of requests, makes a fault last until ClearFaults.
+// Always is the count of requests that makes a fault last until ClearFaults.
 const Always = -1
 
 // Request is one entry of the request log.
