@@ -56,6 +56,8 @@ func SeaweedFS(t testing.TB) Endpoint {
 	}
 	server := exec.Command(weed, args...)
 	server.Dir, server.Stdout, server.Stderr = dir, log, log
+	// By default a bucket grows seven volumes at once, and a write waits seconds for each.
+	server.Env = append(os.Environ(), "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -69,6 +71,7 @@ func SeaweedFS(t testing.TB) Endpoint {
 	t.Cleanup(func() {
 		_ = server.Process.Kill() // a polite stop takes 30 seconds
 		<-exited
+		removeSockets(ports)
 	})
 
 	endpoint := Endpoint{URL: fmt.Sprintf("http://127.0.0.1:%d", ports[0]), Location: location}
@@ -77,6 +80,16 @@ func SeaweedFS(t testing.TB) Endpoint {
 		t.Fatalf("SeaweedFS did not start: %v\n%s", err, output)
 	}
 	return endpoint
+}
+
+// removeSockets deletes the Unix sockets that a killed weed leaves, one for each port.
+func removeSockets(ports []int) {
+	for _, port := range ports {
+		sockets, _ := filepath.Glob(fmt.Sprintf("/tmp/seaweedfs-*-%d.sock", port))
+		for _, socket := range sockets {
+			_ = os.Remove(socket)
+		}
+	}
 }
 
 // freePorts holds each port until all are chosen, so that they differ.
