@@ -45,7 +45,7 @@ func (g *generator) newModel() {
 
 func (g *generator) clearGain() {
 	// Being faster moves a point along both axes, so this is 12% at equal interactivity.
-	s := newSweep(clearGainRun, 1170, g.ago(7*time.Hour), "DeepSeek-V4 MI355X SGLang: use the AITER sparse attention kernel", uniformly(nextRelease, 1.052), dsv4MI355X)
+	s := newSweep(clearGainRun, 1170, g.ago(7*time.Hour), "DeepSeek-V4 MI355X SGLang: use the AITER sparse attention kernel", uniformly(nextRelease, 1.06), dsv4MI355X)
 	s.withServerLogs()
 	s.withSamples()
 	g.ingest(s.run())
@@ -70,7 +70,7 @@ func (g *generator) mixedResult() {
 		case conc <= 16:
 			return 1.06
 		case conc >= 64:
-			return 0.9
+			return 0.925
 		}
 		return 1
 	}}
