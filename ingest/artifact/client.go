@@ -22,16 +22,14 @@ func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 	}
 	r := &row{Record: d.fill(stated).Fill(field("model", raw.Get("model_id")))}
 	point := d.newPoint(r, d.config(r))
-
+	if r.rejects(c) {
+		return
+	}
 	// server_info is the server's whole command line, keys included.
 	m := d.measure(r, inSeconds(raw.Without("server_info", "max_concurrency", "model_id")))
 	m.fact("model_path", raw.Get("model_id", "model").Text())
 	m.supplyInteractivity("tpot")
-	if point.GPUs > 0 {
-		m.dividePerGPU(raw, &point.Config)
-	} else {
-		m.values["tput_per_gpu"] = 1 // the row is rejected for its GPU count, and for that alone
-	}
+	m.dividePerGPU(raw, &point.Config)
 	m.finishPoint(c, point)
 }
 

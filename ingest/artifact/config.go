@@ -47,7 +47,7 @@ func (d *decoder) config(r *row) result.Config {
 }
 
 func (d *decoder) modelKey(r *row) string {
-	prefix, path := r.Get("infmax_model_prefix", "model_prefix").Text(), r.Get("model").Text()
+	prefix, path := r.Get("infmax_model_prefix", "model_prefix").Keyword(), r.Get("model").Keyword()
 	key := d.catalog.ModelKey(prefix, path)
 	if key == "" {
 		r.lacks("model")
@@ -62,7 +62,7 @@ func (d *decoder) modelKey(r *row) string {
 }
 
 func specMethod(r *row) string {
-	if spec := r.Get("spec_decoding").Lower(); spec != "" {
+	if spec := strings.ToLower(r.Get("spec_decoding").Keyword()); spec != "" {
 		return spec
 	}
 	if mtp := r.Get("mtp"); mtp.Lower() == "on" || mtp.True() {

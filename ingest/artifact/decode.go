@@ -28,7 +28,7 @@ type decoder struct {
 	rows    int
 
 	harnessResults []harnessFile
-	evalMetas      map[string]record.Record
+	evalMetas      map[string]*evalMetaFile
 	// The members that supplied the changelog, the stats and the reuse.
 	changelogFrom, statsFrom, reuseFrom *member
 
@@ -44,7 +44,7 @@ type decoder struct {
 func Decode(in Input) Output {
 	d := &decoder{
 		runID: in.RunID, catalog: in.Catalog, set: setRecord(in.Set),
-		missing: map[string]bool{}, evalMetas: map[string]record.Record{},
+		missing: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
 		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{},
 	}
 	if d.catalog == nil {
@@ -119,8 +119,9 @@ func (d *decoder) notResults(m *member) {
 func (d *decoder) readMember(m *member) error {
 	table, err := m.table()
 	foreign := errors.Is(err, record.ErrNoHeader) || errors.Is(err, record.ErrBinary)
+	damagedCSV := errors.Is(err, record.ErrBinary) && m.hasExtension(".csv", ".tsv")
 	switch {
-	case foreign && m.name != "" && !m.holdsOnlyRows() && !m.hasExtension(".json", ".jsonl", ".parquet"):
+	case foreign && m.name != "" && !m.holdsOnlyRows() && !m.hasExtension(".json", ".jsonl", ".parquet") && !damagedCSV:
 		d.notResults(m)
 		return nil
 	case errors.Is(err, record.ErrNoHeader):

@@ -2,7 +2,9 @@ package artifact
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,13 @@ type harnessFile struct {
 	from   *member
 	number int
 	fields record.Record
+}
+
+// evalMetaFile is a job's meta_env.json, which says what was evaluated.
+type evalMetaFile struct {
+	from   *member
+	fields record.Record
+	used   bool
 }
 
 var concInFileName = regexp.MustCompile(`_conc(\d{1,9})(?:_(\d{1,9}))?\.jsonl?$`)
@@ -41,14 +50,23 @@ func (d *decoder) readHarnessResults() {
 		}
 		d.readHarnessResult(file, tasks)
 	}
+	for _, folder := range slices.Sorted(maps.Keys(d.evalMetas)) {
+		if meta := d.evalMetas[folder]; !meta.used {
+			d.problem("%s describes an eval, but no result stands beside it.", meta.from.fullPath())
+		}
+	}
 }
 
 // metaOf finds the meta_env.json beside a result file or in a folder above it.
 func (d *decoder) metaOf(m *member) record.Record {
 	for folder := m.folder(); ; {
+		if meta, found := d.evalMetas[folder]; found {
+			meta.used = true
+			return meta.fields
+		}
 		end := strings.LastIndex(folder, "/")
-		if meta, found := d.evalMetas[folder]; found || end < 0 {
-			return meta
+		if end < 0 {
+			return nil
 		}
 		folder = folder[:end]
 	}
@@ -58,7 +76,7 @@ func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
 	meta := d.metaOf(file.from)
 	conc, repeat := concOfFile(file.from.name)
 	failure := ""
-	if meta.Get("eval_concs").IsArray() && conc > 0 {
+	if conc > 0 && (meta.Get("eval_concs").IsArray() || meta.Get("conc").Absent()) {
 		meta = meta.With(numberField("conc", conc))
 		if completed := meta.Get("completed_eval_concs"); completed.IsArray() && !listsNumber(completed, conc) {
 			failure = "the eval did not complete at concurrency " + strconv.Itoa(conc)

@@ -83,7 +83,7 @@ type place struct {
 var (
 	// What a browser adds to an artifact's name.
 	downloadSuffix = regexp.MustCompile(`(?i)( ?\(\d+\))?(\.zip)?$`)
-	jobNameMark    = regexp.MustCompile(`[_-](conc|tp)\d`)
+	jobNameMark    = regexp.MustCompile(`-ep\d+-dp|_disagg-`)
 )
 
 func placeOf(id int64, name string) place {

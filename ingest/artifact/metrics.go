@@ -137,7 +137,7 @@ func isChartedMetric(name string) bool {
 func texts(list record.Value) []string {
 	var all []string
 	for item := range list.Items() {
-		if text := item.Text(); text != "" {
+		if text := item.Text(); text != "" && len(all) < maxRowValues {
 			all = append(all, strings.Clone(text))
 		}
 	}

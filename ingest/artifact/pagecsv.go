@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -86,13 +87,10 @@ func (d *decoder) pageFields(page record.Record) record.Record {
 		// One engine is mirrored into both roles; a decode worker would mean two.
 		r = r.Without(decodeFields.workers)
 	}
-	if !ours {
-		return withOldPagePools(r)
+	if ours {
+		return r
 	}
-	if r.Get(prefillFields.gpus).Absent() && r.Get(prefillFields.workers).Text() == "0" {
-		return asOneEngine(r)
-	}
-	return r
+	return withOldPagePools(r)
 }
 
 // withOldPagePools sizes each pool by its GPUs, as the file gives no more.
@@ -117,13 +115,15 @@ func (d *decoder) readPageRow(c *candidate, page record.Record) {
 	raw := d.pageFields(page)
 	c.id = d.rowID(raw.With(field("run_url", page.Get("run_url"))))
 	r := &row{Record: d.fill(raw)}
-	if page.Has("isl") && r.Get("isl", "osl").Absent() {
+	// Blank lengths mean agentic. Only an old export can have lost them instead.
+	if page.Has("isl") && raw.Get("isl", "osl").Absent() && (isOurPage(page) || r.Get("isl").Absent()) {
 		r.Record = r.With(textField("scenario_type", "agentic"))
 	}
 	point := d.newPoint(r, d.config(r))
 	m := d.measure(r, raw)
 	m.fact("run_url", page.Get("run_url").Text())
 	if isOurPage(page) {
+		point.GPUs = cmp.Or(r.count("num_gpus"), point.GPUs)
 		c.measuredAt, _ = page.Get("date").Time(0) // tidyRows has checked it
 	}
 	m.finishPoint(c, point)

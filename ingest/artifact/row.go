@@ -31,11 +31,11 @@ func (r *row) lacks(name string) {
 	r.fault("%s is missing or blank", name)
 }
 
-// required gives the text of the first field that has some.
-func (r *row) required(names ...string) string {
-	text := r.Get(names...).Text()
+// required gives a name that the row must have.
+func (r *row) required(name string) string {
+	text := r.Get(name).Keyword()
 	if text == "" {
-		r.lacks(names[0])
+		r.lacks(name)
 	}
 	return text
 }

@@ -24,7 +24,7 @@ func (d *decoder) readRunInfo(m *member, table record.Table) (bool, error) {
 	case m.name == reuseFile && m.bundled:
 		return true, d.readReuse(m, only)
 	case m.isEvalMeta() && only != nil:
-		d.evalMetas[m.folder()] = only
+		d.evalMetas[m.folder()] = &evalMetaFile{from: m, fields: only}
 	case s == changelogFile || m.kind == Changelog && s == unknownShape:
 		return true, d.readChangelog(m, only)
 	case s == statsFile || s == unknownShape && (m.kind == RunStats || m.hasPrefix("run_stats")):

@@ -3,6 +3,7 @@ package artifact
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
@@ -81,8 +82,15 @@ func readTable(content string) (record.Table, error) {
 	case record.LooksLikeJSON(text):
 		return record.ReadJSON(text, rowLimits, "benchmarks", "evaluations", "points", "evals", "rows", "data", "results")
 	}
-	return record.ReadCSV(text, rowLimits, func(header record.Record) bool { return shapeOf(header) != unknownShape })
+	return record.ReadCSV(text, rowLimits, record.Columns{
+		IsHeader: func(header record.Record) bool { return shapeOf(header) != unknownShape },
+		IsText:   func(name string) bool { return slices.Contains(textColumns, name) },
+	})
 }
+
+var textColumns = strings.Fields(`
+	model model_key hw hardware prefill_hardware decode_hardware framework precision spec_method spec_decoding task
+	image fingerprint recipe_fingerprint offload_mode offload_backend credit`)
 
 // hasOwnDate is true where the date field is the day of measurement.
 func hasOwnDate(r record.Record, s shape) bool {

@@ -122,7 +122,7 @@ func (w *walker) walkZip(outer *member, data []byte, depth int) error {
 // enough, as the zip reader fails a member that outgrows its header.
 func (w *walker) choose(outer *member, entries []*zip.File) ([]*member, error) {
 	var chosen []*member
-	unzipped := w.unzipped
+	unzipped, oversized := w.unzipped, false
 	for _, entry := range entries {
 		m := &member{
 			place: outer.enter(entry.Name), file: outer.file, size: entry.UncompressedSize64, open: entry.Open,
@@ -137,9 +137,13 @@ func (w *walker) choose(outer *member, entries []*zip.File) ([]*member, error) {
 			}
 			unzipped += m.size
 		}
+		oversized = oversized || m.size > MaxUnzippedBytes && !m.besideResults()
 		if wanted {
 			chosen = append(chosen, m)
 		}
+	}
+	if oversized && chosen == nil {
+		return nil, errUnzipped
 	}
 	w.unzipped = unzipped
 	return chosen, nil

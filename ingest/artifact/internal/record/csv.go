@@ -17,18 +17,27 @@ const (
 	maxLineBytes     = 1 << 20
 )
 
+// Columns tells ReadCSV what it cannot tell from the file.
+type Columns struct {
+	// IsHeader is given a line's cells as names without values.
+	IsHeader func(Record) bool
+	// IsText is true of a column whose cells stay as written, even like numbers.
+	IsText func(name string) bool
+}
+
 // sheet is a CSV file below its header.
 type sheet struct {
 	body       string
 	delimiter  rune
 	columns    []string
+	isText     []bool
 	headerLine int
 }
 
-// ReadCSV reads the table under the first line that isHeader accepts, split at
-// commas, semicolons, tabs or bars. Titles, comments and blank rows are passed
+// ReadCSV reads the table under the first line that is a header, split at
+// commas, semicolons, tabs or bars. Titles, comments, totals and blank rows are passed
 // over, and numbers lose their local spelling.
-func ReadCSV(text string, limits Limits, isHeader func(Record) bool) (Table, error) {
+func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
@@ -37,7 +46,7 @@ func ReadCSV(text string, limits Limits, isHeader func(Record) bool) (Table, err
 			return Table{}, &LimitError{"bytes in one line", maxLineBytes}
 		}
 	}
-	s, err := findHeader(text, isHeader)
+	s, err := findHeader(text, columns)
 	if err != nil {
 		return Table{}, err
 	}
@@ -63,7 +72,7 @@ func newReader(text string, delimiter rune) *csv.Reader {
 	return reader
 }
 
-func findHeader(text string, isHeader func(Record) bool) (*sheet, error) {
+func findHeader(text string, columns Columns) (*sheet, error) {
 	for number := 1; number <= maxPreambleLines && text != ""; number++ {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
@@ -74,9 +83,10 @@ func findHeader(text string, isHeader func(Record) bool) (*sheet, error) {
 			}
 			s := &sheet{body: text, delimiter: delimiter, headerLine: number}
 			for _, cell := range cells {
-				s.columns = append(s.columns, Name(unguard(cell)))
+				name := Name(unguard(cell))
+				s.columns, s.isText = append(s.columns, name), append(s.isText, columns.IsText(name))
 			}
-			if isHeader(s.record(nil, decimalPoint)) {
+			if columns.IsHeader(s.record(nil, decimalPoint)) {
 				return s, nil
 			}
 		}
@@ -116,7 +126,7 @@ func (s *sheet) each(visit func(line int, cells []string) error) error {
 	}
 }
 
-// holdsData is false for blank rows, one-cell notes and repeats of the header.
+// holdsData is false for blank rows, one-cell notes, totals and repeats of the header.
 func (s *sheet) holdsData(cells []string) bool {
 	filled := 0
 	for _, cell := range cells {
@@ -125,7 +135,8 @@ func (s *sheet) holdsData(cells []string) bool {
 		}
 	}
 	repeatsHeader := slices.EqualFunc(cells, s.columns, func(cell, name string) bool { return Name(unguard(cell)) == name })
-	return filled > 1 && !repeatsHeader && !strings.HasPrefix(cells[0], "#")
+	isTotal := strings.EqualFold(strings.Trim(cells[0], " :"), "total")
+	return filled > 1 && !repeatsHeader && !isTotal && !strings.HasPrefix(cells[0], "#")
 }
 
 // survey counts the rows, finds how they write numbers, and refuses a file
@@ -148,7 +159,9 @@ func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) 
 			if first, repeated := twins[i]; repeated && strings.TrimSpace(cells[first]) != cell {
 				return fmt.Errorf("two columns are named %.60q and line %d gives them different values: remove one", s.columns[i], line)
 			}
-			evidence.add(line, cell)
+			if cell != "" && !s.isText[i] {
+				evidence.add(line, cell)
+			}
 		}
 		return nil
 	})
@@ -182,7 +195,9 @@ func (s *sheet) record(cells []string, style numberStyle) Record {
 			continue
 		}
 		field := Field{Name: name}
-		if i < len(cells) {
+		if i < len(cells) && s.isText[i] {
+			field.Value = String(unguard(cells[i]))
+		} else if i < len(cells) {
 			field.Value = String(style.plain(unguard(cells[i])))
 		}
 		fields = append(fields, field)

@@ -20,7 +20,7 @@ var (
 	numericDate = regexp.MustCompile(`^(\d{1,2})([./-])(\d{1,2})[./-](\d{4}|\d{2})\b`)
 	clockTime   = regexp.MustCompile(`(?i)[T ,]+(\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?: ?[AP]M)?) ?(Z|UTC|GMT|[+-]\d{2}(?::?\d{2})?)?$`)
 	dayLayouts  = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "20060102-150405",
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102",
 		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006",
 		"Mon, 2 Jan 2006", "Monday, January 2, 2006",
 	}
@@ -53,8 +53,10 @@ func (v Value) Time(order DayOrder) (time.Time, error) {
 	if v.Absent() {
 		return time.Time{}, nil
 	}
-	if t, err := time.Parse(time.RFC3339, v.Text()); err == nil {
-		return t.UTC(), nil
+	for _, layout := range []string{time.RFC3339, time.DateOnly, "20060102-150405"} {
+		if t, err := time.Parse(layout, v.Text()); err == nil {
+			return t.UTC(), nil
+		}
 	}
 	if t, ok := v.countedTime(); ok {
 		return t, nil

@@ -20,7 +20,7 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("it is past the limit of %d %s", e.Limit, e.What)
 }
 
-var jsonStart = regexp.MustCompile(`^(?:\s|(?://|#)[^\n]*\n|/\*(?s:.*?)\*/)*(?:\{|\[\s*(?:[^\pL\s]|null|$))`)
+var jsonStart = regexp.MustCompile(`^(?:\s|(?://|#|\x60{3})[^\n]*\n|/\*(?s:.*?)\*/)*(?:\{|\[\s*(?:[^\pL\s]|null|$))`)
 
 // LooksLikeJSON reports whether text opens, after any comments, an object or array.
 func LooksLikeJSON(text string) bool { return jsonStart.MatchString(text[:min(len(text), 4096)]) }
@@ -32,7 +32,7 @@ func Parse(raw string) Value {
 }
 
 // ReadJSON reads one object, an array of them, or JSON Lines. It accepts bare
-// NaN and Infinity, comments and trailing commas. An object that only wraps
+// NaN and Infinity, comments, code fences and trailing commas. An object that only wraps
 // arrays under the given names gives their elements.
 func ReadJSON(text string, limits Limits, wrappers ...string) (Table, error) {
 	values, err := splitValid(text, limits)
@@ -172,7 +172,7 @@ func repair(text string) string {
 		switch rest := text[i:]; text[i] {
 		case '"':
 			i = stringEnd(text, i)
-		case '#', '/':
+		case '#', '/', '`':
 			if size := commentSize(rest); size > 0 {
 				i = replace(i, i+size, strings.Repeat("\n", strings.Count(rest[:size], "\n")))
 			}
@@ -200,7 +200,7 @@ func commentSize(text string) int {
 	case strings.HasPrefix(text, "/*"):
 		inside, _, _ := strings.Cut(text[2:], "*/")
 		return min(len(inside)+4, len(text))
-	case strings.HasPrefix(text, "//"), strings.HasPrefix(text, "#"):
+	case strings.HasPrefix(text, "//"), strings.HasPrefix(text, "#"), strings.HasPrefix(text, "```"):
 		line, _, _ := strings.Cut(text, "\n")
 		return len(line)
 	}

@@ -3,12 +3,16 @@
 package record
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Field is one named value of a row.
@@ -39,7 +43,7 @@ const maxFields = 10_000
 func Name(text string) string {
 	for i := range len(text) {
 		if c := text[i]; c <= ' ' || c >= 0x80 || 'A' <= c && c <= 'Z' {
-			return strings.Join(strings.Fields(strings.ToLower(text)), "_")
+			return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), "_")
 		}
 	}
 	return text
@@ -137,11 +141,16 @@ func appendSized(to []byte, text string) []byte {
 }
 
 func (v Value) appendCanonical(to []byte) []byte {
+	// A huge row is folded as it goes, to bound the memory that it takes.
+	if len(to) > 1<<20 {
+		sum := sha256.Sum256(to)
+		to = append(to[:0], sum[:]...)
+	}
 	if v.numeric {
 		return binary.BigEndian.AppendUint64(append(to, 'n'), math.Float64bits(v.number))
 	}
 	if truth, ok := v.Bool(); ok {
-		return append(to, 'b', "ft"[boolIndex(truth)])
+		return strconv.AppendBool(append(to, 'b'), truth)
 	}
 	switch v.kind {
 	case object:
@@ -154,13 +163,6 @@ func (v Value) appendCanonical(to []byte) []byte {
 		return append(to, ']')
 	}
 	return appendSized(append(to, 's'), v.Text())
-}
-
-func boolIndex(truth bool) int {
-	if truth {
-		return 1
-	}
-	return 0
 }
 
 // JSON writes the row as one object.

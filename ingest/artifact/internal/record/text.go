@@ -11,7 +11,7 @@ import (
 )
 
 // ErrBinary says that a file is not text in any encoding that Text reads.
-var ErrBinary = errors.New("it is not a text file")
+var ErrBinary = errors.New("it holds NUL bytes, so it is corrupt or not a text file")
 
 // Text gives a file as UTF-8 without a byte-order mark. It reads UTF-8, UTF-16
 // with or without a mark, and Windows-1252.

@@ -7,8 +7,10 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
 )
 
 type kind uint8
@@ -33,6 +35,9 @@ type Value struct {
 // String makes a value of text, which also reads as a number if it spells one.
 func String(raw string) Value {
 	trimmed := strings.TrimSpace(raw)
+	if trimmed != "" && trimmed[0] >= utf8.RuneSelf {
+		trimmed = strings.Replace(norm.NFKC.String(trimmed), "−", "-", 1)
+	}
 	if spellsNothing(trimmed) {
 		return Value{raw: raw, kind: blank}
 	}
@@ -102,6 +107,9 @@ func (v Value) Text() string {
 
 // Lower gives Text in lower case.
 func (v Value) Lower() string { return strings.ToLower(v.Text()) }
+
+// Keyword gives Text without full-width letters or a closing full stop.
+func (v Value) Keyword() string { return strings.TrimRight(norm.NFKC.String(v.Text()), ". ") }
 
 // Verbatim gives a string exactly, and any other value as it was written.
 func (v Value) Verbatim() string { return v.raw }

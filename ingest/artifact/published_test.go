@@ -1,0 +1,124 @@
+package artifact
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const someRunURL = "https://example.test/owner/repo/actions/runs/7"
+
+func apiRow(conc int) fields {
+	return fields{
+		"id": "1", "model": "dsr1", "hardware": "b200", "framework": "trt", "precision": "fp8", "spec_method": "none", "disagg": false, "is_multinode": false,
+		"prefill_tp": 8, "prefill_ep": 8, "prefill_num_workers": 0, "num_prefill_gpu": 64, "decode_tp": 8, "decode_ep": 8, "decode_num_workers": 0, "num_decode_gpu": 64,
+		"isl": 1024, "osl": 1024, "conc": conc, "date": "2026-02-03", "run_url": someRunURL + "/attempts/1",
+		"metrics": fields{"tput_per_gpu": 10, "output_tput_per_gpu": 4},
+	}
+}
+
+func TestOldAPIRows(t *testing.T) {
+	p := onlyPoint(t, decodePublished(t, imported("a.json", toJSON(apiRow(4)))))
+	same(t, [3]int{8, 8, 8}, [3]int{p.GPUs, p.Prefill.GPUs, p.Decode.GPUs})
+	same(t, map[string]float64{"tput_per_gpu": 10, "output_tput_per_gpu": 4}, valuesOf(p.Metrics))
+
+	p = onlyPoint(t, decodePublished(t, imported("a.json", toJSON(apiRow(4).with(fields{
+		"benchmark_type": "agentic_traces", "isl": nil, "osl": nil, "offload_mode": "on", "curve_date": "2026-03-01",
+		"metrics": fields{"tput_per_gpu": 10, "p90_itl": 0.5, "p90_intvty": 9, "kv_offload_backend": "lmcache"},
+	})))))
+	same(t, true, p.Agentic() && p.OffloadBackend == "lmcache" && metric(t, p.Metrics, "p90_intvty") == 2)
+	same(t, []result.Fact{{Name: "kv_offload_backend", Value: "lmcache"}}, p.Facts)
+
+	eval := apiRow(4).with(fields{"task": "gsm8k", "disagg": true, "prefill_num_workers": 1, "decode_num_workers": 2, "metrics": fields{"em_strict": 0.9}})
+	same(t, 8, onlyEval(t, decodePublished(t, imported("a.json", toJSON(eval)))).GPUs)
+	same(t, 24, onlyEval(t, decodePublished(t, imported("a.json", toJSON(eval.with(fields{"is_multinode": true}))))).GPUs)
+}
+
+func TestPublishedRowsMerge(t *testing.T) {
+	latest := imported("latest.json", toJSON(apiRow(4).with(fields{"image": "i", "offload_mode": "off", "metrics": fields{"tput_per_gpu": 10, "std_ttft": 1}})))
+	latest.CreatedAt = time.Unix(9, 0)
+	history := imported("history.json", rowsJSON(
+		apiRow(4).with(fields{"run_url": someRunURL + "/attempts/2", "run_started_at": "2026-02-03 22:38:12+00", "metrics": fields{"tput_per_gpu": 20}}), apiRow(8),
+	))
+	runs, _, err := SplitPublished([]File{latest, history}, nil)
+	succeeds(t, err)
+	same(t, result.Run{
+		ID: "7", Repo: "owner/repo", URL: someRunURL, Attempt: 2, Date: "2026-02-03", StartedAt: time.Date(2026, 2, 3, 22, 38, 12, 0, time.UTC),
+	}, runs[0].Run)
+	reversed, _, _ := SplitPublished([]File{history, latest}, nil)
+	same(t, runs, reversed)
+
+	out := decodePublished(t, latest, history)
+	same(t, 2, len(out.Points))
+	same(t, "i", out.Points[0].Image)
+	same(t, map[string]float64{"tput_per_gpu": 20, "std_ttft": 1}, valuesOf(out.Points[0].Metrics))
+	same(t, onlyPoint(t, decodePublished(t, latest)).ID, out.Points[0].ID)
+}
+
+func TestSplitReadsNoRowTwice(t *testing.T) {
+	plain, broken := imported("plain.json", toJSON(fixedRow(1))), imported("broken.json", "{")
+	mixed := imported("mixed.zip", zipped("api.json", rowsJSON(apiRow(4), apiRow(8).without("run_url")), "bmk_x/a.json", toJSON(fixedRow(2))))
+	runs, local, err := SplitPublished([]File{plain, broken, mixed}, nil)
+	succeeds(t, err)
+	same(t, 4, onlyPoint(t, decode(imported("rows.json", string(runs[0].Rows)))).Conc)
+	same(t, []File{broken, plain}, []File{local[0], local[3]})
+	same(t, counts(3, 0, 0, 0), decode(local...).Rows)
+
+	_, _, err = SplitPublished([]File{imported("a.parquet", "PAR1PAR1")}, func([]byte) ([]byte, error) { return nil, errors.New("no footer") })
+	contains(t, err, "a.parquet: no footer")
+}
+
+// exportRow writes a point as the JSON export does.
+func exportRow(p *result.Point) fields {
+	facts := fields{}
+	for _, fact := range p.Facts {
+		facts[fact.Name] = fact.Value
+	}
+	row := oldAPIRow(p).with(fields{
+		"id": fmt.Sprint(p.ID), "run_id": p.RunID, "state": "official", "date": "2026-02-03", "append_only": true, "gpus": p.GPUs, "facts": facts,
+		"benchmark_type": p.BenchmarkType(), "offload_mode": p.Offload, "offload_backend": p.OffloadBackend, "recipe_fingerprint": p.Fingerprint,
+	})
+	if p.Agentic() {
+		row["isl"], row["osl"] = nil, nil
+	}
+	for name, role := range map[string]result.Role{"prefill": p.Prefill, "decode": p.Decode} {
+		row[name+"_pp"], row[name+"_dcp_size"], row[name+"_pcp_size"], row[name+"_hardware"] = role.PP, role.DCP, role.PCP, role.Hardware
+	}
+	return row
+}
+
+func TestExportThenImportGivesTheSamePoints(t *testing.T) {
+	text := rapid.StringOfN(rapid.RuneFrom([]rune("=+-@'\",;.# \t\n01aé")), 0, 5, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		rows := []fields{disaggRow().with(fields{"decode_hw": "h200", "workers": []fields{{"role": "decode"}}}), agenticRow().with(fields{"offloading": "cpu"})}
+		for i, row := range rows {
+			rows[i] = row.with(fields{
+				"image": text.Draw(t, "image"), "recipe_fingerprint": text.Draw(t, "fingerprint"), "router": text.Draw(t, "router"),
+				"precision": "p" + text.Draw(t, "precision"), fmt.Sprint("extra", i): rapid.Float64().Draw(t, "extra"),
+			})
+		}
+		want := Decode(Input{RunID: "local-0123abcd", Files: []File{imported("a.json", rowsJSON(rows...))}, Catalog: builtin}).Points
+		same(t, 2, len(want))
+		var asJSON, asParquet, asCSV []fields
+		for _, p := range want {
+			row := exportRow(&p)
+			flat := row.with(fields{"id": p.ID, "facts": toJSON(row["facts"]), "workers": p.Workers})
+			columns := flat.without("metrics")
+			for name, value := range p.Metrics.All() {
+				columns[name] = value
+			}
+			asJSON, asParquet, asCSV = append(asJSON, row), append(asParquet, flat), append(asCSV, columns)
+		}
+		for _, content := range []string{rowsJSON(asJSON...), csvOf(asCSV...), "PAR1PAR1"} {
+			runs, _, err := SplitPublished([]File{imported("export", content)}, func([]byte) ([]byte, error) { return []byte(rowsJSON(asParquet...)), nil })
+			succeeds(t, err)
+			same(t, result.Run{ID: "local-0123abcd", Date: "2026-02-03", AppendOnly: true}, runs[0].Run)
+			same(t, want, Decode(Input{RunID: runs[0].Run.ID, Files: []File{imported("rows.json", string(runs[0].Rows))}, Catalog: builtin}).Points, ignoreSource)
+		}
+	})
+}
