@@ -22,7 +22,8 @@ const (
 )
 
 // SeaweedFS starts the weed on PATH, until the test ends. Without one the
-// test is skipped, or fails if CI is set.
+// test is skipped, or fails if CI is set. The first write may wait some 15
+// seconds for the new cluster to settle, so share one server between cases.
 func SeaweedFS(t testing.TB) Endpoint {
 	t.Helper()
 	weed, err := exec.LookPath("weed")
@@ -56,8 +57,6 @@ func SeaweedFS(t testing.TB) Endpoint {
 	}
 	server := exec.Command(weed, args...)
 	server.Dir, server.Stdout, server.Stderr = dir, log, log
-	// By default a bucket grows seven volumes at once, and a write waits seconds for each.
-	server.Env = append(os.Environ(), "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
