@@ -72,14 +72,15 @@ func PartitionParquet(ctx context.Context, file, dir string) error {
 }
 
 // ParquetToJSON writes the rows of a Parquet file as a JSON array. It refuses
-// a file of more than maxRows.
-func ParquetToJSON(ctx context.Context, w io.Writer, data []byte, maxRows int) error {
+// a file that says it holds more than maxRows or maxBytes.
+func ParquetToJSON(ctx context.Context, w io.Writer, data []byte, maxRows, maxBytes int64) error {
 	return viaFile(w, "", func(path string) error {
 		source := path + ".parquet"
 		if err := os.WriteFile(source, data, 0o600); err != nil {
 			return err
 		}
 		return scratchSQL(ctx, fmt.Sprintf(`SELECT error('it has more than the limit of %d rows') FROM parquet_file_metadata(%s) WHERE num_rows > %[1]d;
-			COPY (FROM read_parquet(%[2]s)) TO %s (FORMAT json, ARRAY true)`, maxRows, quote(source), quote(path)))
+			SELECT error('it unpacks to more than the limit of %[4]d bytes') FROM parquet_metadata(%[2]s) HAVING sum(total_uncompressed_size) > %[4]d;
+			COPY (FROM read_parquet(%[2]s)) TO %[3]s (FORMAT json, ARRAY true)`, maxRows, quote(source), quote(path), maxBytes))
 	})
 }

@@ -42,7 +42,9 @@ func (v *View) Run(id string) *result.Run { return v.runs[id].Run }
 func (v *View) Runs() []*result.Run { return v.newestFirst }
 
 // Tracks lists the tracks of points that pass a test, in key order. A nil test passes all.
-func (v *View) Tracks(keep func(result.CurveKey) bool) []*curve.Track { return filterTracks(v.tracks, keep) }
+func (v *View) Tracks(keep func(result.CurveKey) bool) []*curve.Track {
+	return filterTracks(v.tracks, keep)
+}
 
 // EvalTracks is Tracks for evals, whose keys have no scenario.
 func (v *View) EvalTracks(keep func(result.CurveKey) bool) []*curve.Track {

@@ -71,7 +71,7 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		if w.Results == nil {
 			next.restate(run)
 		} else {
-			w.Results.describe(run)
+			w.Results.Describe(run)
 			next.put(run, s.packUp(run.ID, w.Results, rows))
 		}
 		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
@@ -115,7 +115,8 @@ func (tx *transaction) deleteRuns(records, rows []string) {
 	tx.exec("UPDATE pack_index SET retired_at = ?"+ofRuns+" AND retired_at IS NULL", now)
 }
 
-func (r *Results) describe(run *result.Run) {
+// Describe fills in the counts and names of a run that has these results.
+func (r *Results) Describe(run *result.Run) {
 	models, hardware := map[string]bool{}, map[string]bool{}
 	run.Points, run.Evals = 0, len(r.Evals)
 	for i := range r.Points {

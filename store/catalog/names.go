@@ -186,3 +186,17 @@ func (c *Catalog) Threshold(model, task string) float64 {
 	}
 	return c.Thresholds["*"]
 }
+
+// NamesAlike reports whether two catalogs give every row the same names. They
+// may still differ in prices, labels and thresholds.
+func (c *Catalog) NamesAlike(other *Catalog) bool {
+	return slices.EqualFunc(c.Hardware, other.Hardware, func(a, b Hardware) bool {
+		return a.Key == b.Key && slices.Equal(a.Aliases, b.Aliases)
+	}) && slices.EqualFunc(c.Models, other.Models, func(a, b Model) bool {
+		return a.Key == b.Key && a.Display == b.Display && slices.Equal(a.Aliases, b.Aliases) && slices.Equal(a.Paths, b.Paths)
+	}) && slices.EqualFunc(c.Frameworks, other.Frameworks, func(a, b Framework) bool {
+		return a.Key == b.Key && slices.Equal(a.Aliases, b.Aliases) && a.AliasesDisagg == b.AliasesDisagg
+	}) && slices.EqualFunc(c.Precisions, other.Precisions, func(a, b Precision) bool {
+		return a.Key == b.Key && slices.Equal(a.Aliases, b.Aliases)
+	})
+}

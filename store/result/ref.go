@@ -34,3 +34,20 @@ func ParseRunRef(text string) (string, error) {
 	}
 	return id, nil
 }
+
+// Path is the run's page on a Curvehouse server.
+func (r *Run) Path() string { return "/runs/" + r.ID }
+
+// ChartPath is the link to the run's curves, in the form that bots post.
+func (r *Run) ChartPath() string {
+	switch {
+	case r.Points == 0 && r.Evals > 0:
+		return r.EvalsPath()
+	case r.State == Staged:
+		return "/inference?i_dates=" + r.Date + "~r" + r.ID
+	}
+	return "/inference?unofficialRun=" + r.ID
+}
+
+// EvalsPath is the link to the run's evals.
+func (r *Run) EvalsPath() string { return "/evaluation?unofficialRun=" + r.ID }

@@ -5,6 +5,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -89,6 +90,8 @@ type Run struct {
 	FailedJobs int `json:"failed_jobs,omitempty"`
 	// Problems are whole sentences that a person should read.
 	Problems []string `json:"problems,omitempty"`
+	// Alert says why an official run put nothing on the official pages.
+	Alert string `json:"alert,omitempty"`
 	// Incomplete is set while another fetch may bring more results.
 	Incomplete bool `json:"incomplete,omitempty"`
 
@@ -112,8 +115,11 @@ func (r *Run) AttemptURL() string {
 
 // Partial reports whether the run has results but did not end well.
 func (r *Run) Partial() bool {
-	return r.Points+r.Evals > 0 && (r.Incomplete || r.Conclusion != "" && r.Conclusion != "success")
+	return !r.Empty() && (r.Incomplete || r.Conclusion != "" && r.Conclusion != "success")
 }
+
+// Empty reports whether the run has neither points nor evals.
+func (r *Run) Empty() bool { return r.Points+r.Evals == 0 }
 
 // Day gives the UTC day of an instant as YYYY-MM-DD.
 func Day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
@@ -140,6 +146,17 @@ type Changelog struct {
 	Entries []ChangelogEntry `json:"entries,omitempty"`
 }
 
+// AppendOnly reports whether there are entries and all are append-only.
+func (c Changelog) AppendOnly() bool {
+	return len(c.Entries) > 0 && !slices.ContainsFunc(c.Entries, func(e ChangelogEntry) bool { return !e.AppendOnly })
+}
+
+// EvalsOnly reports whether there are entries and all are evals-only. In a
+// mixed run, the other entries' benchmarks are real.
+func (c Changelog) EvalsOnly() bool {
+	return len(c.Entries) > 0 && !slices.ContainsFunc(c.Entries, func(e ChangelogEntry) bool { return !e.EvalsOnly })
+}
+
 // ChangelogEntry describes a change to the configurations that its keys name.
 type ChangelogEntry struct {
 	ConfigKeys  []string `json:"config_keys"`
@@ -154,4 +171,6 @@ type JobStats struct {
 	Hardware  string `json:"hardware"`
 	Succeeded int    `json:"n_success"`
 	Total     int    `json:"total"`
+	// Date is set on mirrored counts, which belong to a day and not to a run.
+	Date string `json:"date,omitempty"`
 }

@@ -40,13 +40,16 @@ func refOf(p curve.Point) PointRef {
 }
 
 func compareRefs(a, b PointRef) int {
-	return cmp.Or(a.GPUs-b.GPUs, cmp.Compare(a.Setup, b.Setup), a.Conc-b.Conc)
+	return cmp.Or(a.GPUs-b.GPUs, cmp.Compare(a.Setup, b.Setup), a.Conc-b.Conc, cmp.Compare(a.ID, b.ID))
 }
 
 // matchPoints sorts the points of both sides into added, lost and shared.
 func (c *Curve) matchPoints(baseline []curve.Point) {
 	c.PointsAdded, c.PointsLost, c.PointsShared = []PointRef{}, []PointRef{}, []PointChange{}
-	fresh, old := slices.Clone(c.Run.Points), slices.Clone(baseline)
+	fresh, old := slices.Clone(c.Run.Points), map[int][]curve.Point{}
+	for _, p := range baseline {
+		old[p.Conc] = append(old[p.Conc], p)
+	}
 	// Exact twins pair first. A new recipe or a backend that older rows did not
 	// name still measures the same configuration and concurrency.
 	for _, same := range []func(p, q *result.Point) bool{
@@ -57,23 +60,25 @@ func (c *Curve) matchPoints(baseline []curve.Point) {
 		},
 	} {
 		fresh = slices.DeleteFunc(fresh, func(p curve.Point) bool {
-			at := slices.IndexFunc(old, func(q curve.Point) bool { return p.Conc == q.Conc && same(p.Point, q.Point) })
+			at := slices.IndexFunc(old[p.Conc], func(q curve.Point) bool { return same(p.Point, q.Point) })
 			if at < 0 {
 				return false
 			}
 			// A point that the run only carries over was not measured by it.
 			if p.Run == c.Run.Run {
-				c.PointsShared = append(c.PointsShared, changeOf(p, old[at]))
+				c.PointsShared = append(c.PointsShared, changeOf(p, old[p.Conc][at]))
 			}
-			old = slices.Delete(old, at, at+1)
+			old[p.Conc] = slices.Delete(old[p.Conc], at, at+1)
 			return true
 		})
 	}
 	for _, p := range fresh {
 		c.PointsAdded = append(c.PointsAdded, refOf(p))
 	}
-	for _, p := range old {
-		c.PointsLost = append(c.PointsLost, refOf(p))
+	for _, points := range old {
+		for _, p := range points {
+			c.PointsLost = append(c.PointsLost, refOf(p))
+		}
 	}
 	slices.SortFunc(c.PointsAdded, compareRefs)
 	slices.SortFunc(c.PointsLost, compareRefs)

@@ -1,0 +1,284 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// maxRunBytes bounds what one fetch downloads, and so holds in memory.
+const maxRunBytes = artifact.MaxFileBytes
+
+// download is one fetch of a run from GitHub into the archive.
+type download struct {
+	in       *Ingester
+	progress Progress
+	// charge may refuse to spend so many bytes. It may be nil.
+	charge func(bytes int64) error
+	held   *blobs
+
+	run github.Run
+	manifest
+	digests map[int64]string
+	// reuse is set when the run's artifacts name a run that it reuses.
+	reuse *artifact.Reuse
+
+	mu    sync.Mutex
+	tried map[int64]bool
+	spent int64
+	// faults says why each artifact that may yet be had could not be downloaded.
+	faults []error
+}
+
+// locate finds a run in the configured repositories, trying the likeliest first.
+func (in *Ingester) locate(ctx context.Context, id, likely string) (github.Run, error) {
+	number, err := strconv.ParseInt(id, 10, 64)
+	if err != nil {
+		return github.Run{}, refuse(store.ErrNotFound, "run %s is a local import that this warehouse does not hold", id)
+	}
+	repos := in.opts.Repos
+	if known := in.View().Run(id); known != nil {
+		likely = cmp.Or(likely, known.Repo)
+	}
+	if repo, ok := in.configured(likely); ok {
+		repos = []string{repo}
+	}
+	for _, repo := range repos {
+		run, err := in.opts.GitHub.Run(ctx, repo, number)
+		switch {
+		case errors.Is(err, github.ErrNotFound):
+			continue
+		case err != nil:
+			return run, fmt.Errorf("run %s: %w", id, err)
+		case run.Private && !in.opts.AllowPrivate:
+			return run, refuse(ErrInvalid, "%s is a private repository: pass --private, so that reading its results needs sign-in", repo)
+		}
+		run.Repo = repo
+		return run, nil
+	}
+	return github.Run{}, refuse(store.ErrNotFound, "there is no run %s in %s. Check the ID, and add the repository to --repo if it is another. GitHub deletes runs after 90 days", id, strings.Join(repos, " or "))
+}
+
+// configured gives a repository as the settings spell it.
+func (in *Ingester) configured(repo string) (string, bool) {
+	at := slices.IndexFunc(in.opts.Repos, func(known string) bool { return strings.EqualFold(known, repo) })
+	if at < 0 {
+		return "", false
+	}
+	return in.opts.Repos[at], true
+}
+
+// fetch archives what curves and evals need of a run.
+func (d *download) fetch(ctx context.Context) error {
+	id := strconv.FormatInt(d.run.ID, 10)
+	unlock, err := d.in.fetching.lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	l, err := d.in.ledger(ctx, id)
+	if err != nil {
+		return err
+	}
+	old, err := d.in.readManifest(ctx, d.held, l.Latest.SHA256)
+	if err != nil {
+		return err
+	}
+	d.progress.step(0, 0, "Listing the jobs and artifacts of run %s", id)
+	if err := d.list(ctx, id, old); err != nil {
+		return fmt.Errorf("run %s: %w", id, err)
+	}
+	if err := d.results(ctx); err != nil {
+		return fmt.Errorf("run %s: %w", id, err)
+	}
+	slices.Sort(d.Run.Problems)
+	return nil
+}
+
+func (d *download) list(ctx context.Context, id string, old *manifest) error {
+	gh, run := d.in.opts.GitHub, d.run
+	d.Run = result.Run{
+		ID: id, Origin: result.FromGitHub, Repo: run.Repo, Title: run.Title, Workflow: run.Workflow, Event: run.Event,
+		Branch: run.Branch, SHA: run.SHA, PR: old.Run.PR, URL: run.URL, Attempt: run.Attempt, Status: run.Status, Conclusion: run.Conclusion,
+		Date: result.Day(run.CreatedAt), CreatedAt: run.CreatedAt.UTC(), StartedAt: run.StartedAt.UTC(),
+	}
+	var listed []github.Artifact
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if d.Jobs, err = gh.Jobs(ctx, run.Repo, run.ID); errors.Is(err, github.ErrNotFound) {
+			d.Jobs, err = old.Jobs, nil
+		}
+		return err
+	})
+	group.Go(func() (err error) {
+		listed, err = gh.Artifacts(ctx, run.Repo, run.ID)
+		return err
+	})
+	if d.Run.PR == 0 {
+		group.Go(func() error {
+			d.Run.PR = d.pullRequest(ctx)
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	d.digests, d.tried = map[int64]string{}, map[int64]bool{}
+	for _, a := range listed {
+		a.Attempt = d.attemptAt(a.CreatedAt)
+		d.Artifacts, d.digests[a.ID] = append(d.Artifacts, a.Artifact), a.Digest
+	}
+	d.Artifacts = withArchived(d.Artifacts, old.Artifacts)
+	return nil
+}
+
+// pullRequest finds the run's PR. The number is a nicety, so failing is no error.
+func (d *download) pullRequest(ctx context.Context) int {
+	if d.run.Event == "pull_request" && len(d.run.PRs) == 1 {
+		return d.run.PRs[0]
+	}
+	pulls, _ := d.in.opts.GitHub.PullRequestsOfCommit(ctx, d.run.Repo, d.run.SHA)
+	pulls = slices.DeleteFunc(pulls, func(pr github.PullRequest) bool { return len(pulls) > 1 && pr.Branch != d.run.Branch })
+	if len(pulls) == 1 {
+		return pulls[0].Number
+	}
+	return 0
+}
+
+// attemptAt tells which attempt uploaded an artifact, as GitHub does not say.
+func (d *download) attemptAt(created time.Time) int {
+	if d.run.Attempt <= 1 || !created.Before(d.run.StartedAt) {
+		return d.run.Attempt
+	}
+	attempt := d.run.Attempt - 1
+	for _, job := range d.Jobs {
+		if job.Attempt < attempt && !job.EndedAt.Before(created) {
+			attempt = job.Attempt
+		}
+	}
+	return max(attempt, 1)
+}
+
+// results downloads the aggregates and, to spare the quota, per-job artifacts
+// only where the aggregate cannot speak for them.
+func (d *download) results(ctx context.Context) error {
+	// A per-job row beats the aggregate's. So once one is archived, a later
+	// upload of that job must be as well, or the stale row would win.
+	archived := map[artifact.Kind]bool{}
+	for _, a := range d.Artifacts {
+		archived[artifact.Classify(a.Name)] = archived[artifact.Classify(a.Name)] || a.SHA256 != ""
+	}
+	usable := func(a result.Artifact) bool { return a.SHA256 != "" || !a.Expired && !d.tried[a.ID] }
+	wanted := func(a result.Artifact) bool {
+		kind := artifact.Classify(a.Name)
+		return kind == artifact.Changelog || kind == artifact.RunStats ||
+			holdsResults(a.Name) && (archived[kind] || !covered(a, d.Artifacts, usable))
+	}
+	if err := d.get(ctx, wanted); err != nil {
+		return err
+	}
+
+	out, err := d.in.decodeFiles(ctx, d.held, d.in.View().Catalog(), &d.manifest, d.Artifacts)
+	if err != nil {
+		return err
+	}
+	d.reuse = out.Reuse
+	damaged := len(out.Unreadable) > 0
+	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || len(out.Points) == 0
+	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || len(out.Evals) == 0
+	for i, a := range d.Artifacts {
+		// Without a digest, unreadable bytes may have been damaged on the way.
+		if a.ID != 0 && a.SHA256 != d.digests[a.ID] && !a.Expired && !d.tried[a.ID] && slices.ContainsFunc(out.Unreadable, func(p string) bool { return strings.Contains(p, a.Name) }) {
+			d.Artifacts[i].SHA256 = ""
+		}
+	}
+	if err := d.get(ctx, wanted); err != nil {
+		return err
+	}
+	if len(d.faults) > 0 && !slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool { return a.SHA256 != "" && holdsResults(a.Name) }) {
+		return d.faults[0]
+	}
+	return nil
+}
+
+// get downloads the wanted artifacts that are not archived yet.
+func (d *download) get(ctx context.Context, wanted func(result.Artifact) bool) error {
+	var todo []*result.Artifact
+	var bytes int64
+	for i := range d.Artifacts {
+		if a := &d.Artifacts[i]; a.SHA256 == "" && !a.Expired && !d.tried[a.ID] && wanted(*a) {
+			todo = append(todo, a)
+		}
+	}
+	todo = slices.DeleteFunc(todo, func(a *result.Artifact) bool {
+		d.tried[a.ID] = true
+		if d.spent+bytes+a.Size > maxRunBytes {
+			d.Run.Problems = append(d.Run.Problems, fmt.Sprintf("Artifact %s was not read: its %d MiB pass the limit of %d MiB a run.", a.Name, a.Size>>20, maxRunBytes>>20))
+			return true
+		}
+		bytes += a.Size
+		return false
+	})
+	if d.spent += bytes; len(todo) > 0 && d.charge != nil {
+		if err := d.charge(bytes); err != nil {
+			return err
+		}
+	}
+	done := 0
+	return inParallel(ctx, len(todo), func(ctx context.Context, i int) error {
+		a := todo[i]
+		data, err := d.in.opts.GitHub.Download(ctx, d.run.Repo, github.Artifact{Artifact: *a, Digest: d.digests[a.ID]}, maxRunBytes)
+		if err == nil {
+			if a.SHA256, err = d.held.put(ctx, d.in.opts.Archive, data); err != nil {
+				return err
+			}
+		}
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		done++
+		d.progress.step(done, len(todo), "Downloading the artifacts of run %s", d.Run.ID)
+		return d.note(ctx, a, err)
+	})
+}
+
+// note records why one artifact could not be had. It gives back only the
+// errors that would stop every other download too.
+func (d *download) note(ctx context.Context, a *result.Artifact, err error) error {
+	var limited *github.RateLimitError
+	switch {
+	case err == nil:
+	case errors.Is(err, github.ErrExpired), errors.Is(err, github.ErrNotFound):
+		a.Expired = true
+	case ctx.Err() != nil, errors.As(err, &limited), errors.Is(err, github.ErrNoToken), errors.Is(err, github.ErrBadToken), errors.Is(err, github.ErrForbidden):
+		return err
+	default:
+		d.faults, d.Run.Incomplete = append(d.faults, err), true
+		d.Run.Problems = append(d.Run.Problems, fmt.Sprintf("Artifact %s could not be downloaded, and will be tried again: %v.", a.Name, err))
+	}
+	return nil
+}
+
+// into lays the download over a run's latest manifest.
+func (d *download) into(m *manifest) {
+	// A slower fetch of an older attempt adds its bytes and nothing else.
+	if m.Run.Origin != result.FromGitHub || d.Run.Attempt >= m.Run.Attempt {
+		credit := m.Run.Credit
+		m.Run, m.Jobs = d.Run, d.Jobs
+		m.Run.Credit = credit
+	}
+	m.Artifacts = withArchived(d.Artifacts, m.Artifacts)
+}

@@ -1,0 +1,281 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// ImportRequest is a set of files that a person brings.
+type ImportRequest struct {
+	// Files need only Name and Data.
+	Files []artifact.File
+	// As is the state of the runs that are new or unofficial.
+	As result.State
+	// RunID, Date and Label describe the run that loose files become. Rows that
+	// name their own run keep it and its date.
+	RunID, Date, Label string
+	// Set fills the fields that rows lack.
+	Set   map[string]string
+	Actor string
+	// Preview reads the files and keeps nothing.
+	Preview bool
+}
+
+// Imported is one run of an import.
+type Imported struct {
+	Run *result.Run
+	// Note says why the run is not as the request asked, if it is not.
+	Note string
+	// Points, Evals and Skipped are filled in a preview.
+	Points  []result.Point
+	Evals   []result.Eval
+	Skipped []result.SkippedRow
+}
+
+// arrival is what an import or a mirror brings for one run.
+type arrival struct {
+	manifest
+	// local is set for loose files, and not for rows published elsewhere.
+	local bool
+}
+
+// Import takes files through the same archive, decoder and tables as GitHub's
+// artifacts. If they cannot be understood it says why and keeps nothing.
+func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, error) {
+	if r.As = cmp.Or(r.As, result.Unofficial); r.As == result.Retracted {
+		return nil, refuse(ErrInvalid, "a run is imported as unofficial, staged or official; retract it afterwards, with a reason")
+	}
+	if err := artifact.CheckSet(r.Set); err != nil {
+		return nil, refuse(ErrInvalid, "%v", err)
+	}
+	if len(r.Files) == 0 {
+		return nil, refuse(ErrInvalid, "there are no files to import: give a run's folder, a zip, or JSON, JSON Lines, CSV or Parquet files")
+	}
+	held := new(blobs)
+	arrivals, err := in.sortFiles(ctx, held, r)
+	if err != nil {
+		return nil, err
+	}
+	imported := make([]Imported, len(arrivals))
+	for i, a := range arrivals {
+		if !a.local && !r.Preview {
+			continue
+		}
+		out, err := in.decode(ctx, held, in.View().Catalog(), &a.manifest)
+		if err == nil && a.local {
+			err = checkUnderstood(out)
+			in.dateLocal(&a.Run, r, out.Date)
+		}
+		if err != nil {
+			return nil, err
+		}
+		run := a.describe(out)
+		run.State, run.Points, run.Evals = r.As, len(out.Points), len(out.Evals)
+		imported[i] = Imported{Run: &run, Points: out.Points, Evals: out.Evals, Skipped: out.Skipped}
+	}
+	if r.Preview {
+		return imported, nil
+	}
+	if err := in.land(ctx, held, arrivals, r.As, r.Actor, nil); err != nil {
+		return nil, err
+	}
+	for i, a := range arrivals {
+		imported[i] = Imported{Run: in.View().Run(a.Run.ID)}
+		if state := imported[i].Run.State; state != r.As {
+			imported[i].Note = fmt.Sprintf("It was %s already, which an import does not change.", state)
+		}
+	}
+	return imported, nil
+}
+
+// hold hashes a file and keeps its bytes for the archive.
+func (b *blobs) hold(file *artifact.File) {
+	file.SHA256, file.Size = hashOf(file.Data), int64(len(file.Data))
+	b.held.Store(file.SHA256, file.Data)
+}
+
+// sortFiles gives an arrival for each run that the rows name, and one for the rest.
+func (in *Ingester) sortFiles(ctx context.Context, held *blobs, r ImportRequest) ([]*arrival, error) {
+	for i := range r.Files {
+		held.hold(&r.Files[i])
+	}
+	published, loose, err := artifact.SplitPublished(r.Files, func(data []byte) ([]byte, error) {
+		var rows bytes.Buffer
+		err := store.ParquetToJSON(ctx, &rows, data, artifact.MaxRows, artifact.MaxUnzippedBytes)
+		return rows.Bytes(), err
+	})
+	if err != nil {
+		return nil, refuse(ErrInvalid, "%v", err)
+	}
+	var originals []result.Artifact
+	for _, file := range r.Files {
+		if !slices.ContainsFunc(loose, func(f artifact.File) bool { return f.SHA256 == file.SHA256 && bytes.Equal(f.Data, file.Data) }) {
+			originals = append(originals, file.Artifact)
+		}
+	}
+	var arrivals []*arrival
+	for _, p := range published {
+		a := in.extract(held, p, originals)
+		a.Run.Origin, a.Run.Title = result.FromImport, r.Label
+		if a.Run.Repo != "" {
+			a.Run.Credit = cmp.Or(a.Run.Credit, a.Run.Repo)
+		}
+		arrivals = append(arrivals, a)
+	}
+	if len(loose) == 0 {
+		if r.RunID != "" || r.Date != "" {
+			return nil, refuse(ErrInvalid, "these rows name their own runs and dates, so --run-id and --date do not apply")
+		}
+		return arrivals, nil
+	}
+
+	local := &arrival{local: true, manifest: manifest{Set: r.Set}}
+	var identity []string
+	for i := range loose {
+		held.hold(&loose[i])
+		local.Artifacts, identity = append(local.Artifacts, loose[i].Artifact), append(identity, loose[i].SHA256)
+	}
+	slices.Sort(identity)
+	for _, field := range slices.Sorted(maps.Keys(r.Set)) {
+		identity = append(identity, field+"="+r.Set[field])
+	}
+	title, _, _ := strings.Cut(loose[0].Name, "/")
+	local.Run = result.Run{ID: cmp.Or(r.RunID, localID(identity...)), Origin: result.FromImport, Title: cmp.Or(r.Label, title)}
+	return append(arrivals, local), nil
+}
+
+func localID(parts ...string) string { return "local-" + hashOf([]byte(strings.Join(parts, "\n")))[:8] }
+
+// extract makes an arrival of one run's published rows.
+func (in *Ingester) extract(held *blobs, p artifact.Published, originals []result.Artifact) *arrival {
+	rows := artifact.File{Artifact: result.Artifact{Name: "rows.json", CreatedAt: in.now()}, Data: p.Rows}
+	held.hold(&rows)
+	return &arrival{manifest: manifest{Run: p.Run, Extracts: []result.Artifact{rows.Artifact}, Originals: originals}}
+}
+
+func (in *Ingester) dateLocal(run *result.Run, r ImportRequest, fromRows string) {
+	if run.Date = cmp.Or(r.Date, fromRows); run.Date != "" {
+		return
+	}
+	// Of two imports dated today the later is the newer; a hash would not say so.
+	if run.Date = result.Day(in.now()); result.IsLocal(run.ID) {
+		run.StartedAt = in.afterEveryPublication(in.now())
+	}
+}
+
+// checkUnderstood refuses files that gave nothing for a reason the user can mend.
+func checkUnderstood(out artifact.Output) error {
+	if out.Rows.Kept > 0 || out.Rows.Rejected+len(out.Problems) == 0 {
+		return nil
+	}
+	reasons := slices.Clone(out.Problems)
+	for _, row := range out.Skipped {
+		if reason := "A row was rejected: " + row.Reason; row.Fate == result.Rejected && len(reasons) < 5 && !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
+		}
+	}
+	if len(out.Missing) > 0 {
+		reasons = append(reasons, fmt.Sprintf("The rows lack %s. Supply them, for example: %s", strings.Join(out.Missing, ", "), artifact.ExampleSet(out.Missing)))
+	}
+	return refuse(ErrInvalid, "nothing was imported: %d rows read, %d failed, %d rejected.\n%s", out.Rows.Read, out.Rows.Failed, out.Rows.Rejected, strings.Join(reasons, "\n"))
+}
+
+// into adds an arrival's files to a run's latest manifest. What is known of the
+// run already, and its date above all, stays.
+func (a *arrival) into(m *manifest) {
+	unseen := func(fresh, known []result.Artifact) []result.Artifact {
+		return slices.DeleteFunc(slices.Clone(fresh), func(f result.Artifact) bool {
+			return slices.ContainsFunc(known, func(k result.Artifact) bool { return k.SHA256 == f.SHA256 })
+		})
+	}
+	m.Artifacts = withArchived(unseen(a.Artifacts, m.Artifacts), m.Artifacts)
+	if extracts := unseen(a.Extracts, m.Extracts); len(extracts) > 0 {
+		m.Extracts, m.Originals = append(m.Extracts, extracts...), append(m.Originals, unseen(a.Originals, m.Originals)...)
+	}
+	if len(a.Set) > 0 {
+		m.Set = a.Set
+	}
+	switch run := &m.Run; {
+	case run.ID == "":
+		*run = a.Run
+	case run.Origin != result.FromGitHub && !a.local:
+		run.Attempt, run.AppendOnly = max(run.Attempt, a.Run.Attempt), run.AppendOnly || a.Run.AppendOnly
+		run.Title, run.SHA, run.Conclusion = cmp.Or(run.Title, a.Run.Title), cmp.Or(run.SHA, a.Run.SHA), cmp.Or(a.Run.Conclusion, run.Conclusion)
+		if len(a.Run.Changelog.Entries) > 0 {
+			run.Changelog = a.Run.Changelog
+		}
+		if len(a.Run.Stats) > 0 {
+			run.Stats = a.Run.Stats
+		}
+	}
+}
+
+// land archives some arrivals and commits them in one entry.
+func (in *Ingester) land(ctx context.Context, held *blobs, arrivals []*arrival, as result.State, actor string, files []result.Artifact) error {
+	if in.opts.Replica {
+		return ErrReplica
+	}
+	in.collecting.RLock()
+	defer in.collecting.RUnlock()
+	if err := held.archiveAll(ctx, in.opts.Archive); err != nil {
+		return err
+	}
+	return in.commit(ctx, actor, held, func(c *change) error {
+		ids := make([]string, len(arrivals))
+		for i, a := range arrivals {
+			ids[i] = a.Run.ID
+		}
+		ledgers, err := in.ledgers(ctx, ids...)
+		if err != nil {
+			return err
+		}
+		c.entry.Files = files
+		for _, a := range arrivals {
+			l := ledgers[a.Run.ID]
+			o, latest, err := c.revise(a.Run.ID, l, a.into)
+			if err != nil {
+				return err
+			}
+			a.place(&o, l, latest, as, in.View().Run(a.Run.ID))
+			c.add(l, o)
+		}
+		return nil
+	})
+}
+
+// place decides what an arrival does to its run's state.
+func (a *arrival) place(o *op, l *ledger, latest revision, as result.State, stored *result.Run) {
+	if l.pinned() {
+		// Importing as the state it has is staging or publishing again, but rows
+		// from elsewhere never move the pin on a run that we fetched ourselves.
+		if as == l.State && (a.local || stored.Origin != result.FromGitHub || latest.Attempt == l.Use.Attempt) {
+			o.Use = &latest
+		}
+		return
+	}
+	o.Use = &latest
+	switch {
+	case as == result.Unofficial && l.State == "":
+		o.State, o.Why = as, "It was imported from files."
+	case as == result.Staged:
+		o.State, o.Decision, o.Reason = as, actStage, "Imported as staged."
+	case as == result.Official:
+		o.State, o.Decision, o.Reason = as, actPublish, "Imported as official."
+		if a.Run.Origin == result.FromMirror {
+			o.Reason = "Published by " + a.Run.Credit + "."
+		}
+		if !a.local {
+			// The publisher's date may be a merge's, which the run's own artifacts lack.
+			o.Dating = &dating{Date: a.Run.Date, CreatedAt: a.Run.CreatedAt, StartedAt: a.Run.StartedAt, AppendOnly: a.Run.AppendOnly}
+		}
+	}
+}

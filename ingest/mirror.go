@@ -1,0 +1,276 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/ingest/internal/dashboard"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// Mirrored is the outcome of Mirror.
+type Mirrored struct {
+	Requests int `json:"requests"`
+	// Runs counts the runs that were added or changed.
+	Runs int `json:"runs"`
+	// Missing lists the runs that are official here and absent from the source,
+	// which withdraws runs without a trace.
+	Missing []string `json:"missing"`
+	// Skipped says what the source would not give.
+	Skipped []string `json:"skipped"`
+}
+
+// mirror is one pass over another dashboard's API.
+type mirror struct {
+	in       *Ingester
+	source   *dashboard.Client
+	actor    string
+	progress Progress
+	Mirrored
+	// held and responses gather what the next commit archives.
+	held      *blobs
+	responses []result.Artifact
+	days      map[string]dashboard.Day
+	changed   map[string]bool
+	// seen holds the source's runs, and newest the date of its last.
+	seen   map[string]bool
+	newest string
+}
+
+// mirrorNote is how far a mirror got with one part of the source.
+type mirrorNote struct {
+	// Signature hashes the answers that change when the part does.
+	Signature string   `json:"signature"`
+	Runs      []string `json:"runs"`
+}
+
+// Mirror copies published history from a dashboard's /api/v1, one request at a
+// time. Each model is committed alone, and skipped next time if it is unchanged.
+func (in *Ingester) Mirror(ctx context.Context, address, actor string, progress Progress) (Mirrored, error) {
+	source, err := dashboard.New(address)
+	if err != nil {
+		return Mirrored{}, refuse(ErrInvalid, "%v", err)
+	}
+	m := &mirror{in: in, source: source, actor: actor, progress: progress, held: new(blobs),
+		days: map[string]dashboard.Day{}, changed: map[string]bool{}, seen: map[string]bool{}}
+	m.Missing, m.Skipped = []string{}, []string{}
+	err = m.copyAll(ctx)
+	m.Runs = len(m.changed)
+	return m.Mirrored, err
+}
+
+func (m *mirror) get(ctx context.Context, route string, query url.Values) (artifact.File, error) {
+	name := route
+	if len(query) > 0 {
+		name += "?" + query.Encode()
+	}
+	m.Requests++
+	m.progress.step(0, 0, "Reading %s", name)
+	data, err := m.source.Get(ctx, name)
+	file := artifact.File{Artifact: result.Artifact{Name: url.PathEscape(name) + ".json"}, Data: data}
+	if err == nil {
+		m.held.hold(&file)
+		m.responses = append(m.responses, file.Artifact)
+	}
+	return file, err
+}
+
+func (m *mirror) copyAll(ctx context.Context) error {
+	file, err := m.get(ctx, "availability", nil)
+	if err != nil {
+		return err
+	}
+	var offers []dashboard.Offer
+	if err := json.Unmarshal(file.Data, &offers); err != nil {
+		return fmt.Errorf("%s does not answer as a dashboard's API: %w", m.source.Site, err)
+	}
+	byModel := map[string][]dashboard.Offer{}
+	for _, offer := range offers {
+		model, _ := m.in.View().Catalog().LookupModel(offer.Model)
+		byModel[model.Display], m.newest = append(byModel[model.Display], offer), max(m.newest, offer.Date)
+	}
+	var unread []string
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		if err := m.copyModel(ctx, model, byModel[model]); errors.Is(err, dashboard.ErrRefused) {
+			m.Skipped, unread = append(m.Skipped, fmt.Sprintf("Model %s: %v. Give its display name in --catalog.", model, err)), append(unread, model)
+		} else if err != nil {
+			return err
+		}
+	}
+	for _, part := range []func(context.Context) error{m.copyEvals, m.copyReliability} {
+		if err := part(ctx); errors.Is(err, dashboard.ErrRefused) {
+			m.Skipped = append(m.Skipped, err.Error())
+		} else if err != nil {
+			return err
+		}
+	}
+	for _, run := range slices.Backward(m.in.View().Runs()) {
+		unknowable := slices.ContainsFunc(run.Models, func(key string) bool {
+			model, _ := m.in.View().Catalog().LookupModel(key)
+			return slices.Contains(unread, model.Display)
+		})
+		if run.State == result.Official && run.Points > 0 && !run.EvalsOnly && !m.seen[run.ID] && !result.IsLocal(run.ID) && run.Date <= m.newest && !unknowable {
+			m.Missing = append(m.Missing, run.ID)
+		}
+	}
+	return nil
+}
+
+// part copies one part of the source, unless its signature is last time's.
+func (m *mirror) part(ctx context.Context, name, signature string, gather func() ([]*arrival, error)) error {
+	key := "mirror/" + m.source.Site + "/" + name
+	notes, err := m.in.opts.Store.Notes(ctx, key)
+	if err != nil {
+		return err
+	}
+	var note mirrorNote
+	if json.Unmarshal([]byte(notes[key]), &note) != nil || note.Signature != signature {
+		arrivals, err := gather()
+		if err != nil {
+			return err
+		}
+		before := m.in.View()
+		if err := m.in.land(ctx, m.held, arrivals, result.Official, m.actor, m.responses); err != nil {
+			return err
+		}
+		m.held, m.responses, note = new(blobs), nil, mirrorNote{Signature: signature}
+		for _, a := range arrivals {
+			if note.Runs = append(note.Runs, a.Run.ID); before.Run(a.Run.ID) != m.in.View().Run(a.Run.ID) {
+				m.changed[a.Run.ID] = true
+			}
+		}
+		if err := m.in.opts.Store.PutNotes(ctx, map[string]string{key: string(toJSON(note))}); err != nil {
+			return err
+		}
+	}
+	for _, id := range note.Runs {
+		m.seen[id] = m.seen[id] || name != "evals"
+	}
+	return nil
+}
+
+func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard.Offer) error {
+	latest, err := m.get(ctx, "benchmarks", url.Values{"model": {model}})
+	if err != nil {
+		return err
+	}
+	return m.part(ctx, "model/"+model, hashOf(append(toJSON(offers), latest.SHA256...)), func() ([]*arrival, error) {
+		files := []artifact.File{latest}
+		asked := map[string]bool{}
+		for _, offer := range offers {
+			query := url.Values{"model": {model}, "benchmarkType": {"agentic_traces"}}
+			if offer.ISL > 0 {
+				query = url.Values{"model": {model}, "isl": {strconv.Itoa(offer.ISL)}, "osl": {strconv.Itoa(offer.OSL)}}
+			}
+			if asked[query.Encode()] {
+				continue
+			}
+			asked[query.Encode()] = true
+			history, err := m.get(ctx, "benchmarks/history", query)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, history)
+		}
+		// History rows may lack the image, without which a chain would break here.
+		for _, id := range dashboard.Chains(latest.Data).Members {
+			whole, err := m.get(ctx, "benchmarks", url.Values{"model": {model}, "runId": {id}, "exactRun": {"true"}})
+			if err != nil && !errors.Is(err, dashboard.ErrRefused) {
+				return nil, err
+			} else if err == nil {
+				files = append(files, whole)
+			}
+		}
+		return m.arrivals(ctx, files)
+	})
+}
+
+func (m *mirror) copyEvals(ctx context.Context) error {
+	file, err := m.get(ctx, "evaluations", nil)
+	if err != nil {
+		return err
+	}
+	return m.part(ctx, "evals", file.SHA256, func() ([]*arrival, error) { return m.arrivals(ctx, []artifact.File{file}) })
+}
+
+// arrivals cuts some responses into runs, and describes those that are new to us.
+func (m *mirror) arrivals(ctx context.Context, files []artifact.File) ([]*arrival, error) {
+	var appendOnly []string
+	for _, file := range files {
+		appendOnly = append(appendOnly, dashboard.Chains(file.Data).AppendOnly...)
+	}
+	files = slices.DeleteFunc(files, func(f artifact.File) bool { return dashboard.Empty(f.Data) })
+	published, loose, err := artifact.SplitPublished(files, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.source.Site, err)
+	}
+	for _, file := range loose {
+		m.Skipped = append(m.Skipped, "Some rows of "+file.Name+" name no run. The response is archived, and they are not shown.")
+	}
+	arrivals := make([]*arrival, len(published))
+	for i, p := range published {
+		a := m.in.extract(m.held, p, nil)
+		a.Run.Origin, a.Run.Credit = result.FromMirror, cmp.Or(p.Run.Credit, m.source.Site)
+		a.Run.AppendOnly = a.Run.AppendOnly || slices.Contains(appendOnly, a.Run.ID)
+		if known := m.in.View().Run(a.Run.ID); known == nil || known.State != result.Official || known.Attempt < a.Run.Attempt {
+			day, err := m.day(ctx, a.Run.Date)
+			if err != nil {
+				return nil, err
+			}
+			day.Describe(&a.Run)
+		}
+		arrivals[i] = a
+	}
+	return arrivals, nil
+}
+
+// day gives the names, start times and changelogs of one day's runs.
+func (m *mirror) day(ctx context.Context, date string) (dashboard.Day, error) {
+	day, ok := m.days[date]
+	if ok {
+		return day, nil
+	}
+	file, err := m.get(ctx, "workflow-info", url.Values{"date": {date}})
+	if err == nil {
+		err = json.Unmarshal(file.Data, &day)
+	}
+	if err != nil && !errors.Is(err, dashboard.ErrRefused) {
+		return day, fmt.Errorf("the runs of %s: %w", date, err)
+	}
+	m.days[date] = day
+	return day, nil
+}
+
+// copyReliability keeps the source's job counts, which name no run, under one
+// local run of their own.
+func (m *mirror) copyReliability(ctx context.Context) error {
+	file, err := m.get(ctx, "reliability", nil)
+	if err != nil {
+		return err
+	}
+	return m.part(ctx, "reliability", file.SHA256, func() ([]*arrival, error) {
+		var counts []result.JobStats
+		if err := json.Unmarshal(file.Data, &counts); err != nil {
+			return nil, fmt.Errorf("reliability: %w", err)
+		}
+		run := result.Run{ID: localID("reliability", m.source.Site), Origin: result.FromMirror, Credit: m.source.Site, Title: "Job counts of " + m.source.Site}
+		for _, count := range counts {
+			if count.Total > 0 && count.Date != "" {
+				count.Hardware = m.in.View().Catalog().HardwareKey(count.Hardware)
+				run.Stats, run.Date = append(run.Stats, count), max(run.Date, count.Date)
+			}
+		}
+		if len(run.Stats) == 0 {
+			return nil, nil
+		}
+		return []*arrival{{manifest: manifest{Run: run}}}, nil
+	})
+}

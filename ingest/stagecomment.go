@@ -1,0 +1,148 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// stageForComment carries out /stage-results, reporting in one comment that it
+// edits. A comment that cannot be posted never undoes or stops the staging.
+func (in *Ingester) stageForComment(ctx context.Context, t *task) error {
+	say := func(body string) {
+		if t.PR == 0 {
+			return
+		}
+		if err := in.reply(ctx, t.Key, t.Repo, t.PR, body); err != nil {
+			in.opts.Log.Warn("the comment could not be posted", "pr", t.PR, "error", err)
+		}
+	}
+	run, err := in.stageRequested(ctx, t, func() { say("Staging the results of this pull request. This comment will be edited with the link.") })
+	switch {
+	case err == nil:
+		lead := fmt.Sprintf("Staged run %s, attempt %d: %s", run.ID, run.Attempt, in.opts.PublicURL+run.ChartPath())
+		if run.Partial() {
+			lead += "\n\nThe run did not end well, so its results are **partial**."
+		}
+		body, err := in.withReview(ctx, run, lead)
+		say(body)
+		return err
+	case lasting(err):
+		say("Nothing was staged: " + review.Literal(err.Error()))
+		in.opts.Log.Info("a staging request was refused", "pr", t.PR, "reason", err)
+		return nil
+	case ctx.Err() == nil && t.delay == 0:
+		say("Staging is delayed and will be tried again: " + review.Literal(err.Error()))
+	}
+	return err
+}
+
+func (in *Ingester) stageRequested(ctx context.Context, t *task, started func()) (*result.Run, error) {
+	candidates, err := in.stageCandidates(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if t.delay == 0 {
+		started()
+	}
+	for _, candidate := range candidates {
+		if ok, err := in.mayHaveResults(ctx, candidate); err != nil {
+			return nil, err
+		} else if !ok {
+			continue
+		}
+		if err := in.fetchLocated(ctx, candidate, fetchOptions{actor: t.Actor}); err != nil {
+			return nil, err
+		}
+		if run := in.View().Run(strconv.FormatInt(candidate.ID, 10)); !run.Empty() {
+			return in.stage(ctx, Request{RunID: run.ID, Actor: t.Actor, Reason: fmt.Sprintf("/stage-results on PR %d", t.PR)})
+		}
+	}
+	if t.RunID != "" {
+		return nil, refuse(store.ErrNotFound, "run %s has no results, or its artifacts have expired", t.RunID)
+	}
+	return nil, refuse(store.ErrNotFound, "no finished sweep of PR %d has results; name a run with /stage-results RUN-ID", t.PR)
+}
+
+// stageCandidates checks the request and lists the runs it may mean, newest first.
+func (in *Ingester) stageCandidates(ctx context.Context, t *task) ([]github.Run, error) {
+	gh := in.opts.GitHub
+	if t.Vetted {
+		run, err := in.locate(ctx, t.RunID, t.Repo)
+		return []github.Run{run}, err
+	}
+	if allowed, err := gh.CanWrite(ctx, t.Repo, t.Actor); err != nil {
+		return nil, err
+	} else if !allowed {
+		return nil, refuse(ErrInvalid, "%s needs write access to %s to stage results", t.Actor, t.Repo)
+	}
+	named := ""
+	if t.RunID != "" {
+		var err error
+		if named, err = result.ParseRunRef(t.RunID); err != nil {
+			return nil, refuse(ErrInvalid, "%v", err)
+		}
+	}
+	pr, err := gh.PullRequest(ctx, t.Repo, t.PR)
+	if err != nil {
+		return nil, err
+	}
+	sweeps, err := in.sweepsOf(ctx, t.Repo, pr, named)
+	if err != nil || len(in.opts.StageLabels) == 0 || len(sweeps) == 0 {
+		return sweeps, err
+	}
+	// The labels at a run's creation decided what it swept; later ones did not.
+	var labelled []github.Run
+	for _, sweep := range sweeps {
+		labels, err := gh.LabelsAt(ctx, t.Repo, t.PR, sweep.CreatedAt)
+		if errors.Is(err, github.ErrNotFound) {
+			labels = pr.Labels
+		} else if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(in.opts.StageLabels, label) }) {
+			labelled = append(labelled, sweep)
+		}
+	}
+	if len(labelled) == 0 {
+		return nil, refuse(ErrInvalid, "the sweep was not started under one of the labels %s", strings.Join(in.opts.StageLabels, ", "))
+	}
+	return labelled, nil
+}
+
+// withReview gives lead and as much of the run's review as a comment can hold.
+func (in *Ingester) withReview(ctx context.Context, run *result.Run, lead string) (string, error) {
+	verdict, err := in.Review(ctx, run)
+	if err != nil {
+		return lead, err
+	}
+	lead += "\n\n"
+	return lead + verdict.Markdown(in.opts.PublicURL+run.Path(), github.MaxCommentLength-len(lead)), nil
+}
+
+// reply posts the comment that key names, or edits it if it has been posted.
+func (in *Ingester) reply(ctx context.Context, key, repo string, pr int, body string) error {
+	key = replyPrefix + key
+	notes, err := in.opts.Store.Notes(ctx, key)
+	if err != nil {
+		return err
+	}
+	if id, err := strconv.ParseInt(notes[key], 10, 64); err == nil {
+		if err := in.opts.GitHub.EditComment(ctx, repo, id, body); !errors.Is(err, github.ErrNotFound) {
+			return err
+		}
+	}
+	id, err := in.opts.GitHub.PostComment(ctx, repo, pr, body)
+	if err != nil {
+		return err
+	}
+	return in.opts.Store.PutNotes(ctx, map[string]string{key: strconv.FormatInt(id, 10)})
+}
