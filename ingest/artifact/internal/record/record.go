@@ -175,7 +175,7 @@ func (r Record) JSON() string {
 		}
 		out.WriteString(quote(f.Name))
 		out.WriteByte(':')
-		out.WriteString(f.Value.JSON())
+		out.WriteString(f.JSON())
 	}
 	out.WriteByte('}')
 	return out.String()

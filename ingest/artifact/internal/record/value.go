@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -109,7 +110,9 @@ func (v Value) Text() string {
 func (v Value) Lower() string { return strings.ToLower(v.Text()) }
 
 // Keyword gives Text without full-width letters or a closing full stop.
-func (v Value) Keyword() string { return strings.TrimRight(norm.NFKC.String(v.Text()), ". ") }
+func (v Value) Keyword() string {
+	return strings.TrimRightFunc(norm.NFKC.String(v.Text()), func(r rune) bool { return r == '.' || unicode.IsSpace(r) })
+}
 
 // Verbatim gives a string exactly, and any other value as it was written.
 func (v Value) Verbatim() string { return v.raw }
