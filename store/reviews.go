@@ -33,10 +33,7 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 		return review.Judge(in), nil
 	}
 
-	tracks := slices.DeleteFunc(slices.Clone(v.evalTracks), func(t *curve.Track) bool {
-		_, measured := t.Entry(run)
-		return !measured
-	})
+	tracks := v.evalTracksOf(run)
 	if in.Evals, err = v.Evals(ctx, tracks, func(r *result.Run) bool { return r == run }); err != nil {
 		return nil, err
 	}

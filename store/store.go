@@ -6,6 +6,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -45,6 +46,8 @@ type Store struct {
 	db    atomic.Pointer[sql.DB]
 	view  atomic.Pointer[View]
 	packs *otter.Cache[int64, *pack]
+	// outlines is keyed by everything that a review reads, so none is ever stale.
+	outlines *otter.Cache[[sha256.Size]byte, *Outline]
 
 	writing  sync.Mutex
 	nextPack int64
@@ -61,7 +64,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	s := &Store{path: path, packs: otter.Must(&otter.Options[int64, *pack]{
 		MaximumWeight: packCacheSize,
 		Weigher:       func(_ int64, p *pack) uint32 { return p.weight },
-	})}
+	}), outlines: otter.Must(&otter.Options[[sha256.Size]byte, *Outline]{MaximumSize: 20_000})}
 	if err := s.connect(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
@@ -103,6 +106,7 @@ func (s *Store) reconnect(ctx context.Context) error {
 	}
 	_ = s.db.Load().Close() // it is already broken
 	s.packs.InvalidateAll()
+	s.outlines.InvalidateAll()
 	return s.connect(ctx)
 }
 

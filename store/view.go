@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -210,6 +211,30 @@ func (v *View) Eval(ctx context.Context, id int64) (curve.Eval, error) {
 	}
 	at := slices.IndexFunc(p.evals, func(e result.Eval) bool { return e.ID == id })
 	return curve.Eval{Eval: &p.evals[at], Run: run}, nil
+}
+
+// JobStats gives the job counts of the runs that pass a test, each with its
+// date. A mirrored day's counts cover our own runs of that day, and replace them.
+func (v *View) JobStats(keep func(*result.Run) bool) []result.JobStats {
+	var counts []result.JobStats
+	mirrored := map[string]*result.Run{}
+	for _, run := range v.newestFirst {
+		for _, count := range run.Stats {
+			if count.Date != "" && keep(run) && cmp.Or(mirrored[count.Date], run) == run {
+				counts, mirrored[count.Date] = append(counts, count), run
+			}
+		}
+	}
+	for _, run := range v.newestFirst {
+		for _, count := range run.Stats {
+			covered := mirrored[run.Date] != nil && run.State == result.Official
+			if count.Date == "" && count.Total > 0 && keep(run) && !run.EvalsOnly && !covered {
+				count.Date = run.Date
+				counts = append(counts, count)
+			}
+		}
+	}
+	return counts
 }
 
 // Detail gives a run's jobs, artifacts, skipped rows and decisions.

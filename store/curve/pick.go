@@ -33,6 +33,8 @@ type Scope struct {
 	AsOf *result.Run
 	// Before leaves out itself and the runs that rank above it.
 	Before *result.Run
+	// Except leaves out runs that a page draws on their own.
+	Except []*result.Run
 }
 
 func (s Scope) counts(r *result.Run) bool {
@@ -42,7 +44,7 @@ func (s Scope) counts(r *result.Run) bool {
 // Admits reports whether a run is inside the scope.
 func (s Scope) Admits(r *result.Run) bool {
 	switch {
-	case !s.counts(r), s.Before != nil && Rank(r, s.Before) >= 0:
+	case !s.counts(r), slices.Contains(s.Except, r), s.Before != nil && Rank(r, s.Before) >= 0:
 		return false
 	case r.State == result.Staged && !s.Exact:
 		return true

@@ -110,3 +110,14 @@ type Demonstration struct {
 
 // Passed reports whether the sample scored at least one half.
 func (s Sample) Passed() bool { return s.Score != nil && *s.Score >= 0.5 }
+
+// Matches reports whether the sample is among the "passed", the "failed" or "all".
+func (s Sample) Matches(filter string) bool {
+	switch filter {
+	case "passed":
+		return s.Passed()
+	case "failed":
+		return s.Score != nil && !s.Passed()
+	}
+	return true
+}

@@ -124,6 +124,23 @@ func (r *Run) Empty() bool { return r.Points+r.Evals == 0 }
 // Day gives the UTC day of an instant as YYYY-MM-DD.
 func Day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
+// ParseDay checks a day written YYYY-MM-DD.
+func ParseDay(text string) (string, error) {
+	if _, err := time.Parse(time.DateOnly, text); err != nil {
+		return "", fmt.Errorf("%.40q is not a date written YYYY-MM-DD", text)
+	}
+	return text, nil
+}
+
+// DayStart gives the first instant of a day, or the zero time for none.
+func DayStart(day string) time.Time {
+	start, _ := time.Parse(time.DateOnly, day)
+	return start
+}
+
+// AddDays gives the day so many after another.
+func AddDays(day string, days int) string { return Day(DayStart(day).AddDate(0, 0, days)) }
+
 // CompareIDs orders run IDs: GitHub's numerically, then local ones.
 func CompareIDs(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))

@@ -1,0 +1,196 @@
+package link
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// param binds one URL parameter to a field of a Query, in both directions.
+type param struct {
+	name string
+	// read takes the parameter's values, of which there is at least one.
+	read  func(values []string) error
+	write func() string
+}
+
+// params is the one table of parameters, in the order that links spell them.
+func (q *Query) params() []param {
+	return []param{
+		{"unofficialRun", q.readRuns, func() string { return strings.Join(q.Runs, ",") }},
+		onOff("staged", &q.Staged),
+		single("g_model", &q.Model, anyText),
+		{"i_seq", q.readScenario, q.writeScenario},
+		list("i_prec", &q.Precisions, lowered),
+		single("g_rundate", &q.RunDate, result.ParseDay),
+		single("g_runid", &q.AsOfRun, result.ParseRunRef),
+		list("i_dates", &q.Dates, parseWhen),
+		single("i_dstart", &q.From, result.ParseDay),
+		single("i_dend", &q.To, result.ParseDay),
+		onOff("i_merge", &q.Merge),
+
+		list("i_gpus", &q.Series, lowered),
+		list("i_vendor", &q.Vendors, anyText),
+		list("i_hw", &q.Hardware, lowered),
+		list("i_fw", &q.Frameworks, lowered),
+		list("i_disagg", &q.Deployments, oneOf("single-node", "multi-node", "disagg", "agg")),
+		list("i_spec", &q.Speculation, oneOf("mtp", "stp")),
+		setup("i_overview_current", &q.Current),
+		setup("i_overview_baseline", &q.Compared),
+
+		single("i_metric", &q.Metric, parseMetric),
+		single("i_xmode", &q.XMode, oneOf(axisModes()...)),
+		single("i_pctl", &q.Stat, parseStat),
+		single("i_xmetric", &q.XMetric, parseAxisField),
+		{"basis", q.readBasis, func() string { return map[bool]string{true: "all"}[q.AllGPUs] }},
+		figures("gpu_price", &q.Price),
+		figures("gpu_kw", &q.KW),
+		list("i_active", &q.Active, lowered),
+		list("i_hide", &q.Hidden, lowered),
+		flag("i_best", &q.Best),
+		flag("i_optimal", &q.FrontierOnly),
+		flag("i_legend", &q.Legend),
+		flag("i_label", &q.Labels),
+		flag("i_advlabel", &q.SetupLabels),
+		flag("i_linelabel", &q.LineLabels),
+		onOff("i_log", &q.LogY),
+		onOff("i_hc", &q.HighContrast),
+		single("i_scale", &q.XScale, oneOf("auto", "linear", "log")),
+		{"zoom", q.readZoom, func() string { return join(q.Zoom) }},
+		single("sort", &q.Sort, lowered),
+
+		single("e_bench", &q.Task, lowered),
+		single("e_rundate", &q.EvalDate, result.ParseDay),
+		single("e_view", &q.EvalView, oneOf("scores", "concurrency", "time")),
+		list("e_active", &q.EvalActive, lowered),
+		single("eval", &q.EvalID, positiveInt),
+		{"sample", q.readSample, q.writeSample},
+		single("filter", &q.SampleFilter, oneOf("all", "passed", "failed")),
+
+		list("target", &q.Targets, positive),
+		single("by", &q.SplitBy, oneOf("precision", "spec")),
+		single("ref", &q.Reference, lowered),
+		single("engine", &q.Engine, oneOf("community", "all")),
+		single("compare", &q.ChangeOver, oneOf("hardware", "7d", "30d", "60d", "90d")),
+		single("c_tier", &q.Tier, lowered),
+		single("c_mw", &q.Megawatts, positive),
+		single("c_costcap", &q.CostCap, positive),
+		single("max_ttft", &q.TTFTLimit, positive),
+
+		single("r_range", &q.Window, oneOf("last-3-days", "last-7-days", "last-month", "last-3-months", "all-time")),
+		list("r_active", &q.ReliableHardware, lowered),
+
+		single("state", &q.State, result.ParseState),
+		single("branch", &q.Branch, anyText),
+		single("pr", &q.PR, positiveInt),
+		single("q", &q.Search, anyText),
+		single("page", &q.PageNumber, positiveInt),
+		single("baseline", &q.Baseline, ParseBaseline),
+		single("curve", &q.Curve, positiveInt),
+		single("format", &q.Format, oneOf("json", "csv", "markdown", "text")),
+	}
+}
+
+// synonyms maps other spellings to the parameter that they stand in for when it is absent.
+var synonyms = [][2]string{
+	{"unofficialruns", "unofficialrun"}, {"model", "g_model"}, {"from", "i_dstart"}, {"to", "i_dend"}, {"hardware", "i_hw"}, {"tier", "target"},
+	{"e_labels", "i_label"}, {"r_pct", "i_label"}, {"e_hc", "i_hc"}, {"r_hc", "i_hc"}, {"e_legend", "i_legend"}, {"r_legend", "i_legend"},
+}
+
+// Error is a parameter that cannot be read.
+type Error struct {
+	Param string
+	Cause error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("bad parameter %s: %v", e.Param, e.Cause) }
+
+// Parse reads a query string. Names match in any letter case, and unknown ones
+// are ignored, so the old dashboard's decorations do no harm.
+func Parse(raw url.Values) (Query, error) {
+	values := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(raw)) {
+		for _, value := range raw[name] {
+			if value = strings.TrimSpace(value); value != "" {
+				values[strings.ToLower(name)] = append(values[strings.ToLower(name)], value)
+			}
+		}
+	}
+	for _, pair := range synonyms {
+		if values[pair[1]] == nil {
+			values[pair[1]] = values[pair[0]]
+		}
+	}
+	if values["i_label"] == nil && slices.Contains(values["i_nolabel"], "1") {
+		values["i_label"] = []string{"0"}
+	}
+
+	var q Query
+	if names := values["preset"]; names != nil {
+		q.applyPreset(names[0])
+	}
+	for _, p := range q.params() {
+		if given := values[strings.ToLower(p.name)]; given != nil {
+			if err := p.read(given); err != nil {
+				return Query{}, &Error{p.name, err}
+			}
+		}
+	}
+	return q, q.check()
+}
+
+func (q *Query) check() error {
+	switch {
+	case len(q.With(func(q *Query) { q.AsOfRun, q.Baseline = "", "" }).NamedRuns()) > MaxRuns:
+		return &Error{"unofficialRun", fmt.Errorf("a link may name at most %d runs, with those of i_dates", MaxRuns)}
+	case len(q.Dates) > MaxDates:
+		return &Error{"i_dates", fmt.Errorf("a link may list at most %d dates; use i_dstart and i_dend for a range", MaxDates)}
+	case len(q.Targets) > MaxTargets:
+		return &Error{"target", fmt.Errorf("a link may list at most %d targets", MaxTargets)}
+	case q.To != "" && q.From > q.To:
+		return &Error{"i_dstart", fmt.Errorf("the range starts on %s, after its end on %s", q.From, q.To)}
+	}
+	return nil
+}
+
+// Pair is one parameter with its value.
+type Pair struct{ Name, Value string }
+
+// Pairs lists the parameters that are set.
+func (q Query) Pairs() []Pair {
+	var pairs []Pair
+	for _, p := range q.params() {
+		if value := p.write(); value != "" {
+			pairs = append(pairs, Pair{p.name, value})
+		}
+	}
+	return pairs
+}
+
+// These need no escaping in a query, and links read better without it.
+var readable = strings.NewReplacer("%2C", ",", "%2F", "/", "%3A", ":")
+
+// URL gives the link to a page in this state.
+func (q Query) URL(page Page) string {
+	var out strings.Builder
+	out.WriteString(string(page))
+	separator := "?"
+	for _, pair := range q.Pairs() {
+		out.WriteString(separator + pair.Name + "=" + readable.Replace(url.QueryEscape(pair.Value)))
+		separator = "&"
+	}
+	return out.String()
+}
+
+func axisModes() []string {
+	var modes []string
+	for _, family := range catalog.AxisFamilies() {
+		modes = append(modes, family.Mode)
+	}
+	return modes
+}

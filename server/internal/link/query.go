@@ -1,0 +1,165 @@
+// Package link is the one parser and the one builder of page URLs. A URL is
+// parsed once into a Query; a page fills in what it leaves unset, and every
+// link on the page is a changed copy of that.
+package link
+
+import "github.com/curvehouse/curvehouse/store/result"
+
+// Page is a page's path.
+type Page string
+
+// The pages that take a Query.
+const (
+	Inference   Page = "/inference"
+	Evaluation  Page = "/evaluation"
+	Compare     Page = "/compare"
+	Calculator  Page = "/calculator"
+	Historical  Page = "/historical"
+	Reliability Page = "/reliability"
+	Runs        Page = "/runs"
+	Staging     Page = "/staging"
+)
+
+// Limits on one link.
+const (
+	MaxRuns    = 10
+	MaxDates   = 31
+	MaxTargets = 20
+	maxItems   = 1000
+)
+
+// Flag is a switch that a link may leave to the page.
+type Flag int8
+
+// The values of a Flag.
+const (
+	Unset Flag = iota
+	On
+	Off
+)
+
+// FlagOf spells a choice out.
+func FlagOf(on bool) Flag {
+	if on {
+		return On
+	}
+	return Off
+}
+
+// Or gives the flag's value, or the page's default.
+func (f Flag) Or(fallback bool) bool { return f == On || f == Unset && fallback }
+
+// When is one entry of i_dates: a day, or a run whose date is only a label.
+type When struct{ Date, RunID string }
+
+func (w When) String() string {
+	if w.RunID == "" {
+		return w.Date
+	}
+	return w.Date + "~r" + w.RunID
+}
+
+// Setup narrows rows to one configuration, as the old overview's links do.
+type Setup struct {
+	Model, Hardware, Framework, Spec, Precision string
+	Disagg, Multinode                           bool
+	Offload                                     string
+}
+
+// Query is the whole state of a page. A zero field is unset.
+type Query struct {
+	// Format is "", "json" or "csv".
+	Format string
+
+	// Which runs count.
+	Runs     []string
+	Staged   bool
+	RunDate  string
+	AsOfRun  string
+	Dates    []When
+	From, To string
+	Merge    bool
+
+	// Which curves.
+	Model                         string
+	Scenario                      *result.Scenario
+	Precisions                    []string
+	Series                        []string
+	Vendors, Hardware, Frameworks []string
+	Deployments, Speculation      []string
+	Current, Compared             *Setup
+
+	// How they are drawn.
+	Metric, XMode, Stat, XMetric string
+	AllGPUs                      bool
+	Price, KW                    map[string]float64
+	Active, Hidden               []string
+	Best, FrontierOnly, Legend   Flag
+	Labels, SetupLabels          Flag
+	LineLabels                   Flag
+	LogY, HighContrast           bool
+	XScale                       string
+	Zoom                         []float64
+	Sort                         string
+
+	// Evaluation.
+	Task, EvalDate, EvalView string
+	EvalActive               []string
+	EvalID                   int64
+	Sample                   *int64
+	SampleFilter             string
+
+	// Comparing and costing.
+	Targets                       []float64
+	SplitBy, Reference, Engine    string
+	ChangeOver                    string
+	Tier                          string
+	Megawatts, CostCap, TTFTLimit float64
+
+	// Reliability.
+	Window           string
+	ReliableHardware []string
+
+	// Lists of runs, and a run's review.
+	State      result.State
+	Branch     string
+	PR         int64
+	Search     string
+	PageNumber int64
+	Baseline   string
+	Curve      int64
+
+	// Notices say what was wrong with the link but did not stop it.
+	Notices []string
+}
+
+// NamedRuns lists every run that the link names, each once.
+func (q Query) NamedRuns() []string {
+	ids := append([]string(nil), q.Runs...)
+	for _, when := range q.Dates {
+		ids = appendNew(ids, when.RunID)
+	}
+	if result.ValidRunID(q.Baseline) {
+		ids = appendNew(ids, q.Baseline)
+	}
+	return appendNew(ids, q.AsOfRun)
+}
+
+// With gives a changed copy. change must replace lists and not edit them.
+func (q Query) With(change func(*Query)) Query {
+	change(&q)
+	return q
+}
+
+// Carried keeps what follows a visitor from one page to another.
+func (q Query) Carried() Query {
+	carried := Query{Runs: q.Runs, Staged: q.Staged, RunDate: q.RunDate, AsOfRun: q.AsOfRun, Model: q.Model, Scenario: q.Scenario,
+		Precisions: q.Precisions, AllGPUs: q.AllGPUs, Price: q.Price, KW: q.KW}
+	if len(q.Targets) > 0 {
+		carried.Targets = q.Targets[:1]
+	}
+	for _, when := range q.Dates {
+		carried.Runs = appendNew(carried.Runs[:len(carried.Runs):len(carried.Runs)], when.RunID)
+	}
+	return carried
+}

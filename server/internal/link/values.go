@@ -1,0 +1,279 @@
+package link
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// single binds a parameter of one value. The last given wins, which lets a
+// form's checkbox override the hidden field before it.
+func single[T comparable](name string, field *T, parse func(string) (T, error)) param {
+	read := func(values []string) (err error) {
+		*field, err = parse(values[len(values)-1])
+		return err
+	}
+	return param{name, read, func() string {
+		if *field == *new(T) {
+			return ""
+		}
+		return fmt.Sprint(*field)
+	}}
+}
+
+// list binds a parameter that is comma-separated, repeated, or both.
+func list[T comparable](name string, field *[]T, parse func(string) (T, error)) param {
+	read := func(values []string) error {
+		items := split(values)
+		if *field = nil; len(items) > maxItems {
+			return fmt.Errorf("it may list at most %d values", maxItems)
+		}
+		for _, item := range items {
+			value, err := parse(item)
+			if err != nil {
+				return err
+			}
+			*field = appendNew(*field, value)
+		}
+		return nil
+	}
+	return param{name, read, func() string { return join(*field) }}
+}
+
+func split(values []string) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Join(values, ","), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func join[T any](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = fmt.Sprint(value)
+	}
+	return strings.Join(texts, ",")
+}
+
+func appendNew[T comparable](values []T, value T) []T {
+	if value == *new(T) || slices.Contains(values, value) {
+		return values
+	}
+	return append(values, value)
+}
+
+func (f Flag) String() string { return [...]string{"", "1", "0"}[f] }
+
+func parseFlag(text string) (Flag, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return Unset, fmt.Errorf("%.40q is not 1 or 0", text)
+	}
+	return FlagOf(on), nil
+}
+
+func flag(name string, field *Flag) param { return single(name, field, parseFlag) }
+
+// onOff binds a switch that is off unless a link turns it on.
+func onOff(name string, field *bool) param {
+	read := func(values []string) error {
+		f, err := parseFlag(values[len(values)-1])
+		*field = f == On
+		return err
+	}
+	return param{name, read, func() string { return map[bool]string{true: "1"}[*field] }}
+}
+
+func anyText(text string) (string, error) { return text, nil }
+
+func lowered(text string) (string, error) { return strings.ToLower(text), nil }
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if choice := strings.ToLower(text); slices.Contains(choices, choice) {
+			return choice, nil
+		}
+		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(choices, ", "))
+	}
+}
+
+func positive(text string) (float64, error) {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(value >= 1e-9 && value <= 1e9) {
+		return 0, fmt.Errorf("%.40q is not a positive number of at most a billion", text)
+	}
+	return value, nil
+}
+
+func positiveInt(text string) (int64, error) {
+	value, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 54)
+	if err != nil || value <= 0 {
+		return 0, fmt.Errorf("%.40q is not a positive whole number", text)
+	}
+	return value, nil
+}
+
+func parseMetric(text string) (string, error) {
+	if text == "y" {
+		return catalog.Throughput().Key, nil
+	}
+	if m, ok := catalog.LookupMetric(text); ok {
+		return m.Key, nil
+	}
+	return "", fmt.Errorf("%.40q is not a metric such as y_tpPerGpu or y_costh", text)
+}
+
+func parseStat(text string) (string, error) {
+	return oneOf(catalog.Stats()...)(strings.Replace(strings.ToLower(text), "p50", "median", 1))
+}
+
+func parseAxisField(text string) (string, error) {
+	if axis, ok := catalog.ParseAxis(text); ok {
+		return axis.Field(), nil
+	}
+	return "", fmt.Errorf("%.40q is not a field such as p90_ttft", text)
+}
+
+// ParseBaseline reads a run or a date.
+func ParseBaseline(text string) (string, error) {
+	if day, err := result.ParseDay(text); err == nil {
+		return day, nil
+	}
+	if id, err := result.ParseRunRef(text); err == nil {
+		return id, nil
+	}
+	return "", fmt.Errorf("%.40q is neither a run nor a date written YYYY-MM-DD", text)
+}
+
+var sameDayCounter = regexp.MustCompile(`~\d+of\d+$`)
+
+func parseWhen(text string) (when When, err error) {
+	date, run, namesRun := strings.Cut(sameDayCounter.ReplaceAllString(text, ""), "~r")
+	if when.Date, err = result.ParseDay(date); err == nil && namesRun {
+		when.RunID, err = result.ParseRunRef(run)
+	}
+	return when, err
+}
+
+// readRuns lets one bad ID be a notice, so that it does not hide the rest.
+func (q *Query) readRuns(values []string) (err error) {
+	items := split(values)
+	if len(items) > maxItems {
+		return fmt.Errorf("a link may name at most %d runs", MaxRuns)
+	}
+	for _, item := range items {
+		id, bad := result.ParseRunRef(item)
+		if q.Runs = appendNew(q.Runs, id); bad != nil && err == nil {
+			err = bad
+			q.Notices = append(q.Notices, "In unofficialRun, "+bad.Error()+".")
+		}
+	}
+	if len(q.Runs) > 0 {
+		return nil
+	}
+	return err
+}
+
+func (q *Query) readScenario(values []string) error {
+	scenario, err := result.ParseScenario(values[len(values)-1])
+	q.Scenario = &scenario
+	return err
+}
+
+func (q *Query) writeScenario() string {
+	if q.Scenario == nil {
+		return ""
+	}
+	return q.Scenario.Name()
+}
+
+func (q *Query) readBasis(values []string) error {
+	basis, err := oneOf("all", "pool")(values[len(values)-1])
+	q.AllGPUs = basis == "all"
+	return err
+}
+
+func (q *Query) readSample(values []string) error {
+	id, err := strconv.ParseUint(values[len(values)-1], 10, 53)
+	if err != nil {
+		return errors.New("it is a document's number, from 0")
+	}
+	q.Sample = new(int64(id))
+	return nil
+}
+
+func (q *Query) writeSample() string {
+	if q.Sample == nil {
+		return ""
+	}
+	return fmt.Sprint(*q.Sample)
+}
+
+func (q *Query) readZoom(values []string) error {
+	err := json.Unmarshal([]byte("["+values[len(values)-1]+"]"), &q.Zoom)
+	if err != nil || len(q.Zoom) != 4 || q.Zoom[0] >= q.Zoom[1] || q.Zoom[2] >= q.Zoom[3] {
+		return errors.New("it is four numbers: left, right, bottom, top")
+	}
+	return nil
+}
+
+// figures binds "2.5" for all hardware, or "b200:2.5,mi355x:1.8".
+func figures(name string, field *map[string]float64) param {
+	read := func(values []string) error {
+		for _, item := range split(values) {
+			at := strings.LastIndex(item, ":")
+			value, err := positive(strings.TrimSpace(item[at+1:]))
+			if err != nil {
+				return fmt.Errorf("%w; write 2.5, or b200:2.5,mi355x:1.8", err)
+			}
+			if *field == nil {
+				*field = map[string]float64{}
+			}
+			(*field)[strings.ToLower(strings.TrimSpace(item[:max(at, 0)]))] = value
+		}
+		return nil
+	}
+	return param{name, read, func() string {
+		var items []string
+		for _, hardware := range slices.Sorted(maps.Keys(*field)) {
+			item := fmt.Sprint((*field)[hardware])
+			if hardware != "" {
+				item = hardware + ":" + item
+			}
+			items = append(items, item)
+		}
+		return strings.Join(items, ",")
+	}}
+}
+
+// setup binds a JSON array in the order of Setup's fields.
+func setup(name string, field **Setup) param {
+	members := func(s *Setup) *[8]any {
+		return &[8]any{&s.Model, &s.Hardware, &s.Framework, &s.Spec, &s.Precision, &s.Disagg, &s.Multinode, &s.Offload}
+	}
+	read := func(values []string) error {
+		*field = new(Setup)
+		if json.Unmarshal([]byte(values[len(values)-1]), members(*field)) != nil || (*field).Hardware == "" {
+			return errors.New("it is a JSON array: [model, hardware, framework, spec, precision, disagg, is_multinode, offload]")
+		}
+		return nil
+	}
+	return param{name, read, func() string {
+		if *field == nil {
+			return ""
+		}
+		text, _ := json.Marshal(members(*field)) // strings and booleans always marshal
+		return string(text)
+	}}
+}

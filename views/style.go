@@ -1,0 +1,98 @@
+package views
+
+import (
+	"fmt"
+	"hash/fnv"
+	"strings"
+)
+
+// symbols are the markers, as outlines centred on (15, 7). A legend draws them
+// as they are, and a chart scales them.
+var symbols = []string{
+	"M11 7a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+	"M11.5 3.5h7v7h-7z",
+	"M15 2.5l4.5 8.5h-9z",
+	"M15 2l5 5l-5 5l-5-5z",
+	"M10.5 3h9l-4.5 8.5z",
+	"M13.5 2h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
+	"M15 1.5l1.6 3.7l4 0.3l-3 2.7l0.9 3.9l-3.5-2.1l-3.5 2.1l0.9-3.9l-3-2.7l4-0.3z",
+	"M11 2.5l8.5 4.5l-8.5 4.5z",
+	"M19 2.5l-8.5 4.5l8.5 4.5z",
+	"M10.5 2.5h9l-9 9h9z",
+}
+
+var dashes = [][]int{nil, {7, 4}, {2, 3}, {9, 3, 2, 3}, {13, 5}, {4, 4}, {9, 3, 2, 3, 2, 3}, {2, 6}, {13, 3, 5, 3}, {5, 2, 2, 7}}
+
+// runColors tell runs and dates apart, in the light and the dark theme. The
+// first is far from every hardware's colour.
+var runColors = [][2]string{
+	{"#c8148c", "#ff6ec7"}, {"#0072b2", "#5cb8f0"}, {"#d55e00", "#ff9548"}, {"#008566", "#35d0a5"}, {"#1c1f26", "#f1f3f7"},
+	{"#7a4fd6", "#b79bff"}, {"#a07d00", "#ecd04a"}, {"#0e97a8", "#6fe3f0"}, {"#8a4b2a", "#d9a486"}, {"#6b7685", "#9aa6b6"},
+}
+
+// RunStyle gives the nth named run or date its own line and marker, in the given one of ten colours.
+func RunStyle(n, color int) Style {
+	pair := runColors[color%len(runColors)]
+	return Style{Color: pair[0], DarkColor: pair[1], Dash: dashes[n%len(dashes)], Symbol: symbols[(n+3)%len(symbols)], Width: 3}
+}
+
+// NeutralStyle is for a baseline that stands alone beside its run.
+func NeutralStyle() Style {
+	return Style{Color: "#667080", DarkColor: "#9aa6b6", Dash: dashes[1], Symbol: symbols[0], Width: 2}
+}
+
+// HardwareStyle draws a series in its hardware's colours, which may be empty
+// for hardware that the catalog lacks. The marker shows the framework, and
+// variant picks the line.
+func HardwareStyle(hardware, color, darkColor, framework string, variant int) Style {
+	if color == "" {
+		hash := fnv.New32a()
+		fmt.Fprint(hash, hardware)
+		pair := runColors[1+int(hash.Sum32())%(len(runColors)-1)]
+		color, darkColor = pair[0], pair[1]
+	} else if darkColor == "" {
+		darkColor = color
+	}
+	symbol := 7
+	for i, engine := range []string{"sglang", "vllm", "trt"} {
+		if framework == engine {
+			symbol = i
+		} else if strings.Contains(framework, engine) {
+			symbol = 4 + i
+		}
+	}
+	return Style{Color: color, DarkColor: darkColor, Dash: dashes[variant%len(dashes)], Symbol: symbols[symbol], Width: 2}
+}
+
+// Aged shades a style by time: age is 0 for the newest and 1 for the oldest.
+// A lone series runs through several hues, as one hue gives too few steps.
+func (s Style) Aged(age float64, alone bool) Style {
+	if alone {
+		s.Color = along(age, "#2a1263", "#1f6fa8", "#1fa187", "#8cbf26", "#e0a800")
+		s.DarkColor = along(age, "#fdf07a", "#7ad151", "#22a884", "#3b7fc4", "#8058c9")
+	} else {
+		s.Color, s.DarkColor = along(0.75*age, s.Color, "#ffffff"), along(0.75*age, s.DarkColor, "#161a22")
+	}
+	if s.Width = 1.5; age == 0 {
+		s.Width = 3
+	}
+	return s
+}
+
+// along gives the colour at a share of the way through some stops.
+func along(share float64, stops ...string) string {
+	position := share * float64(len(stops)-1)
+	at := min(int(position), len(stops)-2)
+	var from, to [3]int
+	_, _ = fmt.Sscanf(stops[at], "#%02x%02x%02x", &from[0], &from[1], &from[2]) // the catalog checks its colours
+	_, _ = fmt.Sscanf(stops[at+1], "#%02x%02x%02x", &to[0], &to[1], &to[2])
+	color := "#"
+	for i := range from {
+		color += fmt.Sprintf("%02x", from[i]+int(float64(to[i]-from[i])*(position-float64(at))))
+	}
+	return color
+}
+
+func (s Style) paint() string { return "light-dark(" + s.Color + "," + s.DarkColor + ")" }
+
+func (s Style) dashArray() string { return strings.Trim(fmt.Sprint(s.Dash), "[]") }

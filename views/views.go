@@ -1,0 +1,243 @@
+// Package views draws pages. It takes typed structs whose text is already
+// worded and whose links are already built, and knows nothing of where they
+// came from. Everything that it writes is escaped.
+package views
+
+// Frame is what every page has around its content.
+type Frame struct {
+	Title string
+	// URL is the tidy form of the page's own address.
+	URL string
+	Nav []Link
+	// Assets is the path that static files are served under.
+	Assets string
+	// Demo labels every number as generated; DemoLinks lead to its stories.
+	Demo      bool
+	DemoLinks []Link
+	SignedIn  bool
+	CanSignIn bool
+	// Refresh, when not 0, is the seconds after which the page may have news.
+	Refresh int
+	// Busy says that the page is only waiting, so it must refresh even without JavaScript.
+	Busy bool
+	// Credit names where the page's data comes from.
+	Credit string
+	Alerts []Alert
+}
+
+// Link is a labelled address.
+type Link struct {
+	Text, Href string
+	Current    bool
+}
+
+// Tone colours a word by what it means. The word always says it too.
+type Tone string
+
+// The tones.
+const (
+	Plain Tone = ""
+	Good  Tone = "good"
+	Bad   Tone = "bad"
+	Warn  Tone = "warn"
+	Info  Tone = "info"
+	Quiet Tone = "quiet"
+)
+
+// Alert is a line above a page's content.
+type Alert struct {
+	Tone Tone
+	// Badge is a word in front, such as a verdict or a state.
+	Badge string
+	Text  string
+	Links []Link
+}
+
+// Fact is one line of a definition list.
+type Fact struct {
+	Name, Value, Href string
+}
+
+// Section is a titled part of a page. It shows whichever of its parts are set.
+type Section struct {
+	ID, Title string
+	Text      string
+	Links     []Link
+	Facts     []Fact
+	Figures   []*Figure
+	Table     *Table
+	// Code is preformatted text.
+	Code string
+	// Folded sections show only their title and text until they are opened.
+	Folded   bool
+	Badge    string
+	Tone     Tone
+	Sections []Section
+}
+
+// Explorer is a page of controls, one main chart and what belongs to it.
+type Explorer struct {
+	Heading string
+	Form    Form
+	// Runs are the verdicts of the runs that the link names.
+	Runs []Alert
+	// Answer is the page's finding in a sentence.
+	Answer string
+	// Figure is nil on a page that is a table, or that has nothing to show.
+	Figure *Figure
+	Empty  *Empty
+	// Notes say what is hidden, and how to read the rest.
+	Notes    []string
+	Exports  Exports
+	Sections []Section
+}
+
+// Exports are the other forms of a page.
+type Exports struct{ Share, CSV, JSON string }
+
+// Empty says why there is nothing to show, and what to do.
+type Empty struct {
+	Title, Text string
+	Commands    []string
+	Links       []Link
+}
+
+// Document is a page that is read from top to bottom.
+type Document struct {
+	Heading string
+	Badges  []Cell
+	// Lead is the page's one sentence.
+	Lead     string
+	LeadTone Tone
+	Byline   string
+	Links    []Link
+	Warnings []Alert
+	Form     *Form
+	Actions  []Action
+	// Contents lists the sections as links.
+	Contents bool
+	Sections []Section
+	Samples  []Sample
+	Log      []LogLine
+	Empty    *Empty
+	Pager    []Link
+}
+
+// Action is a button that changes a run, for those who are signed in.
+type Action struct {
+	Label, URL string
+	// NeedsReason makes the reason a required field.
+	NeedsReason bool
+	// Force offers to go past warnings.
+	Force   bool
+	PointID string
+}
+
+// Sample is one document of an eval.
+type Sample struct {
+	ID, Href                          string
+	Verdict                           Cell
+	Prompt, Target, Answer, RawAnswer string
+	Open                              bool
+}
+
+// LogLine is a numbered line of a log. Number 0 marks lines that are left out.
+type LogLine struct {
+	Number int
+	Text   string
+	Marked bool
+}
+
+// Progress is a fetch under way.
+type Progress struct {
+	Message     string
+	Done, Total int
+}
+
+// Import is the page that takes files.
+type Import struct {
+	Fields []Field
+	// Ticket names the files of a preview, so that they need not be sent again.
+	Ticket string
+	Files  string
+	// Ready says that the preview succeeded and may be kept.
+	Ready    bool
+	Sections []Section
+}
+
+// Table is rows under a header.
+type Table struct {
+	Caption string
+	Columns []Column
+	Rows    []Row
+}
+
+// Column is a table's heading.
+type Column struct {
+	Label   string
+	Numeric bool
+	// SortHref sorts by the column. Sorted is "ascending" or "descending" when it does already.
+	SortHref, Sorted string
+}
+
+// Row is one row of a table.
+type Row struct {
+	// Item ties the row to a legend entry, which hides and shows it.
+	Item   string
+	Hidden bool
+	Cells  []Cell
+}
+
+// Cell is one value, with an optional second line.
+type Cell struct {
+	Text, Sub, Href string
+	Tone            Tone
+	// Badge draws the text as a pill.
+	Badge bool
+	// Wrap lets long text break.
+	Wrap bool
+}
+
+// Form is a page's controls. It submits with GET, so its state is the URL.
+type Form struct {
+	Action string
+	Fields []Field
+	Hidden []Field
+}
+
+// FieldKind is the sort of a control.
+type FieldKind string
+
+// The kinds of control. Those after Menu are also HTML input types.
+const (
+	Select FieldKind = "select"
+	Checks FieldKind = "checks"
+	Toggle FieldKind = "toggle"
+	// Menu folds other fields away under its label.
+	Menu   FieldKind = "menu"
+	Text   FieldKind = "text"
+	Number FieldKind = "number"
+	Date   FieldKind = "date"
+	Search FieldKind = "search"
+)
+
+// Field is one control.
+type Field struct {
+	Kind               FieldKind
+	Name, Label, Value string
+	Placeholder        string
+	Options            []Option
+	// On is a Toggle's state.
+	On     bool
+	Fields []Field
+	// Count is how many of a Menu's choices are in force.
+	Count int
+	// Resets names the parameters that a change of this one makes stale.
+	Resets string
+}
+
+// Option is one choice of a Select or of Checks.
+type Option struct {
+	Value, Label, Group string
+	Selected            bool
+}
