@@ -111,7 +111,7 @@ func (d *download) fetch(ctx context.Context) error {
 func (d *download) list(ctx context.Context, id string, old *manifest) error {
 	gh, run := d.in.opts.GitHub, d.run
 	d.Run = result.Run{
-		ID: id, Origin: result.FromGitHub, Repo: run.Repo, Title: run.Title, Workflow: run.Workflow, Event: run.Event,
+		ID: id, Origin: result.FromGitHub, Repo: run.Repo, Private: run.Private, Title: run.Title, Workflow: run.Workflow, Event: run.Event,
 		Branch: run.Branch, SHA: run.SHA, PR: old.Run.PR, URL: run.URL, Attempt: run.Attempt, Status: run.Status, Conclusion: run.Conclusion,
 		Date: result.Day(run.CreatedAt), CreatedAt: run.CreatedAt.UTC(), StartedAt: run.StartedAt.UTC(),
 	}

@@ -8,7 +8,9 @@ type Frame struct {
 	Title string
 	// URL is the tidy form of the page's own address.
 	URL string
-	Nav []Link
+	// Version names the data that the page was made from, and is empty if it shows none.
+	Version string
+	Nav     []Link
 	// Assets is the path that static files are served under.
 	Assets string
 	// Demo labels every number as generated; DemoLinks lead to its stories.
@@ -87,9 +89,11 @@ type Explorer struct {
 	Figure *Figure
 	Empty  *Empty
 	// Notes say what is hidden, and how to read the rest.
-	Notes    []string
-	Exports  Exports
-	Sections []Section
+	Notes []string
+	// LegendNote counts what is off in the legend; the script keeps it true.
+	LegendNote string
+	Exports    Exports
+	Sections   []Section
 }
 
 // Exports are the other forms of a page.

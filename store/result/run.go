@@ -58,6 +58,8 @@ type Run struct {
 	Branch   string `json:"branch,omitempty"`
 	SHA      string `json:"sha,omitempty"`
 	PR       int    `json:"pr,omitempty"`
+	// Private says that the repository was private when the run was fetched.
+	Private bool `json:"private,omitempty"`
 	// URL is the run's page on GitHub, without an attempt.
 	URL string `json:"url,omitempty"`
 

@@ -99,7 +99,8 @@ func anyText(text string) (string, error) { return text, nil }
 
 func lowered(text string) (string, error) { return strings.ToLower(text), nil }
 
-func oneOf(choices ...string) func(string) (string, error) {
+// OneOf makes a parser that takes one of some words, in any letter case.
+func OneOf(choices ...string) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if choice := strings.ToLower(text); slices.Contains(choices, choice) {
 			return choice, nil
@@ -116,7 +117,8 @@ func positive(text string) (float64, error) {
 	return value, nil
 }
 
-func positiveInt(text string) (int64, error) {
+// PositiveInt reads an ID or a page number.
+func PositiveInt(text string) (int64, error) {
 	value, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 54)
 	if err != nil || value <= 0 {
 		return 0, fmt.Errorf("%.40q is not a positive whole number", text)
@@ -135,7 +137,7 @@ func parseMetric(text string) (string, error) {
 }
 
 func parseStat(text string) (string, error) {
-	return oneOf(catalog.Stats()...)(strings.Replace(strings.ToLower(text), "p50", "median", 1))
+	return OneOf(catalog.Stats()...)(strings.Replace(strings.ToLower(text), "p50", "median", 1))
 }
 
 func parseAxisField(text string) (string, error) {
@@ -199,7 +201,7 @@ func (q *Query) writeScenario() string {
 }
 
 func (q *Query) readBasis(values []string) error {
-	basis, err := oneOf("all", "pool")(values[len(values)-1])
+	basis, err := OneOf("all", "pool")(values[len(values)-1])
 	q.AllGPUs = basis == "all"
 	return err
 }

@@ -142,7 +142,7 @@ func (v *evaluation) chooseVisible() {
 		}
 	}
 	if hidden > 0 {
-		v.note("Your choice: %s off in the legend.", plural(hidden, "eval"))
+		v.legend = "Your choice: " + plural(hidden, "eval") + " off in the legend."
 	}
 }
 

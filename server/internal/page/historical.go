@@ -114,7 +114,7 @@ func (v *historical) measure(traces []*curve.Trace, target float64) {
 		v.note("Not drawn: %s whose frontier does not span %g tok/s/user. The table gives their ranges.", plural(outside, "measurement"), target)
 	}
 	if hidden > 0 {
-		v.note("Your choice: %s off in the legend.", plural(hidden, "measurement"))
+		v.legend = "Your choice: " + plural(hidden, "measurement") + " off in the legend."
 	}
 }
 

@@ -151,7 +151,7 @@ func (v *inference) chooseVisible() {
 		}
 	}
 	if hidden > 0 {
-		v.note("%s: %s off in the legend.", choose(best, "Best series per hardware", "Your choice"), plural(hidden, "curve"))
+		v.legend = choose(best, "Best series per hardware: ", "Your choice: ") + plural(hidden, "curve") + " off in the legend."
 	}
 	v.q.Best = link.FlagOf(v.bestOnly())
 }

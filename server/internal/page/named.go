@@ -122,7 +122,7 @@ func (s *selection) explorer(ctx context.Context, heading string, page link.Page
 
 // finish gives a built page its notices and wraps it up.
 func (s *selection) finish(p views.Explorer, title string) Output {
-	p.Notes = s.notes
+	p.Notes, p.LegendNote = s.notes, s.legend
 	if p.Empty != nil && len(s.offered) == 0 {
 		p.Form = views.Form{}
 	}

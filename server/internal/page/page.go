@@ -41,6 +41,8 @@ type Output struct {
 	Alerts  []views.Alert
 	// Query is the request's, with what the page filled in. Links to other pages start from it.
 	Query link.Query
+	// Fleeting says that the page lacks something that a retry may bring, so it must not be cached.
+	Fleeting bool
 
 	JSON any
 	// CSV starts with its header. Name is the file's name without its ending.
@@ -60,7 +62,11 @@ func (r Request) review(ctx context.Context, run *result.Run) (*review.Review, e
 
 // notices gathers what a page must tell beside its numbers. Alerts stand above
 // the chart and notes below it; the JSON has both.
-type notices struct{ alerts, notes []string }
+type notices struct {
+	alerts, notes []string
+	// legend is the note that counts what the legend hides.
+	legend string
+}
 
 func (n *notices) alert(format string, args ...any) {
 	n.alerts = addNew(n.alerts, fmt.Sprintf(format, args...))
@@ -69,7 +75,9 @@ func (n *notices) note(format string, args ...any) {
 	n.notes = addNew(n.notes, fmt.Sprintf(format, args...))
 }
 
-func (n *notices) all() []string { return append(append([]string{}, n.alerts...), n.notes...) }
+func (n *notices) all() []string {
+	return slices.DeleteFunc(slices.Concat(n.alerts, []string{n.legend}, n.notes), func(text string) bool { return text == "" })
+}
 
 func (n *notices) views() []views.Alert {
 	const shown = 4

@@ -23,6 +23,8 @@ type pointPage struct {
 	point curve.Point
 	key   result.CurveKey
 	axes  curve.Axes
+	// rowMissing says that the archive did not give the source row.
+	rowMissing bool
 }
 
 // Point builds /points/{id}.
@@ -32,7 +34,7 @@ func Point(id int64) Builder {
 		if err != nil {
 			return Output{}, err
 		}
-		v := &pointPage{r, p, p.Line().Curve(), curve.DefaultAxes(r.catalog(), p.Scenario)}
+		v := &pointPage{r, p, p.Line().Curve(), curve.DefaultAxes(r.catalog(), p.Scenario), false}
 		carried := link.Query{Model: p.Model, Scenario: &p.Scenario, Precisions: []string{p.Precision}, Runs: choose(p.Run.State == result.Official, nil, []string{p.RunID})}
 		doc := v.heading(carried)
 		doc.Sections = []views.Section{{Title: "Configuration", Facts: v.configuration()}, v.latencies(), v.accounting()}
@@ -44,7 +46,7 @@ func Point(id int64) Builder {
 			doc.Sections = append(doc.Sections, section)
 		}
 		doc.Sections = keep(append(doc.Sections, v.allMetrics()), func(s views.Section) bool { return s.Title != "" })
-		return Output{Title: doc.Heading, Content: views.DocumentPage(doc), Query: carried}, nil
+		return Output{Title: doc.Heading, Content: views.DocumentPage(doc), Query: carried, Fleeting: v.rowMissing}, nil
 	}
 }
 
@@ -225,7 +227,7 @@ func (v *pointPage) source(ctx context.Context) (views.Section, error) {
 	row := views.Section{Title: "The row as uploaded", Folded: true}
 	// The page is worth showing even while the archive is out of reach.
 	if row.Code, err = v.Ingester.SourceRow(ctx, detail, p.Source); err != nil {
-		row.Text = "It cannot be read just now."
+		row.Text, v.rowMissing = "It cannot be read just now.", true
 	}
 	return views.Section{Title: "Source", Facts: append(provenance(p.Run), from, views.Fact{Name: "SHA-256", Value: p.Source.SHA256}), Sections: []views.Section{row}}, nil
 }

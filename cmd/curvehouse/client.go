@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/user"
+	"strings"
+	"time"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// lockPatience is how long a command waits for another that holds the database.
+const lockPatience = 2 * time.Minute
+
+// client calls a server's API.
+type client struct {
+	http        *http.Client
+	base, token string
+	actor       string
+	stderr      io.Writer
+	// site starts the links that commands print.
+	site string
+	// lastStep is when progress was last printed.
+	lastStep time.Time
+}
+
+// withClient calls use with a client of --server, of the server that runs on
+// the data folder, or else of one started for this command alone.
+func (a *app) withClient(ctx context.Context, use func(*client) error) error {
+	c := &client{http: &http.Client{}, base: a.server, stderr: a.stderr, site: cmp.Or(a.publicURL, a.server, "http://"+defaultAddress), actor: a.getenv("GITHUB_ACTOR")}
+	if me, err := user.Current(); err == nil {
+		c.actor = cmp.Or(c.actor, me.Username)
+	}
+	if a.server != "" {
+		c.token = a.getenv("CURVEHOUSE_ADMIN_TOKEN")
+		return use(c)
+	}
+	for deadline, told := time.Now().Add(lockPatience), false; ; time.Sleep(50 * time.Millisecond) {
+		if conn, err := dialSocket(ctx, a.data); err == nil {
+			_ = conn.Close()
+			if a.catalog != "" {
+				fmt.Fprintln(a.stderr, "The running server's catalog is in force; restart it with --catalog to change that.")
+			}
+			return use(c.through(a.data))
+		}
+		err := a.withOwnServer(ctx, c, use)
+		if !errors.Is(err, store.ErrLocked) || time.Now().After(deadline) || ctx.Err() != nil {
+			return err
+		}
+		if !told {
+			fmt.Fprintln(a.stderr, "Waiting for another curvehouse process to finish with", a.data)
+			told = true
+		}
+	}
+}
+
+// through points the client at the socket in a folder.
+func (c *client) through(dir string) *client {
+	c.base = "http://curvehouse"
+	c.http.Transport = &http.Transport{DisableCompression: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, dir) }}
+	return c
+}
+
+func (a *app) withOwnServer(ctx context.Context, c *client, use func(*client) error) (err error) {
+	opts, err := a.ingestOptions(ctx)
+	if err != nil {
+		return err
+	}
+	w, err := a.openWarehouse(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.close()) }()
+	// Its socket is its own: another command must not depend on one that is about to end.
+	dir, err := os.MkdirTemp("", "curvehouse-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	listener, err := listenSocket(dir)
+	if err != nil {
+		return err
+	}
+	own := server.HTTP(server.New(server.Options{Store: w.store, Ingester: w.ingester, Band: a.band, PublicURL: a.publicURL}).Local())
+	go func() { _ = own.Serve(listener) }()
+	defer func() { _ = own.Shutdown(context.WithoutCancel(ctx)) }()
+	defer c.http.CloseIdleConnections()
+	return use(c.through(dir))
+}
+
+// send makes a request and gives its body, or the server's own words for a failure.
+func (c *client) send(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set(server.ActorHeader, url.QueryEscape(c.actor))
+	if method == http.MethodPost {
+		request.Header.Set("Content-Type", contentType)
+		request.Header.Set("Accept", server.ProgressType)
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("the server did not answer: %w", err)
+	}
+	if c.base == "http://curvehouse" {
+		c.site = cmp.Or(response.Header.Get(server.SiteHeader), c.site)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	var failure server.Event
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) != nil || failure.Error == "" {
+		return nil, fmt.Errorf("%s answered %s", c.base, response.Status)
+	}
+	return nil, errors.New(failure.Error)
+}
+
+// copy streams a GET's answer to w.
+func (c *client) copy(ctx context.Context, w io.Writer, path string) error {
+	body, err := c.send(ctx, http.MethodGet, path, "", nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	_, err = io.Copy(w, body)
+	return err
+}
+
+func get[T any](ctx context.Context, c *client, path string) (value T, err error) {
+	var body strings.Builder
+	if err = c.copy(ctx, &body, path); err == nil {
+		err = json.Unmarshal([]byte(body.String()), &value)
+	}
+	return value, err
+}
+
+func post[T any](ctx context.Context, c *client, path string, form url.Values) (T, error) {
+	return postBody[T](ctx, c, path, "application/x-www-form-urlencoded", strings.NewReader(form.Encode()))
+}
+
+// postBody makes an admin call, printing its progress until its result comes.
+func postBody[T any](ctx context.Context, c *client, path, contentType string, content io.Reader) (value T, err error) {
+	body, err := c.send(ctx, http.MethodPost, path, contentType, content)
+	if err != nil {
+		return value, err
+	}
+	defer body.Close()
+	for events := json.NewDecoder(body); ; {
+		var event server.Event
+		switch err := events.Decode(&event); {
+		case err != nil:
+			return value, fmt.Errorf("the server stopped before it answered, so check whether the change was made: %w", err)
+		case event.Error != "":
+			return value, errors.New(event.Error)
+		case event.Progress == nil:
+			return value, json.Unmarshal(event.Result, &value)
+		}
+		c.report(*event.Progress)
+	}
+}
+
+// report prints a step, but of a count only the ends and one a second.
+func (c *client) report(step ingest.Step) {
+	if step.Total > 0 {
+		if step.Done > 1 && step.Done < step.Total && time.Since(c.lastStep) < time.Second {
+			return
+		}
+		step.Message += fmt.Sprintf(" (%d of %d)", step.Done, step.Total)
+	}
+	c.lastStep = time.Now()
+	fmt.Fprintln(c.stderr, review.Printable(step.Message))
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/demo"
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/views"
+)
+
+// demoShow is a stand-in GitHub full of generated runs.
+type demoShow struct {
+	github *standin.Server
+	script demo.Script
+	dir    string
+}
+
+// startDemo points the app at a stand-in GitHub and a temporary folder, so that
+// the demo can touch neither real data nor the network.
+func (a *app) startDemo() (*demoShow, error) {
+	gh, err := standin.Start()
+	if err != nil {
+		return nil, err
+	}
+	show := &demoShow{github: gh, script: demo.Populate(gh, time.Now())}
+	if show.dir, err = os.MkdirTemp("", "curvehouse-demo-"); err != nil {
+		gh.Close()
+		return nil, err
+	}
+	a.data, a.archive, a.githubURL, a.repos, a.policy = show.dir, "", gh.URL, []string{demo.Repo}, ingest.Policy{}
+	a.getenv = func(name string) string { return map[string]string{"GITHUB_TOKEN": gh.Token}[name] }
+	fmt.Fprintln(a.stderr, "Generating runs, and ingesting them from a stand-in GitHub on loopback")
+	return show, nil
+}
+
+func (d *demoShow) stop() {
+	d.github.Close()
+	_ = os.RemoveAll(d.dir) // it holds nothing of value
+}
+
+func (d *demoShow) links() []views.Link {
+	links := make([]views.Link, len(d.script.Links))
+	for i, l := range d.script.Links {
+		links[i] = views.Link{Text: l.Title, Href: l.Path}
+	}
+	return links
+}
+
+// play takes the generated runs through the real ingester.
+func (d *demoShow) play(ctx context.Context, in *ingest.Ingester) error {
+	for _, step := range d.script.Steps {
+		var err error
+		switch r := (ingest.Request{RunID: step.RunID, Actor: step.Actor, Reason: step.Reason}); step.Action {
+		case demo.Ingest:
+			_, err = in.Ingest(ctx, r.RunID, "sync", nil)
+		case demo.Stage:
+			_, err = in.Stage(ctx, r)
+		case demo.Retract:
+			_, err = in.Retract(ctx, r)
+		case demo.Rerun:
+			step.Do()
+		}
+		if err != nil {
+			return fmt.Errorf("demo: %s %s: %w", step.Action, step.RunID, err)
+		}
+	}
+	return nil
+}

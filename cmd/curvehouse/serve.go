@@ -1,0 +1,201 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server"
+	"github.com/curvehouse/curvehouse/store"
+)
+
+const (
+	defaultAddress = "127.0.0.1:8080"
+	drainTime      = 20 * time.Second
+)
+
+type serveFlags struct {
+	address, follow string
+	demo            bool
+	sync            time.Duration
+	stageLabels     []string
+	reviewComments  bool
+	anonymousMiB    int64
+	trustedProxies  []string
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{Use: "serve", Short: "Serve the pages and the API", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), f) }}
+	flags := cmd.Flags()
+	flags.StringVar(&f.address, "addr", defaultAddress, "the `address` to listen on")
+	flags.BoolVar(&f.demo, "demo", false, "serve generated runs from a temporary folder; needs no token or network")
+	flags.DurationVar(&f.sync, "sync", 5*time.Minute, "how often to poll GitHub when there is a token; 0 for never")
+	flags.StringVar(&f.follow, "follow", "", "be a read-only replica of the writer at this `URL`, on the same --archive")
+	flags.StringSliceVar(&f.stageLabels, "stage-labels", []string{"full-sweep-enabled", "non-canary-full-sweep-enabled", "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary"},
+		"/stage-results takes only sweeps started under one of these labels; empty for any")
+	flags.BoolVar(&f.reviewComments, "review-comments", false, "comment a review on the PR of each finished sweep")
+	flags.Int64Var(&f.anonymousMiB, "anonymous-mib", ingest.DefaultAnonymousBytes>>20, "how many `MiB` anonymous visitors may have fetched from GitHub in a day")
+	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or CIDR ranges whose X-Forwarded-For is believed")
+	return cmd
+}
+
+// serverOptions checks the flags that only the server needs.
+func (a *app) serverOptions(f serveFlags) (opts server.Options, err error) {
+	opts = server.Options{Band: a.band, Private: a.private, Log: a.logger(),
+		AdminToken: a.getenv("CURVEHOUSE_ADMIN_TOKEN"), DispatchToken: a.getenv("CURVEHOUSE_DISPATCH_TOKEN"), WebhookSecret: a.getenv("CURVEHOUSE_WEBHOOK_SECRET")}
+	for _, proxy := range f.trustedProxies {
+		if ip := net.ParseIP(proxy); ip.To4() != nil {
+			proxy += "/32"
+		} else if ip != nil {
+			proxy += "/128"
+		}
+		_, network, err := net.ParseCIDR(proxy)
+		if err != nil {
+			return opts, usage("--trusted-proxies: %v", err)
+		}
+		opts.TrustedProxies = append(opts.TrustedProxies, network)
+	}
+	switch {
+	case f.sync < 0:
+		return opts, usage("--sync cannot be negative")
+	case f.follow != "" && (a.archive == "" || f.demo):
+		return opts, usage("--follow needs the writer's --archive, and cannot go with --demo")
+	case f.follow != "":
+		opts.Writer, err = parseURL("follow", f.follow)
+	}
+	return opts, err
+}
+
+func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
+	opts, err := a.serverOptions(f)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", f.address)
+	if err != nil {
+		return fmt.Errorf("%w; choose another with --addr", err)
+	}
+	defer listener.Close()
+	opts.PublicURL = cmp.Or(a.publicURL, "http://"+listener.Addr().String())
+	madeToken := opts.AdminToken == "" && listener.Addr().(*net.TCPAddr).IP.IsLoopback() && opts.Writer == nil
+	if madeToken {
+		opts.AdminToken = server.NewToken()
+	} else if opts.AdminToken == "" && a.private {
+		return usage("--private needs CURVEHOUSE_ADMIN_TOKEN here, or nobody could sign in")
+	}
+
+	var show *demoShow
+	if f.demo {
+		if show, err = a.startDemo(); err != nil {
+			return err
+		}
+		defer show.stop()
+		opts.Demo, f.sync = show.links(), 0
+	}
+	w, err := a.openForServing(ctx, f, opts.PublicURL)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.close()) }()
+	if show != nil {
+		if err := show.play(ctx, w.ingester); err != nil {
+			return err
+		}
+	}
+	socket, err := listenSocket(a.data)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(filepath.Join(a.data, socketName)) }()
+
+	fmt.Fprintf(a.stdout, "Curvehouse is at %s\n", opts.PublicURL)
+	if show != nil {
+		fmt.Fprintf(a.stdout, "Every number is generated. Open a pull request's run: %s%s\nOther commands reach the demo with: --data %s\n", opts.PublicURL, opts.Demo[0].Href, a.data)
+	}
+	if madeToken {
+		fmt.Fprintf(a.stdout, "To stage, publish or import, sign in: %s/login?token=%s\n", opts.PublicURL, url.QueryEscape(opts.AdminToken))
+	}
+	opts.Store, opts.Ingester = w.store, w.ingester
+	site := server.New(opts)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return serveUntil(ctx, listener, site) })
+	group.Go(func() error { return serveUntil(ctx, socket, site.Local()) })
+	group.Go(func() error {
+		w.ingester.Run(ctx, f.sync)
+		return nil
+	})
+	return group.Wait()
+}
+
+func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string) (warehouse, error) {
+	opts, err := a.ingestOptions(ctx)
+	if err != nil {
+		return warehouse{}, err
+	}
+	opts.Replica, opts.PublicURL, opts.ReviewComments, opts.AnonymousBytes = f.follow != "", publicURL, f.reviewComments, f.anonymousMiB<<20
+	opts.StageLabels = strings.FieldsFunc(strings.Join(f.stageLabels, ","), func(r rune) bool { return r == ',' })
+	if err := refusePrivateRepos(ctx, opts); err != nil {
+		return warehouse{}, err
+	}
+	w, err := a.openWarehouse(ctx, opts)
+	if errors.Is(err, store.ErrLocked) {
+		err = fmt.Errorf("%w; is another `curvehouse serve` or command running on %s?", err, a.data)
+	}
+	if err != nil || a.private {
+		return w, err
+	}
+	for _, run := range w.store.View().Runs() {
+		if run.Private {
+			return w, errors.Join(fmt.Errorf("run %s is from the private repository %s: pass --private, so that reading it needs sign-in", run.ID, run.Repo), w.close())
+		}
+	}
+	return w, nil
+}
+
+// refusePrivateRepos says at the start what every fetch from them would say.
+func refusePrivateRepos(ctx context.Context, opts ingest.Options) error {
+	if opts.AllowPrivate || !opts.GitHub.HasToken() {
+		return nil
+	}
+	// GitHub being slow must not delay the start; every fetch checks again.
+	ctx, cancel := context.WithTimeout(ctx, 400*time.Millisecond)
+	defer cancel()
+	for _, repo := range opts.Repos {
+		if private, _ := opts.GitHub.Private(ctx, repo); private {
+			return fmt.Errorf("%s is a private repository: pass --private, so that reading its results needs sign-in", repo)
+		}
+	}
+	return nil
+}
+
+// serveUntil serves until ctx ends, then lets the requests under way finish.
+func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	s := server.HTTP(handler)
+	failed := make(chan error, 1)
+	go func() { failed <- s.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	if s.Shutdown(drain) != nil {
+		return s.Close()
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/ingest/archive"
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// settings are the flags that every command shares. Secrets are not among them:
+// they come from the environment only.
+type settings struct {
+	data, archive, catalog string
+	server, publicURL      string
+	repos                  []string
+	githubURL              string
+	policy                 ingest.Policy
+	private                bool
+	band                   float64
+	logLevel, logFormat    string
+}
+
+func (s *settings) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&s.data, "data", "curvehouse-data", "the data `folder`")
+	flags.StringVar(&s.archive, "archive", "", "s3://bucket/prefix, or a folder (default: archive in the data folder)")
+	flags.StringVar(&s.catalog, "catalog", "", "a JSON `file` that extends the catalog; it stays in force until another is given")
+	flags.StringVar(&s.server, "server", "", "the `URL` of a remote server to act on, with CURVEHOUSE_ADMIN_TOKEN")
+	flags.StringVar(&s.publicURL, "public-url", "", "the site's address, for links in comments and output")
+	flags.StringSliceVar(&s.repos, "repo", []string{"SemiAnalysisAI/InferenceX"}, "the `OWNER/NAME` list to fetch from; official runs come from the first")
+	flags.StringVar(&s.githubURL, "github-url", "https://api.github.com", "the base `URL` of GitHub's API")
+	flags.StringVar(&s.policy.Workflow, "official-workflow", "run-sweep.yml", "the workflow of official runs")
+	flags.StringVar(&s.policy.Branch, "official-branch", "main", "the branch of official runs")
+	flags.StringVar(&s.policy.Event, "official-event", "push", "the event of official runs")
+	flags.BoolVar(&s.private, "private", false, "reading needs sign-in; allows private repositories")
+	flags.Float64Var(&s.band, "noise-band", review.DefaultBand, "the change, in `percent`, that a review counts as noise")
+	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
+}
+
+var repoPattern = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
+
+func (s *settings) check() error {
+	var errs []error
+	for i, repo := range s.repos {
+		if s.repos[i] = strings.TrimSpace(repo); !repoPattern.MatchString(s.repos[i]) {
+			errs = append(errs, fmt.Errorf("--repo %q is not OWNER/NAME", repo))
+		}
+	}
+	if len(s.repos) == 0 {
+		errs = append(errs, errors.New("--repo needs at least one OWNER/NAME"))
+	}
+	if !(s.band > 0 && s.band < 50) {
+		errs = append(errs, errors.New("--noise-band is a percentage above 0 and under 50"))
+	}
+	for name, address := range map[string]*string{"server": &s.server, "public-url": &s.publicURL, "github-url": &s.githubURL} {
+		if *address = strings.TrimRight(*address, "/"); *address != "" {
+			_, err := parseURL(name, *address)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(append(errs, oneOf("log-level", s.logLevel, "debug", "info", "warn", "error"), oneOf("log-format", s.logFormat, "text", "json"))...)
+}
+
+func parseURL(flag, address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
+		return nil, usage("--%s needs an address that starts with http:// or https:// and holds no password", flag)
+	}
+	return u, nil
+}
+
+func oneOf(flag, value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return usage("--%s %q is not one of %s", flag, value, strings.Join(slices.DeleteFunc(choices, func(c string) bool { return c == "" }), ", "))
+}
+
+func (a *app) logger() *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(a.logLevel)) // it has been checked
+	if a.logFormat == "json" {
+		return slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+}
+
+func (a *app) databasePath() string { return filepath.Join(a.data, store.FileName) }
+
+// ingestOptions opens the archive and the GitHub client. It refuses an archive
+// of a newer format before anything has touched the database.
+func (a *app) ingestOptions(ctx context.Context) (ingest.Options, error) {
+	opts := ingest.Options{Repos: a.repos, Policy: a.policy, AllowPrivate: a.private, Band: a.band, PublicURL: a.publicURL, Log: a.logger()}
+	var err error
+	if a.catalog != "" {
+		if opts.Catalog, err = os.ReadFile(a.catalog); err != nil {
+			return opts, fmt.Errorf("--catalog: %w", err)
+		}
+	}
+	if opts.GitHub, err = github.New(github.Options{BaseURL: a.githubURL, Token: cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN"))}); err != nil {
+		return opts, err
+	}
+	if opts.Archive, err = archive.Open(ctx, cmp.Or(a.archive, filepath.Join(a.data, "archive"))); err != nil {
+		return opts, err
+	}
+	// Any other fault is met again, and weighed, when the ingester opens.
+	quick, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if err := archive.CheckFormat(quick, opts.Archive, false); errors.Is(err, archive.ErrNewer) {
+		return opts, err
+	}
+	return opts, nil
+}
+
+// warehouse is an open database with its ingester.
+type warehouse struct {
+	store    *store.Store
+	ingester *ingest.Ingester
+}
+
+func (a *app) openWarehouse(ctx context.Context, opts ingest.Options) (w warehouse, err error) {
+	if opts.Store, err = store.Open(ctx, a.databasePath()); err != nil {
+		return w, err
+	}
+	in, err := ingest.Open(ctx, opts)
+	if err != nil {
+		return w, errors.Join(err, opts.Store.Close())
+	}
+	return warehouse{opts.Store, in}, nil
+}
+
+func (w warehouse) close() error {
+	w.ingester.Close()
+	return w.store.Close()
+}

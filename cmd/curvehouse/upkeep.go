@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	return &cobra.Command{Use: "verify", Short: "Check the archive's hashes, and that the database agrees with it", Args: cobra.NoArgs,
+		RunE: a.remote(nil, func(ctx context.Context, c *client, _ []string) error {
+			v, err := post[ingest.Verification](ctx, c, "/api/v1/verify", nil)
+			for _, fault := range v.Faults {
+				fmt.Fprintln(a.stdout, review.Printable(fault))
+			}
+			if err != nil || len(v.Faults) > 0 {
+				return errors.Join(err, fmt.Errorf("verification found %s", review.Plural(len(v.Faults), "fault")))
+			}
+			fmt.Fprintf(a.stdout, "OK: %s, %s and the journal up to entry %d agree.\n", review.Plural(v.Runs, "run"), review.Plural(v.Blobs, "file"), v.Entries)
+			return nil
+		})}
+}
+
+func (a *app) rebuildCommand() *cobra.Command {
+	return &cobra.Command{Use: "rebuild", Short: "Make a fresh database from the archive alone, and swap it in", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if a.server != "" {
+				return usage("rebuild works on the data folder itself, so it cannot go through --server")
+			}
+			start := time.Now()
+			opts, err := a.ingestOptions(cmd.Context())
+			if err != nil {
+				return err
+			}
+			runs, err := ingest.Rebuild(cmd.Context(), a.databasePath(), opts)
+			if errors.Is(err, store.ErrLocked) {
+				return fmt.Errorf("%w: stop `curvehouse serve` before a rebuild", err)
+			} else if err != nil {
+				return err
+			}
+			points := 0
+			for _, run := range runs {
+				points += run.Points
+			}
+			fmt.Fprintf(a.stdout, "Rebuilt %s with %s in %.1f s.\n", review.Plural(len(runs), "run"), review.Plural(points, "point"), time.Since(start).Seconds())
+			return nil
+		}}
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	var before string
+	var dryRun bool
+	cmd := &cobra.Command{Use: "prune --before DATE", Short: "List, then remove for good, old runs that were never staged or published", Args: cobra.NoArgs}
+	cmd.Flags().StringVar(&before, "before", "", "runs dated before this `DATE`")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list them")
+	cmd.RunE = a.remote(func([]string) error {
+		if before == "" {
+			return errors.New("prune needs --before DATE")
+		}
+		return checkDays("before", before)
+	}, func(ctx context.Context, c *client, _ []string) error {
+		list, err := post[server.RunList](ctx, c, "/api/v1/prune", url.Values{"before": {before}})
+		if err == nil {
+			err = a.printRuns(list.Runs)
+		}
+		if err != nil || dryRun {
+			return err
+		}
+		ids := make([]string, len(list.Runs))
+		for i, run := range list.Runs {
+			ids[i] = run.ID
+		}
+		if list, err = post[server.RunList](ctx, c, "/api/v1/prune", url.Values{"before": {before}, "runs": {strings.Join(ids, ",")}}); err == nil {
+			fmt.Fprintf(a.stderr, "Removed %s.\n", review.Plural(len(list.Runs), "run"))
+		}
+		return err
+	})
+	return cmd
+}

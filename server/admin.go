@@ -1,0 +1,277 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const (
+	maxFormBytes    = 1 << 20
+	maxWebhookBytes = 25 << 20
+	// ProgressType, in an admin call's Accept header, asks for a stream of Events.
+	ProgressType = "application/x-ndjson"
+)
+
+// Event is one line of a stream: progress, and at last a result or an error.
+type Event struct {
+	Progress *ingest.Step    `json:"progress,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	Error    string          `json:"error,omitempty"`
+}
+
+// adminCall is one request to change something.
+type adminCall struct {
+	echo.Context
+	progress ingest.Progress
+}
+
+// adminRoute is a route with its handler, whose result is written as JSON.
+type adminRoute struct {
+	api.Route
+	handle func(context.Context, adminCall) (any, error)
+}
+
+func admin[T any](path, summary, params string, handle func(context.Context, adminCall) (T, error)) adminRoute {
+	return adminRoute{api.Route{Path: path, Summary: summary, Params: params, Body: reflect.TypeFor[T]()},
+		func(ctx context.Context, call adminCall) (any, error) { return handle(ctx, call) }}
+}
+
+func (s *Server) adminTable() []adminRoute {
+	in := s.opts.Ingester
+	return []adminRoute{
+		decision("ingest", "Fetch a run; the policy gives its state", "", func(ctx context.Context, r ingest.Request) (*result.Run, error) {
+			return in.Ingest(ctx, r.RunID, r.Actor, r.Progress)
+		}),
+		decision("stage", "Stage a run, or stage it again", "reason", in.Stage),
+		decision("unstage", "Make a staged run unofficial", "reason", in.Unstage),
+		decision("publish", "Make a run official", "reason merge_run force", in.Publish),
+		decision("retract", "Withdraw a run or one point", "reason point", in.Retract),
+		decision("restore", "Undo a retraction", "reason point", in.Restore),
+		admin("/api/v1/sync", "Catch up with GitHub once", "since", func(ctx context.Context, call adminCall) (RunList, error) {
+			since, err := call.day("since")
+			if err != nil {
+				return RunList{}, err
+			}
+			runs, err := in.Sync(ctx, result.DayStart(since), call.progress)
+			return api.ListOf(runs), err
+		}),
+		admin("/api/v1/mirror", "Copy another dashboard's published history", "url", func(ctx context.Context, call adminCall) (ingest.Mirrored, error) {
+			return in.Mirror(ctx, call.FormValue("url"), callerOf(call).actor(), call.progress)
+		}),
+		admin("/api/v1/verify", "Check the archive and the database", "", func(ctx context.Context, call adminCall) (ingest.Verification, error) {
+			return in.Verify(ctx, call.progress)
+		}),
+		admin("/api/v1/prune", "List old runs that were never staged or published; with runs, remove those", "before runs", s.prune),
+		admin(importsPath, "Import the files of a multipart body, or the body itself", "as run_id date label set preview", s.importFiles),
+	}
+}
+
+// adminRoutes describes every POST route.
+func (s *Server) adminRoutes() []api.Route {
+	routes := []api.Route{{Path: dispatchesPath, Summary: "Queue a repository_dispatch body; answers 202. The dispatch token is enough"}}
+	for _, route := range s.adminTable() {
+		routes = append(routes, route.Route)
+	}
+	return routes
+}
+
+const dispatchesPath = "/api/v1/dispatches"
+
+func (s *Server) routeAdmin() {
+	for _, route := range s.adminTable() {
+		s.echo.POST(strings.Replace(route.Path, "{id}", ":id", 1), func(c echo.Context) error { return s.serveAdmin(c, route) }, s.toWriter, s.admins)
+	}
+	s.echo.POST(dispatchesPath, s.dispatch, s.toWriter)
+	s.echo.POST("/webhooks/github", s.webhook, s.toWriter)
+	s.get("/import", s.importPage, s.admins)
+	s.echo.POST("/import", s.importPage, s.toWriter, s.admins)
+	// A replica calls this when its visitors look at a run, so that the writer checks for news.
+	s.get("/api/v1/runs/:id/check", s.withRun(func(c echo.Context, id string) error {
+		if s.opts.Store.View().Run(id) != nil {
+			s.opts.Ingester.Want(id, ingest.Visitor{Address: c.RealIP()})
+		}
+		return c.NoContent(http.StatusNoContent)
+	}), s.readers)
+	s.get("/api/v1/snapshot", func(c echo.Context) error {
+		if !isLocal(c) {
+			return echo.NewHTTPError(http.StatusNotFound, "SQL is for the local user and is not offered on the network; use /api/v1/export")
+		}
+		allowTime(c, time.Hour)
+		return s.opts.Store.WriteSnapshot(c.Request().Context(), c.Response())
+	})
+}
+
+func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
+	allowTime(c, 24*time.Hour)
+	ctx, call := c.Request().Context(), adminCall{Context: c}
+	if route.Path != importsPath {
+		if err := readForm(c); err != nil {
+			return err
+		}
+	}
+	if c.Request().Header.Get("Accept") != ProgressType {
+		value, err := route.handle(ctx, call)
+		if err != nil {
+			return err
+		}
+		if run, ok := value.(Run); ok && !wantsJSON(c) {
+			return c.Redirect(http.StatusSeeOther, "/runs/"+run.ID)
+		}
+		return c.JSON(http.StatusOK, value)
+	}
+
+	var sending sync.Mutex
+	emit := func(event Event) {
+		sending.Lock()
+		defer sending.Unlock()
+		c.Response().Header().Set("Content-Type", ProgressType)
+		if json.NewEncoder(c.Response()).Encode(event) == nil { // a caller that has left cancels ctx
+			c.Response().Flush()
+		}
+	}
+	call.progress = func(step ingest.Step) { emit(Event{Progress: &step}) }
+	value, err := route.handle(ctx, call)
+	var last Event
+	if err == nil {
+		last.Result, err = json.Marshal(value)
+	}
+	if err != nil {
+		_, last.Error = s.explain(c, err)
+	}
+	emit(last)
+	return nil
+}
+
+// readForm takes an admin call's parameters from its query, and from a form or
+// a flat JSON object in its body.
+func readForm(c echo.Context) error {
+	r := c.Request()
+	r.Body = http.MaxBytesReader(c.Response(), r.Body, maxFormBytes)
+	err := r.ParseForm()
+	if err == nil && strings.HasPrefix(r.Header.Get("Content-Type"), echo.MIMEApplicationJSON) {
+		var fields map[string]json.RawMessage
+		if err = json.NewDecoder(r.Body).Decode(&fields); errors.Is(err, io.EOF) {
+			err = nil
+		}
+		for name, raw := range fields {
+			var text string
+			if json.Unmarshal(raw, &text) != nil {
+				text = string(raw)
+			}
+			r.Form.Set(name, text)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%w: the body cannot be read: %w", ingest.ErrInvalid, err)
+	}
+	return nil
+}
+
+// parsed reads an optional parameter.
+func parsed[T any](name, text string, parse func(string) (T, error)) (value T, err error) {
+	if text == "" {
+		return value, nil
+	}
+	if value, err = parse(text); err != nil {
+		return value, &link.Error{Param: name, Cause: err}
+	}
+	return value, nil
+}
+
+func (call adminCall) day(name string) (string, error) {
+	return parsed(name, call.FormValue(name), result.ParseDay)
+}
+
+func decision(verb, summary, params string, decide func(context.Context, ingest.Request) (*result.Run, error)) adminRoute {
+	return admin("/api/v1/runs/{id}/"+verb, summary, params, func(ctx context.Context, call adminCall) (Run, error) {
+		r := ingest.Request{Actor: callerOf(call).actor(), Reason: call.FormValue("reason"), Progress: call.progress}
+		var errs [4]error
+		r.RunID, errs[0] = parsed("id", call.Param("id"), result.ParseRunRef)
+		r.MergeRunID, errs[1] = parsed("merge_run", call.FormValue("merge_run"), result.ParseRunRef)
+		r.Force, errs[2] = parsed("force", call.FormValue("force"), strconv.ParseBool)
+		r.PointID, errs[3] = parsed("point", call.FormValue("point"), link.PositiveInt)
+		if err := cmp.Or(errs[:]...); err != nil {
+			return Run{}, err
+		}
+		if r.PointID != 0 && !strings.Contains(params, "point") {
+			return Run{}, &link.Error{Param: "point", Cause: errors.New("only a retraction can be of one point")}
+		}
+		run, err := decide(ctx, r)
+		if err != nil {
+			return Run{}, err
+		}
+		// Restoring a run that was retracted before it was fetched leaves only its journal.
+		return api.RunOf(cmp.Or(run, &result.Run{ID: r.RunID, State: result.Unofficial})), nil
+	})
+}
+
+func (s *Server) prune(ctx context.Context, call adminCall) (RunList, error) {
+	before, err := result.ParseDay(call.FormValue("before"))
+	if err != nil {
+		return RunList{}, &link.Error{Param: "before", Cause: err}
+	}
+	runs, err := s.opts.Ingester.Prunable(ctx, before)
+	if listed := call.FormValue("runs"); listed != "" {
+		runs, err = s.opts.Ingester.Prune(ctx, before, strings.Split(listed, ","), callerOf(call).actor())
+	}
+	return api.ListOf(runs), err
+}
+
+type accepted struct {
+	Queued bool `json:"queued"`
+}
+
+func (s *Server) webhook(c echo.Context) error {
+	r := c.Request()
+	if s.opts.WebhookSecret == "" {
+		return echo.NewHTTPError(http.StatusForbidden, "webhooks are off: start the server with CURVEHOUSE_WEBHOOK_SECRET set")
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxWebhookBytes))
+	if err != nil {
+		return err
+	}
+	if !github.ValidSignature(s.opts.WebhookSecret, body, r.Header.Get("X-Hub-Signature-256")) {
+		return echo.NewHTTPError(http.StatusUnauthorized, "the signature does not match CURVEHOUSE_WEBHOOK_SECRET")
+	}
+	queued, err := s.opts.Ingester.Webhook(r.Context(), r.Header.Get("X-GitHub-Event"), body)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusAccepted, accepted{queued})
+}
+
+func (s *Server) dispatch(c echo.Context) error {
+	queue := func(c echo.Context) error {
+		body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxFormBytes))
+		if err == nil {
+			err = s.opts.Ingester.Dispatch(c.Request().Context(), body)
+		}
+		if err != nil {
+			return err
+		}
+		return c.JSON(http.StatusAccepted, accepted{true})
+	}
+	// Workflows written for GitHub's own endpoint may say "token" for "Bearer".
+	if sameSecret(cmp.Or(bearer(c), strings.TrimPrefix(c.Request().Header.Get("Authorization"), "token ")), s.opts.DispatchToken) {
+		return queue(c)
+	}
+	return s.admins(queue)(c)
+}

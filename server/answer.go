@@ -1,0 +1,172 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/labstack/echo/v4"
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/store"
+)
+
+const (
+	cacheBytes   = 16 << 20
+	creditHeader = "X-Data-Source"
+	buildTimeout = 90 * time.Second
+)
+
+// answer is a finished response. It is made whole before any of it is sent, so
+// a failure never sends half a page, and it is kept compressed.
+type answer struct {
+	status       int
+	contentType  string
+	gzipped      []byte
+	etag         string
+	fileName     string
+	credit       string
+	cacheControl string
+}
+
+var compressors = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, 2) // the level is valid
+	return w
+}}
+
+func makeAnswer(status int, response api.Response) (*answer, error) {
+	var body bytes.Buffer
+	compressor := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&body)
+	if err := response.Write(compressor); err != nil {
+		return nil, err
+	}
+	if err := compressor.Close(); err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(body.Bytes())
+	return &answer{status: status, contentType: response.ContentType, gzipped: bytes.Clone(body.Bytes()), etag: fmt.Sprintf(`W/"%x"`, sum[:12])}, nil
+}
+
+func acceptsGzip(r *http.Request) bool {
+	for coding := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
+		if name, quality, weighted := strings.Cut(strings.TrimSpace(coding), ";"); name == "gzip" {
+			return !weighted || strings.Trim(quality, " q=0.") != ""
+		}
+	}
+	return false
+}
+
+func attachment(c echo.Context, name string) {
+	name = strings.Map(func(r rune) rune {
+		if r > '~' || r < ' ' || strings.ContainsRune(`/\":;`, r) {
+			return '-'
+		}
+		return r
+	}, name)
+	c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}
+
+func (s *Server) send(c echo.Context, a *answer) error {
+	h, r := c.Response().Header(), c.Request()
+	h.Set("Content-Type", a.contentType)
+	h.Set("Vary", "Accept-Encoding, Cookie")
+	if h.Set("Cache-Control", cmp.Or(a.cacheControl, "no-cache")); a.cacheControl == "" && callerOf(c).admin {
+		h.Set("Cache-Control", "private, no-cache")
+	}
+	if a.fileName != "" {
+		attachment(c, a.fileName)
+	}
+	if a.credit != "" {
+		h.Set(creditHeader, a.credit)
+	}
+	if a.status == http.StatusOK {
+		if h.Set("ETag", a.etag); strings.Contains(r.Header.Get("If-None-Match"), a.etag[2:]) {
+			return c.NoContent(http.StatusNotModified)
+		}
+	}
+	if acceptsGzip(r) {
+		h.Set("Content-Encoding", "gzip")
+		h.Set("Content-Length", strconv.Itoa(len(a.gzipped)))
+		return c.Blob(a.status, a.contentType, a.gzipped)
+	}
+	plain, err := gzip.NewReader(bytes.NewReader(a.gzipped))
+	if err != nil {
+		return err
+	}
+	c.Response().WriteHeader(a.status)
+	_, err = io.Copy(c.Response(), plain)
+	return err
+}
+
+// cache holds answers by the version of the warehouse that they were made
+// from, so a change leaves none of them reachable.
+type cache struct {
+	answers *otter.Cache[string, *answer]
+	making  singleflight.Group
+}
+
+func newCache() *cache {
+	return &cache{answers: otter.Must(&otter.Options[string, *answer]{
+		MaximumWeight: cacheBytes,
+		Weigher:       func(key string, a *answer) uint32 { return uint32(min(len(key)+len(a.gzipped)+200, 1<<30)) },
+	})}
+}
+
+// sendCached sends what build makes of the current view. varies holds whatever
+// else, beside the view and the URL, the answer depends on.
+func (s *Server) sendCached(c echo.Context, varies string, build func(context.Context, *store.View) (*answer, error)) error {
+	view, u := s.opts.Store.View(), c.Request().URL
+	key := strings.Join([]string{strconv.FormatUint(view.Version(), 10), strconv.FormatBool(callerOf(c).admin), varies, u.EscapedPath(), u.RawQuery}, "\n")
+	if a, ok := s.cache.answers.GetIfPresent(key); ok {
+		return s.send(c, a)
+	}
+	made, err, _ := s.cache.making.Do(key, func() (any, error) {
+		// Others may be waiting for this answer, so the first to ask cannot cancel it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request().Context()), buildTimeout)
+		defer cancel()
+		a, err := build(ctx, view)
+		if err == nil {
+			if a.credit = s.credit(view); a.cacheControl != "no-store" {
+				s.cache.answers.Set(key, a)
+			}
+		}
+		return a, err
+	})
+	if err != nil {
+		return err
+	}
+	return s.send(c, made.(*answer))
+}
+
+// credit names where the warehouse's data comes from, in text that a header can hold.
+func (s *Server) credit(view *store.View) string {
+	if s.opts.Demo != nil {
+		return "Generated demo data; nothing here was measured."
+	}
+	var sources []string
+	for _, run := range view.Runs() {
+		if source := cmp.Or(run.Credit, run.Repo); source != "" && len(sources) < 5 && len(source) < 200 && !slices.Contains(sources, source) {
+			sources = append(sources, source)
+		}
+	}
+	if len(sources) == 0 {
+		return ""
+	}
+	slices.Sort(sources)
+	return "Data from " + strings.Trim(strconv.QuoteToASCII(strings.Join(sources, ", ")), `"`) + ". Credit the source when you reuse it."
+}

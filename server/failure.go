@@ -1,0 +1,97 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/page"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/views"
+)
+
+// statuses maps each kind of error to its status. The first match wins.
+var statuses = []struct {
+	kind   error
+	status int
+}{
+	{store.ErrNotFound, http.StatusNotFound}, {github.ErrNotFound, http.StatusNotFound}, {github.ErrExpired, http.StatusGone},
+	{ingest.ErrInvalid, http.StatusBadRequest}, {ingest.ErrConflict, http.StatusConflict}, {ingest.ErrLimited, http.StatusTooManyRequests},
+	{github.ErrTooLarge, http.StatusRequestEntityTooLarge}, {github.ErrNoToken, http.StatusServiceUnavailable}, {ingest.ErrReplica, http.StatusServiceUnavailable},
+	{github.ErrBadToken, http.StatusBadGateway}, {github.ErrForbidden, http.StatusBadGateway}, {github.ErrUnavailable, http.StatusBadGateway},
+	{context.DeadlineExceeded, http.StatusServiceUnavailable}, {context.Canceled, http.StatusServiceUnavailable},
+}
+
+// explain gives an error's status, and its text as far as the caller may see it.
+func (s *Server) explain(c echo.Context, err error) (status int, message string) {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal.Status, refusal.Message
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return http.StatusRequestEntityTooLarge, fmt.Sprintf("the request passes the limit of %d KiB", tooLarge.Limit>>10)
+	}
+	if plain, ok := errors.AsType[*echo.HTTPError](err); ok {
+		return plain.Code, fmt.Sprint(plain.Message)
+	}
+	if _, ok := errors.AsType[*link.Error](err); ok {
+		return http.StatusBadRequest, err.Error()
+	}
+	if limited, ok := errors.AsType[*github.RateLimitError](err); ok {
+		c.Response().Header().Set("Retry-After", strconv.Itoa(max(int(time.Until(limited.Until).Seconds()), 1)))
+		return http.StatusTooManyRequests, err.Error()
+	}
+	for _, known := range statuses {
+		if errors.Is(err, known.kind) {
+			return known.status, err.Error()
+		}
+	}
+	s.opts.Log.Error("request failed", "path", c.Request().URL.Path, "error", err)
+	if callerOf(c).admin {
+		return http.StatusInternalServerError, err.Error()
+	}
+	return http.StatusInternalServerError, "Internal server error"
+}
+
+// wantsJSON tells a program's request from a browser's.
+func wantsJSON(c echo.Context) bool {
+	r := c.Request()
+	if r.Method == http.MethodPost && callerOf(c).browser && strings.Contains(r.Header.Get("Accept"), "text/html") {
+		return false
+	}
+	return strings.HasPrefix(r.URL.Path+"/", "/api/") || strings.HasPrefix(r.URL.Path, "/webhooks/") || r.URL.Path == "/metrics" ||
+		c.QueryParam("format") == "json" || c.QueryParam("format") == "csv"
+}
+
+// fail is the one place where an error becomes an answer.
+func (s *Server) fail(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	if s.replica != nil && errors.Is(err, ingest.ErrReplica) {
+		_ = s.handOver(c) // the proxy reports its own failures
+		return
+	}
+	status, message := s.explain(c, err)
+	if wantsJSON(c) {
+		err = c.JSON(status, api.Failure{Error: message})
+	} else {
+		links := []views.Link{{Text: "Published results", Href: string(link.Inference)}, {Text: "All runs", Href: string(link.Runs)}}
+		if id := c.Param("id"); s.opts.Store.View().Run(id) != nil && c.Path() != "/runs/:id" {
+			links[0] = views.Link{Text: "Back to run " + id, Href: "/runs/" + id}
+		}
+		err = s.sendPage(c, status, page.Message(http.StatusText(status), page.Sentence(errors.New(message)), links...), news{})
+	}
+	if err != nil {
+		s.opts.Log.Debug("the error could not be sent", "error", err)
+	}
+}

@@ -1,0 +1,141 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+func benchmarks(ctx context.Context, r Request) (Response, error) {
+	models, err := r.models("")
+	if err != nil {
+		return Response{}, err
+	}
+	scope := curve.Scope{Exact: r.Params.Get("exact") == "true"}
+	if scope.Date, err = r.date(); err != nil {
+		return Response{}, err
+	}
+	power := r.Params.Get("powerValid")
+	if power != "" && power != "strictV2" {
+		return Response{}, badRequest("Unknown powerValid filter")
+	}
+	wanted, writer := ofModels(models), rowWriter{}
+	if r.Params.Get("view") == "calculator" {
+		scenario, err := result.ParseScenario(r.Params.Get("sequence"))
+		if err != nil {
+			return Response{}, badRequest("Unknown calculator sequence")
+		}
+		wanted = func(key result.CurveKey) bool { return key.Scenario == scenario && slices.Contains(models, key.Model) }
+		writer = rowWriter{metric: forCalculator, noWorkers: true}
+	}
+
+	var picks []curve.Pick
+	tracks, runID := r.View.Tracks(wanted), r.Params.Get("runId")
+	if run := r.View.Run(runID); !result.ValidRunID(runID) || r.Params.Get("exactRun") != "true" {
+		if scope.Date != "" {
+			scope.AsOf = run
+		}
+		picks = curve.Latest(tracks, scope)
+	} else if run != nil && isOfficial(run) && !run.EvalsOnly {
+		picks = curve.OfRun(tracks, run, curve.Scope{})
+	}
+	curves, err := r.View.Curves(ctx, picks)
+	return writer.respond(slices.DeleteFunc(byConfig(curves), func(p curve.Point) bool {
+		if power == "" {
+			return false
+		}
+		valid, _ := p.Metrics.Get("power_valid")
+		version, _ := p.Metrics.Get("power_metric_schema_version")
+		return valid != 1 || version != 2
+	})), err
+}
+
+// forCalculator keeps the rates, and the statistics that a calculator reads.
+func forCalculator(name string) bool {
+	stat, family, _ := strings.Cut(name, "_")
+	return strings.HasSuffix(name, catalog.TotalRate) || slices.Contains([]string{"median", "p75", "p90"}, stat) &&
+		slices.Contains([]string{"intvty", "e2el", "ttlt", "itl", "full_response_itl"}, family)
+}
+
+// forHistory drops the mean and deviation of the five latency families.
+func forHistory(name string) bool {
+	stat, family, _ := strings.Cut(name, "_")
+	return stat != "mean" && stat != "std" || !slices.Contains([]string{"ttft", "tpot", "itl", "e2el", "intvty"}, family)
+}
+
+func history(ctx context.Context, r Request) (Response, error) {
+	var scenario result.Scenario
+	agentic := r.Params.Get("benchmarkType") == scenario.BenchmarkType()
+	if !agentic {
+		scenario.ISL, _ = strconv.Atoi(r.Params.Get("isl")) // what is not a number is refused below
+		scenario.OSL, _ = strconv.Atoi(r.Params.Get("osl"))
+	}
+	if r.Params.Get("model") == "" || !agentic && (scenario.ISL <= 0 || scenario.OSL <= 0) {
+		return Response{}, badRequest("model, isl, and osl are required")
+	}
+	models, err := r.models("")
+	if err != nil {
+		return Response{}, err
+	}
+	var picks []curve.Pick
+	for _, track := range r.View.Tracks(func(key result.CurveKey) bool { return key.Scenario == scenario && slices.Contains(models, key.Model) }) {
+		picks = append(picks, curve.History([]*curve.Track{track}, curve.Scope{}, "")...)
+	}
+	slices.SortStableFunc(picks, func(a, b curve.Pick) int { return cmp.Compare(a.Run.Date, b.Run.Date) })
+
+	// A day at a time, so that a long history needs little memory.
+	return Response{jsonType, func(out io.Writer) error {
+		writer := &rowWriter{out: out, metric: forHistory}
+		for len(picks) > 0 {
+			n := 1
+			for n < len(picks) && picks[n].Run.Date == picks[0].Run.Date {
+				n++
+			}
+			curves, err := r.View.Curves(ctx, picks[:n])
+			if err == nil {
+				err = writer.write(byConfig(curves))
+			}
+			if picks = picks[n:]; err != nil {
+				return err
+			}
+		}
+		return writer.close()
+	}}, nil
+}
+
+type latestImage struct {
+	base
+	lengths
+	Image string `json:"image"`
+	Date  string `json:"date"`
+}
+
+func latestImages(ctx context.Context, r Request) ([]latestImage, error) {
+	curves, err := r.View.Curves(ctx, curve.Latest(r.View.Tracks(nil), curve.Scope{}))
+	newest := map[result.Line]curve.Point{}
+	for _, p := range byConfig(curves) {
+		key := p.Line()
+		key.Disagg, key.Offload = false, ""
+		if known, ok := newest[key]; p.Image != "" && (!ok || curve.Rank(p.Run, known.Run) > 0) {
+			newest[key] = p
+		}
+	}
+	images := []latestImage{}
+	for _, key := range slices.SortedFunc(maps.Keys(newest), compareLines) {
+		p := newest[key]
+		images = append(images, latestImage{baseOf(p.Line()), lengthsOf(p.Scenario), p.Image, p.Run.Date})
+	}
+	return images, err
+}
+
+func compareLines(a, b result.Line) int {
+	return cmp.Or(baseOf(a).compare(baseOf(b)), a.ISL-b.ISL, a.OSL-b.OSL)
+}

@@ -1,0 +1,155 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+type evalRow struct {
+	ID       int64 `json:"id,string"`
+	ConfigID int64 `json:"config_id"`
+	config
+	Task      string         `json:"task"`
+	Date      string         `json:"date"`
+	Conc      *int           `json:"conc"`
+	Metrics   result.Metrics `json:"metrics"`
+	Timestamp string         `json:"timestamp"`
+	RunURL    *string        `json:"run_url"`
+
+	RunID  string `json:"run_id"`
+	ISL    int    `json:"isl,omitempty"`
+	OSL    int    `json:"osl,omitempty"`
+	Credit string `json:"credit,omitempty"`
+}
+
+func evalRowOf(e curve.Eval) evalRow {
+	// The old API numbers configurations as it meets them; a hash is the same on every server.
+	hash := fnv.New64a()
+	fmt.Fprint(hash, e.Config)
+	return evalRow{e.ID, int64(hash.Sum64()>>12) + 1, configOf(&e.Config), e.Task, e.Run.Date, null(e.Conc), e.Metrics, createdAt(e.Run), null(e.Run.URL), e.RunID, e.ISL, e.OSL, e.Run.Credit}
+}
+
+func evaluations(ctx context.Context, r Request) ([]evalRow, error) {
+	evals, err := r.View.Evals(ctx, r.View.EvalTracks(nil), isOfficial)
+	slices.SortStableFunc(evals, func(a, b curve.Eval) int {
+		return cmp.Or(cmp.Compare(b.Run.Date, a.Run.Date), cmp.Compare(a.Hardware, b.Hardware))
+	})
+	rows := make([]evalRow, len(evals))
+	for i, e := range evals {
+		rows[i] = evalRowOf(e)
+	}
+	return rows, err
+}
+
+type sample struct {
+	DocID          int64                  `json:"docId"`
+	Prompt         *string                `json:"prompt"`
+	Target         *string                `json:"target"`
+	Response       *string                `json:"response"`
+	RawResponse    *string                `json:"rawResponse"`
+	Demonstrations []result.Demonstration `json:"demonstrations"`
+	Passed         *bool                  `json:"passed"`
+	Score          *float64               `json:"score"`
+	Metrics        result.Metrics         `json:"metrics"`
+}
+
+type samplePage struct {
+	Samples     []sample `json:"samples"`
+	Total       int      `json:"total"`
+	PassedTotal int      `json:"passedTotal"`
+	FailedTotal int      `json:"failedTotal"`
+	Offset      int      `json:"offset"`
+	Source      string   `json:"source"`
+}
+
+// whole reads a parameter that is a whole number of at least lowest.
+func (r Request) whole(name string, lowest int64) (int64, bool) {
+	n, err := strconv.ParseInt(r.Params.Get(name), 10, 54)
+	return n, err == nil && n >= lowest
+}
+
+// absent reports whether an error means that there is no such thing to give.
+func absent(err error) bool {
+	return errors.Is(err, store.ErrNotFound) || errors.Is(err, github.ErrExpired)
+}
+
+func evalSamples(ctx context.Context, r Request) (samplePage, error) {
+	out := samplePage{Samples: []sample{}, Source: "db"}
+	id, hasID := r.whole("eval_result_id", 1)
+	docID, hasDoc := r.whole("doc_id", 0)
+	filter := cmp.Or(r.Params.Get("filter"), "all")
+	switch {
+	case !hasID:
+		return out, badRequest("eval_result_id is required and must be a positive integer")
+	case !slices.Contains([]string{"all", "passed", "failed"}, filter):
+		return out, badRequest("filter must be one of: all, passed, failed")
+	case !hasDoc && r.Params.Has("doc_id"):
+		return out, badRequest("doc_id must be a non-negative integer")
+	}
+	var all []result.Sample
+	e, err := r.View.Eval(ctx, id)
+	if err == nil {
+		all, err = r.Ingester.Samples(ctx, e, r.Visitor)
+	}
+	if err != nil && !absent(err) {
+		return out, err
+	}
+	for _, s := range all {
+		out.PassedTotal, out.FailedTotal = out.PassedTotal+bit(s.Matches("passed")), out.FailedTotal+bit(s.Matches("failed"))
+	}
+	limit := 200
+	if n, ok := r.whole("limit", 1); ok {
+		limit = int(min(n, 500))
+	}
+	if n, ok := r.whole("offset", 0); ok {
+		out.Offset = int(n)
+	}
+	if hasDoc {
+		at := slices.IndexFunc(all, func(s result.Sample) bool { return s.DocID == docID })
+		if at < 0 {
+			return out, &Error{http.StatusNotFound, "Sample not found"}
+		}
+		out.Offset, filter = at/limit*limit, "all"
+	}
+	all = slices.DeleteFunc(all, func(s result.Sample) bool { return !s.Matches(filter) })
+	out.Total = len(all)
+	for _, s := range all[min(out.Offset, len(all)):min(out.Offset+limit, len(all))] {
+		row := sample{s.DocID, null(s.Prompt), null(s.Target), null(s.Answer), null(s.RawAnswer), s.Demonstrations, nil, s.Score, s.Metrics}
+		if s.Score != nil {
+			row.Passed = new(s.Passed())
+		}
+		out.Samples = append(out.Samples, row)
+	}
+	return out, nil
+}
+
+type pointLog struct {
+	ID  int64  `json:"id"`
+	Log string `json:"serverLog"`
+}
+
+func serverLog(ctx context.Context, r Request) (out pointLog, err error) {
+	var ok bool
+	if out.ID, ok = r.whole("id", 1); !ok {
+		return out, badRequest("id is required (benchmark_result_id)")
+	}
+	p, err := r.View.Point(ctx, out.ID)
+	if err == nil {
+		out.Log, err = r.Ingester.ServerLog(ctx, p, r.Visitor)
+	}
+	if absent(err) {
+		err = &Error{http.StatusNotFound, "Not found"}
+	}
+	return out, err
+}

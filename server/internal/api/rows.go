@@ -1,0 +1,195 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// base names a series as the old API does.
+type base struct {
+	Model     string `json:"model"`
+	Hardware  string `json:"hardware"`
+	Framework string `json:"framework"`
+	Precision string `json:"precision"`
+	Spec      string `json:"spec_method"`
+	Disagg    bool   `json:"disagg"`
+}
+
+func baseOf(l result.Line) base {
+	return base{l.Model, l.Hardware, l.Framework, l.Precision, l.Spec, l.Disagg}
+}
+
+func (a base) compare(b base) int {
+	return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Hardware, b.Hardware), cmp.Compare(a.Framework, b.Framework),
+		cmp.Compare(a.Precision, b.Precision), cmp.Compare(a.Spec, b.Spec), bit(a.Disagg)-bit(b.Disagg))
+}
+
+func bit(on bool) int {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+type lengths struct {
+	ISL *int `json:"isl"`
+	OSL *int `json:"osl"`
+}
+
+func lengthsOf(s result.Scenario) lengths { return lengths{null(s.ISL), null(s.OSL)} }
+
+// config is the old API's configuration. What follows gpus is our addition,
+// and is left out where it has its usual value.
+type config struct {
+	base
+	Multinode          bool `json:"is_multinode"`
+	PrefillTP          int  `json:"prefill_tp"`
+	PrefillEP          int  `json:"prefill_ep"`
+	PrefillDPAttention bool `json:"prefill_dp_attention"`
+	PrefillWorkers     int  `json:"prefill_num_workers"`
+	DecodeTP           int  `json:"decode_tp"`
+	DecodeEP           int  `json:"decode_ep"`
+	DecodeDPAttention  bool `json:"decode_dp_attention"`
+	DecodeWorkers      int  `json:"decode_num_workers"`
+	PrefillGPUs        int  `json:"num_prefill_gpu"`
+	DecodeGPUs         int  `json:"num_decode_gpu"`
+
+	GPUs            int    `json:"gpus"`
+	PrefillPP       int    `json:"prefill_pp,omitempty"`
+	PrefillDCP      int    `json:"prefill_dcp_size,omitempty"`
+	PrefillPCP      int    `json:"prefill_pcp_size,omitempty"`
+	PrefillHardware string `json:"prefill_hardware,omitempty"`
+	DecodePP        int    `json:"decode_pp,omitempty"`
+	DecodeDCP       int    `json:"decode_dcp_size,omitempty"`
+	DecodePCP       int    `json:"decode_pcp_size,omitempty"`
+	DecodeHardware  string `json:"decode_hardware,omitempty"`
+}
+
+func configOf(c *result.Config) config {
+	p, d := c.Prefill, c.Decode
+	unusual := func(size int) int { return size * bit(size != 1) }
+	return config{base{c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg}, c.Multinode,
+		p.TP, p.EP, p.DPAttention, p.Workers, d.TP, d.EP, d.DPAttention, d.Workers, p.GPUs, d.GPUs, c.GPUs,
+		unusual(p.PP), unusual(p.DCP), unusual(p.PCP), p.Hardware, unusual(d.PP), unusual(d.DCP), unusual(d.PCP), d.Hardware}
+}
+
+// benchmarkHead is a benchmark row but for its metrics.
+type benchmarkHead struct {
+	ID int64 `json:"id,string"`
+	config
+	Type    string `json:"benchmark_type"`
+	Offload string `json:"offload_mode"`
+	lengths
+	Conc        int             `json:"conc"`
+	Image       *string         `json:"image"`
+	Fingerprint *string         `json:"recipe_fingerprint"`
+	Workers     json.RawMessage `json:"workers"`
+	Date        string          `json:"date"`
+	RunURL      *string         `json:"run_url"`
+
+	WorkflowRunID  string  `json:"workflow_run_id"`
+	RunStartedAt   *string `json:"run_started_at"`
+	CurveDate      string  `json:"curve_date"`
+	CurveRunID     string  `json:"curve_workflow_run_id"`
+	CurveStartedAt *string `json:"curve_run_started_at"`
+
+	RunID          string `json:"run_id"`
+	OffloadBackend string `json:"offload_backend,omitempty"`
+	Credit         string `json:"credit,omitempty"`
+}
+
+// benchmarkRow is the whole row, as the OpenAPI document describes it.
+type benchmarkRow struct {
+	benchmarkHead
+	Metrics result.Metrics `json:"metrics"`
+}
+
+func headOf(p curve.Point) benchmarkHead {
+	head := benchmarkHead{ID: p.ID, config: configOf(&p.Config), Type: p.BenchmarkType(), Offload: p.Offload, lengths: lengthsOf(p.Scenario),
+		Conc: p.Conc, Image: null(p.Image), Fingerprint: null(p.Fingerprint), Date: p.Run.Date, RunURL: null(p.Run.AttemptURL()),
+		WorkflowRunID: p.RunID, RunStartedAt: timestamp(p.Run.StartedAt, postgresTime), RunID: p.RunID, OffloadBackend: p.OffloadBackend, Credit: p.Run.Credit,
+		CurveDate: p.Seed.Date, CurveRunID: p.Seed.ID, CurveStartedAt: timestamp(p.Seed.StartedAt, postgresTime)}
+	if p.Workers != "" {
+		head.Workers = json.RawMessage(p.Workers)
+	}
+	return head
+}
+
+// rowWriter writes a JSON array of benchmark rows. The metrics, which are most
+// of the bytes, are appended without reflection.
+type rowWriter struct {
+	out io.Writer
+	// metric chooses the metrics to write, and may be nil for all.
+	metric    func(name string) bool
+	noWorkers bool
+	buffer    []byte
+	started   bool
+}
+
+func (w *rowWriter) write(points []curve.Point) error {
+	for _, p := range points {
+		head := headOf(p)
+		if w.noWorkers {
+			head.Workers = nil
+		}
+		data, err := json.Marshal(&head)
+		if err != nil {
+			return err
+		}
+		row := append(w.buffer[:0], "[,"[bit(w.started)])
+		row = p.Metrics.AppendJSON(append(append(row, data[:len(data)-1]...), `,"metrics":`...), w.metric)
+		// The old API keeps an agentic row's text among its metrics.
+		for _, fact := range p.Facts[:len(p.Facts)*bit(p.Agentic() && !w.noWorkers)] {
+			if _, taken := p.Metrics.Get(fact.Name); !taken {
+				row[len(row)-1] = ','
+				row = append(result.AppendJSONString(append(result.AppendJSONString(row, fact.Name), ':'), fact.Value), '}')
+			}
+		}
+		w.buffer, w.started = append(row, '}'), true
+		if _, err := w.out.Write(w.buffer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *rowWriter) close() error {
+	_, err := io.WriteString(w.out, "[]\n"[bit(w.started):])
+	return err
+}
+
+func (w rowWriter) respond(points []curve.Point) Response {
+	return Response{jsonType, func(out io.Writer) error {
+		w.out = out
+		if err := w.write(points); err != nil {
+			return err
+		}
+		return w.close()
+	}}
+}
+
+// byConfig gives the points of some curves by configuration, concurrency and lengths.
+func byConfig(curves []curve.Curve) []curve.Point {
+	var points []curve.Point
+	for _, c := range curves {
+		points = append(points, c.Points...)
+	}
+	slices.SortStableFunc(points, func(a, b curve.Point) int {
+		if a.Config != b.Config {
+			if order := cmp.Or(baseOf(a.Line()).compare(baseOf(b.Line())), compareRoles(&a.Prefill, &b.Prefill), compareRoles(&a.Decode, &b.Decode)); order != 0 {
+				return order
+			}
+		}
+		return cmp.Or(a.Conc-b.Conc, a.ISL-b.ISL, a.OSL-b.OSL, cmp.Compare(a.ID, b.ID), curve.Rank(a.Seed, b.Seed))
+	})
+	return points
+}
+
+func compareRoles(a, b *result.Role) int {
+	return cmp.Or(a.GPUs-b.GPUs, a.TP-b.TP, a.EP-b.EP, a.Workers-b.Workers, bit(a.DPAttention)-bit(b.DPAttention))
+}

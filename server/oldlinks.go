@@ -1,0 +1,50 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/server/internal/link"
+)
+
+// routeOldLinks leads the old dashboard's paths to the pages that replace them.
+func (s *Server) routeOldLinks() {
+	lead := func(from string, to link.Page, adapt func(echo.Context, link.Query) (link.Query, error)) {
+		s.get(from, func(c echo.Context) error {
+			if adapt == nil {
+				return c.Redirect(http.StatusFound, (&url.URL{Path: string(to), RawQuery: c.QueryString()}).String())
+			}
+			q, err := parseLink(c)
+			if err == nil {
+				q, err = adapt(c, q)
+			}
+			if err != nil {
+				return err
+			}
+			return c.Redirect(http.StatusPermanentRedirect, q.URL(to))
+		})
+	}
+	lead("/", link.Inference, nil)
+	lead("/overview", link.Compare, nil)
+	lead("/submissions", link.Runs, nil)
+	for _, kind := range []string{"compare", "compare-per-dollar", "compare-precision", "compare-spec-decode"} {
+		if kind != "compare" {
+			lead("/"+kind, link.Compare, nil)
+		}
+		lead("/"+kind+"/:slug", link.Compare, func(c echo.Context, q link.Query) (link.Query, error) {
+			return q.ComparePath(s.opts.Store.View().Catalog(), kind, c.Param("slug"))
+		})
+	}
+	for _, to := range []link.Page{link.Inference, link.Calculator, link.Historical} {
+		lead(string(to)+"/:slug", to, func(c echo.Context, q link.Query) (link.Query, error) {
+			q.Model = c.Param("slug")
+			return q, nil
+		})
+	}
+	for from, to := range map[string]string{"/inference/agentic/:number": "/points/%d", "/inference/logs/:number": "/points/%d/log"} {
+		s.get(from, func(c echo.Context) error { return c.Redirect(http.StatusFound, fmt.Sprintf(to, numberParam(c))) })
+	}
+}

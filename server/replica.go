@@ -1,0 +1,96 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"github.com/maypok86/otter/v2"
+
+	"github.com/curvehouse/curvehouse/server/internal/api"
+)
+
+const (
+	nudgeEvery = 3 * time.Second
+	// handedHeader stops two replicas that follow each other from passing a request for ever.
+	handedHeader = "X-Curvehouse-Replica"
+)
+
+// replica is a follower's way to its writer.
+type replica struct {
+	writer *url.URL
+	log    *slog.Logger
+	nudged *otter.Cache[string, bool]
+}
+
+func newReplica(writer *url.URL, log *slog.Logger) *replica {
+	return &replica{writer, log, otter.Must(&otter.Options[string, bool]{MaximumSize: 1000, ExpiryCalculator: otter.ExpiryCreating[string, bool](nudgeEvery)})}
+}
+
+// toWriter makes a replica hand a request over. The writer checks who sent it.
+func (s *Server) toWriter(next echo.HandlerFunc) echo.HandlerFunc {
+	if s.replica == nil {
+		return next
+	}
+	return s.handOver
+}
+
+func (s *Server) handOver(c echo.Context) error {
+	if c.Request().Header.Get(handedHeader) != "" {
+		return c.JSON(http.StatusLoopDetected, api.Failure{Error: "--follow must name the writer, and this server is a replica too"})
+	}
+	allowTime(c, time.Hour)
+	proxy := httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(s.replica.writer)
+			r.Out.Header.Set("X-Forwarded-For", c.RealIP())
+			r.Out.Header.Set(handedHeader, "1")
+			if isLocal(c) {
+				r.Out.Header.Set("Authorization", "Bearer "+s.opts.AdminToken)
+			} else if callerOf(c).browser && s.sameSite(c) == nil {
+				r.Out.Header.Del("Origin") // checked here, where the browser's own host is known
+			}
+		},
+		ModifyResponse: func(response *http.Response) error {
+			for name := range response.Header {
+				c.Response().Header().Del(name)
+			}
+			// Whoever made a change should see it here at once; failing that, the next poll brings it.
+			if err := s.opts.Ingester.CatchUp(c.Request().Context()); err != nil {
+				s.opts.Log.Warn("catching up with the archive failed", "error", err)
+			}
+			return nil
+		},
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
+			s.opts.Log.Warn("the writer cannot be reached", "error", err)
+			s.fail(echo.NewHTTPError(http.StatusBadGateway, "this replica cannot reach its writer, which changes and first fetches need; stored pages still work"), c)
+		},
+	}
+	proxy.ServeHTTP(c.Response(), c.Request())
+	return nil
+}
+
+// nudge asks the writer, now and then, to check a run that is being looked at.
+func (r *replica) nudge(id, token string) {
+	if _, first := r.nudged.SetIfAbsent(id, true); !first {
+		return
+	}
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.writer.JoinPath("api/v1/runs", id, "check").String(), nil)
+		if err != nil {
+			return
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+		if response, err := http.DefaultClient.Do(request); err != nil {
+			r.log.Debug("the writer cannot be reached", "error", err)
+		} else {
+			_ = response.Body.Close() // it has none
+		}
+	}()
+}

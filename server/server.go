@@ -1,0 +1,199 @@
+// Package server is the HTTP side of Curvehouse: it routes a URL to a page or
+// to the API, decides who may do what, and caches and sends the answer.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/static"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/review"
+	"github.com/curvehouse/curvehouse/views"
+)
+
+// Options configure a Server.
+type Options struct {
+	Store    *store.Store
+	Ingester *ingest.Ingester
+	// Band is the noise band in percent; 0 means the default.
+	Band float64
+	// PublicURL is the site's address as its users know it.
+	PublicURL string
+
+	// Without an AdminToken, only the local socket may change anything.
+	AdminToken, DispatchToken, WebhookSecret string
+	// Private makes reading need sign-in too.
+	Private bool
+	// TrustedProxies may name the client in X-Forwarded-For.
+	TrustedProxies []*net.IPNet
+
+	// Writer, when set, makes this a replica that hands changes to that server.
+	Writer *url.URL
+	// Demo, when not nil, labels every number as generated and lists pages to try.
+	Demo []views.Link
+	Log  *slog.Logger
+}
+
+// Server answers HTTP requests.
+type Server struct {
+	opts    Options
+	echo    *echo.Echo
+	cache   *cache
+	uploads uploads
+	replica *replica
+	metrics *metrics
+}
+
+// New makes a server.
+func New(opts Options) *Server {
+	opts.Log, opts.Band = cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), cmp.Or(opts.Band, review.DefaultBand)
+	s := &Server{opts: opts, echo: echo.New(), cache: newCache()}
+	s.metrics = newMetrics(opts.Ingester)
+	if opts.Writer != nil {
+		s.replica = newReplica(opts.Writer, opts.Log)
+	}
+	e := s.echo
+	e.HTTPErrorHandler, e.IPExtractor = s.fail, echo.ExtractIPDirect()
+	if len(opts.TrustedProxies) > 0 {
+		trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
+		for _, network := range opts.TrustedProxies {
+			trust = append(trust, echo.TrustIPRange(network))
+		}
+		e.IPExtractor = echo.ExtractIPFromXFFHeader(trust...)
+	}
+	e.Pre(normalise)
+	e.Use(s.observe, middleware.RecoverWithConfig(middleware.RecoverConfig{DisableErrorHandler: true, LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
+		opts.Log.Error("panic", "error", err, "stack", string(stack))
+		return err
+	}}), s.secure, s.identify)
+	s.routePages()
+	s.routeAPI()
+	s.routeAdmin()
+	s.routeService()
+	return s
+}
+
+// ServeHTTP answers a request from the network.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }
+
+// SiteHeader tells a command on the local socket what address its links start with.
+const SiteHeader = "X-Curvehouse-Site"
+
+type localKey struct{}
+
+// Local gives the handler for the data folder's socket. Whoever can open that
+// owns the data, and so needs no token.
+func (s *Server) Local() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(SiteHeader, s.opts.PublicURL)
+		s.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), localKey{}, true)))
+	})
+}
+
+// NewToken makes an admin token for a server that was given none.
+func NewToken() string { return rand.Text() }
+
+func isLocal(c echo.Context) bool { return c.Request().Context().Value(localKey{}) != nil }
+
+// get routes GET and HEAD.
+func (s *Server) get(path string, handler echo.HandlerFunc, guards ...echo.MiddlewareFunc) {
+	s.echo.Match([]string{http.MethodGet, http.MethodHead}, strings.NewReplacer("{id}", ":id").Replace(path), handler, guards...)
+}
+
+// normalise drops the old dashboard's prefixes and a trailing slash.
+func normalise(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		u := c.Request().URL
+		path := u.Path
+		for _, prefix := range []string{"/infx", "/zh"} {
+			if rest, ok := strings.CutPrefix(path+"/", prefix+"/"); ok {
+				path = "/" + strings.TrimSuffix(rest, "/")
+			}
+		}
+		if path = cmp.Or(strings.TrimRight(path, "/"), "/"); path != u.Path {
+			u.Path, u.RawPath = path, ""
+		}
+		return next(c)
+	}
+}
+
+const (
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	// patience is how long an ordinary request may take to arrive and to be sent.
+	patience = 2 * time.Minute
+)
+
+// secure sets the headers that every answer has.
+func (s *Server) secure(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		h := c.Response().Header()
+		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("X-Frame-Options", "DENY")
+		h.Set("Referrer-Policy", "same-origin")
+		if strings.HasPrefix(s.opts.PublicURL, "https://") {
+			h.Set("Strict-Transport-Security", "max-age=31536000")
+		}
+		method := c.Request().Method
+		if wantsJSON(c) && !s.opts.Private && method != http.MethodPost {
+			h.Set("Access-Control-Allow-Origin", "*")
+			h.Set("Access-Control-Expose-Headers", "ETag, Content-Disposition, "+creditHeader)
+			if method == http.MethodOptions {
+				h.Set("Access-Control-Allow-Methods", "GET, HEAD")
+				h.Set("Access-Control-Allow-Headers", "If-None-Match, Content-Type")
+				return c.NoContent(http.StatusNoContent)
+			}
+		}
+		return next(c)
+	}
+}
+
+// allowTime replaces the server's timeouts for one request that is known to be long.
+func allowTime(c echo.Context, d time.Duration) {
+	control := http.NewResponseController(c.Response().Writer)
+	// A writer without deadlines, as in a test, has nothing to extend.
+	_ = control.SetReadDeadline(time.Now().Add(d))
+	_ = control.SetWriteDeadline(time.Now().Add(d))
+}
+
+// HTTP wraps a handler in a server with timeouts.
+func HTTP(handler http.Handler) *http.Server {
+	return &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 64 << 10}
+}
+
+func (s *Server) routeService() {
+	s.get("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	s.get("/readyz", func(c echo.Context) error {
+		if err := s.opts.Store.Ping(c.Request().Context()); err != nil {
+			s.opts.Log.Error("not ready", "error", err)
+			return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
+		}
+		return c.String(http.StatusOK, "ready\n")
+	})
+	s.get("/metrics", echo.WrapHandler(s.metrics.handler), s.readers)
+	s.get("/static/:version/*", func(c echo.Context) error {
+		file, ok := static.Find(c.Param("*"))
+		if !ok {
+			return echo.ErrNotFound
+		}
+		answer := &answer{status: http.StatusOK, contentType: file.ContentType, gzipped: file.Gzipped, etag: `W/"` + static.Version() + `"`}
+		if "/static/"+c.Param("version") == assetsPath() {
+			answer.cacheControl = "public, max-age=31536000, immutable"
+		}
+		return s.send(c, answer)
+	})
+}
+
+func assetsPath() string { return "/static/" + static.Version() }

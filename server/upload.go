@@ -1,0 +1,215 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/page"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const (
+	importsPath = "/api/v1/imports"
+	// MaxUploadBytes bounds all the files of one import together.
+	MaxUploadBytes = 256 << 20
+	previewLife    = 30 * time.Minute
+	previewsHeld   = 4
+)
+
+// Imported is the answer to an import.
+type Imported struct {
+	Runs []Run `json:"runs"`
+	// Notes say which runs are not in the state that was asked for.
+	Notes []string `json:"notes"`
+}
+
+// upload is an import's files and its other fields.
+type upload struct {
+	files  []artifact.File
+	values url.Values
+}
+
+var errUploadTooLarge = echo.NewHTTPError(http.StatusRequestEntityTooLarge,
+	fmt.Sprintf("the upload passes the limit of %d MiB or %d files; leave out logs and traces, or import it in parts", MaxUploadBytes>>20, artifact.MaxMembers))
+
+// readUpload reads a multipart body, or takes the whole body as one file.
+func readUpload(c echo.Context) (upload, error) {
+	r := c.Request()
+	if r.ContentLength > MaxUploadBytes {
+		return upload{}, errUploadTooLarge
+	}
+	allowTime(c, time.Hour)
+	r.Body = http.MaxBytesReader(c.Response(), r.Body, MaxUploadBytes)
+	u := upload{values: maps.Clone(c.QueryParams())}
+	parts, err := r.MultipartReader()
+	if err != nil {
+		file := artifact.File{Artifact: result.Artifact{Name: cmp.Or(u.values.Get("name"), "upload")}}
+		file.Data, err = io.ReadAll(r.Body)
+		u.files = []artifact.File{file}
+	}
+	for n := 0; parts != nil && err == nil; n++ {
+		if n > artifact.MaxMembers {
+			return u, errUploadTooLarge
+		}
+		part, next := parts.NextPart()
+		if errors.Is(next, io.EOF) {
+			break
+		} else if err = next; err == nil {
+			err = u.add(part, part.Header.Get("Content-Disposition"))
+		}
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return u, errUploadTooLarge
+	} else if err != nil {
+		return u, fmt.Errorf("%w: the upload cannot be read: %w", ingest.ErrInvalid, err)
+	}
+	return u, nil
+}
+
+// add keeps a file's folders, which name its artifact. They never choose a path here.
+func (u *upload) add(part io.Reader, disposition string) error {
+	_, params, err := mime.ParseMediaType(disposition)
+	if err != nil {
+		return err
+	}
+	data, err := io.ReadAll(part)
+	if name, isFile := params["filename"]; !isFile {
+		u.values.Add(params["name"], strings.TrimSpace(string(data)))
+	} else if name != "" && (!strings.Contains(name, "/") || artifact.WantedPath(name)) {
+		u.files = append(u.files, artifact.File{Artifact: result.Artifact{Name: name}, Data: data})
+	}
+	return err
+}
+
+func (u upload) request(c echo.Context) (ingest.ImportRequest, error) {
+	r := ingest.ImportRequest{Files: slices.Clone(u.files), Label: u.values.Get("label"), Actor: callerOf(c).actor()}
+	var errs [3]error
+	r.As, errs[0] = parsed("as", u.values.Get("as"), result.ParseState)
+	r.RunID, errs[1] = parsed("run_id", u.values.Get("run_id"), result.ParseRunRef)
+	r.Date, errs[2] = parsed("date", u.values.Get("date"), result.ParseDay)
+	settings := slices.Concat(u.values["set"], strings.Fields(u.values.Get("more")))
+	for name := range u.values {
+		if field, ok := strings.CutPrefix(name, page.SetPrefix); ok && u.values.Get(name) != "" {
+			settings = append(settings, field+"="+u.values.Get(name))
+		}
+	}
+	for _, setting := range settings {
+		field, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return r, fmt.Errorf("%w: %q is not FIELD=VALUE, as in hw=b200", ingest.ErrInvalid, setting)
+		}
+		if r.Set == nil {
+			r.Set = map[string]string{}
+		}
+		r.Set[strings.ToLower(strings.TrimSpace(field))] = strings.TrimSpace(value)
+	}
+	return r, cmp.Or(errs[:]...)
+}
+
+func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, error) {
+	out := Imported{Notes: []string{}}
+	u, err := readUpload(call)
+	if err != nil {
+		return out, err
+	}
+	r, err := u.request(call)
+	if err != nil {
+		return out, err
+	}
+	r.Preview = u.values.Get("preview") == "true"
+	imported, err := s.opts.Ingester.Import(ctx, r)
+	for _, each := range imported {
+		if out.Runs = append(out.Runs, api.RunOf(each.Run)); each.Note != "" {
+			out.Notes = append(out.Notes, "Run "+each.Run.ID+": "+each.Note)
+		}
+	}
+	return out, err
+}
+
+// uploads holds the files of the last few previews, so that keeping one needs
+// no second upload.
+type uploads struct {
+	mu   sync.Mutex
+	held []heldUpload
+}
+
+type heldUpload struct {
+	ticket string
+	files  []artifact.File
+}
+
+func (h *uploads) hold(files []artifact.File) (ticket string) {
+	ticket = rand.Text()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.held = append(slices.Clone(h.held[max(len(h.held)-previewsHeld+1, 0):]), heldUpload{ticket, files})
+	time.AfterFunc(previewLife, func() { h.take(ticket) })
+	return ticket
+}
+
+func (h *uploads) take(ticket string) (files []artifact.File) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if at := slices.IndexFunc(h.held, func(u heldUpload) bool { return u.ticket == ticket }); at >= 0 {
+		files, h.held = h.held[at].files, slices.Delete(h.held, at, at+1)
+	}
+	return files
+}
+
+// importPage previews files, and keeps only those that have been previewed.
+func (s *Server) importPage(c echo.Context) error {
+	show := func(status int, form page.ImportForm) error {
+		return s.sendPage(c, status, page.Import(s.opts.Store.View().Catalog(), form), news{})
+	}
+	if c.Request().Method != http.MethodPost {
+		return show(http.StatusOK, page.ImportForm{})
+	}
+	u, err := readUpload(c)
+	if err != nil {
+		return err
+	}
+	keep := len(u.files) == 0 && u.values.Get("step") == "keep"
+	if previewed := s.uploads.take(u.values.Get("ticket")); len(u.files) == 0 {
+		u.files = previewed
+	}
+	form := page.ImportForm{Values: u.values}
+	r, err := u.request(c)
+	if r.Preview = !keep; err == nil {
+		form.Preview, err = s.opts.Ingester.Import(c.Request().Context(), r)
+	}
+	if err == nil && keep {
+		next := form.Preview[len(form.Preview)-1].Run.ChartPath()
+		if len(form.Preview) > 1 {
+			next = "/runs"
+		}
+		return c.Redirect(http.StatusSeeOther, next)
+	}
+	form.Ticket = s.uploads.hold(u.files)
+	for _, file := range u.files {
+		form.Files = append(form.Files, file.Name)
+	}
+	status := http.StatusOK
+	if err != nil {
+		var message string
+		status, message = s.explain(c, err)
+		form.Err = errors.New(message)
+	}
+	return show(status, form)
+}

@@ -1,0 +1,182 @@
+// Every page works without this. It draws the charts, and swaps in the next
+// page when a control changes, so that nothing flashes or scrolls.
+import { Chart } from "./chart.js";
+import { connectLegend, connectZoom } from "./legend.js";
+import { picture } from "./overlay.js";
+
+const BUSY_POLL_MS = 150;
+
+/** @type {Chart[]} */
+let charts = [];
+/** @type {AbortController | undefined} */
+let loading;
+let refreshTimer = 0;
+let shownSearch = location.search;
+
+function start() {
+  charts = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".chart"))].map((element) => new Chart(element));
+  const main = charts.find(({ element }) => element.closest("figure.main"));
+  const legend = document.getElementById("legend");
+  if (main) connectZoom(main);
+  if (main && legend) connectLegend(main, legend);
+  document.querySelector("[data-png]")?.addEventListener("click", () => {
+    const href = main ? picture(main, document.querySelector("footer span")?.textContent ?? "") : "";
+    Object.assign(document.createElement("a"), { href, download: `${document.title.replace(/[^\w.]+/g, "-")}.png` }).click();
+  });
+  scheduleRefresh(document.body);
+}
+
+/** Asks again while a run is being fetched or may have news. @param {HTMLElement} body */
+function scheduleRefresh(body) {
+  clearTimeout(refreshTimer);
+  const delay = "busy" in body.dataset ? BUSY_POLL_MS : 1000 * Number(body.dataset.refresh);
+  if (delay) refreshTimer = setTimeout(() => show(location.href, "refresh"), delay);
+}
+
+/**
+ * @param {string} address
+ * @param {"push" | "back" | "refresh"} why
+ * @param {RequestInit} [request]
+ */
+async function show(address, why, request) {
+  clearTimeout(refreshTimer);
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
+  document.documentElement.classList.toggle("loading", why !== "refresh");
+  try {
+    const response = await fetch(address, { ...request, signal });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
+    if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
+    // A refresh that brings no new data leaves the page, and any typing, alone.
+    if (why === "refresh" && page.body.dataset.version && page.body.dataset.version === document.body.dataset.version) return scheduleRefresh(page.body);
+    swap(page);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (why === "refresh") refreshTimer = setTimeout(() => show(address, why), 5000);
+    else if (request) alert(`The server could not be reached: ${error}`);
+    else location.assign(address);
+  } finally {
+    if (!signal.aborted) document.documentElement.classList.remove("loading");
+  }
+}
+
+/** Shows another page in place, keeping the scroll position, the focus and open menus. @param {Document} page */
+function swap(page) {
+  const [focused, top] = [document.activeElement?.id, scrollY];
+  const open = [...document.querySelectorAll("details.menu[open], details.part[open]")].map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
+  const across = [...document.querySelectorAll(".scroll")].map((table) => table.scrollLeft);
+  for (const chart of charts) chart.dispose();
+  [document.title, shownSearch] = [page.title, location.search];
+  document.body.replaceWith(page.body);
+  for (const { id, top } of open) {
+    const menu = document.getElementById(id);
+    menu?.setAttribute("open", "");
+    menu?.lastElementChild?.scrollTo(0, top);
+  }
+  for (const [i, table] of document.querySelectorAll(".scroll").entries()) if (across[i]) table.scrollLeft = across[i];
+  start();
+  // Sections off screen are laid out lazily, which would leave the page too short to scroll back.
+  if (top > 0) for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".part"))) part.style.contentVisibility = "visible";
+  scrollTo(scrollX, top);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/** @param {HTMLFormElement} form @param {string[]} stale the parameters to leave out */
+function submit(form, stale) {
+  const query = new URLSearchParams();
+  for (const [name, value] of new FormData(form)) {
+    if (value && !stale.includes(name)) query.append(name, String(value));
+  }
+  show(`${form.getAttribute("action")}?${query}`, "push");
+}
+
+/** @param {HTMLAnchorElement} link */
+async function copy(link) {
+  try {
+    await navigator.clipboard.writeText(link.href);
+    link.textContent = "Copied";
+    setTimeout(() => (link.textContent = "Copy link"), 1500);
+  } catch {
+    location.assign(link.href); // no clipboard here, so the address bar gets it
+  }
+}
+
+/**
+ * Adds a dropped file, or all the files of a dropped folder, under their paths.
+ * @param {FormData} body
+ * @param {FileSystemEntry} entry
+ */
+async function addDropped(body, entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
+    return body.append("files", file, entry.fullPath.slice(1));
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  for (let batch; (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+    for (const inner of batch) await addDropped(body, inner);
+  }
+}
+
+/** @param {Event} event @param {string} selector */
+const within = (event, selector) => (event.target instanceof Element ? event.target.closest(selector) : null);
+
+document.addEventListener("change", (event) => {
+  const { form, type, dataset } = /** @type {HTMLInputElement} */ (event.target);
+  // A date field reports a change at every digit of its year.
+  if (type === "date" && /^0/.test(/** @type {HTMLInputElement} */ (event.target).value)) return;
+  if (form?.id === "controls") submit(form, dataset.resets?.split(" ") ?? []);
+  else if (form && type === "file") show(form.action, "back", { method: "POST", body: new FormData(form) });
+});
+document.addEventListener("submit", (event) => {
+  const form = within(event, "#controls");
+  if (!(form instanceof HTMLFormElement)) return;
+  event.preventDefault();
+  submit(form, []);
+});
+document.addEventListener("click", (event) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (within(event, "details.menu") !== menu) menu.removeAttribute("open");
+  }
+  const link = within(event, "a[data-soft], a[data-copy]");
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if ("copy" in link.dataset) copy(link);
+  else show(link.href, "push");
+});
+document.addEventListener("keydown", (event) => {
+  const menu = document.querySelector("details.menu[open]");
+  if (event.key !== "Escape" || !menu) return;
+  menu.removeAttribute("open");
+  menu.querySelector("summary")?.focus();
+});
+// A menu near the left edge opens to the right.
+document.addEventListener("toggle", (event) => {
+  const menu = within(event, "details.menu");
+  menu?.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
+}, true);
+
+for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+  document.addEventListener(type, async (event) => {
+    const form = document.querySelector("form.import");
+    if (!(form instanceof HTMLFormElement)) return;
+    event.preventDefault();
+    document.getElementById("drop")?.classList.toggle("over", type === "dragover");
+    if (type !== "drop") return;
+    const body = new FormData(form);
+    body.delete("files");
+    // The items are gone after the first await, so they are all read first.
+    for (const { entry, file } of [...(event.dataTransfer?.items ?? [])].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }))) {
+      if (entry) await addDropped(body, entry);
+      else if (file) body.append("files", file);
+    }
+    show(form.action, "back", { method: "POST", body });
+  });
+}
+
+addEventListener("popstate", () => {
+  // Following an anchor within the page changes nothing but the hash.
+  if (!location.hash || location.search !== shownSearch) show(location.href, "back");
+});
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts.forEach((chart) => chart.draw()));
+start();

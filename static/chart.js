@@ -1,0 +1,266 @@
+// Draws the charts that the server describes. All the numbers come from there:
+// this only styles them, and handles hovering, clicking and zooming.
+import { drawOverlay, formatTick, readTheme } from "./overlay.js";
+import { init } from "./vendor/echarts.js";
+
+/**
+ * @typedef {{tip?: string[], href?: string, label?: string, minor?: boolean, flagged?: boolean}} Mark
+ * @typedef {{id: string, name: string, note: string, label: string, colors: [string, string], dash: number[] | null,
+ *   faded: boolean, bar: boolean, hidden: boolean, tip: string[] | null, marks: Mark[]}} Item
+ * @typedef {{data: {value: [number, number] | "-"}[], symbol?: string, lineStyle?: {width?: number}}} SeriesOption
+ * @typedef {{name?: string, type: string, scale?: boolean}} AxisOption
+ * @typedef {{option: {series: SeriesOption[], xAxis: AxisOption[], yAxis: AxisOption[]}, items: Item[],
+ *   guides: {vertical: boolean, value: number, label: string}[], band: number, names: string[] | null,
+ *   suffixes: [string, string], lineLabels: boolean, zoom: number[] | null, title: string, stamp: string}} ChartData
+ * @typedef {{item: Item, color: string, symbol: string, line: ([number, number] | null)[], marks: [number, number][]}} Drawn
+ */
+
+const HOVER_RADIUS = 16;
+
+export class Chart {
+  /** @param {HTMLElement} element */
+  constructor(element) {
+    this.element = element;
+    /** @type {ChartData} */
+    this.data = JSON.parse(document.getElementById(`${element.id}-data`)?.textContent ?? "");
+    this.theme = readTheme();
+    /** @type {string | null} */
+    this.highlighted = null;
+    /** @type {Drawn[]} what is on screen, in pixels */
+    this.drawn = [];
+    this.box = { left: 0, right: 0, top: 0, bottom: 0 };
+    /** @type {(zoom: number[] | null) => void} */
+    this.onZoom = () => {};
+
+    this.echarts = init(element);
+    this.overlay = this.addBeside("canvas", "");
+    this.tip = this.addBeside("div", "tip");
+    this.brush = this.addBeside("div", "brush");
+    this.tip.hidden = this.brush.hidden = true;
+    this.listen();
+    this.draw();
+    this.resizes = new ResizeObserver(() => {
+      if (element.clientWidth !== this.echarts.getWidth() || element.clientHeight !== this.echarts.getHeight()) {
+        this.echarts.resize();
+        this.draw();
+      }
+    });
+    this.resizes.observe(element);
+    element.dataset.ready = "true";
+  }
+
+  /**
+   * @template {keyof HTMLElementTagNameMap} Tag
+   * @param {Tag} tag
+   * @param {string} className
+   */
+  addBeside(tag, className) {
+    const added = Object.assign(document.createElement(tag), { className });
+    this.element.parentElement?.append(added);
+    return added;
+  }
+
+  dispose() {
+    this.resizes.disconnect();
+    this.echarts.dispose();
+  }
+
+  draw() {
+    this.theme = readTheme();
+    const { items, option, names } = this.data;
+    const shown = items.flatMap((item, i) => (item.hidden ? [] : [{ item, line: option.series[2 * i], marks: option.series[2 * i + 1] }]));
+    const [width, height] = [this.echarts.getWidth(), this.echarts.getHeight()];
+    const longestName = Math.max(0, ...(names ?? []).map((name) => name.length));
+    this.box = {
+      left: names ? Math.min(20 + 6.6 * longestName, 0.45 * width) : 62,
+      right: width - (items.some((item) => item.bar) ? 96 : 22),
+      top: names ? 24 : 36,
+      bottom: height - 48,
+    };
+    this.echarts.setOption(
+      {
+        animation: false,
+        useUTC: true,
+        textStyle: { fontFamily: this.theme.font },
+        grid: { left: this.box.left, top: this.box.top, right: width - this.box.right, bottom: 48, outerBoundsMode: "none" },
+        xAxis: this.axis(0),
+        yAxis: this.axis(1),
+        series: [...shown.flatMap(({ item, line, marks }) => this.styled(item, line, marks)), this.extent(shown[0]?.line, shown[0]?.marks)],
+      },
+      { notMerge: true },
+    );
+    this.drawn = shown.map(({ item, line, marks }) => ({
+      item,
+      color: this.color(item),
+      symbol: marks.symbol ?? "",
+      line: (line.data ?? []).map(({ value }) => (value === "-" ? null : this.toPixel(value))),
+      marks: (marks.data ?? []).flatMap(({ value }) => (value === "-" ? [] : [this.toPixel(value)])),
+    }));
+    drawOverlay(this);
+  }
+
+  /** @param {Item} item */
+  color(item) {
+    return item.colors[this.theme.dark ? 1 : 0];
+  }
+
+  /** @param {Item} item */
+  opacity(item) {
+    if (this.highlighted) return item.id === this.highlighted ? 1 : 0.12;
+    return item.faded ? 0.42 : 1;
+  }
+
+  /** @param {number[]} value */
+  toPixel(value) {
+    return /** @type {[number, number]} */ (this.echarts.convertToPixel({ gridIndex: 0 }, value));
+  }
+
+  /** @param {0 | 1} dimension */
+  axis(dimension) {
+    const { option, zoom, names, suffixes } = this.data;
+    const given = (dimension ? option.yAxis : option.xAxis)[0];
+    const { quiet, grid, edge } = this.theme;
+    if (dimension && names) return { type: "value", min: -0.5, max: names.length - 0.5, inverse: true, show: false };
+    const time = given.type === "time";
+    return {
+      ...given,
+      ...(zoom && { min: zoom[2 * dimension], max: zoom[2 * dimension + 1] }),
+      ...(time && { boundaryGap: ["2%", "2%"], minInterval: 864e5 }),
+      splitNumber: Math.max(2, Math.round(dimension ? this.echarts.getHeight() / 90 : (this.box.right - this.box.left) / 120)),
+      name: dimension ? "" : given.name,
+      nameTextStyle: { color: quiet },
+      axisLine: { show: !dimension, onZero: false, lineStyle: { color: edge } },
+      axisTick: { show: false },
+      splitLine: { show: true, lineStyle: { color: grid } },
+      axisLabel: {
+        color: quiet,
+        hideOverlap: true,
+        ...(zoom && { showMinLabel: false, showMaxLabel: false }),
+        formatter: time ? "{yyyy}-{MM}-{dd}" : (/** @type {number} */ value) => formatTick(value) + suffixes[dimension],
+      },
+    };
+  }
+
+  /**
+   * @param {Item} item
+   * @param {SeriesOption} line
+   * @param {SeriesOption} marks
+   */
+  styled(item, line, marks) {
+    const [color, opacity] = [this.color(item), this.opacity(item)];
+    const rowHeight = (this.box.bottom - this.box.top) / (this.data.names?.length ?? 1);
+    const width = item.bar ? Math.min(22, 0.62 * rowHeight) : (line.lineStyle?.width ?? 2);
+    const shared = { silent: true, clip: true, z: item.faded ? 2 : Math.round(3 + width) };
+    const size = item.bar ? 0 : 4.5 + 1.8 * Math.max(width, 2);
+    const data = (marks.data ?? []).map((mark, i) => {
+      if (item.marks[i].minor) return { ...mark, symbolSize: 0.65 * size, itemStyle: { opacity: 0.45 * opacity } };
+      return mark;
+    });
+    return [
+      { ...line, ...shared, lineStyle: { color, opacity, width, type: item.dash ?? "solid" } },
+      { ...marks, ...shared, data, symbolSize: size, symbolKeepAspect: true, itemStyle: { color, opacity } },
+    ];
+  }
+
+  /**
+   * An unseen series that stretches the axes to take in the guides and the band.
+   * @param {...(SeriesOption | undefined)} series
+   */
+  extent(...series) {
+    const { guides, band } = this.data;
+    const anchor = series.flatMap((each) => each?.data ?? []).find(({ value }) => value !== "-")?.value;
+    const data = [];
+    if (anchor && anchor !== "-") {
+      data.push(...guides.map(({ vertical, value }) => (vertical ? [value, anchor[1]] : [anchor[0], value])));
+      if (band) data.push([anchor[0], 1.6 * band], [anchor[0], -1.6 * band]);
+    }
+    return { type: "scatter", silent: true, symbolSize: 0, data };
+  }
+
+  /** @param {number} x @param {number} y */
+  inside(x, y) {
+    const { left, right, top, bottom } = this.box;
+    return x >= left - 1 && x <= right + 1 && y >= top - 1 && y <= bottom + 1;
+  }
+
+  /** Gives the mark nearest to the pointer. @param {MouseEvent} event */
+  markAt({ offsetX, offsetY }) {
+    let [nearest, distance] = [/** @type {{item: Item, mark: Mark} | null} */ (null), HOVER_RADIUS];
+    for (const { item, marks } of this.drawn) {
+      for (const [i, [x, y]] of marks.entries()) {
+        const away = Math.hypot(item.bar && offsetX < x ? 0 : x - offsetX, y - offsetY);
+        if (away < distance && this.inside(x, y)) [nearest, distance] = [{ item, mark: item.marks[i] }, away];
+      }
+    }
+    return nearest;
+  }
+
+  /** @param {MouseEvent} event */
+  showTip(event) {
+    const found = this.markAt(event);
+    this.tip.hidden = !found;
+    this.element.querySelector("canvas")?.style.setProperty("cursor", found?.mark.href ? "pointer" : "crosshair");
+    if (!found) return;
+    const lines = [found.item.label || found.item.name, ...(found.mark.tip ?? []), ...(found.item.tip ?? [])];
+    this.tip.replaceChildren(...lines.map((textContent) => Object.assign(document.createElement("div"), { textContent })));
+    const fit = (/** @type {number} */ at, /** @type {number} */ size, /** @type {number} */ room) =>
+      `${Math.max(0, at + 14 + size > room ? at - 14 - size : at + 14)}px`;
+    this.tip.style.left = fit(event.offsetX, this.tip.offsetWidth, this.element.clientWidth);
+    this.tip.style.top = fit(event.offsetY, this.tip.offsetHeight, this.element.clientHeight);
+  }
+
+  listen() {
+    /** @type {[number, number] | null} */
+    let start = null;
+    const on = this.element.addEventListener.bind(this.element);
+    on("pointerdown", (event) => (start = event.button === 0 ? [event.offsetX, event.offsetY] : null));
+    on("pointerleave", (event) => {
+      start = null;
+      this.brush.hidden = true;
+      if (event.pointerType === "mouse") this.tip.hidden = true;
+    });
+    on("pointermove", (event) => {
+      if (event.pointerType !== "mouse") return;
+      if (!start || Math.hypot(event.offsetX - start[0], event.offsetY - start[1]) < 8) return this.showTip(event);
+      const [left, top] = [Math.min(start[0], event.offsetX), Math.min(start[1], event.offsetY)];
+      const [width, height] = [Math.abs(event.offsetX - start[0]), Math.abs(event.offsetY - start[1])];
+      Object.assign(this.brush.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
+      [this.brush.hidden, this.tip.hidden] = [false, true];
+    });
+    on("pointerup", (event) => {
+      const [from, dragged] = [start, !this.brush.hidden];
+      [start, this.brush.hidden] = [null, true];
+      if (!from) return;
+      if (dragged) return this.zoomTo(from, [event.offsetX, event.offsetY]);
+      // On a touch screen the first tap shows the tooltip, and the second follows it.
+      const before = this.tip.hidden ? "" : this.tip.textContent;
+      this.showTip(event);
+      const href = this.markAt(event)?.mark.href;
+      if (!href || (event.pointerType !== "mouse" && before !== this.tip.textContent)) return;
+      if (event.ctrlKey || event.metaKey) open(href);
+      else location.assign(href);
+    });
+    on("dblclick", () => this.setZoom(null));
+  }
+
+  /** Zooms to the box between two corners, in pixels. @param {number[]} a @param {number[]} b */
+  zoomTo(a, b) {
+    if (Math.abs(a[0] - b[0]) < 6 || Math.abs(a[1] - b[1]) < 6) return;
+    const [from, to] = [a, b].map((corner) => /** @type {number[]} */ (this.echarts.convertFromPixel({ gridIndex: 0 }, corner)));
+    const ends = [0, 1].flatMap((d) => [Math.min(from[d], to[d]), Math.max(from[d], to[d])]);
+    this.setZoom(ends.map((end) => Number(end.toPrecision(8))));
+  }
+
+  zoomIn() {
+    const { left, right, top, bottom } = this.box;
+    const [dx, dy] = [(right - left) / 6, (bottom - top) / 6];
+    this.zoomTo([left + dx / 2, top + 1.5 * dy], [right - 1.5 * dx, bottom - dy / 2]);
+  }
+
+  /** @param {number[] | null} zoom */
+  setZoom(zoom) {
+    this.data.zoom = zoom;
+    this.draw();
+    this.onZoom(zoom);
+  }
+}

@@ -1,0 +1,98 @@
+// The legend and the zoom change what is seen without a request, and write it
+// to the URL, the form and the page's links, so that reload and share agree.
+
+/** @typedef {import("./chart.js").Chart} Chart */
+
+/** @param {Record<string, string>} params an empty value removes its parameter */
+function remember(params) {
+  /** @param {string} address */
+  const rewritten = (address) => {
+    const url = new URL(address, location.href);
+    for (const [name, value] of Object.entries(params)) {
+      if (value) url.searchParams.set(name, value);
+      else url.searchParams.delete(name);
+    }
+    return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
+  };
+  history.replaceState(null, "", rewritten(location.href));
+  for (const link of document.querySelectorAll("a[data-carry]")) link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
+  const form = document.getElementById("controls");
+  for (const [name, value] of Object.entries(params)) {
+    if (name === "zoom") continue; // another chart starts whole
+    form?.querySelector(`input[name="${name}"]`)?.remove();
+    form?.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+}
+
+/** @param {Chart} chart */
+export function connectZoom(chart) {
+  const reset = /** @type {HTMLButtonElement} */ (document.querySelector('[data-zoom="reset"]'));
+  reset.disabled = !chart.data.zoom;
+  reset.addEventListener("click", () => chart.setZoom(null));
+  document.querySelector('[data-zoom="in"]')?.addEventListener("click", () => chart.zoomIn());
+  chart.onZoom = (zoom) => {
+    reset.disabled = !zoom;
+    remember({ zoom: zoom?.join(",") ?? "" });
+  };
+}
+
+/**
+ * @param {Chart} chart
+ * @param {HTMLElement} legend
+ */
+export function connectLegend(chart, legend) {
+  const entries = [.../** @type {NodeListOf<HTMLElement>} */ (legend.querySelectorAll(".entry"))].map((row, i) => ({
+    row,
+    item: chart.data.items[i],
+    box: /** @type {HTMLInputElement} */ (row.querySelector("input")),
+    // A run that the link names has no key, and no choice of series hides it.
+    key: row.dataset.key ?? "",
+  }));
+  for (const { box, item } of entries) box.checked = !item.hidden; // a browser may have restored an older tick
+
+  const apply = () => {
+    for (const { item, box } of entries) item.hidden = !box.checked;
+    chart.highlighted = null;
+    chart.draw();
+    const off = new Set(entries.filter(({ item }) => item.hidden).map(({ item }) => item.id));
+    for (const row of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("tr[data-item]"))) {
+      if (row.hidden !== off.has(row.dataset.item ?? "")) row.hidden = !row.hidden;
+    }
+    const active = new Set(entries.filter(({ key, item }) => key && !item.hidden).map(({ key }) => key));
+    const hidden = entries.filter(({ key, item }) => item.hidden && (!key || !active.size || active.has(key)));
+    remember({ [legend.dataset.param ?? ""]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") });
+    const note = document.getElementById("legend-note");
+    if (note) note.textContent = off.size ? `Your choice: ${off.size} of ${entries.length} off in the legend.` : "";
+  };
+  /** @param {string | null} id */
+  const highlight = (id) => {
+    if (chart.highlighted === id) return;
+    chart.highlighted = id;
+    chart.draw();
+  };
+
+  for (const entry of entries) {
+    entry.box.addEventListener("change", apply);
+    entry.row.querySelector("[data-only]")?.addEventListener("click", () => {
+      for (const other of entries) {
+        if (other === entry || other.key || !entry.key) other.box.checked = other === entry;
+      }
+      apply();
+    });
+    for (const type of ["mouseenter", "focusin"]) entry.row.addEventListener(type, () => highlight(entry.item.hidden ? null : entry.item.id));
+  }
+  for (const type of ["mouseleave", "focusout"]) legend.querySelector(".entries")?.addEventListener(type, () => highlight(null));
+  legend.querySelector("[data-all]")?.addEventListener("click", () => {
+    for (const { box, row } of entries) box.checked ||= !row.hidden;
+    apply();
+  });
+  const search = /** @type {HTMLInputElement} */ (legend.querySelector('input[type="search"]'));
+  search.addEventListener("input", () => {
+    const words = search.value.toLowerCase().split(/\s+/);
+    for (const { row, item } of entries) {
+      const text = `${row.parentElement?.ariaLabel} ${item.name} ${item.note} ${item.id}`.toLowerCase();
+      row.hidden = !words.every((word) => text.includes(word));
+    }
+  });
+  legend.querySelector("summary")?.addEventListener("click", () => remember({ i_legend: legend.hasAttribute("open") ? "0" : "" }));
+}

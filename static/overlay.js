@@ -1,0 +1,199 @@
+// Paints what stands over a chart (guides, the noise band, labels that never
+// overlap) and exports the whole as a picture.
+
+/**
+ * @typedef {import("./chart.js").Chart} Chart
+ * @typedef {{x: number, y: number, width: number, height: number}} Box
+ */
+
+const LINE_HEIGHT = 15;
+const MAX_LINE_LABELS = 30;
+
+export function readTheme() {
+  const style = getComputedStyle(document.body);
+  const [ink, quiet, grid, edge, panel] = ["ink", "quiet", "grid", "edge", "panel"].map((name) => style.getPropertyValue(`--${name}`));
+  return { ink, quiet, grid, edge, panel, font: style.fontFamily, dark: matchMedia("(prefers-color-scheme: dark)").matches };
+}
+
+/** @param {number} value */
+export function formatTick(value) {
+  const [size, suffix] = /** @type {[number, string][]} */ ([[1e9, "B"], [1e6, "M"], [1e4, "k"]]).find(([from]) => Math.abs(value) >= from) ?? [1, ""];
+  const digits = String(Number((value / (suffix === "k" ? 1e3 : size)).toPrecision(6)));
+  return digits.replace(/^(-?\d)(\d{3})$/, "$1,$2") + suffix;
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ * @param {number} scale
+ */
+function prepare(canvas, width, height, scale) {
+  Object.assign(canvas, { width: width * scale, height: height * scale });
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.scale(scale, scale);
+  Object.assign(pen, { textBaseline: "middle", lineJoin: "round" });
+  return pen;
+}
+
+/** @param {Box} a @param {Box} b */
+const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+/** @param {Chart} chart */
+export function drawOverlay(chart) {
+  const { box, theme, data } = chart;
+  const width = chart.echarts.getWidth();
+  const pen = prepare(chart.overlay, width, chart.echarts.getHeight(), devicePixelRatio);
+  /** @type {Box[]} */
+  const taken = [];
+
+  /** @param {string} text @param {number} x @param {number} y @param {string} color */
+  const write = (text, x, y, color) => {
+    Object.assign(pen, { strokeStyle: theme.panel, fillStyle: color, lineWidth: 3 });
+    pen.setLineDash([]);
+    pen.strokeText(text, x, y);
+    pen.fillText(text, x, y);
+    taken.push({ x, y: y - LINE_HEIGHT / 2, width: pen.measureText(text).width, height: LINE_HEIGHT });
+  };
+  /** Gives the free place that costs least. @param {Box[]} places @param {(place: Box, rank: number) => number} cost */
+  const cheapest = (places, cost) =>
+    places
+      .filter((p) => p.x >= box.left && p.x + p.width <= width && p.y >= box.top - LINE_HEIGHT && p.y + p.height <= box.bottom && !taken.some((t) => overlap(t, p)))
+      .map((place, rank) => ({ place, cost: cost(place, rank) }))
+      .sort((a, b) => a.cost - b.cost)[0]?.place;
+
+  pen.font = `12px ${theme.font}`;
+  if (!data.names) write(data.option.yAxis[0].name ?? "", 12, 15, theme.quiet);
+  if (!chart.drawn.length) return write("Every series is off in the legend.", box.left + 20, box.top + 30, theme.quiet);
+  drawRules(chart, pen, write);
+
+  const ink = chart.drawn.flatMap(({ line, marks }) => [...dense(line), ...marks]);
+  const order = [...chart.drawn].sort((a, b) => chart.opacity(b.item) - chart.opacity(a.item));
+  pen.font = `600 11.5px ${theme.font}`;
+  for (const { item, line, marks, color } of data.lineLabels ? order.slice(0, MAX_LINE_LABELS) : []) {
+    const text = item.label || item.name;
+    const size = { width: pen.measureText(text).width + 11, height: LINE_HEIGHT };
+    const along = [...dense(line), ...(line.length > 1 ? [] : marks)].filter(([x, y]) => chart.inside(x, y));
+    const anchors = along.filter((_, i) => i % Math.ceil(along.length / 14) === 0);
+    const places = anchors.flatMap(([x, y]) => [[7, -19], [7, 4], [-7 - size.width, 4], [-7 - size.width, -19]].map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })));
+    const covered = (/** @type {Box} */ p) => ink.reduce((n, [x, y]) => n + Number(x > p.x - 3 && x < p.x + p.width + 3 && y > p.y - 3 && y < p.y + p.height + 3), 0);
+    const place = cheapest(places, (p, rank) => covered(p) + rank / 100);
+    if (!place) continue;
+    pen.globalAlpha = Math.min(1, chart.opacity(item) * 1.8);
+    write(text, place.x + 11, place.y + LINE_HEIGHT / 2, item.faded ? theme.quiet : theme.ink);
+    pen.fillStyle = color;
+    pen.fillRect(place.x, place.y + 3, 8, 8);
+    taken.push(place);
+  }
+
+  pen.font = `11.5px ${theme.font}`;
+  for (const { item, marks, color } of order) {
+    pen.globalAlpha = chart.opacity(item);
+    for (const [i, [x, y]] of marks.entries()) {
+      const { flagged, label } = item.marks[i];
+      if (!chart.inside(x, y)) continue;
+      if (flagged) {
+        Object.assign(pen, { strokeStyle: color, lineWidth: 1.5 });
+        pen.beginPath();
+        pen.arc(x, y, 8, 0, 2 * Math.PI);
+        pen.stroke();
+      }
+      if (!label) continue;
+      const size = { width: pen.measureText(label).width, height: LINE_HEIGHT };
+      const offsets = item.bar ? [[7, -7]] : [[-size.width / 2, -24], [11, -7], [-size.width / 2, 9], [-11 - size.width, -7]];
+      const place = cheapest(offsets.map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })), (_, rank) => rank);
+      if (place) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
+    }
+  }
+}
+
+/**
+ * Gives points along a line about every ten pixels.
+ * @param {([number, number] | null)[]} line
+ */
+function dense(line) {
+  /** @type {[number, number][]} */
+  const points = [];
+  for (const [i, to] of line.entries()) {
+    const from = line[i - 1] ?? to;
+    if (!to || !from) continue;
+    const steps = Math.min(100, Math.max(1, Math.round(Math.hypot(to[0] - from[0], to[1] - from[1]) / 10)));
+    for (let n = 1; n <= steps; n++) points.push([from[0] + ((to[0] - from[0]) * n) / steps, from[1] + ((to[1] - from[1]) * n) / steps]);
+  }
+  return points;
+}
+
+/**
+ * Draws the band, the guides and the names of rows.
+ * @param {Chart} chart
+ * @param {CanvasRenderingContext2D} pen
+ * @param {(text: string, x: number, y: number, color: string) => void} write
+ */
+function drawRules(chart, pen, write) {
+  const { box, theme, data } = chart;
+  const yOf = (/** @type {number} */ value) => chart.toPixel([1, value])[1];
+  if (data.band) {
+    const [top, bottom] = [Math.max(yOf(data.band), box.top), Math.min(yOf(-data.band), box.bottom)];
+    Object.assign(pen, { fillStyle: theme.edge, globalAlpha: 0.17 });
+    pen.fillRect(box.left, top, box.right - box.left, Math.max(0, bottom - top));
+    pen.globalAlpha = 1;
+  }
+  for (const { vertical, value, label } of data.band ? [{ vertical: false, value: 0, label: "" }] : data.guides) {
+    const [x, y] = vertical ? [chart.toPixel([value, 1])[0], box.top] : [box.left, yOf(value)];
+    if (!chart.inside(x, y)) continue;
+    Object.assign(pen, { strokeStyle: theme.quiet, lineWidth: 1 });
+    pen.setLineDash([4, 4]);
+    pen.beginPath();
+    pen.moveTo(x, y);
+    pen.lineTo(vertical ? x : box.right, vertical ? box.bottom : y);
+    pen.stroke();
+    write(label, Math.min(x + 5, box.right - pen.measureText(label).width), y + (vertical && !data.names ? 8 : -9), theme.quiet);
+  }
+  const every = Math.ceil((12 * (data.names?.length ?? 0)) / (box.bottom - box.top));
+  for (const [row, name] of (data.names ?? []).entries()) {
+    if (row % every) continue;
+    let text = name;
+    while (text.length > 2 && pen.measureText(text).width > box.left - 14) text = `${text.slice(0, -2)}…`;
+    write(text, box.left - 10 - pen.measureText(text).width, yOf(row), theme.ink);
+  }
+}
+
+/**
+ * Gives the chart as a picture with its title, legend, date and state.
+ * @param {Chart} chart
+ * @param {string} credit
+ */
+export function picture(chart, credit) {
+  const { theme, data } = chart;
+  const [plotWidth, plotHeight] = [chart.echarts.getWidth(), chart.echarts.getHeight()];
+  const entries = chart.drawn.filter(({ item }) => !item.bar);
+  const [width, header, columnWidth] = [Math.max(plotWidth, 760), 58, 370];
+  const columns = Math.floor((width - 16) / columnWidth);
+  const height = header + plotHeight + 20 * Math.ceil(entries.length / columns) + 36;
+  const canvas = document.createElement("canvas");
+  const pen = prepare(canvas, width, height, 2);
+  /** @param {string} text @param {number} x @param {number} y @param {string} font @param {string} color @param {number} room */
+  const write = (text, x, y, font, color, room) => {
+    Object.assign(pen, { font: `${font} ${theme.font}`, fillStyle: color });
+    pen.fillText(text, x, y, room);
+  };
+
+  pen.fillStyle = theme.panel;
+  pen.fillRect(0, 0, width, height);
+  write(data.title, 12, 20, "600 16px", theme.ink, width - 24);
+  write(data.stamp, 12, 42, "12px", theme.quiet, width - 24);
+  pen.drawImage(chart.echarts.renderToCanvas({ pixelRatio: 2 }), 0, header, plotWidth, plotHeight);
+  pen.drawImage(chart.overlay, 0, header, plotWidth, plotHeight);
+  for (const [i, { item, color, symbol }] of entries.entries()) {
+    pen.save();
+    pen.translate(12 + columnWidth * (i % columns), header + plotHeight + 20 * Math.floor(i / columns));
+    Object.assign(pen, { strokeStyle: color, fillStyle: color, lineWidth: 2 });
+    pen.setLineDash(item.dash ?? []);
+    pen.stroke(new Path2D("M0 7h30"));
+    pen.fill(new Path2D(symbol.replace("path://", "")));
+    write(`${item.label || item.name}  ${item.note}`, 38, 7, "12px", theme.ink, columnWidth - 46);
+    pen.restore();
+  }
+  write(credit, 12, height - 14, "11px", theme.quiet, width - 24);
+  return canvas.toDataURL("image/png");
+}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"fmt"
+)
+
+// Submission counts the official points of one configuration on one day.
+type Submission struct {
+	Model          string  `json:"model"`
+	Hardware       string  `json:"hardware"`
+	Framework      string  `json:"framework"`
+	Precision      string  `json:"precision"`
+	Spec           string  `json:"spec_method"`
+	Disagg         bool    `json:"disagg"`
+	Multinode      bool    `json:"is_multinode"`
+	PrefillGPUs    int     `json:"num_prefill_gpu"`
+	DecodeGPUs     int     `json:"num_decode_gpu"`
+	PrefillTP      int     `json:"prefill_tp"`
+	PrefillEP      int     `json:"prefill_ep"`
+	DecodeTP       int     `json:"decode_tp"`
+	DecodeEP       int     `json:"decode_ep"`
+	Date           string  `json:"date"`
+	Points         int     `json:"total_datapoints"`
+	Scenarios      int     `json:"distinct_sequences"`
+	Concurrencies  int     `json:"distinct_concurrencies"`
+	MaxConcurrency int     `json:"max_concurrency"`
+	Image          *string `json:"image"`
+}
+
+// Submissions lists them newest first, then largest first.
+func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
+	defer v.store.makeRoom()()
+	all := []Submission{}
+	var s Submission
+	err := eachRow(ctx, v.store.db.Load(), `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
+			num_prefill_gpu, num_decode_gpu, prefill_tp, prefill_ep, decode_tp, decode_ep, date::VARCHAR AS day,
+			count(*) AS points, count(DISTINCT (isl, osl)), count(DISTINCT conc), max(conc), max(image)
+		FROM points WHERE state = 'official' GROUP BY ALL) ORDER BY day DESC, points DESC, COLUMNS(*)`,
+		[]any{&s.Model, &s.Hardware, &s.Framework, &s.Precision, &s.Spec, &s.Disagg, &s.Multinode, &s.PrefillGPUs, &s.DecodeGPUs,
+			&s.PrefillTP, &s.PrefillEP, &s.DecodeTP, &s.DecodeEP, &s.Date, &s.Points, &s.Scenarios, &s.Concurrencies, &s.MaxConcurrency, &s.Image},
+		func() error {
+			all = append(all, s)
+			return nil
+		})
+	if err != nil {
+		return nil, fmt.Errorf("count submissions: %w", err)
+	}
+	return all, nil
+}
