@@ -15,6 +15,7 @@ let shownSearch = location.search;
 
 function start() {
   charts = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".chart"))].map((element) => new Chart(element));
+  performance.mark("chart-drawn");
   const main = charts.find(({ element }) => element.closest("figure.main"));
   const legend = document.getElementById("legend");
   if (main) connectZoom(main);

@@ -26,6 +26,8 @@ export class Chart {
     this.theme = readTheme();
     /** @type {string | null} */
     this.highlighted = null;
+    /** Whether the axes take in the context too. */
+    this.whole = false;
     /** @type {Drawn[]} what is on screen, in pixels */
     this.drawn = [];
     this.box = { left: 0, right: 0, top: 0, bottom: 0 };
@@ -72,7 +74,7 @@ export class Chart {
     const [width, height] = [this.echarts.getWidth(), this.echarts.getHeight()];
     const longestName = Math.max(0, ...(names ?? []).map((name) => name.length));
     this.box = {
-      left: names ? Math.min(20 + 6.6 * longestName, 0.45 * width) : 62,
+      left: names ? Math.min(24 + 7.2 * longestName, 0.45 * width) : 66,
       right: width - (items.some((item) => item.bar) ? 96 : 22),
       top: names ? 24 : 36,
       bottom: height - 48,
@@ -115,6 +117,21 @@ export class Chart {
     return /** @type {[number, number]} */ (this.echarts.convertToPixel({ gridIndex: 0 }, value));
   }
 
+  /**
+   * Frames a run and its baseline, which larger context would squeeze into a corner.
+   * @param {0 | 1} dimension
+   */
+  frame(dimension) {
+    const { items, option } = this.data;
+    /** @param {(item: Item) => boolean} test */
+    const largest = (test) =>
+      Math.max(0, ...items.map((item, i) => (item.hidden || !test(item) ? 0 : Math.max(0, ...(option.series[2 * i + 1].data ?? []).map(({ value }) => Number(value[dimension]))))));
+    const subject = largest((item) => !item.faded);
+    if (this.whole || !subject || largest(() => true) < 1.3 * subject) return {};
+    const step = 10 ** Math.floor(Math.log10(subject)) / 2;
+    return { max: Math.ceil((1.1 * subject) / step) * step };
+  }
+
   /** @param {0 | 1} dimension */
   axis(dimension) {
     const { option, zoom, names, suffixes } = this.data;
@@ -124,6 +141,7 @@ export class Chart {
     const time = given.type === "time";
     return {
       ...given,
+      ...(!zoom && given.type === "value" && this.frame(dimension)),
       ...(zoom && { min: zoom[2 * dimension], max: zoom[2 * dimension + 1] }),
       ...(time && { boundaryGap: ["2%", "2%"], minInterval: 864e5 }),
       splitNumber: Math.max(2, Math.round(dimension ? this.echarts.getHeight() / 90 : (this.box.right - this.box.left) / 120)),
@@ -257,9 +275,9 @@ export class Chart {
     this.zoomTo([left + dx / 2, top + 1.5 * dy], [right - 1.5 * dx, bottom - dy / 2]);
   }
 
-  /** @param {number[] | null} zoom */
-  setZoom(zoom) {
-    this.data.zoom = zoom;
+  /** @param {number[] | null} zoom @param {boolean} whole */
+  setZoom(zoom, whole = false) {
+    [this.data.zoom, this.whole] = [zoom, whole];
     this.draw();
     this.onZoom(zoom);
   }

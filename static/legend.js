@@ -30,8 +30,9 @@ export function connectZoom(chart) {
   reset.disabled = !chart.data.zoom;
   reset.addEventListener("click", () => chart.setZoom(null));
   document.querySelector('[data-zoom="in"]')?.addEventListener("click", () => chart.zoomIn());
+  document.querySelector('[data-zoom="all"]')?.addEventListener("click", () => chart.setZoom(null, true));
   chart.onZoom = (zoom) => {
-    reset.disabled = !zoom;
+    reset.disabled = !zoom && !chart.whole;
     remember({ zoom: zoom?.join(",") ?? "" });
   };
 }

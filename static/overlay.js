@@ -8,6 +8,8 @@
 
 const LINE_HEIGHT = 15;
 const MAX_LINE_LABELS = 30;
+const plainNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 });
+const compactNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4, notation: "compact" });
 
 export function readTheme() {
   const style = getComputedStyle(document.body);
@@ -17,9 +19,7 @@ export function readTheme() {
 
 /** @param {number} value */
 export function formatTick(value) {
-  const [size, suffix] = /** @type {[number, string][]} */ ([[1e9, "B"], [1e6, "M"], [1e4, "k"]]).find(([from]) => Math.abs(value) >= from) ?? [1, ""];
-  const digits = String(Number((value / (suffix === "k" ? 1e3 : size)).toPrecision(6)));
-  return digits.replace(/^(-?\d)(\d{3})$/, "$1,$2") + suffix;
+  return (Math.abs(value) >= 1e6 ? compactNumber : plainNumber).format(value).replace("-", "−");
 }
 
 /**
@@ -66,8 +66,15 @@ export function drawOverlay(chart) {
   if (!data.names) write(data.option.yAxis[0].name ?? "", 12, 15, theme.quiet);
   if (!chart.drawn.length) return write("Every series is off in the legend.", box.left + 20, box.top + 30, theme.quiet);
   drawRules(chart, pen, write);
+  const outside = chart.drawn.flatMap(({ marks }) => marks).filter(([x, y]) => !chart.inside(x, y)).length;
+  if (outside) {
+    const text = `${outside} ${outside === 1 ? "point lies" : "points lie"} outside this view`;
+    write(text, box.right - pen.measureText(text).width, width < 600 ? box.top + 8 : 15, theme.quiet);
+  }
 
   const ink = chart.drawn.flatMap(({ line, marks }) => [...dense(line), ...marks]);
+  /** Counts the bits of line that a label would hide. @param {Box} p */
+  const covered = (p) => ink.reduce((n, [x, y]) => n + Number(x > p.x - 3 && x < p.x + p.width + 3 && y > p.y - 3 && y < p.y + p.height + 3), 0);
   const order = [...chart.drawn].sort((a, b) => chart.opacity(b.item) - chart.opacity(a.item));
   pen.font = `600 11.5px ${theme.font}`;
   for (const { item, line, marks, color } of data.lineLabels ? order.slice(0, MAX_LINE_LABELS) : []) {
@@ -76,13 +83,14 @@ export function drawOverlay(chart) {
     const along = [...dense(line), ...(line.length > 1 ? [] : marks)].filter(([x, y]) => chart.inside(x, y));
     const anchors = along.filter((_, i) => i % Math.ceil(along.length / 14) === 0);
     const places = anchors.flatMap(([x, y]) => [[7, -19], [7, 4], [-7 - size.width, 4], [-7 - size.width, -19]].map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })));
-    const covered = (/** @type {Box} */ p) => ink.reduce((n, [x, y]) => n + Number(x > p.x - 3 && x < p.x + p.width + 3 && y > p.y - 3 && y < p.y + p.height + 3), 0);
     const place = cheapest(places, (p, rank) => covered(p) + rank / 100);
-    if (!place) continue;
-    pen.globalAlpha = Math.min(1, chart.opacity(item) * 1.8);
-    write(text, place.x + 11, place.y + LINE_HEIGHT / 2, item.faded ? theme.quiet : theme.ink);
+    // Context gets a name only where it is in nobody's way.
+    if (!place || (item.faded && item.id !== chart.highlighted && covered(place) > 1)) continue;
+    const leftOfLine = places.indexOf(place) % 4 >= 2;
+    pen.globalAlpha = Math.min(1, chart.opacity(item) * 2.4);
+    write(text, place.x + (leftOfLine ? 0 : 11), place.y + LINE_HEIGHT / 2, item.faded ? theme.quiet : theme.ink);
     pen.fillStyle = color;
-    pen.fillRect(place.x, place.y + 3, 8, 8);
+    pen.fillRect(leftOfLine ? place.x + place.width - 8 : place.x, place.y + 3, 8, 8);
     taken.push(place);
   }
 
@@ -101,8 +109,9 @@ export function drawOverlay(chart) {
       if (!label) continue;
       const size = { width: pen.measureText(label).width, height: LINE_HEIGHT };
       const offsets = item.bar ? [[7, -7]] : [[-size.width / 2, -24], [11, -7], [-size.width / 2, 9], [-11 - size.width, -7]];
-      const place = cheapest(offsets.map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })), (_, rank) => rank);
-      if (place) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
+      const place = cheapest(offsets.map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })), (p, rank) => covered(p) + rank / 100);
+      // In a crowd a step keeps its ring, and its figure waits for the legend or the tooltip.
+      if (place && !(flagged && data.lineLabels && item.id !== chart.highlighted && covered(place) > 1)) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
     }
   }
 }

@@ -189,7 +189,7 @@ const recentRuns = 24
 
 func runOption(run *result.Run) views.Option {
 	title := []rune(strings.TrimPrefix(run.Title, "Run Sweep - "))
-	return views.Option{Value: run.ID, Label: run.Date + " · " + run.ID + " " + string(title[:min(len(title), 40)])}
+	return views.Option{Value: run.ID, Label: run.Date + " · " + run.ID + " " + string(title[:min(len(title), 48)]) + choose(len(title) > 48, "…", "")}
 }
 
 // sideBySideField offers recent runs to draw beside each other.

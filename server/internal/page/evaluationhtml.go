@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -20,7 +21,10 @@ func (v *evaluation) html(ctx context.Context) (Output, error) {
 	}
 	v.q.EvalView = cmp.Or(v.q.EvalView, choose(v.overTime(), "time", "scores"))
 	v.q.EvalDate, v.q.RunDate = cmp.Or(v.q.EvalDate, v.q.RunDate), ""
-	p.Empty, p.Form = v.empty, makeForm(v.q, link.Evaluation, v.modelField(),
+	shown := v.q.With(func(q *link.Query) {
+		q.Precisions = choose(len(q.Precisions) == 0, distinct(v.tracks, precisionOf), q.Precisions)
+	})
+	p.Empty, p.Form = v.empty, makeForm(shown, link.Evaluation, v.modelField(),
 		selectField("e_bench", "Task", options(v.tasks, verbatim)), precisionField(v.ofScenario),
 		selectField("e_view", "Show", pairs("scores", "Scores by series", "concurrency", "Score against concurrency", "time", "Score over time")),
 		v.dateField("e_rundate", v.tracks), v.filterMenu(&loaded{}), v.runsMenu(rangeFields()...),
@@ -84,7 +88,7 @@ func (v *evaluation) figure() *views.Figure {
 
 	evals := slices.Clone(v.evals)
 	slices.SortStableFunc(evals, func(a, b *scored) int {
-		return cmp.Or(cmp.Compare(uint(a.place), uint(b.place)), v.compareHardware(a.Source.Hardware, b.Source.Hardware), cmp.Compare(a.id, b.id), a.Source.Conc-b.Source.Conc)
+		return cmp.Or(cmp.Compare(uint(a.place), uint(b.place)), v.compareHardware(a.Source.Hardware, b.Source.Hardware), curve.CompareKeys(a.key(), b.key()), a.Source.Conc-b.Source.Conc)
 	})
 	for len(evals) > 0 {
 		n := 1

@@ -64,10 +64,10 @@ func (v *inference) figure() *views.Figure {
 	f := curveFigure("chart", v.axes.Y.Label+" against "+strings.ToLower(v.axes.X.Label), v.axes)
 	f.Subtitle, f.LineLabels = v.subject(), v.q.LineLabels == link.On
 	f.X.Scale, f.Y.Scale = v.xScale(), choose(v.q.LogY, views.Log, views.Linear)
-	// A run's baseline follows it in the legend, ahead of the rest.
+	// A run's baseline follows it in the legend, and what is off comes last.
 	order := slices.Clone(v.curves)
 	slices.SortStableFunc(order, func(a, b *drawn) int {
-		rank := func(d *drawn) int { return choose(d.layer.kind == publishedLayer && !d.baseline, 1, 0) }
+		rank := func(d *drawn) int { return choose(d.layer.kind == publishedLayer && !d.baseline, choose(d.hidden, 2, 1), 0) }
 		return rank(a) - rank(b)
 	})
 	for _, d := range order {
@@ -121,10 +121,16 @@ func (v *inference) series(d *drawn) views.Series {
 		s.Style = s.Aged(float64(len(own)-1-slices.Index(own, d))/float64(max(len(own)-1, 1)), alone)
 		s.Group, s.Name, s.Note, s.Label = name, d.Run.Date, "run "+d.Run.ID, choose(alone, d.Run.Date, name+" · "+d.Run.Date)
 	case publishedLayer:
-		s.Group = v.hardware(d.Hardware).Vendor
+		s.Group = v.hardware(d.Hardware).Vendor + choose(d.hidden, ", more series", "")
 		s.Faded = !d.baseline && v.curves[0].layer.kind == runLayer
 		if d.baseline {
 			s.Group, s.Label = "Published, same series", name+" · published"
+			// Among several curves of one run, a shared colour pairs each with its baseline.
+			own := keep(v.curves, func(other *drawn) bool { return other.layer.kind == runLayer })
+			if at := slices.IndexFunc(own, func(other *drawn) bool { return other.CurveKey == d.CurveKey }); at >= 0 && len(v.named) == 1 && len(own) > 1 {
+				twin := v.series(own[at])
+				s.Color, s.DarkColor, s.Dash = twin.Color, twin.DarkColor, views.NeutralStyle().Dash
+			}
 		}
 		if d.Run.State == result.Staged {
 			s.Note = "staged"

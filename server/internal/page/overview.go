@@ -105,7 +105,9 @@ func (v *overviewPage) html() Output {
 		v.q.Reference = choose(slices.ContainsFunc(hardware, func(o views.Option) bool { return o.Value == "b200" }), "b200", hardware[0].Value)
 	}
 	p := views.Explorer{Heading: "Overview", Exports: exports(v.q, link.Compare, v.newestDate())}
-	p.Form = makeForm(v.q, link.Compare, scenarioField(v.offered), precisionField(v.ofScenario), targetField("Target, tok/s/user"),
+	precision := precisionField(v.ofScenario)
+	precision.Label += choose(len(v.q.Precisions) == 0, ": any", "")
+	p.Form = makeForm(v.q, link.Compare, scenarioField(v.offered), precision, targetField("Target, tok/s/user"),
 		selectField("i_metric", "Show", pairs("y_costh", "Cost per token", catalog.Throughput().Key, "Throughput per GPU")), v.tierField(),
 		selectField("ref", "Cells compare with", hardware), selectField("compare", "Change over", pairs("7d", "7 days", "30d", "30 days", "60d", "60 days", "90d", "90 days")),
 		v.dateField("g_rundate", v.tracks), v.sidesMenu(), v.filterMenu(&v.tally), v.runsMenu())
@@ -154,6 +156,7 @@ func (v *overviewPage) cell(model, hardware string, metric catalog.Metric) views
 	value, ok := c.at.Metric(metric)
 	if !ok {
 		cell.Text = choose(c.Reach == curve.Unreachable, "tops out at "+figure(deref(c.Fastest)), "no price")
+		cell.Tone = views.Quiet
 		return cell
 	}
 	cell.Text = bounded(value, c.Reach, metric.LowerIsBetter)

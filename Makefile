@@ -1,0 +1,65 @@
+# Building needs only Go and a C compiler. The other targets install what they
+# lack into .tools: npm packages with npm, programs from conda-forge with
+# micromamba, and Chromium from the system's packages.
+
+TOOLS := $(CURDIR)/.tools
+NODE := static/tooling/node_modules
+SHELL := /bin/bash
+export PATH := $(TOOLS)/lint/bin:$(TOOLS)/seaweedfs/bin:$(PATH)
+
+.PHONY: build test check lint race generate generated echarts bench spark chromium
+
+build:
+	go build -o curvehouse ./cmd/curvehouse
+
+# Everything but the race detector. Set CURVEHOUSE_REAL_DATA to test on real results too.
+test: lint generated check
+
+check: chromium $(NODE) $(TOOLS)/seaweedfs
+	go test ./...
+
+# The browser tests drive a separate binary, so the detector would see nothing in them.
+race: $(TOOLS)/seaweedfs
+	go test -race $$(go list ./... | grep -v /browsertest)
+
+lint: $(TOOLS)/lint $(NODE)
+	go vet -tags spark ./...
+	golangci-lint run --build-tags spark ./...
+	actionlint docs/examples/*.yml
+	$(NODE)/.bin/tsc --checkJs -p static/tooling
+	cd static && tooling/node_modules/.bin/eslint -c tooling/eslint.config.js .
+
+generate: echarts
+	go tool templ fmt views
+	go tool templ generate -path views
+
+generated: $(NODE)
+	@sums() { cksum views/* static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
+	diff <(echo "$$before") <(sums) || { echo "Generated files were out of date; commit the new ones."; exit 1; }
+
+echarts: $(NODE)
+	cd static/tooling && node_modules/.bin/esbuild echarts.js --bundle --minify --format=esm --legal-comments=none \
+		--log-level=warning --define:process.env.NODE_ENV='"production"' --outfile=../vendor/echarts.js
+	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
+
+bench: chromium
+	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench $(BENCH)
+
+spark: $(TOOLS)/spark
+	PATH=$(TOOLS)/spark/bin:$$PATH go test -count=1 -tags spark -run TestSpark ./cmd/curvehouse
+
+$(NODE): static/tooling/package-lock.json
+	cd static/tooling && npm ci --no-audit --no-fund --ignore-scripts
+	touch $@
+
+packages_lint := golangci-lint=2.12.2 actionlint
+packages_seaweedfs := seaweedfs
+packages_spark := pyspark=4.1.2 openjdk=17
+
+$(TOOLS)/%:
+	@command -v micromamba >/dev/null || { echo "Install micromamba; it fetches $(packages_$*)."; exit 1; }
+	micromamba create -y -q -p $@ -c conda-forge $(packages_$*)
+
+chromium:
+	@test -n "$$CHROMIUM" || command -v chromium chromium-browser google-chrome >/dev/null || { \
+		sudo=$$(test $$(id -u) = 0 || echo sudo); $$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; }

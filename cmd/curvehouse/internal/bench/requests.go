@@ -1,0 +1,164 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/rig"
+)
+
+const connections = 16
+
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections, DisableCompression: true}}
+
+// fetch sends a request and copies its answer, still compressed, to w.
+func fetch(w io.Writer, method, url string, body io.Reader) (gzipped bool) {
+	request := must(http.NewRequest(method, url, body))
+	request.Header.Set("Accept-Encoding", "gzip")
+	if method == http.MethodPost {
+		request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
+	}
+	response, err := client.Do(request)
+	check(err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		check(fmt.Errorf("%s %s: %s", method, url, response.Status))
+	}
+	must(io.Copy(w, response.Body))
+	return response.Header.Get("Content-Encoding") == "gzip"
+}
+
+func (b *bench) call(method, path string, body io.Reader) {
+	fetch(io.Discard, method, b.server.URL+path, body)
+}
+
+func (b *bench) get(path string) { b.call(http.MethodGet, path, nil) }
+
+func (b *bench) read(path string) []byte {
+	var body bytes.Buffer
+	if fetch(&body, http.MethodGet, b.server.URL+path, nil) {
+		return must(io.ReadAll(must(gzip.NewReader(&body))))
+	}
+	return body.Bytes()
+}
+
+// nightlyRuns gives the generated runs of the newest night: one for each model.
+func (b *bench) nightlyRuns() []gjson.Result {
+	runs := gjson.GetBytes(b.read("/api/v1/runs?state=official"), "runs").Array()
+	date := runs[0].Get("date").String()
+	return slices.DeleteFunc(runs, func(run gjson.Result) bool { return run.Get("date").String() != date })
+}
+
+// benchmarksPath asks for the model whose rows are nearest to 600.
+func (b *bench) benchmarksPath() string {
+	off := func(run gjson.Result) int { return int(math.Abs(run.Get("points").Float() - 600)) }
+	return "/api/v1/benchmarks?model=" + slices.MinFunc(b.nightlyRuns(), func(x, y gjson.Result) int { return off(x) - off(y) }).Get("models.0").String()
+}
+
+// measurePages asks a fresh server for each page under a new URL, so no answer
+// comes from its cache, for every model and scenario in turn.
+func (b *bench) measurePages() {
+	b.restart()
+	runs := b.nightlyRuns()
+	points := make([]string, len(runs))
+	for i, run := range runs {
+		points[i] = gjson.GetBytes(b.read("/api/v1/runs/"+run.Get("id").String()+"/points"), "3.id").String()
+	}
+	b.restart()
+	var all []float64
+	for _, page := range []string{"/inference", "/inference?unofficialRun=", "/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical", "/runs", "/runs/", "/points/"} {
+		times := repeat(60, func(i int) float64 {
+			run := runs[i%len(runs)]
+			path, query := page, fmt.Sprintf("g_model=%s&i_seq=%s&n=%d", run.Get("models.0"), []string{"8k/1k", "1k/1k"}[i/len(runs)%2], i)
+			switch page {
+			case "/inference?unofficialRun=", "/runs/":
+				path += run.Get("id").String()
+			case "/points/":
+				path += points[i%len(runs)]
+			case "/runs":
+				query = fmt.Sprintf("page=%d&n=%d", 1+i%3, i)
+			}
+			separator := map[bool]string{true: "&", false: "?"}[strings.Contains(path, "?")]
+			return timed(func() { b.get(path + separator + query) })
+		})
+		all = append(all, times...)
+		b.report("`"+regexp.MustCompile(`[=/]$`).ReplaceAllString(page, "${0}ID")+"`, not cached: median, p95, worst", "%.0f, %.0f, %.0f ms", median(times), quantile(times, 0.95), slices.Max(times))
+	}
+	b.report("All of these pages, not cached: p95", "%.0f ms", quantile(all, 0.95))
+	b.get("/inference")
+	b.report("`/inference`, cached", "%.2f ms", median(repeat(200, func(int) float64 { return timed(func() { b.get("/inference") }) })))
+	rate(b.server.URL + b.benchmarksPath())
+	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", b.server.PID()))))
+	b.report("Peak memory over those pages and the API under load", "%d MB", must(strconv.Atoi(string(peak[1])))*1024/1e6)
+}
+
+// rate gives the requests a second that some connections get in two seconds.
+func rate(url string) float64 {
+	var done atomic.Int64
+	var clients sync.WaitGroup
+	end := time.Now().Add(2 * time.Second)
+	took := timed(func() {
+		for range connections {
+			clients.Go(func() {
+				for ; time.Now().Before(end); done.Add(1) {
+					fetch(io.Discard, http.MethodGet, url, nil)
+				}
+			})
+		}
+		clients.Wait()
+	})
+	return 1000 * float64(done.Load()) / took
+}
+
+func (b *bench) measureAPI() {
+	b.restart()
+	path := b.benchmarksPath()
+	b.report("`/api/v1/benchmarks`, first request after a start", "%.0f ms", timed(func() { b.get(path) }))
+	var body bytes.Buffer
+	fetch(&body, http.MethodGet, b.server.URL+path, nil)
+	file := filepath.Join(b.data, "answer.gz")
+	check(os.WriteFile(file, body.Bytes(), 0o600))
+	bare := must(rig.Serve(must(os.Executable()), nil, "-bare", file))
+	defer func() { check(bare.Stop()) }()
+	var ratios []float64
+	ours := repeat(5, func(int) float64 {
+		own := rate(b.server.URL + path)
+		ratios = append(ratios, own/rate(bare.URL))
+		return own
+	})
+	b.report(fmt.Sprintf("`/api/v1/benchmarks`, %d rows, gzip, %d connections, cached", gjson.GetBytes(b.read(path), "#").Int(), connections),
+		"%.0f requests/s, %.2f of a bare handler", median(ours), median(ratios))
+}
+
+// serveBare sends the same bytes with nothing else to do.
+func serveBare(file string) {
+	body, listener := must(os.ReadFile(file)), must(net.Listen("tcp", "127.0.0.1:0"))
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM)
+	fmt.Println("at http://" + listener.Addr().String())
+	go func() {
+		check(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+			_, _ = w.Write(body)
+		})))
+	}()
+	<-stop
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/demo"
+	"github.com/curvehouse/curvehouse/ingest/github/standin"
+)
+
+// configurations are measured again every night, in one run for each model.
+const configurations = 3000
+
+// generate imports nightly runs until the warehouse has so many points, unless
+// an earlier benchmark has done so.
+func (b *bench) generate(points int) {
+	done := filepath.Join(b.data, "generated")
+	if _, err := os.Stat(done); err == nil {
+		return
+	}
+	check(os.RemoveAll(b.data))
+	b.restart()
+	nights := (points + configurations - 1) / configurations
+	log.Printf("generating %d nights of %d points", nights, configurations)
+	type run struct {
+		query string
+		zip   []byte
+	}
+	runs := make(chan run, 8)
+	go func() {
+		defer close(runs)
+		for night := range nights {
+			byModel := map[string][]string{}
+			for _, row := range gjson.ParseBytes(demo.Nightly(night, configurations)).Array() {
+				model := row.Get("infmax_model_prefix").String()
+				byModel[model] = append(byModel[model], row.Raw)
+			}
+			for i, model := range slices.Sorted(maps.Keys(byModel)) {
+				runs <- run{fmt.Sprintf("run_id=%d&date=%s", 8_000_000_000+100*night+i, time.Now().AddDate(0, 0, night-nights).Format(time.DateOnly)),
+					standin.Zip(map[string]string{"agg_bmk.json": "[" + strings.Join(byModel[model], ",") + "]"})}
+			}
+		}
+	}()
+	for r := range runs {
+		b.call(http.MethodPost, "/api/v1/imports?as=official&name=results_bmk.zip&label=Generated&"+r.query, bytes.NewReader(r.zip))
+	}
+	b.stop()
+	check(os.WriteFile(done, []byte("Every number here is generated.\n"), 0o600))
+}
+
+func (b *bench) measureStart() {
+	b.report("Start to ready", "%.0f ms", median(repeat(5, func(int) float64 {
+		b.stop()
+		return timed(func() { b.restart(); b.get("/readyz") })
+	})))
+}
+
+// measureIngest adds runs, and then retracts them so that the next benchmark
+// finds the same curves.
+func (b *bench) measureIngest() {
+	b.restart()
+	next := time.Now().UnixMilli()
+	var added []int64
+	add := func(run standin.Run) int64 {
+		next++
+		run.ID, added = next, append(added, next)
+		return b.github.AddRun(run).ID
+	}
+	benchmarks := b.benchmarksPath()
+	b.get(benchmarks)
+	var first []float64
+	b.report("Ingest of a 1,000-row run", "%.0f ms", median(repeat(9, func(i int) float64 {
+		id := add(standin.Official(standin.Run{Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", demo.Nightly(int(next%1e6)+i, 1000))}}))
+		took := timed(func() { b.call(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/ingest", id), nil) })
+		first = append(first, timed(func() { b.get(benchmarks) }))
+		return took
+	})))
+	b.report("`/api/v1/benchmarks`, first request after new data", "%.0f ms", median(first))
+
+	firstView := func(jobs int, aggregate bool) float64 {
+		rows := make([]standin.Row, jobs)
+		for i := range rows {
+			rows[i] = standin.FixedRow(i+1, float64(next%1000+100)+float64(10*i), 400/float64(i+1))
+		}
+		run := standin.Run{Artifacts: standin.JobResults(rows...), Jobs: slices.Repeat([]standin.Job{{Name: "benchmark"}}, jobs)}
+		if aggregate {
+			run.Artifacts = append(run.Artifacts, standin.Results(rows...))
+		}
+		path := fmt.Sprint("/inference?unofficialRun=", add(run))
+		return timed(func() {
+			for !bytes.Contains(b.read(path), []byte(`id="chart"`)) {
+				time.Sleep(150 * time.Millisecond) // as the progress page does
+			}
+		})
+	}
+	b.github.SetLatency(100 * time.Millisecond)
+	b.report("First view of a run: 300 artifacts and an aggregate", "%.0f ms", median(repeat(3, func(int) float64 { return firstView(300, true) })))
+	b.report("First view of a run: 50 artifacts and none", "%.0f ms", median(repeat(3, func(int) float64 { return firstView(50, false) })))
+	b.github.SetLatency(0)
+	for _, id := range added {
+		b.call(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/retract?reason=benchmark", id), nil)
+	}
+}
+
+func (b *bench) measureRebuild() {
+	b.restart()
+	var points float64
+	for line := range strings.Lines(string(b.read("/metrics"))) {
+		if value, ok := strings.CutPrefix(line, "curvehouse_points "); ok {
+			points = gjson.Parse(value).Float()
+		}
+	}
+	b.stop()
+	took := timed(func() { check(exec.Command(b.binary, "rebuild", "--data", b.data, "--github-url", b.github.URL).Run()) })
+	b.report("Rebuild", "%.0f points/s", 1000*points/took)
+}

@@ -1,0 +1,180 @@
+package browsertest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/rig"
+)
+
+// The demo's runs, by their stories.
+const (
+	agenticOnlyRun = "9000000116"
+	failingEvalRun = "9000000111"
+	outOfMemoryRun = "9000000106"
+	unstagedRun    = "9000000109"
+	topologyRun    = "9000000113"
+)
+
+var (
+	site    string
+	browser context.Context
+)
+
+func TestMain(m *testing.M) {
+	if _, err := rig.Chromium(); err != nil && os.Getenv("CI") == "" {
+		fmt.Println("skipped:", err)
+		return
+	}
+	if err := withDemo(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func withDemo(m *testing.M) error {
+	dir, err := os.MkdirTemp("", "curvehouse-browser-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	binary, err := rig.Build(dir)
+	if err != nil {
+		return err
+	}
+	demo, err := rig.Serve(binary, nil, "serve", "--demo")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = demo.Stop() }()
+	var stop func()
+	if browser, stop, err = rig.Browser(context.Background()); err != nil {
+		return err
+	}
+	defer stop()
+	site = demo.URL
+	m.Run()
+	return nil
+}
+
+// tab is a page in a profile of its own. Anything that reaches its console,
+// which includes a violation of the content policy, fails the test.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func newTab(t *testing.T) tab {
+	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
+	page := tab{t, ctx}
+	page.do(chromedp.EmulateViewport(1440, 900))
+	var listening sync.WaitGroup
+	messages := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range messages {
+			if err == nil {
+				t.Errorf("console: %+v", message)
+			}
+		}
+	})
+	t.Cleanup(func() { closeTab(); cancel(); listening.Wait() })
+	return page
+}
+
+func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.Helper()
+	if err := chromedp.Do(p.ctx, steps...); err != nil {
+		p.Fatal(err)
+	}
+}
+
+func eval[T any](p tab, script string) T {
+	p.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	if err != nil {
+		p.Fatalf("%.200s: %v", script, err)
+	}
+	return value
+}
+
+// until waits for a condition, across any navigation.
+func (p tab) until(condition string) {
+	p.Helper()
+	for end := time.Now().Add(30 * time.Second); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+		if met, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("!!("+condition+")")); met {
+			return
+		}
+	}
+	p.Fatalf("never true at %s: %s\n%.600s", eval[string](p, "location.href"), condition, p.text("main"))
+}
+
+const settled = `document.readyState === "complete" && !document.querySelector(".loading, [data-busy], .chart:not([data-ready=true])")`
+
+func (p tab) open(path string) tab {
+	p.Helper()
+	p.do(chromedp.Navigate(site + path))
+	p.until(settled)
+	return p
+}
+
+func (p tab) reload() {
+	p.Helper()
+	p.do(chromedp.Reload())
+	p.until(settled)
+}
+
+func (p tab) click(selector string) {
+	p.Helper()
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// choose changes a menu and waits for the page that follows.
+func (p tab) choose(id, value string) {
+	p.Helper()
+	eval[bool](p, fmt.Sprintf(`{ const menu = document.getElementById(%q); menu.value = %q; menu.dispatchEvent(new Event("change", {bubbles: true})) }`, id, value))
+	p.until(fmt.Sprintf(`new URLSearchParams(location.search).get(%q) === %q && %s`, id, value, settled))
+}
+
+func (p tab) text(selector string) string {
+	p.Helper()
+	return eval[string](p, fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.textContent).join("\n")`, selector))
+}
+
+func (p tab) wantText(selector string, parts ...string) {
+	p.Helper()
+	got := p.text(selector)
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			p.Errorf("%s lacks %q in %.500q", selector, part, got)
+		}
+	}
+}
+
+// ticked lists the legend's entries that are on.
+func (p tab) ticked() string {
+	return eval[string](p, `[...document.querySelectorAll(".entry:has(:checked)")].map(e => e.dataset.item).sort().join(" ")`)
+}
+
+// pixels fingerprints what the main chart's canvas shows.
+func (p tab) pixels() string {
+	return eval[string](p, `document.querySelector("#chart canvas").toDataURL()`)
+}
+
+func (p tab) theme(name string) {
+	p.Helper()
+	params := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}}}
+	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, params); err != nil {
+		p.Fatal(err)
+	}
+}
+
+func (p tab) signIn() tab { return p.open("/login?token=" + rig.AdminToken) }
