@@ -12,26 +12,15 @@ import (
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/result/resulttest"
 )
-
-func realPath(t *testing.T, name string) string {
-	t.Helper()
-	root := os.Getenv("CURVEHOUSE_REAL_DATA")
-	if _, err := os.Stat(root); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatalf("CURVEHOUSE_REAL_DATA must name the folder of real results in CI: %v", err)
-		}
-		t.Skip("CURVEHOUSE_REAL_DATA is not set")
-	}
-	return filepath.Join(root, name)
-}
 
 // realFiles reads files and folders as an import does.
 func realFiles(t *testing.T, names ...string) []File {
 	t.Helper()
 	var files []File
 	for _, name := range names {
-		root := realPath(t, name)
+		root := resulttest.RealPath(t, name)
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			relative := filepath.ToSlash(strings.TrimPrefix(path, filepath.Dir(root)+string(filepath.Separator)))
 			if err != nil || entry.IsDir() || !WantedPath(relative) {
@@ -91,7 +80,7 @@ func TestRealRowCounts(t *testing.T) {
 }
 
 func TestRealAggregatesKeepEveryRow(t *testing.T) {
-	paths, _ := filepath.Glob(realPath(t, "runs/2*/results_bmk/agg_bmk.json"))
+	paths, _ := filepath.Glob(resulttest.RealPath(t, "runs/2*/results_bmk/agg_bmk.json"))
 	same(t, 15, len(paths))
 	for _, path := range paths {
 		name := "runs/" + filepath.Base(filepath.Dir(filepath.Dir(path)))

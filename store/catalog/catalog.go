@@ -7,6 +7,7 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -115,22 +116,32 @@ func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 	overlay(&err, "models", &out.Models, file.Models, func(m Model) string { return m.Key })
 	overlay(&err, "frameworks", &out.Frameworks, file.Frameworks, func(f Framework) string { return f.Key })
 	overlay(&err, "precisions", &out.Precisions, file.Precisions, func(p Precision) string { return p.Key })
+	out.Thresholds = map[string]float64{}
+	maps.Copy(out.Thresholds, c.Thresholds)
+	maps.Copy(out.Thresholds, file.Thresholds)
 	if err == nil {
-		err = out.check()
+		err = errors.Join(out.checkHardware(), out.checkThresholds(),
+			checkAliases(out.Hardware, func(h Hardware) (string, []string) { return h.Key, h.Aliases }),
+			checkAliases(out.Models, func(m Model) (string, []string) { return m.Key, m.Aliases }),
+			checkAliases(out.Frameworks, func(f Framework) (string, []string) { return f.Key, f.Aliases }),
+			checkAliases(out.Precisions, func(p Precision) (string, []string) { return p.Key, p.Aliases }))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("catalog: %w", err)
 	}
-	out.Thresholds = map[string]float64{}
-	maps.Copy(out.Thresholds, c.Thresholds)
-	maps.Copy(out.Thresholds, file.Thresholds)
 	return &out, nil
 }
 
 func decodeStrict[T any](data []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("there is text after the closing brace")
+	}
+	return nil
 }
 
 // overlay applies patches to a copy of entries, unless an earlier step failed.
@@ -172,7 +183,40 @@ func patched[T any](known T, patch []byte) (merged T, err error) {
 
 var colorPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
 
-func (c *Catalog) check() error {
+// checkAliases refuses an alias that no row could ever be given.
+func checkAliases[T any](entries []T, names func(T) (key string, aliases []string)) error {
+	owners := map[string]string{}
+	for _, entry := range entries {
+		key, aliases := names(entry)
+		for _, alias := range aliases {
+			if alias == "" || alias != lower(alias) {
+				return fmt.Errorf("%s: alias %q must be a lower-case name", key, alias)
+			}
+			if owner, taken := owners[alias]; taken && owner != key {
+				return fmt.Errorf("%s: alias %q belongs to %s", key, alias, owner)
+			}
+			owners[alias] = key
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) checkThresholds() error {
+	tables := []map[string]float64{c.Thresholds}
+	for _, m := range c.Models {
+		tables = append(tables, m.Thresholds)
+	}
+	for _, table := range tables {
+		for task, threshold := range table {
+			if threshold < 0 || threshold > 1 {
+				return fmt.Errorf("threshold %v of %s: a score is from 0 to 1", threshold, task)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) checkHardware() error {
 	for _, h := range c.Hardware {
 		if !colorPattern.MatchString(h.Color) || !colorPattern.MatchString(h.DarkColor) {
 			return fmt.Errorf("hardware %s: a colour is written #rrggbb", h.Key)

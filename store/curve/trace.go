@@ -226,7 +226,8 @@ func Leader(traces []*Trace) *Trace {
 			drawn = append(drawn, t)
 		}
 	}
-	lo, hi, shared := Overlap(drawn...)
+	lo, hi, _ := Overlap(drawn...)
+	shared := hi >= lo // a lone point meets the others at its own x
 	var leader *Trace
 	var leading float64
 	for _, t := range drawn {

@@ -180,6 +180,8 @@ func lostCoverage(run, baseline *curve.Trace) string {
 		_, oldTop := baseline.Range()
 		fall("peak throughput", "tok/s/GPU", run.Frontier[0].Y, baseline.Frontier[0].Y)
 		fall("top interactivity", "tok/s/user", top, oldTop)
+	} else if len(baseline.Frontier) > 0 {
+		losses = append(losses, "no point has an interactivity, so the curve leaves the chart")
 	}
 	if 4*len(run.Points) < 3*len(baseline.Points) {
 		losses = append(losses, fmt.Sprintf("%d points become %d", len(baseline.Points), len(run.Points)))

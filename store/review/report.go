@@ -93,5 +93,5 @@ func (r *Review) Markdown(link string, limit int) string {
 		line("%s| %s | %s | %s | %s | %s |", pick(i == 0, "\n| Verdict | Change | Curve | Baseline | Effect |\n|---|--:|---|---|---|\n", ""),
 			c.Verdict.Title(), c.Change(), Literal(c.Label), c.baselineName(), Literal(c.Effect()))
 	}
-	return out.String() + pick(full, cut, "")
+	return out.String() + pick(full && len(cut) <= limit, cut, "")
 }

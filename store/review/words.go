@@ -119,7 +119,7 @@ func (r *Review) changes(curves []Curve) string {
 	}
 	lo, hi := Percent(slices.Min(changes)), Percent(slices.Max(changes))
 	text := pick(lo == hi, lo, lo+" to "+hi) + " throughput per GPU " + basis
-	if len(curves) == 1 && math.Abs(changes[0]) <= r.Band {
+	if len(curves) == 1 && math.Abs(changes[0]) <= r.Band && curves[0].Spread() != "" {
 		text += " (" + curves[0].Spread() + ")"
 	}
 	return text
