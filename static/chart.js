@@ -144,7 +144,7 @@ export class Chart {
       ...(!zoom && given.type === "value" && this.frame(dimension)),
       ...(zoom && { min: zoom[2 * dimension], max: zoom[2 * dimension + 1] }),
       ...(time && { boundaryGap: ["2%", "2%"], minInterval: 864e5 }),
-      splitNumber: Math.max(2, Math.round(dimension ? this.echarts.getHeight() / 90 : (this.box.right - this.box.left) / 120)),
+      splitNumber: Math.max(time || names ? 2 : 4, Math.round(dimension ? this.echarts.getHeight() / 90 : (this.box.right - this.box.left) / 120)),
       name: dimension ? "" : given.name,
       nameTextStyle: { color: quiet },
       axisLine: { show: !dimension, onZero: false, lineStyle: { color: edge } },

@@ -72,9 +72,7 @@ export function drawOverlay(chart) {
     write(text, box.right - pen.measureText(text).width, width < 600 ? box.top + 8 : 15, theme.quiet);
   }
 
-  const ink = chart.drawn.flatMap(({ line, marks }) => [...dense(line), ...marks]);
-  /** Counts the bits of line that a label would hide. @param {Box} p */
-  const covered = (p) => ink.reduce((n, [x, y]) => n + Number(x > p.x - 3 && x < p.x + p.width + 3 && y > p.y - 3 && y < p.y + p.height + 3), 0);
+  const covered = inkCounter(chart.drawn.flatMap(({ line, marks }) => [...dense(line), ...marks]), width, box.bottom);
   const order = [...chart.drawn].sort((a, b) => chart.opacity(b.item) - chart.opacity(a.item));
   pen.font = `600 11.5px ${theme.font}`;
   for (const { item, line, marks, color } of data.lineLabels ? order.slice(0, MAX_LINE_LABELS) : []) {
@@ -114,6 +112,30 @@ export function drawOverlay(chart) {
       if (place && !(flagged && data.lineLabels && item.id !== chart.highlighted && covered(place) > 1)) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
     }
   }
+}
+
+/**
+ * Gives a function that counts the bits of line under a box. Running sums over
+ * a grid make each count four look-ups, as every label tries dozens of places.
+ * @param {[number, number][]} ink
+ * @param {number} width
+ * @param {number} height
+ */
+function inkCounter(ink, width, height) {
+  const CELL = 4;
+  const [columns, rows] = [Math.ceil(width / CELL) + 2, Math.ceil(Math.max(height, 0) / CELL) + 2];
+  const sums = new Int32Array(columns * rows);
+  /** @param {number} x @param {number} y */
+  const cell = (x, y) => Math.min(Math.max(Math.ceil(y / CELL), 0), rows - 1) * columns + Math.min(Math.max(Math.ceil(x / CELL), 0), columns - 1);
+  for (const at of ink) sums[cell(at[0], at[1])]++;
+  for (let row = 0, i = 0; row < rows; row++) {
+    for (let column = 0, across = 0; column < columns; column++, i++) {
+      across += sums[i];
+      sums[i] = across + (row ? sums[i - columns] : 0);
+    }
+  }
+  return (/** @type {Box} */ { x, y, width: w, height: h }) =>
+    sums[cell(x + w, y + h)] - sums[cell(x - CELL, y + h)] - sums[cell(x + w, y - CELL)] + sums[cell(x - CELL, y - CELL)];
 }
 
 /**

@@ -110,6 +110,7 @@ func (v *inference) series(d *drawn) views.Series {
 		style := views.RunStyle(d.layer.place, slices.Index(named, d))
 		if len(named) > link.MaxRuns { // too many for colours of their own
 			style.Color, style.DarkColor = s.Color, s.DarkColor
+			style.Symbol = choose(named[len(named)-1].layer.place == 0, s.Symbol, style.Symbol)
 		}
 		s.Style, s.Group, s.Label = style, d.layer.name, name+" · "+d.layer.tag
 		if d.layer.kind == runLayer {
