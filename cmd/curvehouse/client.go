@@ -39,20 +39,22 @@ type client struct {
 // withClient calls use with a client of --server, of the server that runs on
 // the data folder, or else of one started for this command alone.
 func (a *app) withClient(ctx context.Context, use func(*client) error) error {
-	c := &client{http: &http.Client{}, base: a.server, stderr: a.stderr, site: cmp.Or(a.publicURL, a.server, "http://"+defaultAddress), actor: a.getenv("GITHUB_ACTOR")}
+	c := &client{http: &http.Client{CheckRedirect: refuseRedirect}, base: a.server, stderr: a.stderr, site: cmp.Or(a.publicURL, a.server, "http://"+defaultAddress), actor: a.getenv("GITHUB_ACTOR")}
 	if me, err := user.Current(); err == nil {
 		c.actor = cmp.Or(c.actor, me.Username)
 	}
 	if a.server != "" {
 		c.token = a.getenv("CURVEHOUSE_ADMIN_TOKEN")
+		a.noteIgnoredFlags()
 		return use(c)
+	}
+	if a.startsEmpty() {
+		fmt.Fprintf(a.stderr, "Starting a new data folder, %s; name another with --data.\n", a.data)
 	}
 	for deadline, told := time.Now().Add(lockPatience), false; ; time.Sleep(50 * time.Millisecond) {
 		if conn, err := dialSocket(ctx, a.data); err == nil {
 			_ = conn.Close()
-			if a.catalog != "" {
-				fmt.Fprintln(a.stderr, "The running server's catalog is in force; restart it with --catalog to change that.")
-			}
+			a.noteIgnoredFlags()
 			return use(c.through(a.data))
 		}
 		err := a.withOwnServer(ctx, c, use)
@@ -64,6 +66,17 @@ func (a *app) withClient(ctx context.Context, use func(*client) error) error {
 			told = true
 		}
 	}
+}
+
+func (a *app) noteIgnoredFlags() {
+	for _, name := range a.serverOnly {
+		fmt.Fprintf(a.stderr, "The running server's own --%s is in force; restart it to change that.\n", name)
+	}
+}
+
+// refuseRedirect keeps a change from being turned into a GET, which does nothing.
+func refuseRedirect(next *http.Request, _ []*http.Request) error {
+	return fmt.Errorf("it redirects to %s://%s; give --server the final address", next.URL.Scheme, next.URL.Host)
 }
 
 // through points the client at the socket in a folder.
@@ -146,7 +159,9 @@ func (c *client) copy(ctx context.Context, w io.Writer, path string) error {
 func get[T any](ctx context.Context, c *client, path string) (value T, err error) {
 	var body strings.Builder
 	if err = c.copy(ctx, &body, path); err == nil {
-		err = json.Unmarshal([]byte(body.String()), &value)
+		if err = json.Unmarshal([]byte(body.String()), &value); err != nil {
+			err = fmt.Errorf("%s does not answer as Curvehouse does: %w", c.base, err)
+		}
 	}
 	return value, err
 }

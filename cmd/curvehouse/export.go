@@ -2,8 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
-	"encoding/json"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,14 +11,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/store"
-	"github.com/curvehouse/curvehouse/store/result"
-	"github.com/curvehouse/curvehouse/store/review"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -40,7 +36,14 @@ func (a *app) exportCommand() *cobra.Command {
 		if ending := strings.TrimPrefix(filepath.Ext(*out), "."); *format == "" && (ending == "json" || ending == "parquet") {
 			*format = ending
 		}
-		return errors.Join(oneOf("format", *format, "", "csv", "json", "parquet"), oneOf("table", *values["table"], "points", "evals"),
+		var errs []error
+		for i := range *lists["run"] {
+			errs = append(errs, parseRuns(&(*lists["run"])[i]))
+		}
+		if rest, ok := strings.CutPrefix(*out, "s3://"); ok && !isLake(*format, *out) && (!strings.Contains(rest, "/") || strings.HasSuffix(rest, "/")) {
+			errs = append(errs, errors.New("--out needs an object's name, as in s3://bucket/points.csv, or --format parquet for a lake"))
+		}
+		return errors.Join(errors.Join(errs...), oneOf("format", *format, "", "csv", "json", "parquet"), oneOf("table", *values["table"], "points", "evals"),
 			oneOf("state", *values["state"], "", "official", "staged", "unofficial", "retracted", "all"), checkDays("from", *values["from"], "to", *values["to"]))
 	}, func(ctx context.Context, c *client, _ []string) error {
 		query := url.Values{}
@@ -51,7 +54,7 @@ func (a *app) exportCommand() *cobra.Command {
 			query.Set(name, *value)
 		}
 		write := func(w io.Writer) error { return c.copy(ctx, w, "/api/v1/export?"+query.Encode()) }
-		lake := *format == "parquet" && filepath.Ext(*out) != ".parquet"
+		lake := isLake(*format, *out)
 		switch {
 		case *out == "" || *out == "-":
 			return write(a.stdout)
@@ -63,14 +66,19 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
+func isLake(format, out string) bool { return format == "parquet" && filepath.Ext(out) != ".parquet" }
+
 // writeWhole leaves a whole file at path, or what was there before.
 func writeWhole(path string, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return writeFile(path, write) // a pipe or a device cannot be replaced
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return writeFile(path, write) // a pipe, a device or a link to one, as /dev/stdout is, must not be replaced
 	}
-	partial := path + ".partial"
+	partial := fmt.Sprintf("%s.%s.partial", path, rand.Text()[:8])
 	if err := writeFile(partial, write); err != nil {
 		_ = os.Remove(partial)
+		if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == partial {
+			failed.Path = path
+		}
 		return err
 	}
 	return os.Rename(partial, path)
@@ -106,6 +114,9 @@ func upload(ctx context.Context, file, location string, lake bool) error {
 			return err
 		}
 		parts, _ := fs.Glob(os.DirFS(dir), "*/*.parquet") // the pattern is sound
+		if len(parts) == 0 {
+			return errors.New("no rows match, so no lake was written; --state all takes the runs that are not official too")
+		}
 		for _, key := range parts {
 			objects[key] = filepath.Join(dir, key)
 		}
@@ -123,98 +134,35 @@ func upload(ctx context.Context, file, location string, lake bool) error {
 		return fmt.Errorf("%s holds a lake already, whose rows would mix with these: choose an empty place", location)
 	}
 	for key, path := range objects {
-		source, err := os.Open(path)
-		if err == nil {
-			err = errors.Join(target.Create(ctx, key, source), source.Close())
-		}
-		if err != nil {
+		if err := put(ctx, target, location, key, path); err != nil {
+			if lake { // half a lake would be read as a whole one
+				for key := range objects {
+					_ = target.Delete(context.WithoutCancel(ctx), key)
+				}
+			}
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *app) sqlCommand() *cobra.Command {
-	var format string
-	cmd := &cobra.Command{Use: "sql QUERY", Short: "Run read-only SQL over runs, points, evals and latest_points", Args: cobra.ExactArgs(1),
-		Example: `  curvehouse sql "SELECT hardware, max(metrics['tput_per_gpu']) FROM latest_points GROUP BY ALL"`}
-	cmd.Flags().StringVar(&format, "format", "text", "text, csv or json")
-	cmd.RunE = a.remote(func([]string) error {
-		if a.server != "" {
-			return errors.New("sql is for the local user and is not offered on the network: export Parquet from --server and query that")
-		}
-		return oneOf("format", format, "text", "csv", "json")
-	}, func(ctx context.Context, c *client, args []string) error {
-		return withScratchFile(func(w io.Writer) error { return c.copy(ctx, w, "/api/v1/snapshot") }, func(snapshot string) error {
-			table := newTableWriter(a.stdout, format)
-			if err := store.QuerySnapshot(ctx, snapshot, args[0], table.header, table.row); err != nil {
-				return err
-			}
-			return table.close()
-		})
+// put copies the file at path to a key. In a folder it makes an ordinary file,
+// since an archive's own can be read by their owner alone.
+func put(ctx context.Context, target archive.Archive, location, key, path string) error {
+	source, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if strings.HasPrefix(location, "s3://") {
+		return target.Create(ctx, key, source)
+	}
+	path = filepath.Join(location, key)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return writeWhole(path, func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
 	})
-	return cmd
-}
-
-// tableWriter prints a query's result in one format.
-type tableWriter struct {
-	header func(columns []string) error
-	row    func(values []any) error
-	close  func() error
-}
-
-func newTableWriter(out io.Writer, format string) tableWriter {
-	if format == "json" {
-		return newJSONTable(out)
-	}
-	records := csv.NewWriter(out)
-	write, cell := records.Write, result.Cell
-	flush := func() error { records.Flush(); return records.Error() }
-	if format == "text" {
-		aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		write = func(cells []string) error { _, err := fmt.Fprintln(aligned, strings.Join(cells, "\t")); return err }
-		flush, cell = aligned.Flush, func(value any) string {
-			if text, ok := value.(string); ok {
-				return review.Printable(text)
-			}
-			return result.Cell(value)
-		}
-	}
-	return tableWriter{write, func(values []any) error {
-		cells := make([]string, len(values))
-		for i, value := range values {
-			switch value.(type) {
-			case map[string]any, []any:
-				nested, _ := json.Marshal(value) // the store gives only what JSON can write
-				value = string(nested)
-			}
-			cells[i] = cell(value)
-		}
-		return write(cells)
-	}, flush}
-}
-
-func newJSONTable(out io.Writer) tableWriter {
-	var columns []string
-	separator := ""
-	return tableWriter{func(names []string) error {
-		columns = names
-		_, err := fmt.Fprint(out, "[")
-		return err
-	}, func(values []any) error {
-		members := make([]string, len(values))
-		for i, value := range values {
-			encoded, err := json.Marshal(value)
-			if err != nil {
-				return err
-			}
-			members[i] = string(result.AppendJSONString(nil, columns[i])) + ":" + string(encoded)
-		}
-		_, err := fmt.Fprintf(out, "%s\n{%s}", separator, strings.Join(members, ","))
-		separator = ","
-		return err
-	}, func() error {
-		_, err := fmt.Fprintln(out, "\n]")
-		return err
-	}}
 }

@@ -64,7 +64,7 @@ func (a *app) importCommand() *cobra.Command {
 			a.printRun(c, run)
 		}
 		for _, note := range imported.Notes {
-			fmt.Fprintln(a.stderr, note)
+			fmt.Fprintln(a.stderr, review.Printable(note))
 		}
 		return err
 	})
@@ -150,7 +150,10 @@ func (a *app) syncCommand() *cobra.Command {
 func (a *app) mirrorCommand() *cobra.Command {
 	return &cobra.Command{Use: "mirror URL", Short: "Copy published history from a dashboard's public API", Args: cobra.ExactArgs(1),
 		Example: "  curvehouse mirror https://inferencex.semianalysis.com",
-		RunE: a.remote(nil, func(ctx context.Context, c *client, args []string) error {
+		RunE: a.remote(func(args []string) error {
+			_, err := parseURL("mirror", args[0])
+			return err
+		}, func(ctx context.Context, c *client, args []string) error {
 			m, err := post[ingest.Mirrored](ctx, c, "/api/v1/mirror", url.Values{"url": {args[0]}})
 			if err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -36,6 +37,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// started is set once the arguments have been accepted.
 	started bool
+	// serverOnly names the typed flags that a running server cannot take from a command.
+	serverOnly []string
 }
 
 // usageError is a mistake on the command line, which exits with 2.
@@ -52,6 +55,8 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 		Long:          "A warehouse and visualizer for LLM-inference benchmark results.\n\nRUN is a run's ID, or a pasted run, job or dashboard URL. Every flag can be set as CURVEHOUSE_<FLAG>.\nTry it on generated data with: curvehouse serve --demo",
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			// The environment is shared with the server, so only what was typed can be in vain.
+			a.serverOnly = slices.DeleteFunc(serverFlags(), func(name string) bool { return !cmd.Flags().Changed(name) })
 			err := errors.Join(a.flagsFromEnvironment(cmd.Flags()), a.check())
 			a.started = err == nil
 			return err

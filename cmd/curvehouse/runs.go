@@ -105,7 +105,6 @@ func (a *app) decisionCommands() []*cobra.Command {
 		}
 		var reason, mergeRun string
 		var point uint64
-		var force bool
 		if strings.Contains(d.flags, "reason") {
 			cmd.Flags().StringVar(&reason, "reason", "", "why, for the journal")
 		}
@@ -114,20 +113,27 @@ func (a *app) decisionCommands() []*cobra.Command {
 		}
 		if strings.Contains(d.flags, "force") {
 			cmd.Flags().StringVar(&mergeRun, "merge-run", "", "take the date and changelog of this merge `RUN`")
-			cmd.Flags().BoolVar(&force, "force", false, "publish despite a coverage or eval_failed warning")
+			cmd.Flags().Bool("force", false, "publish despite a coverage or eval_failed warning")
 		}
 		cmd.RunE = a.remote(func(args []string) error {
 			if cmd.Name() == "retract" && strings.TrimSpace(reason) == "" {
 				return errors.New("a retraction needs --reason")
+			}
+			// A script's unset variable must not turn one point into the whole run.
+			if cmd.Flags().Changed("point") && (point == 0 || len(args) > 1) {
+				return errors.New("--point is the ID of one point, and goes with one run")
 			}
 			if _, err := result.ParseRunRef(args[0]); len(args) == 1 && err != nil {
 				return err
 			}
 			return parseRuns(&mergeRun)
 		}, func(ctx context.Context, c *client, args []string) error {
-			form := url.Values{"reason": {reason}, "merge_run": {mergeRun}, "force": {fmt.Sprint(force)}}
-			if point != 0 {
-				form.Set("point", fmt.Sprint(point))
+			// The server refuses a parameter that its call does not take.
+			form := url.Values{}
+			for flag := range strings.FieldsSeq(d.flags) {
+				if cmd.Flags().Changed(flag) {
+					form.Set(strings.ReplaceAll(flag, "-", "_"), cmd.Flag(flag).Value.String())
+				}
 			}
 			return a.decide(ctx, c, cmd.Name(), args, form)
 		})
@@ -151,7 +157,9 @@ func (a *app) decide(ctx context.Context, c *client, verb string, refs []string,
 				err = fmt.Errorf("run %s gave no rows, as its artifacts have expired", id)
 			}
 		}
-		errs = append(errs, err)
+		if errs = append(errs, err); ctx.Err() != nil {
+			break
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -198,7 +206,9 @@ func (a *app) reviewCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit 1 on any of these verdicts or kinds of warning, such as worse,eval_failed,coverage")
 	cmd.RunE = a.remote(func(args []string) error {
 		names := strings.Fields(strings.Trim(fmt.Sprint(review.Verdicts()), "[]") + " " + strings.Trim(fmt.Sprint(review.Kinds()), "[]"))
-		errs := []error{parseRuns(&args[0]), oneOf("format", format, "text", "markdown", "json")}
+		var err error
+		args[0], err = result.ParseRunRef(args[0])
+		errs := []error{err, oneOf("format", format, "text", "markdown", "json")}
 		for i := range failOn {
 			failOn[i] = strings.TrimSpace(failOn[i])
 			errs = append(errs, oneOf("fail-on", failOn[i], names...))
@@ -209,7 +219,14 @@ func (a *app) reviewCommand() *cobra.Command {
 		return errors.Join(errs...)
 	}, func(ctx context.Context, c *client, args []string) error {
 		path := "/api/v1/runs/" + args[0] + "/review?baseline=" + baseline
-		if err := c.copy(ctx, a.stdout, path+"&format="+format); err != nil || len(failOn) == 0 {
+		if err := c.copy(ctx, a.stdout, path+"&format="+format); err != nil {
+			return err
+		}
+		run, err := get[server.Run](ctx, c, "/api/v1/runs/"+args[0])
+		if status := text(run.Status); status != "" && status != "completed" {
+			fmt.Fprintf(a.stderr, "Run %s had not finished when it was last fetched, so this covers a part of it; `curvehouse ingest %[1]s` fetches the rest.\n", run.ID)
+		}
+		if err != nil || len(failOn) == 0 {
 			return err
 		}
 		verdict, err := get[review.Review](ctx, c, path)

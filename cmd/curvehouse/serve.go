@@ -70,12 +70,12 @@ func (a *app) serverOptions(f serveFlags) (opts server.Options, err error) {
 		opts.TrustedProxies = append(opts.TrustedProxies, network)
 	}
 	switch {
-	case f.sync < 0:
-		return opts, usage("--sync cannot be negative")
+	case f.sync < 0 || f.anonymousMiB < 0:
+		return opts, usage("--sync and --anonymous-mib cannot be negative")
 	case f.follow != "" && (a.archive == "" || f.demo):
 		return opts, usage("--follow needs the writer's --archive, and cannot go with --demo")
 	case f.follow != "":
-		opts.Writer, err = parseURL("follow", f.follow)
+		opts.Writer, err = parseURL("--follow", f.follow)
 	}
 	return opts, err
 }
@@ -90,7 +90,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 		return fmt.Errorf("%w; choose another with --addr", err)
 	}
 	defer listener.Close()
-	opts.PublicURL = cmp.Or(a.publicURL, "http://"+listener.Addr().String())
+	opts.PublicURL = cmp.Or(a.publicURL, localURL(listener.Addr().(*net.TCPAddr)))
 	madeToken := opts.AdminToken == "" && listener.Addr().(*net.TCPAddr).IP.IsLoopback() && opts.Writer == nil
 	if madeToken {
 		opts.AdminToken = server.NewToken()
@@ -139,6 +139,14 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 		return nil
 	})
 	return group.Wait()
+}
+
+// localURL gives an address that a browser can open, which 0.0.0.0 and [::] are not.
+func localURL(address *net.TCPAddr) string {
+	if address.IP.IsUnspecified() {
+		return fmt.Sprint("http://localhost:", address.Port)
+	}
+	return "http://" + address.String()
 }
 
 func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string) (warehouse, error) {

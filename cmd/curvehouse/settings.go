@@ -53,6 +53,11 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 }
 
+// serverFlags are the settings of whichever process holds the database.
+func serverFlags() []string {
+	return []string{"archive", "catalog", "noise-band", "official-branch", "official-event", "official-workflow", "repo"}
+}
+
 var repoPattern = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
 
 func (s *settings) check() error {
@@ -62,6 +67,13 @@ func (s *settings) check() error {
 			errs = append(errs, fmt.Errorf("--repo %q is not OWNER/NAME", repo))
 		}
 	}
+	if s.data == "" || s.githubURL == "" {
+		errs = append(errs, errors.New("--data and --github-url cannot be empty"))
+	}
+	// DuckDB would read what follows as a URL's query, and put its log elsewhere.
+	if path, _ := filepath.Abs(s.data); s.server == "" && strings.Contains(path, "?") {
+		errs = append(errs, fmt.Errorf("the data folder's path cannot hold a question mark, as %s does", path))
+	}
 	if len(s.repos) == 0 {
 		errs = append(errs, errors.New("--repo needs at least one OWNER/NAME"))
 	}
@@ -70,17 +82,17 @@ func (s *settings) check() error {
 	}
 	for name, address := range map[string]*string{"server": &s.server, "public-url": &s.publicURL, "github-url": &s.githubURL} {
 		if *address = strings.TrimRight(*address, "/"); *address != "" {
-			_, err := parseURL(name, *address)
+			_, err := parseURL("--"+name, *address)
 			errs = append(errs, err)
 		}
 	}
 	return errors.Join(append(errs, oneOf("log-level", s.logLevel, "debug", "info", "warn", "error"), oneOf("log-format", s.logFormat, "text", "json"))...)
 }
 
-func parseURL(flag, address string) (*url.URL, error) {
+func parseURL(what, address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
-		return nil, usage("--%s needs an address that starts with http:// or https:// and holds no password", flag)
+		return nil, usage("%s needs an address that starts with http:// or https:// and holds no password", what)
 	}
 	return u, nil
 }
@@ -102,6 +114,12 @@ func (a *app) logger() *slog.Logger {
 }
 
 func (a *app) databasePath() string { return filepath.Join(a.data, store.FileName) }
+
+// startsEmpty reports whether there is no data yet, as after a slip in --data.
+func (a *app) startsEmpty() bool {
+	_, err := os.Stat(a.data)
+	return a.server == "" && a.archive == "" && errors.Is(err, os.ErrNotExist)
+}
 
 // ingestOptions opens the archive and the GitHub client. It refuses an archive
 // of a newer format before anything has touched the database.
@@ -136,6 +154,9 @@ type warehouse struct {
 
 func (a *app) openWarehouse(ctx context.Context, opts ingest.Options) (w warehouse, err error) {
 	if opts.Store, err = store.Open(ctx, a.databasePath()); err != nil {
+		if _, missing := os.Stat(a.databasePath()); missing == nil && ctx.Err() == nil && !errors.Is(err, store.ErrLocked) && !errors.Is(err, store.ErrNewer) {
+			err = fmt.Errorf("%w\nIf the database is damaged, `curvehouse rebuild` makes a new one from the archive", err)
+		}
 		return w, err
 	}
 	in, err := ingest.Open(ctx, opts)

@@ -18,13 +18,22 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	return &cobra.Command{Use: "verify", Short: "Check the archive's hashes, and that the database agrees with it", Args: cobra.NoArgs,
+		PreRunE: func(*cobra.Command, []string) error {
+			if a.startsEmpty() {
+				return fmt.Errorf("%s does not exist, so there is nothing to verify: check --data and --archive", a.data)
+			}
+			return nil
+		},
 		RunE: a.remote(nil, func(ctx context.Context, c *client, _ []string) error {
 			v, err := post[ingest.Verification](ctx, c, "/api/v1/verify", nil)
+			if err != nil {
+				return err
+			}
 			for _, fault := range v.Faults {
 				fmt.Fprintln(a.stdout, review.Printable(fault))
 			}
-			if err != nil || len(v.Faults) > 0 {
-				return errors.Join(err, fmt.Errorf("verification found %s", review.Plural(len(v.Faults), "fault")))
+			if len(v.Faults) > 0 {
+				return fmt.Errorf("verification found %s", review.Plural(len(v.Faults), "fault"))
 			}
 			fmt.Fprintf(a.stdout, "OK: %s, %s and the journal up to entry %d agree.\n", review.Plural(v.Runs, "run"), review.Plural(v.Blobs, "file"), v.Entries)
 			return nil
