@@ -112,6 +112,8 @@ func (s *Server) readers(next echo.HandlerFunc) echo.HandlerFunc {
 	return next
 }
 
+func (s *Server) mayRead(c echo.Context) bool { return !s.opts.Private || callerOf(c).admin }
+
 var crossOrigin = http.NewCrossOriginProtection()
 
 // sameSite refuses a change that another site's page made a browser ask for.

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -160,27 +162,45 @@ func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
 	return nil
 }
 
+// formFields are the parameters of all the admin calls that read a form.
+var formFields = []string{"reason", "point", "merge_run", "force", "since", "url", "before", "runs"}
+
 // readForm takes an admin call's parameters from its query, and from a form or
-// a flat JSON object in its body.
+// a flat JSON object in its body. It refuses whatever it cannot use, since a
+// point that went unread would retract the whole run.
 func readForm(c echo.Context) error {
 	r := c.Request()
 	r.Body = http.MaxBytesReader(c.Response(), r.Body, maxFormBytes)
 	err := r.ParseForm()
-	if err == nil && strings.HasPrefix(r.Header.Get("Content-Type"), echo.MIMEApplicationJSON) {
-		var fields map[string]json.RawMessage
-		if err = json.NewDecoder(r.Body).Decode(&fields); errors.Is(err, io.EOF) {
-			err = nil
-		}
-		for name, raw := range fields {
-			var text string
-			if json.Unmarshal(raw, &text) != nil {
-				text = string(raw)
-			}
-			r.Form.Set(name, text)
-		}
+	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case err != nil || kind == echo.MIMEApplicationForm:
+	case kind == echo.MIMEMultipartForm:
+		err = r.ParseMultipartForm(maxFormBytes)
+	default:
+		err = readJSONForm(r)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: the body cannot be read: %w", ingest.ErrInvalid, err)
+		return fmt.Errorf("%w: the body cannot be read as a form or a JSON object: %w", ingest.ErrInvalid, err)
+	}
+	for name := range r.Form {
+		if !slices.Contains(formFields, name) {
+			return &link.Error{Param: fmt.Sprintf("%.40s", name), Cause: errors.New("no admin call takes it; send JSON as application/json")}
+		}
+	}
+	return nil
+}
+
+func readJSONForm(r *http.Request) error {
+	var fields map[string]json.RawMessage
+	if err := json.NewDecoder(r.Body).Decode(&fields); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	for name, raw := range fields {
+		var text string
+		if json.Unmarshal(raw, &text) != nil {
+			text = string(raw)
+		}
+		r.Form.Set(name, text)
 	}
 	return nil
 }

@@ -77,16 +77,17 @@ func (s *Server) fail(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	if s.replica != nil && errors.Is(err, ingest.ErrReplica) {
-		_ = s.handOver(c) // the proxy reports its own failures
-		return
+	if s.needsWriter(err) {
+		if err = s.handOver(c); err == nil {
+			return
+		}
 	}
 	status, message := s.explain(c, err)
 	if wantsJSON(c) {
 		err = c.JSON(status, api.Failure{Error: message})
 	} else {
 		links := []views.Link{{Text: "Published results", Href: string(link.Inference)}, {Text: "All runs", Href: string(link.Runs)}}
-		if id := c.Param("id"); s.opts.Store.View().Run(id) != nil && c.Path() != "/runs/:id" {
+		if id := c.Param("id"); s.mayRead(c) && s.opts.Store.View().Run(id) != nil && c.Path() != "/runs/:id" {
 			links[0] = views.Link{Text: "Back to run " + id, Href: "/runs/" + id}
 		}
 		err = s.sendPage(c, status, page.Message(http.StatusText(status), page.Sentence(errors.New(message)), links...), news{})

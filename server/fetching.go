@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -83,15 +82,10 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 	return n
 }
 
-// blocking gives the error that stops a request for data. One bad run among
-// several does not, unless all are needed.
-func (n news) blocking(c echo.Context, named int, needsAll bool) error {
-	for _, err := range n.failures {
-		if errors.Is(err, ingest.ErrReplica) {
-			return err
-		}
-	}
-	if len(n.failures) > 0 && (needsAll || len(n.failures) == named) {
+// blocking gives the error that stops a request. A bad run does so only if the
+// request cannot do without it.
+func (n news) blocking(c echo.Context, needed bool) error {
+	if len(n.failures) > 0 && needed {
 		return n.failures[0]
 	}
 	if len(n.pending) > 0 && wantsJSON(c) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,7 +99,7 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 	if err != nil {
 		return err
 	}
-	named := q.NamedRuns()
+	named := q.ChartedRuns()
 	if call.run != "" {
 		named = link.Query{Runs: []string{call.run}, Baseline: q.Baseline}.NamedRuns()
 	}
@@ -109,14 +108,23 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		wait = dataWait
 	}
 	n := s.fetchRuns(c, named, wait)
-	if err := n.blocking(c, len(named), call.run != ""); err != nil {
+	if at := slices.IndexFunc(n.failures, s.needsWriter); at >= 0 {
+		// Without its writer, a replica still shows the runs that it has.
+		if n.failures[at] = s.handOver(c); n.failures[at] == nil {
+			return nil
+		}
+	}
+	if err := n.blocking(c, call.run != "" || len(n.failures) == len(named) && !q.NamesDay()); err != nil {
 		return err
 	}
 	if len(n.pending) > 0 {
 		return s.sendPage(c, http.StatusOK, page.Output{Title: "Fetching", Content: views.ProgressPage(n.pending), Query: q}, n)
 	}
-	for _, failure := range n.failures {
+	for i, failure := range n.failures {
 		_, message := s.explain(c, failure)
+		if !strings.Contains(message, n.missing[i]) {
+			message = "run " + n.missing[i] + ": " + message
+		}
 		q.Notices = append(q.Notices, page.Sentence(errors.New(message)))
 	}
 
@@ -149,14 +157,7 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 	})
 }
 
-// parseLink refuses a garbled query string, of which Go would drop the bad part unseen.
-func parseLink(c echo.Context) (link.Query, error) {
-	values, err := url.ParseQuery(c.Request().URL.RawQuery)
-	if err != nil {
-		return link.Query{}, &link.Error{Param: "in the query string", Cause: err}
-	}
-	return link.Parse(values)
-}
+func parseLink(c echo.Context) (link.Query, error) { return link.Parse(c.QueryParams()) }
 
 func (s *Server) filePrefix() string {
 	if s.opts.Demo != nil {
@@ -185,7 +186,7 @@ func (s *Server) frame(c echo.Context, out page.Output, n news) views.Frame {
 	who, path := callerOf(c), c.Request().URL.Path
 	f := views.Frame{Title: out.Title, Alerts: out.Alerts, Assets: assetsPath(), Demo: s.opts.Demo != nil, DemoLinks: s.opts.Demo,
 		SignedIn: who.admin, CanSignIn: s.opts.AdminToken != "", Refresh: n.refresh, Version: n.version, Busy: len(n.pending) > 0}
-	if who.admin || !s.opts.Private {
+	if s.mayRead(c) {
 		f.Credit = s.credit(s.opts.Store.View())
 	}
 	if q, err := parseLink(c); err == nil && len(q.Notices) == 0 && path != "/login" {
@@ -204,7 +205,7 @@ func (s *Server) frame(c echo.Context, out page.Output, n news) views.Frame {
 
 func (s *Server) badge(c echo.Context, id string) error {
 	n := s.fetchRuns(c, []string{id}, 3*time.Second)
-	if err := n.blocking(c, 1, true); err != nil {
+	if err := n.blocking(c, true); err != nil {
 		return err
 	}
 	return s.sendCached(c, "", func(ctx context.Context, view *store.View) (*answer, error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
 
-	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/page"
@@ -67,7 +66,7 @@ func (s *Server) serveAPI(c echo.Context, route api.Route) error {
 			return err
 		}
 		n := s.fetchRuns(c, ids, dataWait)
-		if err = n.blocking(c, len(ids), true); len(n.missing) > 0 && route.Params == "runId" && !errors.Is(err, ingest.ErrReplica) {
+		if err = n.blocking(c, true); len(n.missing) > 0 && route.Params == "runId" && !s.needsWriter(err) {
 			status, message := s.explain(c, err)
 			err = &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", n.missing[0], message)}
 		}
@@ -98,7 +97,11 @@ func exportFilter(c echo.Context, view *store.View) (f store.ExportFilter, err e
 		return all
 	}
 	one := func(param string, parse func(string) (string, error)) string {
-		return cmp.Or(names(param, func(text string) ([]string, error) { value, err := parse(text); return []string{value}, err })...)
+		values := names(param, func(text string) ([]string, error) { value, err := parse(text); return []string{value}, err })
+		if len(values) > 1 && err == nil {
+			err = &link.Error{Param: param, Cause: errors.New("it takes one value")}
+		}
+		return cmp.Or(values...)
 	}
 	known := view.Catalog()
 	f.Models = names("model", func(name string) ([]string, error) { return page.ModelKeys(known, name), nil })
@@ -112,6 +115,9 @@ func exportFilter(c echo.Context, view *store.View) (f store.ExportFilter, err e
 		return []string{id}, err
 	})
 	f.From, f.To = one("from", result.ParseDay), one("to", result.ParseDay)
+	if f.To != "" && f.From > f.To && err == nil {
+		err = &link.Error{Param: "from", Cause: fmt.Errorf("the range starts on %s, after its end on %s", f.From, f.To)}
+	}
 	f.Evals = one("table", link.OneOf("points", "evals")) == "evals"
 	state := one("state", link.OneOf("official", "staged", "unofficial", "retracted", "all"))
 	if state == "" && f.Runs == nil {

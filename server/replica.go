@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -11,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 )
 
@@ -39,7 +41,8 @@ func (s *Server) toWriter(next echo.HandlerFunc) echo.HandlerFunc {
 	return s.handOver
 }
 
-func (s *Server) handOver(c echo.Context) error {
+// handOver lets the writer answer. After an error, nothing has been sent.
+func (s *Server) handOver(c echo.Context) (failure error) {
 	if c.Request().Header.Get(handedHeader) != "" {
 		return c.JSON(http.StatusLoopDetected, api.Failure{Error: "--follow must name the writer, and this server is a replica too"})
 	}
@@ -67,11 +70,16 @@ func (s *Server) handOver(c echo.Context) error {
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
 			s.opts.Log.Warn("the writer cannot be reached", "error", err)
-			s.fail(echo.NewHTTPError(http.StatusBadGateway, "this replica cannot reach its writer, which changes and first fetches need; stored pages still work"), c)
+			failure = echo.NewHTTPError(http.StatusBadGateway, "this replica cannot reach its writer, which changes and first fetches need; stored pages still work")
 		},
 	}
 	proxy.ServeHTTP(c.Response(), c.Request())
-	return nil
+	return failure
+}
+
+// needsWriter reports whether an error is one that handing the request over would cure.
+func (s *Server) needsWriter(err error) bool {
+	return s.replica != nil && errors.Is(err, ingest.ErrReplica)
 }
 
 // nudge asks the writer, now and then, to check a run that is being looked at.

@@ -17,6 +17,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/static"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -77,7 +78,7 @@ func New(opts Options) *Server {
 	e.Use(s.observe, middleware.RecoverWithConfig(middleware.RecoverConfig{DisableErrorHandler: true, LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
 		opts.Log.Error("panic", "error", err, "stack", string(stack))
 		return err
-	}}), s.secure, s.identify)
+	}}), s.secure, s.identify, wholeQuery)
 	s.routePages()
 	s.routeAPI()
 	s.routeAdmin()
@@ -124,6 +125,17 @@ func normalise(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		if path = cmp.Or(strings.TrimRight(path, "/"), "/"); path != u.Path {
 			u.Path, u.RawPath = path, ""
+		}
+		return next(c)
+	}
+}
+
+// wholeQuery refuses a garbled query string. Go would drop the bad part unseen,
+// and with it a filter, or the one point that a retraction is meant for.
+func wholeQuery(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if _, err := url.ParseQuery(c.Request().URL.RawQuery); err != nil {
+			return &link.Error{Param: "in the query string", Cause: err}
 		}
 		return next(c)
 	}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -133,7 +134,9 @@ func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, err
 	if err != nil {
 		return out, err
 	}
-	r.Preview = u.values.Get("preview") == "true"
+	if r.Preview, err = parsed("preview", u.values.Get("preview"), strconv.ParseBool); err != nil {
+		return out, err
+	}
 	imported, err := s.opts.Ingester.Import(ctx, r)
 	for _, each := range imported {
 		if out.Runs = append(out.Runs, api.RunOf(each.Run)); each.Note != "" {
@@ -168,7 +171,8 @@ func (h *uploads) take(ticket string) (files []artifact.File) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if at := slices.IndexFunc(h.held, func(u heldUpload) bool { return u.ticket == ticket }); at >= 0 {
-		files, h.held = h.held[at].files, slices.Delete(h.held, at, at+1)
+		files = h.held[at].files
+		h.held = slices.Delete(h.held, at, at+1)
 	}
 	return files
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -135,6 +136,8 @@ func runReview(ctx context.Context, r Request) (_ Response, err error) {
 	switch {
 	case err != nil:
 		return Response{}, err
+	case r.Query.Format == "csv":
+		return Response{}, &link.Error{Param: "format", Cause: errors.New("a review is json, text or markdown")}
 	case r.Query.Format == "text":
 		return Text(verdict.Text()), nil
 	case r.Query.Format == "markdown":

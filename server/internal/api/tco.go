@@ -110,8 +110,8 @@ func (r Request) tcoRequest() (feed tcoFeed, err error) {
 	}
 	for workload := range strings.SplitSeq(cmp.Or(r.Params.Get("workloads"), "1024x1024,8192x1024"), ",") {
 		scenario, err := result.ParseScenario(strings.Replace(workload, "x", "/", 1))
-		if err != nil || scenario.Agentic() || len(feed.scenarios) == 8 {
-			return feed, invalid("workloads", "up to 8 comma-separated <isl>x<osl> pairs")
+		if err != nil || scenario.Agentic() || len(feed.scenarios) == 8 || slices.Contains(feed.scenarios, scenario) {
+			return feed, invalid("workloads", "up to 8 different comma-separated <isl>x<osl> pairs")
 		}
 		feed.scenarios, feed.Workloads = append(feed.scenarios, scenario), append(feed.Workloads, fmt.Sprintf("%dx%d", scenario.ISL, scenario.OSL))
 	}

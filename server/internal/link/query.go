@@ -3,7 +3,11 @@
 // link on the page is a changed copy of that.
 package link
 
-import "github.com/curvehouse/curvehouse/store/result"
+import (
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
 
 // Page is a page's path.
 type Page string
@@ -143,6 +147,18 @@ func (q Query) NamedRuns() []string {
 		ids = appendNew(ids, q.Baseline)
 	}
 	return appendNew(ids, q.AsOfRun)
+}
+
+// ChartedRuns lists the runs that a page of charts reads, which has no baseline.
+func (q Query) ChartedRuns() []string {
+	q.Baseline = ""
+	return q.NamedRuns()
+}
+
+// NamesDay reports whether the link asks for a day, which it can show without
+// any of its runs. The old dashboard's links give g_runid beside its date.
+func (q Query) NamesDay() bool {
+	return slices.ContainsFunc(q.Dates, func(w When) bool { return w.RunID == "" }) || q.RunDate != "" && len(q.Runs)+len(q.Dates) == 0
 }
 
 // With gives a changed copy. change must replace lists and not edit them.

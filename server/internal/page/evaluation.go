@@ -41,7 +41,7 @@ func Evaluation(ctx context.Context, r Request) (Output, error) {
 	}
 	scenario := r.Query.Scenario
 	r.Query.Scenario = nil // evals have none, but the next page may want it
-	v := &evaluation{selection: newSelection(r, r.View.EvalTracks(nil))}
+	v := &evaluation{selection: (&selection{Request: r, ofEvals: true}).among(r.View.EvalTracks(nil))}
 	v.q.Scenario, v.q.Precisions = scenario, mapped(v.q.Precisions, v.catalog().PrecisionKey)
 	v.ofScenario = v.ofModel()
 	v.tracks = keep(v.ofScenario, func(t *curve.Track) bool { return allows(v.q.Precisions, t.Precision) })
@@ -58,6 +58,14 @@ func Evaluation(ctx context.Context, r Request) (Output, error) {
 		return Output{CSV: v.csv(), Name: v.models[0] + "_evaluation"}, nil
 	}
 	return v.html(ctx)
+}
+
+// newestDate is the day of the last published eval, which an evals-only run may have.
+func (v *evaluation) newestDate() string {
+	if runs := v.publishedRuns(v.tracks); len(runs) > 0 {
+		return runs[0].Date
+	}
+	return ""
 }
 
 // overTime reports whether every run in the range counts, and not only the latest.
@@ -135,6 +143,9 @@ func (v *evaluation) chooseVisible() {
 		return slices.Contains(active, plain.Replace(e.Series)) || slices.Contains(active, e.Source.Hardware)
 	}
 	chosen := slices.ContainsFunc(v.evals, listed)
+	if !chosen && len(active) > 0 {
+		v.note("No series here matches e_active, so all are shown.")
+	}
 	hidden := 0
 	for _, e := range v.evals {
 		if e.hidden = slices.Contains(v.q.Hidden, e.id) || e.place < 0 && chosen && !listed(e); e.hidden {

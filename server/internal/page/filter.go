@@ -127,7 +127,7 @@ func (s *selection) resolveAxes(family catalog.Family, stat string, offered map[
 	}
 	if stat != "" && (len(stats) == 0 || slices.Contains(stats, stat)) {
 		axes.X.Stat = stat
-	} else if s.Query.Stat != "" || s.Query.XMetric != "" && family == catalog.TTFT {
+	} else if stat != "" && s.Query.Stat+s.Query.XMetric != "" {
 		s.alert("No row here has the %s of %s (i_pctl or i_xmetric), so this shows the %s.", stat, strings.ToLower(family.Label), axes.X.Stat)
 	}
 	s.q.Metric, s.q.Stat = axes.Y.Key, axes.X.Stat

@@ -50,12 +50,12 @@ type historical struct {
 // Historical builds /historical.
 func Historical(ctx context.Context, r Request) (Output, error) {
 	v := &historical{selection: selectCurves(r)}
-	// A named run that is published is in the history already.
+	// A named run that is published within the range is in the history already.
 	named := v.named
-	v.named = keep(named, func(run *result.Run) bool { return !v.scope.Admits(run) })
+	v.named = keep(named, func(run *result.Run) bool { return !v.supplies(v.rangeScope(), run) || run.Date < v.q.From })
 	picks := v.history(choose(r.Query.Format == "", maxHistoryCurves, 20*maxHistoryCurves), &v.tally)
 	for _, run := range v.named {
-		picks = append(picks, curve.OfRun(v.tracks, run, curve.Scope{})...)
+		picks = append(picks, v.standingAfter(run)...)
 	}
 	curves, err := v.load(ctx, picks, nil, &v.tally)
 	if err != nil {
@@ -100,7 +100,7 @@ func (v *historical) measure(traces []*curve.Trace, target float64) {
 			continue
 		}
 		m.Value = &m.at.Value
-		if before, ok := last[t.CurveKey]; ok {
+		if before, ok := last[t.CurveKey]; ok && before > 0 {
 			m.ChangePct = new(100 * (m.at.Value - before) / before)
 			if m.Step = math.Abs(*m.ChangePct) > v.Band; m.Step {
 				m.Changelog = descriptions(changesOf(v.catalog(), t.Curve))

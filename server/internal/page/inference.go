@@ -129,9 +129,9 @@ func (v *inference) draw(layers []*layer) {
 	}
 }
 
-// bestOnly is on by default, unless the link names series, dates or a range.
+// bestOnly is on by default, unless the link names series, setups, dates or a range.
 func (v *inference) bestOnly() bool {
-	return v.q.Best.Or(v.showsPublished() && v.q.Series == nil)
+	return v.q.Best.Or(v.showsPublished() && v.q.Series == nil && v.q.Current == nil)
 }
 
 // chooseVisible applies the legend's state. A named run is never hidden by a

@@ -50,13 +50,31 @@ func (s *selection) showsPublished() bool {
 		slices.ContainsFunc(s.named, func(run *result.Run) bool { return run.State != result.Official })
 }
 
+// standingAfter gives the curves that publishing a run makes, which are the ones
+// that its review judges: its own lines, with those that it leaves in place.
+func (s *selection) standingAfter(run *result.Run) []curve.Pick {
+	picks := curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})
+	before := curve.Latest(s.tracks, curve.BaselineScope(run))
+	for i, own := range picks {
+		old, _ := curve.Find(before, own.CurveKey)
+		if picks[i] = own.Replace(old); len(picks[i].Chains) > len(own.Chains) {
+			s.note("Run %s measures only some lines of %s, so its figures include the published lines that it leaves in place.", run.ID, s.label(own.CurveKey))
+		}
+	}
+	return picks
+}
+
 // namedLayers gives a layer for each named run, then each named date. With
-// asOf, a date means what stood on that day and not what was measured on it.
+// asOf, each means what stood after it and not only what it measured.
 func (s *selection) namedLayers(asOf bool) []*layer {
 	var layers []*layer
 	for _, run := range s.named {
-		layers = append(layers, &layer{kind: runLayer, name: runName(run), tag: "r" + run.ID, place: len(layers),
-			picks: curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})})
+		l := &layer{kind: runLayer, name: runName(run), tag: "r" + run.ID, place: len(layers)}
+		if layers = append(layers, l); asOf {
+			l.picks = s.standingAfter(run)
+		} else {
+			l.picks = curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})
+		}
 	}
 	for _, when := range s.q.Dates {
 		if when.RunID != "" {
@@ -78,18 +96,24 @@ func (s *selection) publishedLayer() *layer {
 	return &layer{kind: publishedLayer, name: "Published", picks: curve.Latest(s.tracks, scope)}
 }
 
+// rangeScope holds the runs up to the end of the link's range.
+func (s *selection) rangeScope() curve.Scope {
+	scope := s.scope
+	scope.Date = cmp.Or(s.q.To, scope.Date)
+	return scope
+}
+
 // history gives the curves as they stood after each run in the link's range.
 // Past limit, it keeps the newest days and says so.
 func (s *selection) history(limit int, tally *loaded) []curve.Pick {
-	scope := s.scope
-	scope.Date = cmp.Or(s.q.To, scope.Date)
+	scope := s.rangeScope()
 	tracks := keep(s.tracks, func(t *curve.Track) bool { return s.passesCurve(t.CurveKey) })
 	tally.hiddenCurves += len(curve.Latest(s.tracks, scope)) - len(curve.Latest(tracks, scope))
 
 	measured := map[string]int{}
 	for _, t := range tracks {
 		for _, e := range t.Entries {
-			if e.Run.Date >= s.q.From && scope.Admits(e.Run) {
+			if e.Run.Date >= s.q.From && s.supplies(scope, e.Run) {
 				measured[e.Run.Date]++
 			}
 		}

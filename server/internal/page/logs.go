@@ -120,8 +120,11 @@ func ServerLog(pointID int64) Builder {
 			return Output{}, err
 		}
 		log, err := r.Ingester.ServerLog(ctx, p, r.Visitor)
-		if err != nil || r.Query.Format == "text" {
-			return Output{Text: log, Name: fmt.Sprint("server-", pointID)}, err
+		if err != nil {
+			return r.neverUploaded(err, "No server log", views.Link{Text: "Back to the point", Href: pointPath(pointID)})
+		}
+		if r.Query.Format == "text" {
+			return Output{Text: log, Name: fmt.Sprint("server-", pointID)}, nil
 		}
 		page, q := link.Page(pointPath(pointID)+"/log"), link.Query{Search: r.Query.Search, PageNumber: r.Query.PageNumber}
 		lines := logLines(log)

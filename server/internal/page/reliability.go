@@ -39,7 +39,21 @@ func Reliability(ctx context.Context, r Request) (Output, error) {
 	if s.q.Window = cmp.Or(s.q.Window, "last-3-months"); from+s.q.To == "" && s.q.Window != "all-time" {
 		from = result.AddDays(cmp.Or(to, result.Day(r.Now)), -windowDays[s.q.Window])
 	}
-	rates := s.jobRates(from, to)
+	rates, period := s.jobRates(from, to), cmp.Or(from, "the start")+" to "+cmp.Or(to, "today")
+	for _, run := range s.named {
+		for _, notice := range runNotices(run) {
+			s.alert("%s", notice)
+		}
+		if run.Date < from || to != "" && run.Date > to {
+			s.alert("Run %s is dated %s, outside %s, so its jobs are not counted.", run.ID, run.Date, period)
+		}
+	}
+	var empty *views.Empty
+	if len(rates) == 0 {
+		empty = &views.Empty{Title: "Nothing to show", Text: "No published run from " + period + " has job counts for this hardware.",
+			Links: []views.Link{{Text: "Show all time", Href: link.Query{Runs: s.q.Runs, Staged: s.q.Staged, Window: "all-time"}.URL(link.Reliability)}}}
+	}
+	s.explain(empty)
 	switch r.Query.Format {
 	case "json":
 		out := reliabilityJSON{Notices: s.all(), Rows: append([]jobRate{}, rates...)}
@@ -64,11 +78,7 @@ func Reliability(ctx context.Context, r Request) (Output, error) {
 	p.Form = makeForm(s.q, link.Reliability, slices.Concat([]views.Field{resetting("i_dstart i_dend", selectField("r_range", "Window",
 		pairs("last-3-days", "Last 3 days", "last-7-days", "Last 7 days", "last-month", "Last month", "last-3-months", "Last 3 months", "all-time", "All time")))},
 		rangeFields(), []views.Field{menu("Filters", checks("r_active", "Hardware", options(all, func(key string) string { return s.hardware(key).Label }))), s.runsMenu()})...)
-	period := cmp.Or(from, "the start") + " to " + cmp.Or(to, "today")
-	if len(rates) == 0 {
-		p.Empty = &views.Empty{Title: "Nothing to show", Text: "No published run from " + period + " has job counts for this hardware.",
-			Links: []views.Link{{Text: "Show all time", Href: link.Query{Window: "all-time"}.URL(link.Reliability)}}}
-	} else {
+	if p.Empty = empty; empty == nil {
 		p.Figure, p.Exports = s.reliabilityFigure(rates, period), exports(s.q, link.Reliability, result.Day(r.Now))
 		p.Sections = append(p.Sections, views.Section{Title: "Jobs", Table: sortable(s.q, link.Reliability, rates, nil,
 			textColumn("hardware", "Hardware", func(j jobRate) string { return s.hardware(j.Hardware).Label }),

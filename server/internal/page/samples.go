@@ -3,11 +3,13 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -32,6 +34,15 @@ func paged[T any](items []T, size int, q link.Query, page link.Page) ([]T, []vie
 	return items[start:min(start+size, len(items))], links
 }
 
+// neverUploaded answers a link to a file that a run lacks. Pages offer such
+// links unchecked, so for a person it is an empty page and not an error.
+func (r Request) neverUploaded(err error, title string, back views.Link) (Output, error) {
+	if !errors.Is(err, store.ErrNotFound) || r.Query.Format != "" {
+		return Output{}, err
+	}
+	return Message(title, Sentence(err), back), nil
+}
+
 // samples builds the viewer of one eval's documents.
 func samples(ctx context.Context, r Request) (Output, error) {
 	e, err := r.View.Eval(ctx, r.Query.EvalID)
@@ -40,7 +51,7 @@ func samples(ctx context.Context, r Request) (Output, error) {
 	}
 	all, err := r.Ingester.Samples(ctx, e, r.Visitor)
 	if err != nil {
-		return Output{}, err
+		return r.neverUploaded(err, "No samples", views.Link{Text: "Back to the scores", Href: e.Run.EvalsPath()})
 	}
 	checked := review.CheckEval(r.catalog(), e)
 	q := link.Query{EvalID: e.ID, SampleFilter: r.Query.SampleFilter, PageNumber: r.Query.PageNumber}

@@ -28,17 +28,24 @@ type selection struct {
 	// offered holds the tracks of all models that have a published or named run.
 	// ofScenario narrows them to the model and scenario, and tracks to the precisions.
 	offered, ofScenario, tracks []*curve.Track
+	// ofEvals says that the tracks are of evals, which an evals-only run supplies too.
+	ofEvals bool
 }
 
-// newSelection settles which runs count and which model is shown.
+// newSelection starts a selection among tracks of points.
 func newSelection(r Request, all []*curve.Track) *selection {
-	s := &selection{Request: r, q: r.Query}
+	return (&selection{Request: r}).among(all)
+}
+
+// among settles which runs count and which model is shown.
+func (s *selection) among(all []*curve.Track) *selection {
+	s.q = s.Query
 	s.alerts = slices.Clone(s.q.Notices)
 	s.q.Format, s.q.Notices = "", nil
 	s.resolveRuns()
 	published := curve.Scope{Staged: s.q.Staged}
 	s.offered = keep(all, func(t *curve.Track) bool {
-		return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return published.Admits(e.Run) || slices.Contains(s.named, e.Run) })
+		return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return s.supplies(published, e.Run) || slices.Contains(s.named, e.Run) })
 	})
 	s.resolveModel()
 	return s
@@ -52,11 +59,16 @@ func selectCurves(r Request) *selection {
 	return s
 }
 
+// supplies reports whether a run's entries on the tracks are published within a scope.
+func (s *selection) supplies(scope curve.Scope, run *result.Run) bool {
+	return scope.Admits(run) && (s.ofEvals || !run.EvalsOnly)
+}
+
 func (s *selection) resolveRuns() {
 	s.scope = curve.Scope{Staged: s.q.Staged, Date: s.q.RunDate}
-	for _, id := range s.q.NamedRuns() {
+	for _, id := range s.q.ChartedRuns() {
 		run := s.View.Run(id)
-		if run == nil || id == s.q.Baseline {
+		if run == nil {
 			continue // the server has said why it is missing
 		}
 		if source := s.View.Run(run.ReusedRunID); source != nil {
@@ -125,6 +137,10 @@ func (s *selection) resolveModel() {
 			candidates = own
 		}
 		for _, test := range []func(*curve.Track) bool{
+			// A run with nothing for this page, such as one of evals alone, still has a model.
+			func(t *curve.Track) bool {
+				return slices.ContainsFunc(s.leading, func(run *result.Run) bool { return slices.Contains(run.Models, t.Model) })
+			},
 			func(t *curve.Track) bool { return s.q.Scenario == nil || t.Scenario == *s.q.Scenario },
 			func(t *curve.Track) bool { return allows(s.q.Precisions, t.Precision) },
 			func(t *curve.Track) bool { return s.q.Series == nil || s.listsSeries(s.q.Series, t.CurveKey) },
@@ -186,7 +202,7 @@ func (s *selection) resolveScenario() {
 // inScope narrows tracks to those that had results at the link's date, if any had.
 func (s *selection) inScope(tracks []*curve.Track) []*curve.Track {
 	then := keep(tracks, func(t *curve.Track) bool {
-		return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return s.scope.Admits(e.Run) })
+		return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return s.supplies(s.scope, e.Run) })
 	})
 	return choose(len(then) > 0, then, tracks)
 }
@@ -303,7 +319,7 @@ func (s *selection) publishedRuns(tracks []*curve.Track) []*result.Run {
 	seen := map[*result.Run]bool{}
 	for _, t := range tracks {
 		for _, e := range t.Entries {
-			if e.Run.State == result.Official {
+			if s.supplies(curve.Scope{}, e.Run) {
 				seen[e.Run] = true
 			}
 		}

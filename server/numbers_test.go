@@ -1,0 +1,155 @@
+package server_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/curvehouse/curvehouse/ingest/github/standin"
+)
+
+func (s *site) item(path, name string) dataItem {
+	s.t.Helper()
+	d := s.data(path)
+	at := slices.IndexFunc(d.items(), func(i dataItem) bool { return i.Series+"/"+i.Precision+"@"+i.RunID == name })
+	if at < 0 {
+		s.t.Fatalf("%s shows %s, without %s", path, d.shown(), name)
+	}
+	return d.items()[at]
+}
+
+func TestEveryPageGivesTheSameNumber(t *testing.T) {
+	s := world(t)
+	// Steffen's spline through (20, 4800), (60, 2400) and (100, 1200), worked by hand.
+	for target, want := range map[int]float64{20: 4800, 40: 3487.5, 60: 2400, 100: 1200} {
+		cost := 2 * 1e6 / (3600 * want)
+		query := fmt.Sprintf("i_prec=fp8&gpu_price=2&target=%d", target)
+		for _, page := range []string{"/calculator?", "/compare?", "/compare?i_gpus=b200,mi355x&", "/compare?unofficialRun=201&"} {
+			row := s.item(page+query, b200)
+			near(t, page+query+" throughput", row.Tput, want)
+			near(t, page+query+" cost", row.Cost, cost)
+		}
+		near(t, "history of throughput", s.item("/historical?"+query, b200).Value, want)
+		near(t, "history of cost", s.item("/historical?i_metric=y_costUser&"+query, b200).Value, cost)
+		near(t, "history's step", s.item("/historical?"+query, b200).ChangePct, 20)
+		near(t, "the preview's step", s.item("/historical?unofficialRun=201&"+query, b200PR).ChangePct, 25)
+		near(t, "the preview", s.item("/calculator?unofficialRun=201&"+query, b200PR).Tput, 1.25*want)
+	}
+	var frontier []string
+	for _, p := range s.item("/inference", b200).Points {
+		frontier = append(frontier, fmt.Sprintf("%.0f:%.0f:%t", p.X, p.Y, p.Frontier))
+	}
+	same(t, "the chart", list(frontier...), "20:4800:true 60:2400:true 70:900:false 100:1200:true")
+	near(t, "the review", decode[pageData](s.get("/api/v1/runs/201/review")).Curves[0].ChangePct, 25)
+	s.get("/runs/201").says("+25", "2,400", "3,000")
+	s.get("/runs/201/badge.svg").says("better +25", "eval failed")
+}
+
+func TestTargetOutsideAFrontierIsNeverClamped(t *testing.T) {
+	s := world(t)
+	for _, page := range []string{"/calculator?", "/compare?", "/compare?i_gpus=b200,mi355x&", "/historical?"} {
+		slow, fast := s.item(page+"i_prec=fp8&target=10", b200), s.item(page+"i_prec=fp8&target=500", b200)
+		same(t, page+" reach", list(slow.Reach, fast.Reach), "lower_bound unreachable")
+		same(t, page+" values", []*float64{slow.Tput, slow.Cost, slow.Value, fast.Tput, fast.Cost, fast.Value, fast.TputBound, fast.Bound}, make([]*float64, 8))
+		same(t, page+" ranks", []*int{slow.Rank, fast.Rank}, make([]*int, 2))
+		if page == "/historical?" {
+			slow.TputBound = slow.Bound
+		}
+		near(t, page+" bound", slow.TputBound, 4800)
+		s.get(page + "i_prec=fp8&target=10").says("≥")
+	}
+	s.get("/calculator?target=500").says("cannot reach 500: measured from 20 to 100")
+}
+
+func TestCalculatorRanksAndSizesAFleet(t *testing.T) {
+	s := world(t)
+	rows := func(query string) []object {
+		return decode[struct{ Rows []object }](s.get("/calculator?format=json&i_prec=fp8&target=60&" + query)).Rows
+	}
+	same(t, "by throughput", column(rows(""), "series"), "gb200_dynamo-trt_mtp b200_sglang mi355x_sglang b200_trt")
+	same(t, "by cost", column(rows("i_metric=y_costh&gpu_price=9,mi355x:1"), "series"), "mi355x_sglang gb200_dynamo-trt_mtp b200_sglang b200_trt")
+	fleet := rows("i_gpus=b200_sglang&c_mw=1&gpu_kw=2&gpu_price=3")
+	same(t, "GPUs, users and monthly cost", list(column(fleet, "fleet_gpus"), column(fleet, "fleet_users"), column(fleet, "fleet_cost_per_month")), "500 2222 1095000")
+}
+
+func TestDisaggregatedRatesNameTheirDenominator(t *testing.T) {
+	s := world(t)
+	const path = "/inference?i_metric=y_outputTputPerGpu"
+	perPool, perAll := s.item(path, gb200).Points[0], s.item(path+"&basis=all", gb200).Points[0]
+	same(t, "GPUs", perPool.GPUs, 20)
+	near(t, "the rate over all GPUs", &perAll.Y, perPool.Y*16/20)
+	same(t, "the denominator", s.get(path + "&i_hw=gb200&format=csv").csv()[0]["Output Divided By"], "decode GPUs")
+}
+
+func TestCutOffsAreCounted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(sweep(1), []standin.Row{standin.FixedRow(1, 10, 200).With(func(r *standin.Row) { r.TTFT = 90 })})))
+	for query, want := range map[string]int{"i_metric=y_costh": 3, "i_xmode=ttft": 3, "i_metric=y_costUser": 4, "i_xmode=e2e": 4} {
+		d := s.data("/inference?" + query)
+		same(t, query+" points", countRows(d), want)
+		same(t, query+" has a notice", strings.Contains(list(d.Notices...), "Cut-offs hide 1 point"), want == 3)
+	}
+}
+
+func TestPageCSVHasTrueUnitsAndProvenance(t *testing.T) {
+	s := world(t)
+	answer := s.get("/inference?unofficialRun=201&i_metric=y_costUser&gpu_price=5.4&i_hw=b200&format=csv")
+	same(t, "starts with the old header", strings.HasPrefix(answer.Body.String(), "Model,ISL,OSL,Hardware,Hardware Key,Framework,Precision,TP,Concurrency,Date,"), true)
+	same(t, "credit", strings.Contains(answer.Header().Get("X-Data-Source"), standin.Repo), true)
+	row := answer.csv()[2]
+	same(t, "the preview's row", list(row["State"], row["Run ID"], row["Date"], row["Concurrency"], row["Median TTFT (s)"], row["Num Prefill Chips"]), "unofficial 201 2026-03-21 4 0.25 ")
+	same(t, "the run's address", strings.HasSuffix(row["Run URL"], "/actions/runs/201/attempts/1"), true)
+	same(t, "the plotted cost", strings.Split(strings.Split(answer.Body.String(), "\n")[3], ",")[10], "1")
+	same(t, "the date of measurement", s.get("/inference?g_rundate=2026-03-09&format=csv").csv()[0]["Date"], "2026-03-01")
+}
+
+func TestPageCSVImportsBack(t *testing.T) {
+	s, other := world(t), newSite(t)
+	points := func(d pageData) map[string][]dataPoint {
+		all := map[string][]dataPoint{}
+		for _, c := range d.Curves {
+			for _, p := range c.Points {
+				p.ID = ""
+				all[c.Series+c.Precision] = append(all[c.Series+c.Precision], p)
+			}
+		}
+		return all
+	}
+	for _, query := range []string{"i_best=0", "i_best=0&i_metric=y_outputTputPerGpu&basis=all", "g_model=kimik2.5", "i_seq=1k/1k&i_metric=y_costh&i_xmode=ttft"} {
+		imported := decode[struct{ Runs []object }](other.upload("name=page.csv", s.get("/inference?format=csv&"+query).is(http.StatusOK).Body.Bytes()))
+		same(t, query, points(other.data("/inference?"+query+"&unofficialRun="+column(imported.Runs, "id"))), points(s.data("/inference?"+query)))
+	}
+}
+
+func TestRunThatReplacesOneLineGivesTheFiguresThatPublishingWill(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	split := func(r *standin.Row) { disaggregated(r); r.Spec = "none" }
+	s.add(official(1, march(1, 8), results(sweep(1), sweep(2, split))), preview(2, results(sweep(1.5))))
+	const name = "b200_sglang/fp8@2"
+	same(t, "points on the chart", len(s.item("/inference?unofficialRun=2", name).Points), 3)
+	s.get("/api/v1/runs/2/review").says(`"verdict":"unchanged"`)
+	for _, query := range []string{"?target=60&unofficialRun=2", "?target=60"} {
+		near(t, "the calculator"+query, s.item("/calculator"+query, name).Tput, 4000)
+		near(t, "the comparison"+query, s.item("/compare"+query, name).Tput, 4000)
+		near(t, "the history"+query, s.item("/historical"+query, name).Value, 4000)
+		if s.state("2") == "unofficial" {
+			s.get("/calculator" + query).says("measures only some lines")
+			s.admin("/api/v1/runs/2/publish").is(http.StatusOK)
+		}
+	}
+}
+
+func TestRunsDrawnAsOneKeepEveryPoint(t *testing.T) {
+	s := world(t)
+	const path = "/inference?unofficialRun=101,201,202&i_prec=fp8&i_hw=b200,mi355x"
+	s.shows(path+"&i_merge=1", list(b200, b200PR, amd, amdStaged))
+	same(t, "points", countRows(s.data(path+"&i_merge=1")), countRows(s.data(path)))
+	for _, p := range s.item(path+"&i_merge=1", b200PR).Points {
+		same(t, fmt.Sprint(p.Y, " is on the frontier"), p.Frontier, slices.Contains([]float64{1500, 3000, 6000}, p.Y))
+	}
+	s.get(path + "&i_merge=1").is(http.StatusOK).says("3 runs as one")
+}
