@@ -274,8 +274,9 @@ func (d *download) note(ctx context.Context, a *result.Artifact, err error) erro
 
 // into lays the download over a run's latest manifest.
 func (d *download) into(m *manifest) {
-	// A slower fetch of an older attempt adds its bytes and nothing else.
-	if m.Run.Origin != result.FromGitHub || d.Run.Attempt >= m.Run.Attempt {
+	// A slower fetch, which saw the run at an earlier stage, adds its bytes and nothing else.
+	stale := d.Run.Attempt < m.Run.Attempt || d.Run.Attempt == m.Run.Attempt && m.Run.Finished() && !d.Run.Finished()
+	if m.Run.Origin != result.FromGitHub || !stale {
 		credit := m.Run.Credit
 		m.Run, m.Jobs = d.Run, d.Jobs
 		m.Run.Credit = credit

@@ -126,6 +126,9 @@ func (in *Ingester) fetchLocated(ctx context.Context, run github.Run, opts fetch
 			o.Use, o.State, o.Why = &latest, result.Unofficial, why
 		case l.Follows && why == "":
 			o.Use = &latest
+		case l.State == result.Official && stored.Credit != "" && why == "":
+			// It was mirrored first, and is official by the policy all the same.
+			o.Use, o.State, o.Follows = &latest, result.Official, true
 		case l.State == result.Official && stored.Credit != "" && stored.Origin != result.FromGitHub && opts.judge &&
 			d.Run.Finished() && cmp.Or(l.Use.Attempt, run.Attempt) == run.Attempt:
 			o.Use = &latest // the published attempt's own artifacts beat its mirrored rows

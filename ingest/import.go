@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,6 +31,26 @@ type ImportRequest struct {
 	Preview bool
 }
 
+// settle fills in the state and checks the rest, as the journal keeps it for good.
+func (r *ImportRequest) settle() (err error) {
+	if r.As, err = result.ParseState(string(cmp.Or(r.As, result.Unofficial))); err != nil {
+		return err
+	}
+	if r.As == result.Retracted {
+		return errors.New("a run is imported as unofficial, staged or official; retract it afterwards, with a reason")
+	}
+	if len(r.Files) == 0 {
+		return errors.New("there are no files to import: give a run's folder, a zip, or JSON, JSON Lines, CSV or Parquet files")
+	}
+	if r.Date != "" {
+		_, err = result.ParseDay(r.Date)
+	}
+	if r.RunID != "" {
+		err = errors.Join(err, checkRunID(r.RunID))
+	}
+	return errors.Join(err, artifact.CheckSet(r.Set))
+}
+
 // Imported is one run of an import.
 type Imported struct {
 	Run *result.Run
@@ -41,24 +62,11 @@ type Imported struct {
 	Skipped []result.SkippedRow
 }
 
-// arrival is what an import or a mirror brings for one run.
-type arrival struct {
-	manifest
-	// local is set for loose files, and not for rows published elsewhere.
-	local bool
-}
-
 // Import takes files through the same archive, decoder and tables as GitHub's
 // artifacts. If they cannot be understood it says why and keeps nothing.
 func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, error) {
-	if r.As = cmp.Or(r.As, result.Unofficial); r.As == result.Retracted {
-		return nil, refuse(ErrInvalid, "a run is imported as unofficial, staged or official; retract it afterwards, with a reason")
-	}
-	if err := artifact.CheckSet(r.Set); err != nil {
+	if err := r.settle(); err != nil {
 		return nil, refuse(ErrInvalid, "%v", err)
-	}
-	if len(r.Files) == 0 {
-		return nil, refuse(ErrInvalid, "there are no files to import: give a run's folder, a zip, or JSON, JSON Lines, CSV or Parquet files")
 	}
 	held := new(blobs)
 	arrivals, err := in.sortFiles(ctx, held, r)
@@ -187,95 +195,4 @@ func checkUnderstood(out artifact.Output) error {
 		reasons = append(reasons, fmt.Sprintf("The rows lack %s. Supply them, for example: %s", strings.Join(out.Missing, ", "), artifact.ExampleSet(out.Missing)))
 	}
 	return refuse(ErrInvalid, "nothing was imported: %d rows read, %d failed, %d rejected.\n%s", out.Rows.Read, out.Rows.Failed, out.Rows.Rejected, strings.Join(reasons, "\n"))
-}
-
-// into adds an arrival's files to a run's latest manifest. What is known of the
-// run already, and its date above all, stays.
-func (a *arrival) into(m *manifest) {
-	unseen := func(fresh, known []result.Artifact) []result.Artifact {
-		return slices.DeleteFunc(slices.Clone(fresh), func(f result.Artifact) bool {
-			return slices.ContainsFunc(known, func(k result.Artifact) bool { return k.SHA256 == f.SHA256 })
-		})
-	}
-	m.Artifacts = withArchived(unseen(a.Artifacts, m.Artifacts), m.Artifacts)
-	if extracts := unseen(a.Extracts, m.Extracts); len(extracts) > 0 {
-		m.Extracts, m.Originals = append(m.Extracts, extracts...), append(m.Originals, unseen(a.Originals, m.Originals)...)
-	}
-	if len(a.Set) > 0 {
-		m.Set = a.Set
-	}
-	switch run := &m.Run; {
-	case run.ID == "":
-		*run = a.Run
-	case run.Origin != result.FromGitHub && !a.local:
-		run.Attempt, run.AppendOnly = max(run.Attempt, a.Run.Attempt), run.AppendOnly || a.Run.AppendOnly
-		run.Title, run.SHA, run.Conclusion = cmp.Or(run.Title, a.Run.Title), cmp.Or(run.SHA, a.Run.SHA), cmp.Or(a.Run.Conclusion, run.Conclusion)
-		if len(a.Run.Changelog.Entries) > 0 {
-			run.Changelog = a.Run.Changelog
-		}
-		if len(a.Run.Stats) > 0 {
-			run.Stats = a.Run.Stats
-		}
-	}
-}
-
-// land archives some arrivals and commits them in one entry.
-func (in *Ingester) land(ctx context.Context, held *blobs, arrivals []*arrival, as result.State, actor string, files []result.Artifact) error {
-	if in.opts.Replica {
-		return ErrReplica
-	}
-	in.collecting.RLock()
-	defer in.collecting.RUnlock()
-	if err := held.archiveAll(ctx, in.opts.Archive); err != nil {
-		return err
-	}
-	return in.commit(ctx, actor, held, func(c *change) error {
-		ids := make([]string, len(arrivals))
-		for i, a := range arrivals {
-			ids[i] = a.Run.ID
-		}
-		ledgers, err := in.ledgers(ctx, ids...)
-		if err != nil {
-			return err
-		}
-		c.entry.Files = files
-		for _, a := range arrivals {
-			l := ledgers[a.Run.ID]
-			o, latest, err := c.revise(a.Run.ID, l, a.into)
-			if err != nil {
-				return err
-			}
-			a.place(&o, l, latest, as, in.View().Run(a.Run.ID))
-			c.add(l, o)
-		}
-		return nil
-	})
-}
-
-// place decides what an arrival does to its run's state.
-func (a *arrival) place(o *op, l *ledger, latest revision, as result.State, stored *result.Run) {
-	if l.pinned() {
-		// Importing as the state it has is staging or publishing again, but rows
-		// from elsewhere never move the pin on a run that we fetched ourselves.
-		if as == l.State && (a.local || stored.Origin != result.FromGitHub || latest.Attempt == l.Use.Attempt) {
-			o.Use = &latest
-		}
-		return
-	}
-	o.Use = &latest
-	switch {
-	case as == result.Unofficial && l.State == "":
-		o.State, o.Why = as, "It was imported from files."
-	case as == result.Staged:
-		o.State, o.Decision, o.Reason = as, actStage, "Imported as staged."
-	case as == result.Official:
-		o.State, o.Decision, o.Reason = as, actPublish, "Imported as official."
-		if a.Run.Origin == result.FromMirror {
-			o.Reason = "Published by " + a.Run.Credit + "."
-		}
-		if !a.local {
-			// The publisher's date may be a merge's, which the run's own artifacts lack.
-			o.Dating = &dating{Date: a.Run.Date, CreatedAt: a.Run.CreatedAt, StartedAt: a.Run.StartedAt, AppendOnly: a.Run.AppendOnly}
-		}
-	}
 }

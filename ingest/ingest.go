@@ -212,6 +212,14 @@ func (p Progress) step(done, total int, format string, args ...any) {
 	}
 }
 
+// checkRunID guards the calls that can make a run which GitHub has not named.
+func checkRunID(id string) error {
+	if !result.ValidRunID(id) {
+		return refuse(ErrInvalid, "%.80q is not a run's ID, such as 27406714195 or local-0123abcd", id)
+	}
+	return nil
+}
+
 // stored gives a run that has been fetched or imported.
 func (in *Ingester) stored(id string) (*result.Run, error) {
 	if run := in.View().Run(id); run != nil && run.Origin != "" {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -42,6 +43,8 @@ type op struct {
 	Decision string `json:"decision,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	PointID  int64  `json:"point,omitempty"`
+	// Measurement goes with a point's retraction. See [ledger.markRetracted].
+	Measurement string `json:"measurement,omitempty"`
 
 	// Attach maps a name such as artifact/12 or job/34 to bytes fetched on demand.
 	Attach map[string]string `json:"attach,omitempty"`
@@ -92,6 +95,7 @@ type ledger struct {
 	Retracted bool         `json:"retracted,omitempty"`
 
 	RetractedPoints []int64           `json:"retracted_points,omitempty"`
+	Measurements    map[int64]string  `json:"measurements,omitempty"`
 	Decisions       []result.Decision `json:"decisions,omitempty"`
 	Attached        map[string]string `json:"attached,omitempty"`
 }
@@ -101,9 +105,10 @@ func (l *ledger) exists() bool { return l.Use.SHA256 != "" || len(l.Decisions) >
 // pinned runs change only when they are staged or published again.
 func (l *ledger) pinned() bool { return l.State == result.Staged || l.State == result.Official }
 
-// contents names everything that a run's rows depend on, but for the catalog.
+// contents names everything that calls for decoding a run again, but for the
+// catalog. A dating counts, as stamping it overwrites what the manifest said.
 func (l *ledger) contents() string {
-	return fmt.Sprint(l.Use.SHA256, l.RetractedPoints, l.Reuse.SourceID)
+	return fmt.Sprint(l.Use.SHA256, l.RetractedPoints, l.Reuse.SourceID, string(toJSON(l.Dating)))
 }
 
 func (l *ledger) fold(e *entry, o op) {
@@ -133,6 +138,9 @@ func (l *ledger) fold(e *entry, o op) {
 		return
 	}
 	l.Decisions = append(l.Decisions, result.Decision{Action: o.Decision, Actor: e.Actor, At: e.At, Reason: o.Reason, PointID: o.PointID, Attempt: l.Use.Attempt})
+	if o.Decision == actUnstage {
+		l.Judged = 0 // the pin kept the policy from giving it a state
+	}
 	if o.Decision != actRetract && o.Decision != actRestore {
 		return
 	}
@@ -143,6 +151,32 @@ func (l *ledger) fold(e *entry, o op) {
 	l.RetractedPoints = slices.DeleteFunc(l.RetractedPoints, func(id int64) bool { return id == o.PointID })
 	if o.Decision == actRetract {
 		l.RetractedPoints = append(l.RetractedPoints, o.PointID)
+		if l.Measurements == nil {
+			l.Measurements = map[int64]string{}
+		}
+		l.Measurements[o.PointID] = o.Measurement
+	}
+}
+
+// measurement tells a point by what neither an alias nor a publisher changes.
+func measurement(p *result.Point) string {
+	throughput, _ := p.Metrics.Get(catalog.TotalRate)
+	return fmt.Sprint(p.ISL, p.OSL, p.Conc, throughput)
+}
+
+// markRetracted marks a run's retracted points. An ID changes when a mirrored
+// row gives way to the run's own artifact, and the retraction must not lapse:
+// the one point with the same measurement takes over the ID.
+func (l *ledger) markRetracted(points []result.Point) {
+	for _, id := range l.RetractedPoints {
+		at := slices.IndexFunc(points, func(p result.Point) bool { return p.ID == id })
+		same := func(p result.Point) bool { return measurement(&p) == l.Measurements[id] }
+		if at < 0 {
+			if at = slices.IndexFunc(points, same); at < 0 || slices.ContainsFunc(points[at+1:], same) {
+				continue
+			}
+		}
+		points[at].ID, points[at].Retracted = id, true
 	}
 }
 

@@ -149,7 +149,7 @@ func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.R
 		return op{}, nil
 	}
 
-	verdict, err := in.Review(c.ctx, in.View().Run(r.RunID))
+	verdict, err := c.reviewAfter(r.RunID, o)
 	if err != nil {
 		return op{}, err
 	}
@@ -170,6 +170,23 @@ func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.R
 		c.add(mergeLedger, op{RunID: merge.ID, Reuse: &reuse{SourceID: r.RunID}})
 	}
 	return o, nil
+}
+
+// reviewAfter judges a run as an op would leave it, since a publication may
+// bring a newer attempt, or a merge's date and changelog.
+func (c *change) reviewAfter(id string, o op) (*review.Review, error) {
+	l, err := c.in.ledger(c.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	l.fold(&c.entry, o)
+	view := c.in.View()
+	w, err := c.in.materialise(c.ctx, c.held, view.Catalog(), id, l)
+	if err != nil {
+		return nil, err
+	}
+	l.stamp(&w.Run, &w.Detail)
+	return view.ReviewUnwritten(c.ctx, w.Run, w.Results, store.ReviewOptions{Band: c.in.opts.Band})
 }
 
 // afterEveryPublication keeps two publications within one second in order.
@@ -193,6 +210,10 @@ func (in *Ingester) Retract(ctx context.Context, r Request) (*result.Run, error)
 	if strings.TrimSpace(r.Reason) == "" {
 		return nil, refuse(ErrInvalid, "a retraction needs a reason")
 	}
+	if err := checkRunID(r.RunID); err != nil {
+		return nil, err
+	}
+	retraction := op{Decision: actRetract}
 	if r.PointID != 0 {
 		point, err := in.View().Point(ctx, r.PointID)
 		if errors.Is(err, store.ErrNotFound) || err == nil && point.RunID != r.RunID {
@@ -200,6 +221,7 @@ func (in *Ingester) Retract(ctx context.Context, r Request) (*result.Run, error)
 		} else if err != nil {
 			return nil, err
 		}
+		retraction.Measurement = measurement(point.Point)
 	} else if run := in.View().Run(r.RunID); run != nil && run.ReusedRunID != "" {
 		return nil, refuse(ErrConflict, "run %s is a merge run whose results stand under run %s: retract that one", r.RunID, run.ReusedRunID)
 	} else if run == nil && result.IsLocal(r.RunID) {
@@ -209,7 +231,7 @@ func (in *Ingester) Retract(ctx context.Context, r Request) (*result.Run, error)
 		if l.withdrawn(r.PointID) {
 			return op{}, nil
 		}
-		return op{Decision: actRetract}, nil
+		return retraction, nil
 	})
 }
 

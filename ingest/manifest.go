@@ -16,7 +16,7 @@ import (
 )
 
 // manifest is everything known of a run at one moment, archived as a blob.
-// Each one carries forward all the archived bytes of the one before.
+// Each one carries forward all the archived originals of the one before.
 type manifest struct {
 	// Run holds what GitHub or the importer said, and nothing from the artifacts.
 	Run  result.Run   `json:"run"`
@@ -25,6 +25,7 @@ type manifest struct {
 	Artifacts []result.Artifact `json:"artifacts,omitempty"`
 	// Extracts are the run's share of rows published elsewhere, cut from
 	// Originals so that a rebuild need not read every original for every run.
+	// Each arrival is merged with the last, whose place it takes.
 	Extracts  []result.Artifact `json:"extracts,omitempty"`
 	Originals []result.Artifact `json:"originals,omitempty"`
 	Set       map[string]string `json:"set,omitempty"`
@@ -205,9 +206,7 @@ func (in *Ingester) materialise(ctx context.Context, held *blobs, c *catalog.Cat
 	if l.Reuse.SourceID != "" {
 		out = artifact.Output{Changelog: out.Changelog} // the rows stand under the source's ID
 	}
-	for i := range out.Points {
-		out.Points[i].Retracted = slices.Contains(l.RetractedPoints, out.Points[i].ID)
-	}
+	l.markRetracted(out.Points)
 	w := store.RunWrite{
 		Run:     m.describe(out),
 		Detail:  result.Detail{Jobs: m.Jobs, Artifacts: m.files(), Skipped: out.Skipped},

@@ -165,7 +165,10 @@ func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard
 	return m.part(ctx, "model/"+model, hashOf(append(toJSON(offers), latest.SHA256...)), func() ([]*arrival, error) {
 		files := []artifact.File{latest}
 		asked := map[string]bool{}
-		for _, offer := range offers {
+		// Availability may leave out a scenario that the latest rows still show.
+		var shown []dashboard.Offer
+		_ = json.Unmarshal(latest.Data, &shown) // the row decoder reports what is wrong with it
+		for _, offer := range slices.Concat(offers, shown) {
 			query := url.Values{"model": {model}, "benchmarkType": {"agentic_traces"}}
 			if offer.ISL > 0 {
 				query = url.Values{"model": {model}, "isl": {strconv.Itoa(offer.ISL)}, "osl": {strconv.Itoa(offer.OSL)}}

@@ -129,13 +129,17 @@ func (in *Ingester) work(ctx context.Context) {
 			}
 			continue
 		}
-		do := in.judgeQueuedRun
-		if t.Stage {
-			do = in.stageForComment
-		}
-		if err := do(ctx, t); ctx.Err() == nil {
-			in.settle(ctx, t, err)
-		}
+		in.attempt(ctx, t)
+	}
+}
+
+func (in *Ingester) attempt(ctx context.Context, t *task) {
+	do := in.judgeQueuedRun
+	if t.Stage {
+		do = in.stageForComment
+	}
+	if err := do(ctx, t); ctx.Err() == nil {
+		in.settle(ctx, t, err)
 	}
 }
 

@@ -60,7 +60,6 @@ func (in *Ingester) Dispatch(ctx context.Context, body []byte) error {
 			PR        looseText `json:"pr-number"`
 			Requester looseText `json:"requested-by"`
 			Comment   looseText `json:"comment-id"`
-			Target    looseText `json:"database-target"`
 		} `json:"client_payload"`
 	}
 	if err := json.Unmarshal(body, &dispatch); err != nil {
@@ -100,6 +99,14 @@ func (in *Ingester) judgeQueuedRun(ctx context.Context, t *task) error {
 	}
 	if err := in.fetchLocated(ctx, located, fetchOptions{actor: "github", judge: true, sourceHint: t.SourceHint}); err != nil {
 		return err
+	}
+	l, err := in.ledger(ctx, t.RunID)
+	if err != nil {
+		return err
+	}
+	// A server that does not poll has only the queue to try again.
+	if l.Judged < located.Attempt || l.Reuse.Retry && !l.Retracted {
+		return fmt.Errorf("some results of run %s could not be fetched yet", t.RunID)
 	}
 	run := in.View().Run(t.RunID)
 	if !in.opts.ReviewComments || run.Event != "pull_request" || run.PR == 0 || run.Empty() {

@@ -49,6 +49,21 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 	return review.Judge(in), nil
 }
 
+// ReviewUnwritten judges a run as it would be with these results and this
+// description, and writes nothing.
+func (v *View) ReviewUnwritten(ctx context.Context, run result.Run, results *Results, opts ReviewOptions) (*review.Review, error) {
+	supposed := v.edit(Change{})
+	supposed.unwritten = map[int64]*pack{}
+	var refs []packRef
+	for at, p := range results.packs() {
+		ref := packRef{&at, int64(-1 - len(refs)), curve.LinesOf(p.points)}
+		refs, supposed.unwritten[ref.id] = append(refs, ref), p
+	}
+	results.Describe(&run)
+	supposed.put(&run, refs)
+	return supposed.finish().Review(ctx, &run, opts)
+}
+
 func (v *View) pairs(ctx context.Context, run, baselineRun *result.Run, scope curve.Scope) ([]review.Pair, error) {
 	if run.EvalsOnly {
 		return nil, nil // publishing it changes no curve

@@ -58,6 +58,10 @@ type Store struct {
 
 // Open opens the database file, making or migrating it as needed.
 func Open(ctx context.Context, path string) (*Store, error) {
+	// DuckDB would cut the path there, and keep its log in a file that we do not know.
+	if strings.Contains(path, "?") {
+		return nil, fmt.Errorf("open %s: DuckDB cannot use a path with a question mark; choose another data folder", path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
@@ -72,7 +76,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 }
 
 func (s *Store) connect(ctx context.Context) error {
-	// The path is attached, not given as a DSN, where ? and % would be syntax.
+	// The path is attached, not given as a DSN, where % would be syntax.
 	// Small row groups keep a checkpoint from rewriting much that is old.
 	db, err := openDuckDB("memory_limit="+workingMemory+"&preserve_insertion_order=false",
 		"SET temp_directory = "+quote(s.path+".tmp"),

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -22,6 +23,8 @@ type View struct {
 	catalog *catalog.Catalog
 	runs    map[string]indexedRun
 	shelves map[shelf]*curve.Track
+	// unwritten holds, under negative IDs, the packs of a run that is only supposed.
+	unwritten map[int64]*pack
 
 	newestFirst        []*result.Run
 	tracks, evalTracks []*curve.Track
@@ -104,6 +107,7 @@ func (s *Store) readPacks(ctx context.Context, ids []int64, visit func(int64, *p
 // load gives packs through the cache. A pack never changes, so none can be stale.
 func (v *View) load(ctx context.Context, ids []int64) (map[int64]*pack, error) {
 	packs := make(map[int64]*pack, len(ids))
+	maps.Copy(packs, v.unwritten)
 	var missing []int64
 	for _, id := range ids {
 		if _, seen := packs[id]; seen {

@@ -131,8 +131,8 @@ func (r *Results) Describe(run *result.Run) {
 	run.Models, run.Hardware = slices.Sorted(maps.Keys(models)), slices.Sorted(maps.Keys(hardware))
 }
 
-// packUp sorts a run's results into packs and adds their rows to the tables.
-func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef {
+// packs sorts the results by shelf.
+func (r *Results) packs() map[shelf]*pack {
 	packs := map[shelf]*pack{}
 	packAt := func(at shelf) *pack {
 		if packs[at] == nil {
@@ -140,16 +140,21 @@ func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef
 		}
 		return packs[at]
 	}
-	for i := range results.Points {
-		p := packAt(shelf{TrackKey: curve.TrackOf(results.Points[i].Line())})
-		p.points = append(p.points, results.Points[i])
+	for i := range r.Points {
+		p := packAt(shelf{TrackKey: curve.TrackOf(r.Points[i].Line())})
+		p.points = append(p.points, r.Points[i])
 	}
-	for _, e := range results.Evals {
+	for _, e := range r.Evals {
 		key := result.CurveKey{Model: e.Model, Hardware: e.Hardware, Framework: e.Framework, Spec: e.Spec, Precision: e.Precision}
 		p := packAt(shelf{curve.TrackKey{CurveKey: key}, true})
 		p.evals = append(p.evals, e)
 	}
+	return packs
+}
 
+// packUp gives a run's packs their IDs and adds their rows to the tables.
+func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef {
+	packs := results.packs()
 	var refs []packRef
 	for _, at := range slices.SortedFunc(maps.Keys(packs), shelf.compare) {
 		p := packs[at]

@@ -176,25 +176,32 @@ func mergeSightings(seen []sighting) Published {
 		file     int
 	}
 	var run result.Run
-	merged, repeats := map[string][]record.Record{}, map[inFile]int{}
+	merged, repeats := map[string][]sighting{}, map[inFile]int{}
 	for _, row := range seen {
 		run = mergeRuns(run, row.run)
 		identity := string(publishedIdentity(row.fields).AppendCanonical(nil))
-		if repeat := repeats[inFile{identity, row.file}]; repeat < len(merged[identity]) {
-			merged[identity][repeat] = mergeRows(merged[identity][repeat], row.fields)
-		} else {
-			merged[identity] = append(merged[identity], row.fields)
+		if repeat := repeats[inFile{identity, row.file}]; repeat >= len(merged[identity]) {
+			merged[identity] = append(merged[identity], row)
+		} else if kept := &merged[identity][repeat]; kept.sameMeasurement(row) {
+			kept.fields = mergeRows(kept.fields, row.fields)
 		}
 		repeats[inFile{identity, row.file}]++
 	}
 	var rows []string
 	for _, same := range merged {
 		for _, r := range same {
-			rows = append(rows, withSortedObjects(r).JSON())
+			rows = append(rows, withSortedObjects(r.fields).JSON())
 		}
 	}
 	slices.Sort(rows)
 	return Published{Run: run, Rows: []byte(jsonArray(rows))}
+}
+
+// sameMeasurement is false when a later attempt measured the point again, and
+// so may not borrow the earlier one's figures.
+func (s *sighting) sameMeasurement(older sighting) bool {
+	throughput := func(r record.Record) string { return r.Get("metrics").Record().Get("tput_per_gpu").Text() }
+	return older.run.Attempt == 0 || older.run.Attempt == s.run.Attempt || throughput(s.fields) == throughput(older.fields)
 }
 
 func mergeRuns(newer, older result.Run) result.Run {

@@ -40,7 +40,8 @@ func TestOldAPIRows(t *testing.T) {
 }
 
 func TestPublishedRowsMerge(t *testing.T) {
-	latest := imported("latest.json", toJSON(apiRow(4).with(fields{"image": "i", "offload_mode": "off", "metrics": fields{"tput_per_gpu": 10, "std_ttft": 1}})))
+	full := apiRow(4).with(fields{"image": "i", "offload_mode": "off", "metrics": fields{"tput_per_gpu": 10, "std_ttft": 1}})
+	latest := imported("latest.json", toJSON(full.with(fields{"run_url": someRunURL})))
 	latest.CreatedAt = time.Unix(9, 0)
 	history := imported("history.json", rowsJSON(
 		apiRow(4).with(fields{"run_url": someRunURL + "/attempts/2", "run_started_at": "2026-02-03 22:38:12+00", "metrics": fields{"tput_per_gpu": 20}}), apiRow(8),
@@ -58,6 +59,10 @@ func TestPublishedRowsMerge(t *testing.T) {
 	same(t, "i", out.Points[0].Image)
 	same(t, map[string]float64{"tput_per_gpu": 20, "std_ttft": 1}, valuesOf(out.Points[0].Metrics))
 	same(t, onlyPoint(t, decodePublished(t, latest)).ID, out.Points[0].ID)
+
+	// Figures known to be of an earlier attempt belong to another measurement.
+	out = decodePublished(t, imported("attempt1.json", toJSON(full)), history)
+	same(t, map[string]float64{"tput_per_gpu": 20}, valuesOf(out.Points[0].Metrics))
 }
 
 func TestSplitReadsNoRowTwice(t *testing.T) {

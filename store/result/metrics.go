@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 )
 
 // Metrics is a read-only set of named, finite numbers. A missing number is
@@ -16,11 +18,12 @@ type Metrics struct {
 	Values []float64
 }
 
-// NewMetrics copies the finite values of a map.
+// NewMetrics copies the finite values of a map. A blank key, or one with a
+// control character, is no name: a store may use those as separators.
 func NewMetrics(values map[string]float64) Metrics {
 	m := Metrics{Names: make([]string, 0, len(values)), Values: make([]float64, 0, len(values))}
 	for name, value := range values {
-		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+		if !math.IsNaN(value) && !math.IsInf(value, 0) && name != "" && !strings.ContainsFunc(name, unicode.IsControl) {
 			m.Names = append(m.Names, name)
 		}
 	}

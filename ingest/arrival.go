@@ -1,0 +1,153 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// arrival is what an import or a mirror brings for one run.
+type arrival struct {
+	manifest
+	// local is set for loose files, and not for rows published elsewhere.
+	local bool
+}
+
+func unseen(fresh, known []result.Artifact) []result.Artifact {
+	return slices.DeleteFunc(slices.Clone(fresh), func(f result.Artifact) bool {
+		return slices.ContainsFunc(known, func(k result.Artifact) bool { return k.SHA256 == f.SHA256 })
+	})
+}
+
+// absorb merges the rows that were published for a run before into an
+// arrival's. Otherwise a history row, which lacks the image, would replace the
+// full row once its run is no longer the source's latest.
+func (c *change) absorb(a *arrival, l *ledger) error {
+	if len(a.Extracts) == 0 {
+		return nil
+	}
+	m, err := c.in.readManifest(c.ctx, c.held, l.Latest.SHA256)
+	if err != nil || len(m.Extracts) == 0 {
+		return err
+	}
+	if len(a.Originals) > 0 && len(unseen(a.Originals, m.Originals)) == 0 {
+		a.Extracts = nil // an old file must not undo a later one's corrections
+		return nil
+	}
+	var files []artifact.File
+	for age, extract := range slices.Concat(m.Extracts, a.Extracts) {
+		// The clock cannot order two arrivals of one second.
+		file := artifact.File{Artifact: result.Artifact{Name: extract.Name, CreatedAt: time.Unix(int64(age), 0)}}
+		if file.Data, err = c.held.get(c.ctx, c.in.opts.Archive, extract.SHA256); err != nil {
+			return fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+		}
+		files = append(files, file)
+	}
+	merged, _, err := artifact.SplitPublished(files, nil)
+	if err != nil {
+		return err
+	}
+	if len(merged) != 1 {
+		return fmt.Errorf("the published rows of run %s name %d runs", a.Run.ID, len(merged))
+	}
+	a.Extracts[0].Size = int64(len(merged[0].Rows))
+	a.Extracts[0].SHA256, err = c.held.put(c.ctx, c.in.opts.Archive, merged[0].Rows)
+	return err
+}
+
+// into adds an arrival's files to a run's latest manifest. What is known of the
+// run already, and its date above all, stays.
+func (a *arrival) into(m *manifest) {
+	m.Artifacts = withArchived(unseen(a.Artifacts, m.Artifacts), m.Artifacts)
+	if extracts := unseen(a.Extracts, m.Extracts); len(extracts) > 0 {
+		m.Extracts, m.Originals = extracts, append(m.Originals, unseen(a.Originals, m.Originals)...)
+	}
+	if len(a.Set) > 0 {
+		m.Set = a.Set
+	}
+	switch run := &m.Run; {
+	case run.ID == "":
+		*run = a.Run
+	case run.Origin != result.FromGitHub && !a.local:
+		run.Attempt, run.AppendOnly = max(run.Attempt, a.Run.Attempt), run.AppendOnly || a.Run.AppendOnly
+		run.Title, run.SHA, run.Conclusion = cmp.Or(run.Title, a.Run.Title), cmp.Or(run.SHA, a.Run.SHA), cmp.Or(a.Run.Conclusion, run.Conclusion)
+		if len(a.Run.Changelog.Entries) > 0 {
+			run.Changelog = a.Run.Changelog
+		}
+		if len(a.Run.Stats) > 0 {
+			run.Stats = a.Run.Stats
+		}
+	}
+}
+
+// land archives some arrivals and commits them in one entry.
+func (in *Ingester) land(ctx context.Context, held *blobs, arrivals []*arrival, as result.State, actor string, files []result.Artifact) error {
+	if in.opts.Replica {
+		return ErrReplica
+	}
+	in.collecting.RLock()
+	defer in.collecting.RUnlock()
+	if err := held.archiveAll(ctx, in.opts.Archive); err != nil {
+		return err
+	}
+	return in.commit(ctx, actor, held, func(c *change) error {
+		ids := make([]string, len(arrivals))
+		for i, a := range arrivals {
+			ids[i] = a.Run.ID
+		}
+		ledgers, err := in.ledgers(ctx, ids...)
+		if err != nil {
+			return err
+		}
+		c.entry.Files = files
+		for _, a := range arrivals {
+			l := ledgers[a.Run.ID]
+			if l.State == result.Official && as != result.Official {
+				continue // kept with the run, its files would be published with the next attempt
+			}
+			if err := c.absorb(a, l); err != nil {
+				return err
+			}
+			o, latest, err := c.revise(a.Run.ID, l, a.into)
+			if err != nil {
+				return err
+			}
+			a.place(&o, l, latest, as, in.View().Run(a.Run.ID))
+			c.add(l, o)
+		}
+		return nil
+	})
+}
+
+// place decides what an arrival does to its run's state.
+func (a *arrival) place(o *op, l *ledger, latest revision, as result.State, stored *result.Run) {
+	if l.pinned() {
+		// Importing as the state it has is staging or publishing again, but rows
+		// from elsewhere never move the pin on a run that we fetched ourselves.
+		if as == l.State && (a.local || stored.Origin != result.FromGitHub || latest.Attempt == l.Use.Attempt) {
+			o.Use = &latest
+		}
+		return
+	}
+	o.Use = &latest
+	switch {
+	case as == result.Unofficial && l.State == "":
+		o.State, o.Why = as, "It was imported from files."
+	case as == result.Staged:
+		o.State, o.Decision, o.Reason = as, actStage, "Imported as staged."
+	case as == result.Official:
+		o.State, o.Decision, o.Reason = as, actPublish, "Imported as official."
+		if a.Run.Origin == result.FromMirror {
+			o.Reason = "Published by " + a.Run.Credit + "."
+		}
+		if !a.local {
+			// The publisher's date may be a merge's, which the run's own artifacts lack.
+			o.Dating = &dating{Date: a.Run.Date, CreatedAt: a.Run.CreatedAt, StartedAt: a.Run.StartedAt, AppendOnly: a.Run.AppendOnly}
+		}
+	}
+}
