@@ -229,6 +229,20 @@ func TestVisitorsHaveLimits(t *testing.T) {
 	wantError(t, w.click("999", Visitor{Address: "b"}), ErrLimited, "kept for sync")
 }
 
+func TestAJobLogIsArchivedOnFirstUse(t *testing.T) {
+	w := newWorld(t)
+	w.gh.AddRun(standin.Run{ID: 1, Jobs: []standin.Job{{Name: "c512", Conclusion: "failure", Log: "out of memory"}}})
+	run := w.ingest("1")
+	detail, err := w.View().Detail(w.ctx, "1")
+	rt.OK(t, err)
+	for range 2 {
+		log, err := w.JobLog(w.ctx, run, detail.Jobs[0], Visitor{})
+		rt.OK(t, err)
+		rt.Same(t, "out of memory", log)
+		w.gh.ExpireArtifacts(1)
+	}
+}
+
 func TestSyncNeedsAToken(t *testing.T) {
 	w := newWorld(t)
 	w.restart(func(o *Options) { o.GitHub, _ = github.New(github.Options{BaseURL: w.gh.URL}) })

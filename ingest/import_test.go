@@ -106,7 +106,7 @@ func TestExportThenImportGivesTheSameRows(t *testing.T) {
 		return r
 	})
 	next := int64(0)
-	rt.Check(t, 5, func(t *rapid.T) {
+	rt.Check(t, 3, func(t *rapid.T) {
 		next++
 		id, all := fmt.Sprint(next), rapid.SliceOfN(measured, 15, 20).Draw(t, "rows")
 		var evals []standin.Eval

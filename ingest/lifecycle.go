@@ -157,6 +157,12 @@ func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.R
 	for _, w := range verdict.Blockers() {
 		blockers = append(blockers, string(w.Kind)+": "+w.Message)
 	}
+	// A pinned run is never fetched again, so the missing points would stay missing.
+	if m, err := in.readManifest(c.ctx, c.held, o.Use.SHA256); err != nil {
+		return op{}, err
+	} else if m.Run.Incomplete {
+		blockers = append(blockers, "Some of its artifacts could not be downloaded: try again, and if it is staged, stage it again first.")
+	}
 	if len(blockers) > 0 && !r.Force {
 		return op{}, refuse(ErrConflict, "run %s is not safe to publish; pass --force to publish it anyway.\n%s", r.RunID, strings.Join(blockers, "\n"))
 	} else if len(blockers) > 0 {

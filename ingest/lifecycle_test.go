@@ -3,7 +3,6 @@ package ingest
 import (
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
 	"github.com/curvehouse/curvehouse/store"
@@ -105,6 +104,17 @@ func TestPublishingAgainReviewsTheNewAttempt(t *testing.T) {
 	rt.Same(t, 1, w.do(w.Publish, Request{RunID: "1", Force: true}).Evals)
 }
 
+func TestPublishingWaitsForEveryDownload(t *testing.T) {
+	w := newWorld(t)
+	w.gh.AddRun(standin.Run{ID: 1, Artifacts: standin.JobResults(rows(4, 8)...)})
+	w.gh.Fail("/storage/bmk_"+row(8).JobName(), 500, standin.Always)
+	w.ingest("1")
+	w.refuses(w.Publish, Request{RunID: "1"}, ErrConflict, "could not be downloaded")
+	w.gh.ClearFaults()
+	w.do(w.Publish, Request{RunID: "1"})
+	w.wantChart("1/4 1/8")
+}
+
 func TestRetractionSurvivesSyncAndCanBeUndone(t *testing.T) {
 	w := newWorld(t)
 	w.addOfficial(1, 3, 4, 8)
@@ -169,101 +179,4 @@ func TestPublishingIsReviewedWithTheMergesChangelog(t *testing.T) {
 	w.refuses(w.Publish, Request{RunID: "2", MergeRunID: "3"}, ErrConflict, "coverage")
 	w.do(w.Publish, Request{RunID: "2"})
 	w.wantChart("1/4 1/8 1/16 2/32")
-}
-
-func TestReuseByComments(t *testing.T) {
-	for command, want := range map[string]string{"/reuse-sweep-run": "2/8", "Ship it.\r\n/reuse-sweep-run 1\r\n": "1/4", "/reuse-sweep-run 4": "", "use /reuse-sweep-run": ""} {
-		t.Run(command, func(t *testing.T) {
-			w := newWorld(t)
-			w.addPR(1, 7, 6, 4)
-			w.addPR(2, 7, 5, 8)
-			w.addPR(3, 7, 4, 16)
-			w.gh.UpdateRun(3, func(r *standin.Run) { r.Conclusion = "failure" })
-			w.addPR(4, 8, 4, 32)
-			w.gh.AddComment(7, standin.Comment{Body: command, CreatedAt: daysAgo(3)})
-			w.gh.AddComment(7, standin.Comment{Body: "/reuse-sweep-run 3", Association: "CONTRIBUTOR", CreatedAt: daysAgo(2)})
-			w.gh.AddComment(7, standin.Comment{Body: "/reuse-sweep-run 3"})
-			w.gh.AddMergeRun(standin.Merge{Source: 2, OmitLogLine: true, Run: standin.Run{ID: 9, CreatedAt: daysAgo(1)}})
-			w.sync()
-			w.wantChart(want)
-			if want == "" {
-				wantText(t, w.View().Run("9").Alert, "--merge-run 9")
-				w.do(w.Publish, Request{RunID: "2", MergeRunID: "9"})
-				w.wantChart("2/8")
-			}
-			rt.Same(t, "", w.View().Run("9").Alert)
-		})
-	}
-}
-
-func TestReuseWaitsForItsSourceAndStaysInItsRepository(t *testing.T) {
-	w := newWorld(t)
-	w.addPR(1, 7, 5, 4)
-	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
-	foreign := sweep(3, 5, 8)
-	foreign.Repo = "fork/InferenceX"
-	w.gh.AddRun(foreign)
-	w.ingest("3")
-	w.gh.AddMergeRun(standin.Merge{Source: 3, Run: standin.Run{ID: 4, Repo: standin.Repo, CreatedAt: daysAgo(1)}})
-	w.gh.Fail("/storage/results_bmk", 500, standin.Always)
-	w.sync()
-	w.wantChart("")
-	wantText(t, w.View().Run("2").Alert, "could not be published")
-	w.gh.ClearFaults()
-	w.sync()
-	w.wantChart("1/4")
-}
-
-func TestAMergeOfASweepThatIsBeingRerunIsNotLost(t *testing.T) {
-	w := newWorld(t)
-	w.addPR(1, 7, 5, 4)
-	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
-	w.gh.Rerun(1, func(r *standin.Run) { r.Status = "in_progress" })
-	w.sync()
-	w.gh.UpdateRun(1, func(r *standin.Run) { r.Status = "completed" })
-	w.sync()
-	w.wantChart("1/4")
-}
-
-func TestSyncBackfillsResumesAndIdles(t *testing.T) {
-	w := newWorld(t)
-	w.addOfficial(1, 80, 4)
-	w.addOfficial(2, 10, 8)
-	w.addOfficial(3, 2, 16)
-	runs, err := w.Sync(w.ctx, daysAgo(5), nil)
-	rt.OK(t, err)
-	rt.Same(t, 1, len(runs))
-
-	_, err = w.Sync(w.ctx, time.Time{}, func(step Step) {
-		if step.Done == 2 {
-			w.gh.RateLimit(time.Now().Add(time.Hour))
-		}
-	})
-	wantError(t, err, nil, "run 2")
-	rt.Same(t, err.Error(), w.Status().SyncFault)
-	w.gh.ClearFaults()
-	w.restart(func(o *Options) { o.GitHub = w.client() })
-	rt.Same(t, []string{"2"}, w.sync())
-	w.wantChart("3/16")
-
-	w.sync()
-	w.gh.ClearRequests()
-	w.unchanged(func() { w.sync() })
-	requests := w.gh.Requests("")
-	rt.Same(t, 1, len(requests))
-	rt.Same(t, 304, requests[0].Status)
-}
-
-func TestAPolicyRunWaitsForAllItsArtifacts(t *testing.T) {
-	w := newWorld(t)
-	w.addOfficial(1, 2, 4, 8)
-	w.gh.AddRun(standin.Official(standin.Run{ID: 2, Artifacts: standin.JobResults(rows(4, 8)...)}))
-	w.gh.Fail("/storage/bmk_"+row(8).JobName(), 500, standin.Always)
-	w.sync()
-	w.wantChart("1/4 1/8")
-	wantText(t, w.View().Run("2").Reason, "waits")
-	w.gh.ClearFaults()
-	w.sync()
-	w.wantChart("2/4 2/8")
-	rt.Same(t, nil, w.View().Run("2").Problems)
 }

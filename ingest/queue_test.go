@@ -27,10 +27,11 @@ func (w *world) deliver(hook standin.Webhook) bool {
 	return queued
 }
 
-func (w *world) comment(pr int, author, body string) standin.Webhook {
+// comment writes on pull request 7.
+func (w *world) comment(author, body string) standin.Webhook {
 	w.gh.SetPermission("reviewer", "write")
 	w.gh.SetPermission("reader", "read")
-	return w.gh.CommentWebhook(pr, "created", w.gh.AddComment(pr, standin.Comment{Author: author, Body: body}))
+	return w.gh.CommentWebhook(7, "created", w.gh.AddComment(7, standin.Comment{Author: author, Body: body}))
 }
 
 func (w *world) replies(pr int) []standin.Comment {
@@ -68,7 +69,7 @@ func TestStageResultsTakesTheNewestRunWithResults(t *testing.T) {
 	w.gh.UpdateRun(2, func(r *standin.Run) { r.Conclusion = "cancelled" })
 	w.addPR(3, 7, 4)
 	w.addPR(4, 7, 2, 16)
-	hook := w.comment(7, "reviewer", "/stage-results")
+	hook := w.comment("reviewer", "/stage-results")
 	w.deliver(hook)
 	w.deliver(hook)
 	w.tryQueue(0)
@@ -85,15 +86,15 @@ func TestStageResultsTakesTheNewestRunWithResults(t *testing.T) {
 	w.addPR(5, 8, 1, 4)
 	for _, c := range [][3]string{{"reader", "1", "write access"}, {"stranger", "1", "write access"}, {"reviewer", "4", "labels"},
 		{"reviewer", "5", "not a sweep of PR 7"}, {"reviewer", "99", "no run 99"}, {"reviewer", "@all", "not a run"}} {
-		w.deliver(w.comment(7, c[0], "/stage-results "+c[1]))
+		w.deliver(w.comment(c[0], "/stage-results "+c[1]))
 		w.unchanged(func() { w.tryQueue(0) })
 		replies := w.replies(7)
 		wantText(t, replies[len(replies)-1].Body, "Nothing was staged", c[2])
 	}
-	rt.Same(t, false, w.deliver(w.comment(7, "reviewer", "please /stage-results")))
+	rt.Same(t, false, w.deliver(w.comment("reviewer", "please /stage-results")))
 
 	w.gh.RefuseComments(true)
-	w.deliver(w.comment(7, "reviewer", "/stage-results 1"))
+	w.deliver(w.comment("reviewer", "/stage-results 1"))
 	w.tryQueue(0)
 	w.wantRun("1", "staged, attempt 1, 1 points")
 }

@@ -1,0 +1,90 @@
+package ingest
+
+import (
+	"testing"
+
+	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
+)
+
+func TestReuseByComments(t *testing.T) {
+	for command, want := range map[string]string{"/reuse-sweep-run": "2/8", "Ship it.\r\n/reuse-sweep-run 1\r\n": "1/4", "/reuse-sweep-run 4": "", "use /reuse-sweep-run": ""} {
+		t.Run(command, func(t *testing.T) {
+			w := newWorld(t)
+			w.addPR(1, 7, 6, 4)
+			w.addPR(2, 7, 5, 8)
+			w.addPR(3, 7, 4, 16)
+			w.gh.UpdateRun(3, func(r *standin.Run) { r.Conclusion = "failure" })
+			w.addPR(4, 8, 4, 32)
+			w.gh.AddComment(7, standin.Comment{Body: command, CreatedAt: daysAgo(3)})
+			w.gh.AddComment(7, standin.Comment{Body: "/reuse-sweep-run 3", Association: "CONTRIBUTOR", CreatedAt: daysAgo(2)})
+			w.gh.AddComment(7, standin.Comment{Body: "/reuse-sweep-run 3"})
+			w.gh.AddMergeRun(standin.Merge{Source: 2, OmitLogLine: true, Run: standin.Run{ID: 9, CreatedAt: daysAgo(1)}})
+			w.sync()
+			w.wantChart(want)
+			if want == "" {
+				wantText(t, w.View().Run("9").Alert, "--merge-run 9")
+				w.do(w.Publish, Request{RunID: "2", MergeRunID: "9"})
+				w.wantChart("2/8")
+			}
+			rt.Same(t, "", w.View().Run("9").Alert)
+		})
+	}
+}
+
+func TestReuseWaitsForItsSourceAndStaysInItsRepository(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
+	foreign := sweep(3, 5, 8)
+	foreign.Repo = "fork/InferenceX"
+	w.gh.AddRun(foreign)
+	w.ingest("3")
+	w.gh.AddMergeRun(standin.Merge{Source: 3, Run: standin.Run{ID: 4, Repo: standin.Repo, CreatedAt: daysAgo(1)}})
+	w.gh.Fail("/storage/results_bmk", 500, standin.Always)
+	w.sync()
+	w.wantChart("")
+	wantText(t, w.View().Run("2").Alert, "could not be published")
+	w.gh.ClearFaults()
+	w.sync()
+	w.wantChart("1/4")
+}
+
+func TestABundleOutlivesItsSourceAndPublishesOnlyByThePolicy(t *testing.T) {
+	w := newWorld(t)
+	bundle := []standin.Artifact{{Name: "reused-ingest-artifacts", Data: standin.Zip(map[string][]byte{
+		"results_bmk/agg_bmk.json":                     standin.RowsJSON(rows(4, 8)...),
+		"reused-ingest-metadata/reuse_source_run.json": []byte(`{"source_run_id": "1", "source_pr_number": 7}`),
+	})}}
+	w.gh.AddRun(standin.Run{ID: 2, PR: 8, Artifacts: bundle})
+	w.ingest("2")
+	w.wantRun("1", "absent")
+	w.gh.AddRun(standin.Official(standin.Run{ID: 3, Artifacts: bundle}))
+	w.sync()
+	w.wantChart("1/4 1/8")
+	w.wantRun("3", "official, attempt 1, 0 points")
+	w.wantVerified()
+}
+
+func TestARetractedMergePublishesOnlyOnceRestored(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2}})
+	w.do(w.Retract, Request{RunID: "2", Reason: "merged by accident"})
+	w.sync()
+	w.wantChart("")
+	w.do(w.Restore, Request{RunID: "2"})
+	w.sync()
+	w.wantChart("1/4")
+}
+
+func TestAMergeOfASweepThatIsBeingRerunIsNotLost(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
+	w.gh.Rerun(1, func(r *standin.Run) { r.Status = "in_progress" })
+	w.sync()
+	w.gh.UpdateRun(1, func(r *standin.Run) { r.Status = "completed" })
+	w.sync()
+	w.wantChart("1/4")
+}
