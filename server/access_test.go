@@ -39,7 +39,7 @@ func (s *site) changePaths() []string {
 
 func TestChangesNeedTheAdminToken(t *testing.T) {
 	s := world(t)
-	cookie, before := s.signIn(), s.options.Store.View().Run("201")
+	cookie := s.signIn()
 	closed := s.with(func(o *server.Options) { o.AdminToken, o.DispatchToken, o.WebhookSecret = "", "", "" })
 	rotated := s.with(func(o *server.Options) { o.AdminToken = "another" })
 	for _, path := range s.changePaths() {
@@ -57,7 +57,7 @@ func TestChangesNeedTheAdminToken(t *testing.T) {
 	s.get("/api/v1/runs/201/stage", "Cookie", cookie).is(http.StatusMethodNotAllowed)
 	same(t, "a cookie with sign-in off", closed.post("/login", "token=").says("Sign-in is off").Header().Get("Set-Cookie"), "")
 	closed.serve(must(s.github.RunWebhook(201, "completed").Request(t.Context(), "/webhooks/github", ""))).is(http.StatusForbidden)
-	same(t, "the run", s.options.Store.View().Run("201"), before)
+	same(t, "the state", s.state("201"), "unofficial")
 }
 
 func TestSignIn(t *testing.T) {

@@ -28,7 +28,7 @@ import (
 const (
 	maxFormBytes    = 1 << 20
 	maxWebhookBytes = 25 << 20
-	// ProgressType, in an admin call's Accept header, asks for a stream of Events.
+	// ProgressType asks for a stream of Events, in an admin call's Accept header.
 	ProgressType = "application/x-ndjson"
 )
 

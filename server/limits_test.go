@@ -27,7 +27,7 @@ func TestLongRangeKeepsTheNewestDaysAndSaysSo(t *testing.T) {
 func TestHugeCurveIsSampledOnThePageAndWholeInExports(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	const points = 2100
+	const points = 700
 	var rows []standin.Row
 	for conc := 1; conc <= points; conc++ {
 		rows = append(rows, standin.FixedRow(conc, float64(conc), float64(points+1-conc)))

@@ -126,7 +126,7 @@ func (s *selection) finish(p views.Explorer, title string) Output {
 	if p.Empty != nil && len(s.offered) == 0 {
 		p.Form = views.Form{}
 	}
-	return Output{Title: title, Content: views.ExplorerPage(p), Alerts: s.notices.views(), Query: s.q}
+	return Output{Title: title, Content: views.ExplorerPage(p), Alerts: s.views(), Query: s.q}
 }
 
 // emptiness says why a page has nothing to draw, and offers the nearest link that has.

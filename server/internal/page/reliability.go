@@ -88,7 +88,7 @@ func Reliability(ctx context.Context, r Request) (Output, error) {
 			countColumn("total", "Jobs", func(j jobRate) int { return j.Total }))})
 	}
 	p.Notes = append(s.notes, "Benchmark jobs over all attempts. Skipped jobs are left out, and cancelled ones count as failures.")
-	return Output{Title: "Reliability", Content: views.ExplorerPage(p), Alerts: s.notices.views(), Query: s.q}, nil
+	return Output{Title: "Reliability", Content: views.ExplorerPage(p), Alerts: s.views(), Query: s.q}, nil
 }
 
 // jobRates sums job counts by hardware, best rate first.
