@@ -228,6 +228,10 @@ func (d *download) get(ctx context.Context, wanted func(result.Artifact) bool) e
 		d.tried[a.ID] = true
 		if d.spent+bytes+a.Size > maxRunBytes {
 			d.Run.Problems = append(d.Run.Problems, fmt.Sprintf("Artifact %s was not read: its %d MiB pass the limit of %d MiB a run.", a.Name, a.Size>>20, maxRunBytes>>20))
+			// A bundle only copies a sweep that can be fetched on its own.
+			if artifact.Classify(a.Name) != artifact.Bundle {
+				d.faults, d.Run.Incomplete = append(d.faults, fmt.Errorf("artifact %s: %w of %d MiB a run", a.Name, github.ErrTooLarge, maxRunBytes>>20)), true
+			}
 			return true
 		}
 		bytes += a.Size

@@ -8,7 +8,7 @@ CREATE TABLE run_records (id VARCHAR PRIMARY KEY, summary VARCHAR NOT NULL, deta
 
 -- Pages read packs: all the rows of one run on one track, as one value. A curve
 -- then costs a few index look-ups, however large the tables below have grown.
-CREATE TABLE packs (id BIGINT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE packs (id BIGINT PRIMARY KEY, data BLOB NOT NULL USING COMPRESSION uncompressed);
 
 -- track and lines are JSON. A replaced pack is retired and deleted later, so
 -- that a request which began before the change can finish.
@@ -17,9 +17,12 @@ CREATE TABLE pack_index (
     track VARCHAR NOT NULL, lines VARCHAR NOT NULL, retired_at TIMESTAMP
 );
 
+-- The names that go with metric_values, once for each shape of row.
+CREATE TABLE metric_sets (id BIGINT PRIMARY KEY, names VARCHAR[] NOT NULL);
+
 -- The same rows in columns, for SQL and Parquet.
 CREATE TABLE point_records (
-    pack BIGINT NOT NULL, retracted BOOLEAN NOT NULL, metric_names VARCHAR, metric_values DOUBLE[],
+    pack BIGINT NOT NULL, retracted BOOLEAN NOT NULL, metric_set BIGINT NOT NULL, metric_values DOUBLE[],
     id BIGINT NOT NULL, run_id VARCHAR NOT NULL,
     model VARCHAR, hardware VARCHAR, framework VARCHAR, precision VARCHAR, spec_method VARCHAR,
     disagg BOOLEAN, is_multinode BOOLEAN,
@@ -33,7 +36,7 @@ CREATE TABLE point_records (
 );
 
 CREATE TABLE eval_records (
-    pack BIGINT NOT NULL, retracted BOOLEAN NOT NULL, metric_names VARCHAR, metric_values DOUBLE[],
+    pack BIGINT NOT NULL, retracted BOOLEAN NOT NULL, metric_set BIGINT NOT NULL, metric_values DOUBLE[],
     id BIGINT NOT NULL, run_id VARCHAR NOT NULL,
     model VARCHAR, hardware VARCHAR, framework VARCHAR, precision VARCHAR, spec_method VARCHAR,
     disagg BOOLEAN, is_multinode BOOLEAN,
@@ -51,20 +54,21 @@ SELECT id, summary->>'state' AS state, (summary->>'date')::DATE AS date, (summar
     summary->>'sha' AS sha, (summary->>'pr')::BIGINT AS pr, (summary->>'attempt')::BIGINT AS attempt,
     summary->>'status' AS status, summary->>'conclusion' AS conclusion,
     (summary->>'url') || coalesce('/attempts/' || (summary->>'attempt'), '') AS url,
-    coalesce((summary->>'append_only')::BOOLEAN, false) AS append_only, summary->>'credit' AS credit,
+    coalesce((summary->>'append_only')::BOOLEAN, false) AS append_only,
+    coalesce((summary->>'evals_only')::BOOLEAN, false) AS evals_only, summary->>'credit' AS credit,
     (summary->>'points')::BIGINT AS points, (summary->>'evals')::BIGINT AS evals
 FROM run_records;
 
 CREATE VIEW points AS
 SELECT t.id, t.run_id, r.state, r.date, r.url AS run_url, r.started_at AS run_started_at, r.append_only, r.credit,
-    t.* EXCLUDE (pack, retracted, metric_names, metric_values, id, run_id),
-    map(coalesce(string_split(t.metric_names, chr(31)), []), t.metric_values) AS metrics
-FROM point_records t JOIN runs r ON r.id = t.run_id
+    t.* EXCLUDE (pack, retracted, metric_set, metric_values, id, run_id),
+    map(m.names, t.metric_values) AS metrics
+FROM point_records t JOIN runs r ON r.id = t.run_id JOIN metric_sets m ON m.id = t.metric_set
 WHERE NOT t.retracted;
 
 CREATE VIEW evals AS
 SELECT t.id, t.run_id, r.state, r.date, r.url AS run_url, r.started_at AS run_started_at, r.append_only, r.credit,
-    t.* EXCLUDE (pack, retracted, metric_names, metric_values, id, run_id),
-    map(coalesce(string_split(t.metric_names, chr(31)), []), t.metric_values) AS metrics
-FROM eval_records t JOIN runs r ON r.id = t.run_id
+    t.* EXCLUDE (pack, retracted, metric_set, metric_values, id, run_id),
+    map(m.names, t.metric_values) AS metrics
+FROM eval_records t JOIN runs r ON r.id = t.run_id JOIN metric_sets m ON m.id = t.metric_set
 WHERE NOT t.retracted;

@@ -12,7 +12,7 @@ func (s *Store) CheckTables(ctx context.Context) error {
 	defer s.makeRoom()()
 	var id string
 	var wrong []string
-	err := eachRow(ctx, s.db.Load(), `SELECT id FROM runs
+	err := s.read(ctx, `SELECT id FROM runs
 		LEFT JOIN (SELECT run_id AS id, count(*) AS point_rows FROM point_records WHERE NOT retracted GROUP BY ALL) USING (id)
 		LEFT JOIN (SELECT run_id AS id, count(*) AS eval_rows FROM eval_records GROUP BY ALL) USING (id)
 		WHERE points <> coalesce(point_rows, 0) OR evals <> coalesce(eval_rows, 0) ORDER BY id`, []any{&id}, func() error {

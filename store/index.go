@@ -144,6 +144,15 @@ func (s *Store) loadView(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return fmt.Errorf("read notes: %w", err)
 	}
+	var set int64
+	s.metricSets = map[int64]bool{}
+	err = eachRow(ctx, db, "SELECT id FROM metric_sets", []any{&set}, func() error {
+		s.metricSets[set] = true
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("read metric names: %w", err)
+	}
 	packs, err := loadPackRefs(ctx, db)
 	if err != nil {
 		return fmt.Errorf("read the index: %w", err)

@@ -34,7 +34,7 @@ func (s *Store) PutNotes(ctx context.Context, notes map[string]string) error {
 func (s *Store) Notes(ctx context.Context, prefix string) (map[string]string, error) {
 	notes := map[string]string{}
 	var key, value string
-	err := eachRow(ctx, s.db.Load(), "SELECT key, value FROM notes WHERE starts_with(key, "+quote(prefix)+")", []any{&key, &value}, func() error {
+	err := s.read(ctx, "SELECT key, value FROM notes WHERE starts_with(key, "+quote(prefix)+")", []any{&key, &value}, func() error {
 		notes[key] = value
 		return nil
 	})

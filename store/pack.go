@@ -13,7 +13,7 @@ import (
 // number, and the old layout must stay readable.
 const packFormat = 1
 
-// nameSeparator joins metric names, in packs and in the SQL tables.
+// nameSeparator joins the metric names of a row.
 const nameSeparator = "\x1f"
 
 // pack is all the points, or all the evals, of one run on one track.

@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/maypok86/otter/v2"
@@ -32,9 +34,11 @@ var (
 const (
 	// DuckDB fills whatever memory it may use with cached blocks, so it gets
 	// room only while it writes or scans.
-	servingMemory = "64MB"
+	servingMemory = "32MB"
 	workingMemory = "2GB"
-	packCacheSize = 32 << 20
+	// Changes come in bursts, and shrinking between two would only spill the first.
+	shrinkAfter   = 2 * time.Second
+	packCacheSize = 20 << 20
 
 	// Extensions would be downloaded, and everything we use is linked in.
 	offline = "autoinstall_known_extensions=false&autoload_known_extensions=false"
@@ -51,6 +55,8 @@ type Store struct {
 
 	writing  sync.Mutex
 	nextPack int64
+	// metricSets holds the IDs in the table of that name.
+	metricSets map[int64]bool
 
 	roomMu  sync.Mutex
 	workers int
@@ -98,7 +104,7 @@ func (s *Store) connect(ctx context.Context) error {
 		return errors.Join(err, db.Close())
 	}
 	s.db.Store(db)
-	s.makeRoom()()
+	s.addWorkers(0)
 	return nil
 }
 
@@ -117,23 +123,50 @@ func (s *Store) reconnect(ctx context.Context) error {
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {
 	var notes int
-	return s.db.Load().QueryRowContext(ctx, "SELECT count(*) FROM notes").Scan(&notes)
+	return s.readOne(ctx, "SELECT count(*) FROM notes", &notes)
 }
 
-// makeRoom raises DuckDB's memory limit until the returned function is called.
+// makeRoom raises DuckDB's memory limit until shortly after the returned
+// function is called.
 func (s *Store) makeRoom() (release func()) {
-	adjust := func(by int) {
-		s.roomMu.Lock()
-		defer s.roomMu.Unlock()
-		limit := workingMemory
-		if s.workers += by; s.workers == 0 {
-			limit = servingMemory
-		}
-		// Lowering fails while a reader pins more; the next release tries again.
-		_, _ = s.db.Load().Exec("SET memory_limit = " + quote(limit))
+	s.addWorkers(1)
+	return func() { time.AfterFunc(shrinkAfter, func() { s.addWorkers(-1) }) }
+}
+
+func (s *Store) addWorkers(n int) {
+	s.roomMu.Lock()
+	defer s.roomMu.Unlock()
+	before := s.workers
+	if s.workers += n; before > 0 && s.workers > 0 && n != 0 {
+		return
 	}
-	adjust(1)
-	return func() { adjust(-1) }
+	limit := workingMemory
+	if s.workers == 0 {
+		limit = servingMemory
+	}
+	// Lowering fails while a reader pins more, or after Close; the next release tries again.
+	_, _ = s.db.Load().Exec("SET memory_limit = " + quote(limit))
+}
+
+// read is eachRow on the warehouse. Should many readers together need more
+// than serving allows, they get it.
+func (s *Store) read(ctx context.Context, query string, dest []any, visit func() error) error {
+	err := eachRow(ctx, s.db.Load(), query, dest, visit)
+	if failure, ok := errors.AsType[*duckdb.Error](err); ok && failure.Type == duckdb.ErrorTypeOutOfMemory {
+		defer s.makeRoom()()
+		return eachRow(ctx, s.db.Load(), query, dest, visit) // the first try failed before any row
+	}
+	return err
+}
+
+// readOne reads a row that may not exist, which gives ErrNotFound.
+func (s *Store) readOne(ctx context.Context, query string, dest ...any) error {
+	missing := ErrNotFound
+	err := s.read(ctx, query, dest, func() error {
+		missing = nil
+		return nil
+	})
+	return cmp.Or(err, missing)
 }
 
 // Close writes a checkpoint and releases the file.

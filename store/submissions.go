@@ -33,10 +33,10 @@ func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
 	defer v.store.makeRoom()()
 	all := []Submission{}
 	var s Submission
-	err := eachRow(ctx, v.store.db.Load(), `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
+	err := v.store.read(ctx, `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
 			num_prefill_gpu, num_decode_gpu, prefill_tp, prefill_ep, decode_tp, decode_ep, date::VARCHAR AS day,
 			count(*) AS points, count(DISTINCT (isl, osl)), count(DISTINCT conc), max(conc), max(image)
-		FROM points WHERE state = 'official' GROUP BY ALL) ORDER BY day DESC, points DESC, COLUMNS(*)`,
+		FROM points WHERE state = 'official' AND run_id NOT IN (SELECT id FROM runs WHERE evals_only) GROUP BY ALL) ORDER BY day DESC, points DESC, COLUMNS(*)`,
 		[]any{&s.Model, &s.Hardware, &s.Framework, &s.Precision, &s.Spec, &s.Disagg, &s.Multinode, &s.PrefillGPUs, &s.DecodeGPUs,
 			&s.PrefillTP, &s.PrefillEP, &s.DecodeTP, &s.DecodeEP, &s.Date, &s.Points, &s.Scenarios, &s.Concurrencies, &s.MaxConcurrency, &s.Image},
 		func() error {

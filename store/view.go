@@ -81,12 +81,12 @@ func (v *View) TracksOf(run *result.Run) []*curve.Track {
 
 // readPacks loads packs from the database, in no order.
 func (s *Store) readPacks(ctx context.Context, ids []int64, visit func(int64, *pack)) error {
-	// A longer list makes DuckDB scan the table and not use its index.
-	for batch := range slices.Chunk(ids, 1000) {
+	// A longer list would pin more blocks at once than serving has memory for.
+	for batch := range slices.Chunk(ids, 64) {
 		var id int64
 		var data sql.RawBytes
 		found := 0
-		err := eachRow(ctx, s.db.Load(), "SELECT id, data FROM packs WHERE id IN ("+joinIDs(batch)+")", []any{&id, &data}, func() error {
+		err := s.read(ctx, "SELECT id, data FROM packs WHERE id IN ("+joinIDs(batch)+")", []any{&id, &data}, func() error {
 			p, err := decodePack(data)
 			if err == nil {
 				found++
@@ -186,8 +186,8 @@ func (v *View) Results(ctx context.Context, runID string) (points []curve.Point,
 func (v *View) packOf(ctx context.Context, table string, id int64) (*pack, *result.Run, error) {
 	var packID int64
 	var runID string
-	err := v.store.db.Load().QueryRowContext(ctx, "SELECT pack, run_id FROM "+table+" WHERE id = ? ORDER BY run_id LIMIT 1", id).Scan(&packID, &runID)
-	if errors.Is(err, sql.ErrNoRows) || err == nil && v.Run(runID) == nil {
+	err := v.store.readOne(ctx, fmt.Sprintf("SELECT pack, run_id FROM %s WHERE id = %d ORDER BY run_id LIMIT 1", table, id), &packID, &runID)
+	if err == nil && v.Run(runID) == nil {
 		return nil, nil, ErrNotFound
 	}
 	if err != nil {
@@ -244,10 +244,7 @@ func (v *View) JobStats(keep func(*result.Run) bool) []result.JobStats {
 // Detail gives a run's jobs, artifacts, skipped rows and decisions.
 func (v *View) Detail(ctx context.Context, runID string) (detail result.Detail, err error) {
 	var text string
-	err = v.store.db.Load().QueryRowContext(ctx, "SELECT detail FROM run_records WHERE id = ?", runID).Scan(&text)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
-	}
+	err = v.store.readOne(ctx, "SELECT detail FROM run_records WHERE id = "+quote(runID), &text)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &detail)
 	}
@@ -262,7 +259,7 @@ func (s *Store) Ledgers(ctx context.Context, runIDs ...string) (map[string]json.
 	ledgers := map[string]json.RawMessage{}
 	var id, ledger string
 	for batch := range slices.Chunk(runIDs, 1000) {
-		err := eachRow(ctx, s.db.Load(), "SELECT id, ledger FROM run_records WHERE id IN ("+quoteAll(batch)+")", []any{&id, &ledger}, func() error {
+		err := s.read(ctx, "SELECT id, ledger FROM run_records WHERE id IN ("+quoteAll(batch)+")", []any{&id, &ledger}, func() error {
 			ledgers[id] = json.RawMessage(ledger)
 			return nil
 		})

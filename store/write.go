@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"encoding/json"
+	"hash/fnv"
 	"maps"
 	"slices"
 	"strconv"
@@ -89,10 +90,26 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		}
 		tx.putNotes(notes)
 	})
-	if err == nil {
-		s.view.Store(next.finish())
+	if err != nil {
+		for _, set := range rows["metric_sets"] {
+			delete(s.metricSets, set[0].(int64))
+		}
+		return err
 	}
-	return err
+	s.view.Store(next.finish())
+	return nil
+}
+
+// metricSet gives the ID of a list of names, adding its row if it is new.
+func (s *Store) metricSet(names []string, rows tableRows) int64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(strings.Join(names, nameSeparator)))
+	id := int64(hash.Sum64())
+	if !s.metricSets[id] {
+		s.metricSets[id] = true
+		rows.add("metric_sets", id, names)
+	}
+	return id
 }
 
 type tableRows map[string][][]driver.Value
@@ -168,7 +185,7 @@ func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef
 			table = "eval_records"
 		}
 		for _, row := range p.flatten() {
-			head := []driver.Value{ref.id, row.retracted, orNull(strings.Join(row.metrics.Names, nameSeparator)), row.metrics.Values, row.id, runID}
+			head := []driver.Value{ref.id, row.retracted, s.metricSet(row.metrics.Names, rows), row.metrics.Values, row.id, runID}
 			rows.add(table, append(head, row.values...)...)
 		}
 	}

@@ -1,7 +1,6 @@
 package artifact
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/klauspost/compress/zip"
 )
 
 var (

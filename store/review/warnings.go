@@ -67,7 +67,9 @@ func warnings(in Input, r *Review) []Warning {
 	lines := measuredLines(in)
 	list.addCurves(in, r)
 	list.addRun(in, lines)
-	list.addChangelog(in, lines)
+	if in.Run.ReusedRunID == "" { // a merge's changelog is checked on the run that it published
+		list.addChangelog(in, lines)
+	}
 	slices.SortStableFunc(list, func(a, b Warning) int { return slices.Index(Kinds(), a.Kind) - slices.Index(Kinds(), b.Kind) })
 	return list
 }

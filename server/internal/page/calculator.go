@@ -155,7 +155,7 @@ func (v *calculator) html(ctx context.Context) (Output, error) {
 		}, assumptionFields()...)...),
 		v.filterMenu(&v.tally), v.runsMenu())...)
 	if v.empty == nil {
-		p.Exports = exports(v.q, link.Calculator, v.newestDate())
+		p.Exports = v.exports(link.Calculator, v.newestDate())
 		p.Answer = fmt.Sprintf("No series was measured on both sides of %g tok/s/user. The table gives each one's range.", v.target)
 		if best := v.rows[0]; best.Rank != nil {
 			p.Answer = fmt.Sprintf("At %g tok/s/user, %s leads with %s tok/s/GPU", v.target, best.label, number(*best.Tput))

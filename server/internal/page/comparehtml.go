@@ -34,7 +34,7 @@ func (v *comparison) html(ctx context.Context) (Output, error) {
 	if p.Answer, err = v.answer(ctx); err != nil {
 		return Output{}, err
 	}
-	p.Figure, p.Exports = v.figure(), exports(v.q, link.Compare, v.newestDate())
+	p.Figure, p.Exports = v.figure(), v.exports(link.Compare, v.newestDate())
 	columns := append([]column[*reading]{
 		{key: "target", label: "Target (tok/s/user)", value: func(r *reading) (float64, bool) { return r.Target, true }},
 		textColumn("side", "Side", func(r *reading) string { return r.Side }),

@@ -225,10 +225,17 @@ func assumptionFields() []views.Field {
 
 // exports gives a page's other forms. Its share link spells out every choice,
 // and the date, so that it shows the same data whatever changes later.
-func exports(q link.Query, page link.Page, newest string) views.Exports {
-	share := q
+func (s *selection) exports(page link.Page, newest string) views.Exports {
+	q, share := s.q, s.q
 	if share.RunDate == "" && share.AsOfRun == "" && share.EvalDate == "" && share.To == "" {
 		share.RunDate = newest
+		// Today is not over, so the link also stops at the last run to have started.
+		started := keep(s.View.Runs(), func(run *result.Run) bool {
+			return run.State == result.Official && !run.Empty() && !run.StartedAt.IsZero()
+		})
+		if newest == result.Day(s.Now) && len(started) > 0 && page != link.Reliability {
+			share.AsOfRun = slices.MaxFunc(started, func(a, b *result.Run) int { return a.StartedAt.Compare(b.StartedAt) }).ID
+		}
 	}
 	as := func(format string) string { return q.With(func(q *link.Query) { q.Format = format }).URL(page) }
 	return views.Exports{Share: share.URL(page), CSV: as("csv"), JSON: as("json")}

@@ -35,7 +35,7 @@ func (v *evaluation) html(ctx context.Context) (Output, error) {
 		if len(failed) > 0 {
 			p.Answer = fmt.Sprintf("Under the threshold: %d of %s. %s: %s.", len(failed), plural(len(v.visible()), "eval"), failed[0].Where(), failed[0].Text)
 		}
-		p.Figure, p.Exports = v.figure(), exports(v.q, link.Evaluation, v.newestDate())
+		p.Figure, p.Exports = v.figure(), v.exports(link.Evaluation, v.newestDate())
 		columns := evalColumns(func(e *scored) *review.Eval { return &e.Eval })
 		p.Sections = append(p.Sections, views.Section{Title: "Evals", Table: sortable(v.q, link.Evaluation, v.evals, func(e *scored) (string, bool) { return e.id, e.hidden }, append(columns,
 			textColumn("date", "Date", func(e *scored) string { return e.Source.Run.Date }),

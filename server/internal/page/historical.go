@@ -149,7 +149,7 @@ func (v *historical) html(ctx context.Context) (Output, error) {
 	if v.empty != nil {
 		return v.finish(p, "History"), nil
 	}
-	p.Exports = exports(v.q, link.Historical, v.newestDate())
+	p.Exports = v.exports(link.Historical, v.newestDate())
 	if f := v.figure(); len(f.Series) > 0 {
 		p.Figure = f
 	}

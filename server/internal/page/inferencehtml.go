@@ -21,7 +21,7 @@ func (v *inference) html(ctx context.Context) (Output, error) {
 	v.q.FrontierOnly, v.q.LineLabels = link.FlagOf(v.q.FrontierOnly.Or(false)), link.FlagOf(v.q.LineLabels.Or(true))
 	p.Form, p.Empty = v.form(), v.empty
 	if v.empty == nil {
-		p.Figure, p.Exports = v.figure(), exports(v.q, link.Inference, v.newestDate())
+		p.Figure, p.Exports = v.figure(), v.exports(link.Inference, v.newestDate())
 		if changes := v.changelog(); len(changes.Rows) > 0 {
 			p.Sections = append(p.Sections, views.Section{Title: "Changelog", Table: changes})
 		}
@@ -67,7 +67,9 @@ func (v *inference) figure() *views.Figure {
 	// A run's baseline follows it in the legend, and what is off comes last.
 	order := slices.Clone(v.curves)
 	slices.SortStableFunc(order, func(a, b *drawn) int {
-		rank := func(d *drawn) int { return choose(d.layer.kind == publishedLayer && !d.baseline, choose(d.hidden, 2, 1), 0) }
+		rank := func(d *drawn) int {
+			return choose(d.layer.kind == publishedLayer && !d.baseline, choose(d.hidden, 2, 1), 0)
+		}
 		return rank(a) - rank(b)
 	})
 	for _, d := range order {

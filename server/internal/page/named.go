@@ -74,6 +74,9 @@ func (s *selection) verdicts(ctx context.Context) ([]views.Alert, error) {
 		}
 		_, sentence, _ := strings.Cut(r.Summary, ": ")
 		alert := views.Alert{Tone: verdictTone(r.Verdict), Badge: r.Verdict.Title(), Text: runName(run) + ": " + sentence}
+		if len(r.Blockers()) > 0 && alert.Tone != views.Bad {
+			alert.Tone = views.Warn
+		}
 		if len(r.Warnings) > 0 {
 			kinds := slices.Compact(mapped(r.Warnings, func(w review.Warning) string { return strings.ReplaceAll(string(w.Kind), "_", " ") }))
 			alert.Text += " Check: " + strings.Join(kinds, ", ") + "."

@@ -35,7 +35,7 @@ func overview(ctx context.Context, r Request) (Output, error) {
 	v := &overviewPage{selection: newSelection(r, r.View.Tracks(nil))}
 	v.scenario = *cmp.Or(v.q.Scenario, new(preferredScenario(v.offered)))
 	v.ofScenario = keep(v.offered, func(t *curve.Track) bool { return t.Scenario == v.scenario })
-	v.q.Scenario, v.q.Model = &v.scenario, r.Query.Model
+	v.q.Scenario, v.q.Model, v.q.Precisions = &v.scenario, r.Query.Model, mapped(v.q.Precisions, v.catalog().PrecisionKey)
 	v.tracks = keep(v.ofScenario, func(t *curve.Track) bool { return allows(v.q.Precisions, t.Precision) })
 	curves, err := v.load(ctx, v.publishedLayer().picks, nil, &v.tally)
 	if err != nil {
@@ -46,6 +46,9 @@ func overview(ctx context.Context, r Request) (Output, error) {
 	}
 	if v.days, _ = strconv.Atoi(strings.TrimSuffix(v.q.ChangeOver, "d")); v.days == 0 {
 		v.days = trendDays
+	}
+	for _, run := range v.named {
+		v.alert("The overview shows published results, and run %s (g_runid) is %s.", run.ID, run.State)
 	}
 	if err := v.fill(ctx, curves); err != nil {
 		return Output{}, err
@@ -104,7 +107,7 @@ func (v *overviewPage) html() Output {
 	if v.q.Reference == "" && len(hardware) > 0 {
 		v.q.Reference = choose(slices.ContainsFunc(hardware, func(o views.Option) bool { return o.Value == "b200" }), "b200", hardware[0].Value)
 	}
-	p := views.Explorer{Heading: "Overview", Exports: exports(v.q, link.Compare, v.newestDate())}
+	p := views.Explorer{Heading: "Overview", Exports: v.exports(link.Compare, v.newestDate())}
 	precision := precisionField(v.ofScenario)
 	precision.Label += choose(len(v.q.Precisions) == 0, ": any", "")
 	p.Form = makeForm(v.q, link.Compare, scenarioField(v.offered), precision, targetField("Target, tok/s/user"),

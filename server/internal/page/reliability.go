@@ -79,7 +79,7 @@ func Reliability(ctx context.Context, r Request) (Output, error) {
 		pairs("last-3-days", "Last 3 days", "last-7-days", "Last 7 days", "last-month", "Last month", "last-3-months", "Last 3 months", "all-time", "All time")))},
 		rangeFields(), []views.Field{menu("Filters", checks("r_active", "Hardware", options(all, func(key string) string { return s.hardware(key).Label }))), s.runsMenu()})...)
 	if p.Empty = empty; empty == nil {
-		p.Figure, p.Exports = s.reliabilityFigure(rates, period), exports(s.q, link.Reliability, result.Day(r.Now))
+		p.Figure, p.Exports = s.reliabilityFigure(rates, period), s.exports(link.Reliability, result.Day(r.Now))
 		p.Sections = append(p.Sections, views.Section{Title: "Jobs", Table: sortable(s.q, link.Reliability, rates, nil,
 			textColumn("hardware", "Hardware", func(j jobRate) string { return s.hardware(j.Hardware).Label }),
 			column[jobRate]{"rate", "Success rate", func(j jobRate) (float64, bool) { return j.Percent, true }, func(j jobRate) views.Cell { return views.Cell{Text: fmt.Sprintf("%.2f%%", j.Percent)} }},

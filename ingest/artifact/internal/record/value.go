@@ -146,7 +146,7 @@ func (v Value) Record() Record {
 	if v.kind != object {
 		return nil
 	}
-	var room [64]Field
+	var room [160]Field
 	fields := room[:0]
 	gjson.Parse(v.raw).ForEach(func(key, value gjson.Result) bool {
 		fields = append(fields, Field{Name(key.Str), valueOf(&value)})
