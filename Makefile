@@ -46,7 +46,7 @@ bench: chromium
 	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench $(BENCH)
 
 spark: $(TOOLS)/spark
-	PATH=$(TOOLS)/spark/bin:$$PATH go test -count=1 -tags spark -run TestSpark ./cmd/curvehouse
+	micromamba run -p $(TOOLS)/spark go test -count=1 -tags spark -run TestSpark ./cmd/curvehouse
 
 $(NODE): static/tooling/package-lock.json
 	cd static/tooling && npm ci --no-audit --no-fund --ignore-scripts

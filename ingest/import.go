@@ -13,6 +13,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // ImportRequest is a set of files that a person brings.
@@ -194,5 +195,5 @@ func checkUnderstood(out artifact.Output) error {
 	if len(out.Missing) > 0 {
 		reasons = append(reasons, fmt.Sprintf("The rows lack %s. Supply them, for example: %s", strings.Join(out.Missing, ", "), artifact.ExampleSet(out.Missing)))
 	}
-	return refuse(ErrInvalid, "nothing was imported: %d rows read, %d failed, %d rejected.\n%s", out.Rows.Read, out.Rows.Failed, out.Rows.Rejected, strings.Join(reasons, "\n"))
+	return refuse(ErrInvalid, "nothing was imported: %s read, %d failed, %d rejected.\n%s", review.Plural(out.Rows.Read, "row"), out.Rows.Failed, out.Rows.Rejected, strings.Join(reasons, "\n"))
 }

@@ -16,6 +16,8 @@ const (
 	// A page waits a moment for a fetch before it shows progress; data waits longer.
 	pageWait = 700 * time.Millisecond
 	dataWait = 30 * time.Second
+	// refreshWait is shorter, as what is stored can answer while GitHub is slow.
+	refreshWait = 3 * time.Second
 
 	refreshSoon    = 1
 	refreshRunning = 5
@@ -52,6 +54,12 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 			select {
 			case <-fetches[i].Done():
 			case <-ctx.Done():
+			}
+		} else if fetches[i] != nil && wait == dataWait && !run.Finished() {
+			// A program will not ask again as a page does, and the run may have ended since.
+			select {
+			case <-fetches[i].Done():
+			case <-time.After(refreshWait):
 			}
 		}
 		var step ingest.Step

@@ -11,15 +11,15 @@ import (
 
 const parquetOptions = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384"
 
-// viaFile hands make a scratch file's name, then streams that file to w.
-func viaFile(w io.Writer, parent string, make func(path string) error) error {
-	dir, err := os.MkdirTemp(parent, "scratch-")
+// viaFile hands write a scratch file's name, then streams that file to w.
+func viaFile(w io.Writer, write func(path string) error) error {
+	dir, err := os.MkdirTemp("", "curvehouse-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	path := filepath.Join(dir, "out")
-	if err := make(path); err != nil {
+	if err := write(path); err != nil {
 		return err
 	}
 	file, err := os.Open(path)
@@ -47,7 +47,7 @@ func (v *View) ExportParquet(ctx context.Context, w io.Writer, f ExportFilter) e
 			query += " AND " + test + quote(value)
 		}
 	}
-	return viaFile(w, "", func(path string) error {
+	return viaFile(w, func(path string) error {
 		defer v.store.makeRoom()()
 		_, err := v.store.db.Load().ExecContext(ctx, "COPY ("+query+") TO "+quote(path)+" ("+parquetOptions+")")
 		return err
@@ -74,7 +74,7 @@ func PartitionParquet(ctx context.Context, file, dir string) error {
 // ParquetToJSON writes the rows of a Parquet file as a JSON array. It refuses
 // a file that says it holds more than maxRows or maxBytes.
 func ParquetToJSON(ctx context.Context, w io.Writer, data []byte, maxRows, maxBytes int64) error {
-	return viaFile(w, "", func(path string) error {
+	return viaFile(w, func(path string) error {
 		source := path + ".parquet"
 		if err := os.WriteFile(source, data, 0o600); err != nil {
 			return err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -17,7 +16,7 @@ import (
 // WriteSnapshot streams a database of its own that holds runs, points, evals
 // and latest_points. Writes wait while it is copied, so it shows one moment.
 func (s *Store) WriteSnapshot(ctx context.Context, w io.Writer) error {
-	return viaFile(w, filepath.Dir(s.path), func(path string) error {
+	return viaFile(w, func(path string) error {
 		s.writing.Lock()
 		defer s.writing.Unlock()
 		defer s.makeRoom()()

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -128,6 +129,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 	}
 	if madeToken {
 		fmt.Fprintf(a.stdout, "To stage, publish or import, sign in: %s/login?token=%s\n", opts.PublicURL, url.QueryEscape(opts.AdminToken))
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // most of the heap is caches, which Go's default would double
 	}
 	opts.Store, opts.Ingester = w.store, w.ingester
 	site := server.New(opts)

@@ -61,6 +61,7 @@ func TestLimits(t *testing.T) {
 	for name, c := range map[string]struct{ content, limit string }{
 		"honest bomb":    {bomb(t, "agg_bmk.json", 10<<30), "256 MiB unzipped"},
 		"lying bomb":     {bomb(t, "agg_bmk.json", 8<<20), "256 MiB unzipped"},
+		"barely lying":   {bomb(t, "agg_bmk.json", 250<<20), "256 MiB unzipped"},
 		"bomb of no use": {bomb(t, "zeros.bin", 10<<30), "256 MiB unzipped"},
 		"members":        {"PK\x03\x04" + strings.Repeat("PK\x01\x02", MaxMembers+1), "50000 members"},
 		"zip depth":      {nested, "4 zips"},

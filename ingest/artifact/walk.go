@@ -174,10 +174,22 @@ func (m *member) readInto(to growingWriter) error {
 	if m.size > MaxUnzippedBytes {
 		return errUnzipped
 	}
+	// A header may lie, so a large size is proved before memory is set aside for it.
+	if m.size > trustedSize {
+		if err := m.copyTo(io.Discard); err != nil {
+			return err
+		}
+	}
+	to.Grow(int(m.size) + bytes.MinRead)
+	return m.copyTo(to)
+}
+
+const trustedSize = 16 << 20
+
+func (m *member) copyTo(to io.Writer) error {
 	reader, err := m.open()
 	if err == nil {
 		defer reader.Close()
-		to.Grow(int(m.size) + bytes.MinRead)
 		_, err = io.Copy(to, reader)
 	}
 	switch {

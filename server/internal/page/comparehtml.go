@@ -75,9 +75,10 @@ func (v *comparison) answer(ctx context.Context) (string, error) {
 		text += "." + choose(100*(ratio-1) <= v.Band, " That is within the noise band.", "") + trend
 	}
 	for _, r := range rows {
-		if r.Reach == curve.Unreachable {
+		switch r.Reach {
+		case curve.Unreachable:
 			text += " " + r.Side + " " + reachNote(r.at) + "."
-		} else if r.Reach == curve.Faster {
+		case curve.Faster:
 			text += " " + r.Side + " gives at least " + number(r.at.Value) + ", " + reachNote(r.at) + "."
 		}
 	}
