@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
@@ -59,7 +61,32 @@ func withArchived(fresh, old []result.Artifact) []result.Artifact {
 
 // blobs reads archived bytes, sparing the archive those that one change has
 // just written. A nil *blobs holds none.
-type blobs struct{ held sync.Map }
+type blobs struct {
+	held sync.Map
+	// decoded spares a change from decoding again what it has just checked.
+	decoded atomic.Pointer[decoding]
+}
+
+type decoding struct {
+	input artifact.Input
+	out   artifact.Output
+}
+
+// decode is artifact.Decode, remembered for one input.
+func (b *blobs) decode(input artifact.Input) artifact.Output {
+	if b == nil {
+		return artifact.Decode(input)
+	}
+	last := b.decoded.Load()
+	if last == nil || last.input.RunID != input.RunID || last.input.Catalog != input.Catalog || !maps.Equal(last.input.Set, input.Set) ||
+		!slices.EqualFunc(last.input.Files, input.Files, func(a, b artifact.File) bool { return a.Artifact == b.Artifact }) {
+		last = &decoding{input, artifact.Decode(input)}
+		b.decoded.Store(last)
+	}
+	out := last.out
+	out.Points = slices.Clone(out.Points) // retractions are marked on them
+	return out
+}
 
 func (b *blobs) put(ctx context.Context, a archive.Archive, data []byte) (string, error) {
 	sha, err := archive.PutBlob(ctx, a, data)
@@ -126,7 +153,7 @@ func (in *Ingester) decodeFiles(ctx context.Context, held *blobs, c *catalog.Cat
 	if err != nil {
 		return artifact.Output{}, err
 	}
-	return artifact.Decode(artifact.Input{RunID: m.Run.ID, Files: files, Set: m.Set, Catalog: c}), nil
+	return held.decode(artifact.Input{RunID: m.Run.ID, Files: files, Set: m.Set, Catalog: c}), nil
 }
 
 // decode gives a run's rows. Its own artifacts beat rows published elsewhere,

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -25,7 +27,7 @@ import (
 )
 
 const (
-	cacheBytes   = 16 << 20
+	cacheBytes   = 12 << 20
 	creditHeader = "X-Data-Source"
 	buildTimeout = 90 * time.Second
 )
@@ -43,19 +45,32 @@ type answer struct {
 }
 
 var compressors = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, 2) // the level is valid
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
 	return w
 }}
 
+// compress gzips one chunk while write makes the next, as the two take about
+// the same time.
+func compress(to io.Writer, write func(io.Writer) error) error {
+	const chunk = 64 << 10
+	plain, sink := io.Pipe()
+	defer sink.Close()
+	compressed := make(chan error, 1)
+	go func() {
+		compressor := compressors.Get().(*gzip.Writer)
+		defer compressors.Put(compressor)
+		compressor.Reset(to)
+		_, err := io.CopyBuffer(compressor, plain, make([]byte, chunk))
+		plain.CloseWithError(err)
+		compressed <- errors.Join(err, compressor.Close())
+	}()
+	chunks := bufio.NewWriterSize(sink, chunk)
+	return cmp.Or(write(chunks), chunks.Flush(), sink.Close(), <-compressed)
+}
+
 func makeAnswer(status int, response api.Response) (*answer, error) {
 	var body bytes.Buffer
-	compressor := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(compressor)
-	compressor.Reset(&body)
-	if err := response.Write(compressor); err != nil {
-		return nil, err
-	}
-	if err := compressor.Close(); err != nil {
+	if err := compress(&body, response.Write); err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256(body.Bytes())

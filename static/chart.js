@@ -12,10 +12,14 @@ import { init } from "./vendor/echarts.js";
  * @typedef {{option: {series: SeriesOption[], xAxis: AxisOption[], yAxis: AxisOption[]}, items: Item[],
  *   guides: {vertical: boolean, value: number, label: string}[], band: number, names: string[] | null,
  *   suffixes: [string, string], lineLabels: boolean, zoom: number[] | null, title: string, stamp: string}} ChartData
- * @typedef {{item: Item, color: string, symbol: string, line: ([number, number] | null)[], marks: [number, number][]}} Drawn
+ * @typedef {{item: Item, color: string, symbol: Path2D, bold: boolean, line: ([number, number] | null)[], marks: [number, number][]}} Drawn
  */
 
 const HOVER_RADIUS = 16;
+const UNMARKED = { silent: true, symbol: "none", showSymbol: false, emphasis: { disabled: true } };
+
+/** @param {SeriesOption | undefined} series @returns {number[][]} */
+const placesOf = (series) => (series?.data ?? []).flatMap(({ value }) => (value === "-" ? [] : [value]));
 
 export class Chart {
   /** @param {HTMLElement} element */
@@ -31,6 +35,8 @@ export class Chart {
     /** @type {Drawn[]} what is on screen, in pixels */
     this.drawn = [];
     this.box = { left: 0, right: 0, top: 0, bottom: 0 };
+    /** @type {(value: number[]) => [number, number]} */
+    this.toPixel = () => [0, 0];
     /** @type {(zoom: number[] | null) => void} */
     this.onZoom = () => {};
 
@@ -87,16 +93,18 @@ export class Chart {
         grid: { left: this.box.left, top: this.box.top, right: width - this.box.right, bottom: 48, outerBoundsMode: "none" },
         xAxis: this.axis(0),
         yAxis: this.axis(1),
-        series: [...shown.flatMap(({ item, line, marks }) => this.styled(item, line, marks)), this.extent(shown[0]?.line, shown[0]?.marks)],
+        series: [...shown.map(({ item, line }) => this.styled(item, line)), this.extent(shown.map(({ marks }) => marks), shown[0]?.line)],
       },
       { notMerge: true },
     );
+    this.toPixel = this.projection();
     this.drawn = shown.map(({ item, line, marks }) => ({
       item,
       color: this.color(item),
-      symbol: marks.symbol ?? "",
+      symbol: new Path2D(marks.symbol?.replace("path://", "")),
+      bold: (line.lineStyle?.width ?? 0) > 2,
       line: (line.data ?? []).map(({ value }) => (value === "-" ? null : this.toPixel(value))),
-      marks: (marks.data ?? []).flatMap(({ value }) => (value === "-" ? [] : [this.toPixel(value)])),
+      marks: placesOf(marks).map(this.toPixel),
     }));
     drawOverlay(this);
   }
@@ -112,9 +120,17 @@ export class Chart {
     return item.faded ? 0.42 : 1;
   }
 
-  /** @param {number[]} value */
-  toPixel(value) {
-    return /** @type {[number, number]} */ (this.echarts.convertToPixel({ gridIndex: 0 }, value));
+  /** Asks ECharts for two places and scales between them, as asking for each of thousands is slow. */
+  projection() {
+    const axes = [this.data.option.xAxis[0], this.data.option.yAxis[0]];
+    const [from, to] = [[1, 1], axes.map(({ type }) => (type === "time" ? 2e12 : 10))];
+    const [a, b] = [from, to].map((value) => /** @type {number[]} */ (this.echarts.convertToPixel({ gridIndex: 0 }, value)));
+    const [x, y] = axes.map(({ type }, d) => {
+      const spaced = type === "log" ? Math.log : Number;
+      const slope = (b[d] - a[d]) / (spaced(to[d]) - spaced(from[d]));
+      return (/** @type {number} */ value) => a[d] + slope * (spaced(value) - spaced(from[d]));
+    });
+    return (/** @type {number[]} */ value) => /** @type {[number, number]} */ ([x(value[0]), y(value[1])]);
   }
 
   /**
@@ -159,40 +175,28 @@ export class Chart {
     };
   }
 
-  /**
-   * @param {Item} item
-   * @param {SeriesOption} line
-   * @param {SeriesOption} marks
-   */
-  styled(item, line, marks) {
-    const [color, opacity] = [this.color(item), this.opacity(item)];
+  /** @param {Item} item @param {SeriesOption} line */
+  styled(item, line) {
     const rowHeight = (this.box.bottom - this.box.top) / (this.data.names?.length ?? 1);
     const width = item.bar ? Math.min(22, 0.62 * rowHeight) : (line.lineStyle?.width ?? 2);
-    const shared = { silent: true, clip: true, z: item.faded ? 2 : Math.round(3 + width) };
-    const size = item.bar ? 0 : 4.5 + 1.8 * Math.max(width, 2);
-    const data = (marks.data ?? []).map((mark, i) => {
-      if (item.marks[i].minor) return { ...mark, symbolSize: 0.65 * size, itemStyle: { opacity: 0.45 * opacity } };
-      return mark;
-    });
-    return [
-      { ...line, ...shared, lineStyle: { color, opacity, width, type: item.dash ?? "solid" } },
-      { ...marks, ...shared, data, symbolSize: size, symbolKeepAspect: true, itemStyle: { color, opacity } },
-    ];
+    const lineStyle = { color: this.color(item), opacity: this.opacity(item), width, type: item.dash ?? "solid" };
+    return { ...line, ...UNMARKED, z: item.faded ? 2 : Math.round(3 + width), lineStyle };
   }
 
   /**
-   * An unseen series that stretches the axes to take in the guides and the band.
-   * @param {...(SeriesOption | undefined)} series
+   * An unseen series that stretches the axes to take in the marks, the guides
+   * and the band. The overlay paints those, several times faster than ECharts would.
+   * @param {SeriesOption[]} marks
+   * @param {SeriesOption | undefined} line
    */
-  extent(...series) {
+  extent(marks, line) {
     const { guides, band } = this.data;
-    const anchor = series.flatMap((each) => each?.data ?? []).find(({ value }) => value !== "-")?.value;
-    const data = [];
-    if (anchor && anchor !== "-") {
-      data.push(...guides.map(({ vertical, value }) => (vertical ? [value, anchor[1]] : [anchor[0], value])));
-      if (band) data.push([anchor[0], 1.6 * band], [anchor[0], -1.6 * band]);
-    }
-    return { type: "scatter", silent: true, symbolSize: 0, data };
+    const places = marks.flatMap(placesOf);
+    const anchor = places[0] ?? placesOf(line)[0] ?? [1, 1];
+    places.push(...guides.map(({ vertical, value }) => (vertical ? [value, anchor[1]] : [anchor[0], value])));
+    if (band) places.push([anchor[0], 1.6 * band], [anchor[0], -1.6 * band]);
+    const corners = places.length ? [Math.min, Math.max].map((end) => places.reduce((a, b) => [end(a[0], b[0]), end(a[1], b[1])])) : [];
+    return { type: "line", ...UNMARKED, lineStyle: { opacity: 0 }, data: corners };
   }
 
   /** @param {number} x @param {number} y */

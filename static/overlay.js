@@ -1,5 +1,5 @@
-// Paints what stands over a chart (guides, the noise band, labels that never
-// overlap) and exports the whole as a picture.
+// Paints what stands over a chart (marks, guides, the noise band, labels that
+// never overlap) and exports the whole as a picture.
 
 /**
  * @typedef {import("./chart.js").Chart} Chart
@@ -8,8 +8,6 @@
 
 const LINE_HEIGHT = 15;
 const MAX_LINE_LABELS = 30;
-const plainNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 });
-const compactNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4, notation: "compact" });
 
 export function readTheme() {
   const style = getComputedStyle(document.body);
@@ -17,9 +15,11 @@ export function readTheme() {
   return { ink, quiet, grid, edge, panel, font: style.fontFamily, dark: matchMedia("(prefers-color-scheme: dark)").matches };
 }
 
-/** @param {number} value */
+/** Intl would do, but loading it delays the first chart. @param {number} value */
 export function formatTick(value) {
-  return (Math.abs(value) >= 1e6 ? compactNumber : plainNumber).format(value).replace("-", "−");
+  const millions = Math.abs(value) >= 1e6;
+  const [whole, ...fraction] = String(Number((millions ? value / 1e6 : value).toPrecision(6))).split(".");
+  return [whole.replace(/\B(?=(\d{3})+$)/g, ",").replace(/^-/, "−"), ...fraction].join(".") + (millions ? "M" : "");
 }
 
 /**
@@ -29,8 +29,10 @@ export function formatTick(value) {
  * @param {number} scale
  */
 function prepare(canvas, width, height, scale) {
-  Object.assign(canvas, { width: width * scale, height: height * scale });
+  const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.reset();
   pen.scale(scale, scale);
   Object.assign(pen, { textBaseline: "middle", lineJoin: "round" });
   return pen;
@@ -74,6 +76,7 @@ export function drawOverlay(chart) {
 
   const covered = inkCounter(chart.drawn.flatMap(({ line, marks }) => [...dense(line), ...marks]), width, box.bottom);
   const order = [...chart.drawn].sort((a, b) => chart.opacity(b.item) - chart.opacity(a.item));
+  drawMarks(chart, pen, order.toReversed());
   pen.font = `600 11.5px ${theme.font}`;
   for (const { item, line, marks, color } of data.lineLabels ? order.slice(0, MAX_LINE_LABELS) : []) {
     const text = item.label || item.name;
@@ -112,6 +115,28 @@ export function drawOverlay(chart) {
       if (place && !(flagged && data.lineLabels && item.id !== chart.highlighted && covered(place) > 1)) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
     }
   }
+}
+
+/**
+ * @param {Chart} chart
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Chart["drawn"]} series from the back to the front
+ */
+function drawMarks(chart, pen, series) {
+  const ratio = devicePixelRatio;
+  pen.save();
+  for (const { item, marks, color, symbol, bold } of series) {
+    pen.fillStyle = color;
+    for (const [i, [x, y]] of marks.entries()) {
+      if (item.bar || !chart.inside(x, y)) continue;
+      const scale = item.marks[i].minor ? 0.7 : bold ? 1.15 : 1;
+      pen.globalAlpha = chart.opacity(item) * (item.marks[i].minor ? 0.45 : 1);
+      // A marker's outline is centred on (15, 7).
+      pen.setTransform(ratio * scale, 0, 0, ratio * scale, ratio * (x - 15 * scale), ratio * (y - 7 * scale));
+      pen.fill(symbol);
+    }
+  }
+  pen.restore();
 }
 
 /**
@@ -221,7 +246,7 @@ export function picture(chart, credit) {
     Object.assign(pen, { strokeStyle: color, fillStyle: color, lineWidth: 2 });
     pen.setLineDash(item.dash ?? []);
     pen.stroke(new Path2D("M0 7h30"));
-    pen.fill(new Path2D(symbol.replace("path://", "")));
+    pen.fill(symbol);
     write(`${item.label || item.name}  ${item.note}`, 38, 7, "12px", theme.ink, columnWidth - 46);
     pen.restore();
   }

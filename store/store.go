@@ -38,7 +38,7 @@ const (
 	workingMemory = "2GB"
 	// Changes come in bursts, and shrinking between two would only spill the first.
 	shrinkAfter   = 2 * time.Second
-	packCacheSize = 20 << 20
+	packCacheSize = 16 << 20
 
 	// Extensions would be downloaded, and everything we use is linked in.
 	offline = "autoinstall_known_extensions=false&autoload_known_extensions=false"
@@ -83,10 +83,11 @@ func Open(ctx context.Context, path string) (*Store, error) {
 
 func (s *Store) connect(ctx context.Context) error {
 	// The path is attached, not given as a DSN, where % would be syntax.
-	// Small row groups keep a checkpoint from rewriting much that is old.
+	// Small row groups keep a checkpoint from rewriting much that is old, and
+	// small blocks keep the read of one pack from loading many others.
 	db, err := openDuckDB("memory_limit="+workingMemory+"&preserve_insertion_order=false",
 		"SET temp_directory = "+quote(s.path+".tmp"),
-		"ATTACH IF NOT EXISTS "+quote(s.path)+" AS warehouse (ROW_GROUP_SIZE 16384)", "USE warehouse")
+		"ATTACH IF NOT EXISTS "+quote(s.path)+" AS warehouse (ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536)", "USE warehouse")
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,9 @@ func (s *Store) readPacks(ctx context.Context, ids []int64, visit func(int64, *p
 		var id int64
 		var data sql.RawBytes
 		found := 0
-		err := s.read(ctx, "SELECT id, data FROM packs WHERE id IN ("+joinIDs(batch)+")", []any{&id, &data}, func() error {
+		// No pack has ID -1. Without it DuckDB turns consecutive IDs into a range,
+		// and scans the table instead of using its index.
+		err := s.read(ctx, "SELECT id, data FROM packs WHERE id IN (-1,"+joinIDs(batch)+")", []any{&id, &data}, func() error {
 			p, err := decodePack(data)
 			if err == nil {
 				found++

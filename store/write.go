@@ -184,8 +184,13 @@ func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef
 		if at.evals {
 			table = "eval_records"
 		}
-		for _, row := range p.flatten() {
-			head := []driver.Value{ref.id, row.retracted, s.metricSet(row.metrics.Names, rows), row.metrics.Values, row.id, runID}
+		var set int64
+		flat := p.flatten()
+		for i, row := range flat {
+			if i == 0 || !slices.Equal(row.metrics.Names, flat[i-1].metrics.Names) {
+				set = s.metricSet(row.metrics.Names, rows)
+			}
+			head := []driver.Value{ref.id, row.retracted, set, row.metrics.Values, row.id, runID}
 			rows.add(table, append(head, row.values...)...)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -51,6 +52,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer debug.SetGCPercent(debug.SetGCPercent(400)) // its heap is small and short-lived, so collecting less often is nearly free
 			runs, err := ingest.Rebuild(cmd.Context(), a.databasePath(), opts)
 			if errors.Is(err, store.ErrLocked) {
 				return fmt.Errorf("%w: stop `curvehouse serve` before a rebuild", err)

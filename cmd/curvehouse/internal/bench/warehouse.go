@@ -14,15 +14,33 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/demo"
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
 )
 
-// configurations are measured again every night, in one run for each model.
-const configurations = 3000
+const (
+	// configurations are measured again every night, in one run for each model.
+	configurations = 3000
+	// Generating rows is slower than ingesting them, so the nights' values repeat.
+	distinctNights = 7
+)
 
-// generate imports nightly runs until the warehouse has so many points, unless
+func nightlyUploads(night int) []standin.Artifact {
+	byModel := map[string][]string{}
+	for _, row := range gjson.ParseBytes(demo.Nightly(night, configurations)).Array() {
+		model := row.Get("infmax_model_prefix").String()
+		byModel[model] = append(byModel[model], row.Raw)
+	}
+	var uploads []standin.Artifact
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		uploads = append(uploads, standin.Zipped("results_bmk", "agg_bmk.json", "["+strings.Join(byModel[model], ",")+"]"))
+	}
+	return uploads
+}
+
+// generate ingests nightly runs until the warehouse has so many points, unless
 // an earlier benchmark has done so.
 func (b *bench) generate(points int) {
 	done := filepath.Join(b.data, "generated")
@@ -33,28 +51,24 @@ func (b *bench) generate(points int) {
 	b.restart()
 	nights := (points + configurations - 1) / configurations
 	log.Printf("generating %d nights of %d points", nights, configurations)
-	type run struct {
-		query string
-		zip   []byte
-	}
-	runs := make(chan run, 8)
-	go func() {
-		defer close(runs)
-		for night := range nights {
-			byModel := map[string][]string{}
-			for _, row := range gjson.ParseBytes(demo.Nightly(night, configurations)).Array() {
-				model := row.Get("infmax_model_prefix").String()
-				byModel[model] = append(byModel[model], row.Raw)
-			}
-			for i, model := range slices.Sorted(maps.Keys(byModel)) {
-				runs <- run{fmt.Sprintf("run_id=%d&date=%s", 8_000_000_000+100*night+i, time.Now().AddDate(0, 0, night-nights).Format(time.DateOnly)),
-					standin.Zip(map[string]string{"agg_bmk.json": "[" + strings.Join(byModel[model], ",") + "]"})}
-			}
+	var uploads [distinctNights][]standin.Artifact
+	var ingests errgroup.Group
+	ingests.SetLimit(3)
+	for night := range nights {
+		if night < distinctNights {
+			uploads[night] = nightlyUploads(night)
 		}
-	}()
-	for r := range runs {
-		b.call(http.MethodPost, "/api/v1/imports?as=official&name=results_bmk.zip&label=Generated&"+r.query, bytes.NewReader(r.zip))
+		for i, upload := range uploads[night%distinctNights] {
+			run := b.github.AddRun(standin.Official(standin.Run{ID: int64(8_000_000_000 + 100*night + i), Title: "Generated nightly sweep",
+				CreatedAt: time.Now().AddDate(0, 0, night-nights), Artifacts: []standin.Artifact{upload}}))
+			ingests.Go(func() error {
+				b.call(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/ingest", run.ID), nil)
+				b.github.DeleteRun(run.ID)
+				return nil
+			})
+		}
 	}
+	check(ingests.Wait())
 	b.stop()
 	check(os.WriteFile(done, []byte("Every number here is generated.\n"), 0o600))
 }

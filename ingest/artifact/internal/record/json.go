@@ -86,12 +86,17 @@ func splitValid(text string, limits Limits) ([]string, error) {
 	return values, err
 }
 
+var structural = [256]bool{'{': true, '}': true, '[': true, ']': true, '"': true, ':': true}
+
 // split checks nesting before anything recursive sees the text.
 func split(text string, limits Limits) ([]string, error) {
 	var values []string
 	var fieldCounts []int // one for each open bracket
 	start := 0
 	for i := 0; i < len(text); i++ {
+		if !structural[text[i]] && len(fieldCounts) > 0 {
+			continue
+		}
 		switch c, depth := text[i], len(fieldCounts); {
 		case c == '{' || c == '[':
 			if depth == limits.Depth {

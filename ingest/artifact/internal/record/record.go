@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -56,11 +57,18 @@ func New(fields []Field) Record {
 	for i := range order {
 		order[i] = int32(i)
 	}
+	// Most names differ in their first eight bytes, which compare as one number.
+	heads := make([]uint64, len(fields))
+	for i := range fields {
+		var head [8]byte
+		copy(head[:], fields[i].Name)
+		heads[i] = binary.BigEndian.Uint64(head[:])
+	}
 	slices.SortFunc(order, func(a, b int32) int {
-		if by := strings.Compare(fields[a].Name, fields[b].Name); by != 0 {
-			return by
+		if heads[a] != heads[b] {
+			return cmp.Compare(heads[a], heads[b])
 		}
-		return int(b - a)
+		return cmp.Or(strings.Compare(fields[a].Name, fields[b].Name), int(b-a))
 	})
 	sorted := make(Record, 0, len(fields))
 	for _, i := range order {
