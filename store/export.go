@@ -55,8 +55,8 @@ func (v *View) eachExported(ctx context.Context, f ExportFilter, visit func([]dr
 		}
 		head := []driver.Value{nil, run.ID, string(run.State), orNull(run.Date), orNull(run.AttemptURL()), started, run.AppendOnly, orNull(run.Credit)}
 		for batch := range slices.Chunk(ids, 200) {
-			packs := map[int64]*pack{}
-			if err := v.store.readPacks(ctx, batch, func(id int64, p *pack) { packs[id] = p }); err != nil {
+			packs, err := v.store.readPacks(ctx, batch)
+			if err != nil {
 				return err
 			}
 			for _, id := range batch {

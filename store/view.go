@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -79,31 +82,36 @@ func (v *View) TracksOf(run *result.Run) []*curve.Track {
 	return v.Tracks(func(key result.CurveKey) bool { return curves[key] })
 }
 
-// readPacks loads packs from the database, in no order.
-func (s *Store) readPacks(ctx context.Context, ids []int64, visit func(int64, *pack)) error {
-	// A longer list would pin more blocks at once than serving has memory for.
+// readPacks loads packs from the database, past the cache.
+func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, error) {
+	packs := make(map[int64]*pack, len(ids))
+	var adding sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2)
+	// More at once would pin more blocks than serving has memory for.
 	for batch := range slices.Chunk(ids, 64) {
-		var id int64
-		var data sql.RawBytes
-		found := 0
-		// No pack has ID -1. Without it DuckDB turns consecutive IDs into a range,
-		// and scans the table instead of using its index.
-		err := s.read(ctx, "SELECT id, data FROM packs WHERE id IN (-1,"+joinIDs(batch)+")", []any{&id, &data}, func() error {
-			p, err := decodePack(data)
-			if err == nil {
-				found++
-				visit(id, p)
-			}
-			return err
+		group.Go(func() error {
+			var id int64
+			var data sql.RawBytes
+			// No pack has ID -1. Without it DuckDB turns consecutive IDs into a range,
+			// and scans the table instead of using its index.
+			return s.read(ctx, "SELECT id, data FROM packs WHERE id IN (-1,"+joinIDs(batch)+")", []any{&id, &data}, func() error {
+				p, err := decodePack(data)
+				adding.Lock()
+				defer adding.Unlock()
+				packs[id] = p
+				return err
+			})
 		})
-		if err == nil && found != len(batch) {
-			err = errors.New("some are missing; try again, and run `curvehouse verify` if it repeats")
-		}
-		if err != nil {
-			return fmt.Errorf("read points: %w", err)
-		}
 	}
-	return nil
+	err := group.Wait()
+	if err == nil && len(packs) != len(ids) {
+		err = errors.New("some are missing; try again, and run `curvehouse verify` if it repeats")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read points: %w", err)
+	}
+	return packs, nil
 }
 
 // load gives packs through the cache. A pack never changes, so none can be stale.
@@ -119,10 +127,11 @@ func (v *View) load(ctx context.Context, ids []int64) (map[int64]*pack, error) {
 			missing = append(missing, id)
 		}
 	}
-	err := v.store.readPacks(ctx, missing, func(id int64, p *pack) {
+	read, err := v.store.readPacks(ctx, missing)
+	for id, p := range read {
 		packs[id] = p
 		v.store.packs.Set(id, p)
-	})
+	}
 	return packs, err
 }
 
