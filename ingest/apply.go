@@ -170,11 +170,14 @@ func (c *change) revise(id string, l *ledger, edit func(*manifest)) (op, revisio
 		return op{}, revision{}, err
 	}
 	edit(m)
-	data := toJSON(m)
-	latest := revision{hashOf(data), m.Run.Attempt}
-	if latest == l.Latest {
-		return op{RunID: id}, latest, nil
+	if hashOf(toJSON(m)) == l.Latest.SHA256 {
+		return op{RunID: id}, l.Latest, nil
 	}
-	_, err = c.held.put(c.ctx, c.in.opts.Archive, data)
+	latest, err := c.archive(m)
 	return op{RunID: id, Latest: &latest}, latest, err
+}
+
+func (c *change) archive(m *manifest) (revision, error) {
+	sha, err := c.held.put(c.ctx, c.in.opts.Archive, toJSON(m))
+	return revision{sha, m.Run.Attempt}, err
 }

@@ -29,6 +29,8 @@ type download struct {
 	// charge may refuse to spend so many bytes. It may be nil.
 	charge func(bytes int64) error
 	held   *blobs
+	// asOf, when set, is a moment whose results are needed beside the newest.
+	asOf time.Time
 
 	run github.Run
 	manifest
@@ -182,7 +184,9 @@ func (d *download) results(ctx context.Context) error {
 	for _, a := range d.Artifacts {
 		archived[artifact.Classify(a.Name)] = archived[artifact.Classify(a.Name)] || a.SHA256 != ""
 	}
-	usable := func(a result.Artifact) bool { return a.SHA256 != "" || !a.Expired && !d.tried[a.ID] }
+	usable := func(a result.Artifact) bool {
+		return (a.SHA256 != "" || !a.Expired && !d.tried[a.ID]) && (d.asOf.IsZero() || !a.CreatedAt.After(d.asOf))
+	}
 	wanted := func(a result.Artifact) bool {
 		kind := artifact.Classify(a.Name)
 		return kind == artifact.Changelog || kind == artifact.RunStats ||

@@ -119,7 +119,9 @@ func (l *ledger) fold(e *entry, o op) {
 		l.Latest, l.Manifests = *o.Latest, append(l.Manifests, o.Latest.SHA256)
 	}
 	if o.Use != nil {
-		l.Use = *o.Use
+		if l.Use = *o.Use; !slices.Contains(l.Manifests, l.Use.SHA256) {
+			l.Manifests = append(l.Manifests, l.Use.SHA256)
+		}
 	}
 	if o.State != "" {
 		l.State, l.Why, l.Follows = o.State, o.Why, o.Follows

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
@@ -35,6 +36,23 @@ type manifest struct {
 
 func (m *manifest) files() []result.Artifact {
 	return slices.Concat(m.Artifacts, m.Extracts, m.Originals)
+}
+
+// rewind drops the attempts that started after a moment. It changes nothing,
+// and reports false, if there is no moment or no result from before it is archived.
+func (m *manifest) rewind(to time.Time) bool {
+	earlier := slices.DeleteFunc(slices.Clone(m.Artifacts), func(a result.Artifact) bool { return a.CreatedAt.After(to) })
+	if to.IsZero() || !slices.ContainsFunc(earlier, func(a result.Artifact) bool { return a.SHA256 != "" && holdsResults(a.Name) }) {
+		return false
+	}
+	run := &m.Run
+	run.Attempt = slices.MaxFunc(earlier, func(a, b result.Artifact) int { return a.Attempt - b.Attempt }).Attempt
+	m.Artifacts, m.Jobs = earlier, slices.DeleteFunc(slices.Clone(m.Jobs), func(j result.Job) bool { return j.Attempt > run.Attempt })
+	// GitHub describes only the newest attempt.
+	if run.Status, run.Conclusion = "completed", "success"; failedJobs(m.Jobs) > 0 {
+		run.Conclusion = "failure"
+	}
+	return true
 }
 
 // withArchived gives fresh, with the hashes that old knows and those of old's
@@ -262,14 +280,20 @@ func (m *manifest) describe(out artifact.Output) result.Run {
 	if n := expiredResults(m.Artifacts); n > 0 && len(m.Extracts) == 0 {
 		run.Problems = append(run.Problems, fmt.Sprintf("%d of the run's result artifacts expired on GitHub before they were archived. Re-run the workflow, import a saved copy, or mirror the published history.", n))
 	}
+	run.FailedJobs = failedJobs(m.Jobs)
+	return run
+}
+
+// failedJobs counts the jobs whose last attempt failed.
+func failedJobs(jobs []result.Job) (n int) {
 	lastAttempt := map[string]int{}
-	for _, job := range m.Jobs {
+	for _, job := range jobs {
 		lastAttempt[job.Name] = max(lastAttempt[job.Name], job.Attempt)
 	}
-	for _, job := range m.Jobs {
+	for _, job := range jobs {
 		if job.Failed() && job.Attempt == lastAttempt[job.Name] {
-			run.FailedJobs++
+			n++
 		}
 	}
-	return run
+	return n
 }

@@ -180,12 +180,17 @@ func (s *reusedSweep) load(ctx context.Context, merge *download) error {
 		return nil
 	case err != nil:
 		return err
-	case run.Status != "completed":
-		return refuse(ErrConflict, "run %s is being re-run", s.SourceID)
 	}
 	s.source = &download{in: in, run: run, progress: merge.progress, held: merge.held}
+	// Nobody has reviewed an attempt that started after the merge, unless it was staged.
+	if run.Attempt > 1 && run.StartedAt.After(merge.run.StartedAt) {
+		s.source.asOf = merge.run.StartedAt
+	}
 	if err := s.source.fetch(ctx); err != nil {
 		return err
+	}
+	if merged := s.source.manifest; !merged.Run.Finished() && !merged.rewind(s.source.asOf) {
+		return refuse(ErrConflict, "run %s is being re-run", s.SourceID)
 	}
 	return errors.Join(s.source.faults...)
 }
@@ -209,7 +214,8 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 	if d := l.Dating; d != nil && d.MergeRunID != "" && d.CreatedAt.After(s.dating.CreatedAt) {
 		return nil // a later merge reused it too, and ingest order must not matter
 	}
-	o, latest, err := c.revise(s.SourceID, l, func(m *manifest) {
+	var merged manifest
+	o, use, err := c.revise(s.SourceID, l, func(m *manifest) {
 		if s.source != nil {
 			s.source.into(m)
 		} else if m.Run.ID == "" {
@@ -218,8 +224,14 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 		if merge.reuse != nil {
 			m.Artifacts = withArchived(m.Artifacts, merge.Artifacts) // the bundle holds the source's rows
 		}
+		merged = *m
 	})
-	o.Use, o.State, o.Dating = &latest, result.Official, &s.dating
+	if err == nil && merge.reuse == nil && s.source != nil && merged.rewind(s.source.asOf) {
+		if use = l.Use; l.State != result.Staged || use.Attempt <= merged.Run.Attempt {
+			use, err = c.archive(&merged)
+		}
+	}
+	o.Use, o.State, o.Dating = &use, result.Official, &s.dating
 	o.Decision, o.Reason = actPublish, "Merge run "+merge.Run.ID+" reuses this sweep."
 	c.add(l, o)
 	return err

@@ -78,12 +78,36 @@ func TestARetractedMergePublishesOnlyOnceRestored(t *testing.T) {
 	w.wantChart("1/4")
 }
 
+func TestAMergePublishesNoAttemptThatStartedAfterIt(t *testing.T) {
+	for _, status := range []string{"completed", "in_progress"} {
+		t.Run(status, func(t *testing.T) {
+			w := newWorld(t)
+			w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(5), Artifacts: standin.JobResults(row(4)), Jobs: []standin.Job{{Name: "c8", Conclusion: "failure"}}})
+			w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
+			w.gh.Rerun(1, func(r *standin.Run) {
+				r.Status, r.Artifacts, r.Jobs = status, append(r.Artifacts, standin.Results(rows(4, 8)...)), append(r.Jobs, standin.Job{Name: "c8"})
+			})
+			w.sync()
+			w.wantChart("1/4")
+			w.wantRun("1", "official, attempt 1, 1 points")
+			rt.Same(t, 2, w.View().Run("1").NewerAttempt)
+			rt.Same(t, "failure", w.View().Run("1").Conclusion)
+			w.wantVerified()
+
+			w.gh.UpdateRun(1, func(r *standin.Run) { r.Status = "completed" })
+			w.do(w.Publish, Request{RunID: "1"})
+			w.wantChart("1/4 1/8")
+		})
+	}
+}
+
 func TestAMergeOfASweepThatIsBeingRerunIsNotLost(t *testing.T) {
 	w := newWorld(t)
 	w.addPR(1, 7, 5, 4)
-	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
 	w.gh.Rerun(1, func(r *standin.Run) { r.Status = "in_progress" })
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2}})
 	w.sync()
+	w.wantChart("")
 	w.gh.UpdateRun(1, func(r *standin.Run) { r.Status = "completed" })
 	w.sync()
 	w.wantChart("1/4")
