@@ -14,7 +14,7 @@ CREATE TABLE packs (id BIGINT PRIMARY KEY, data BLOB NOT NULL USING COMPRESSION 
 -- that a request which began before the change can finish.
 CREATE TABLE pack_index (
     pack BIGINT NOT NULL, run_id VARCHAR NOT NULL, holds_evals BOOLEAN NOT NULL,
-    track VARCHAR NOT NULL, lines VARCHAR NOT NULL, retired_at TIMESTAMP
+    track VARCHAR NOT NULL, lines VARCHAR NOT NULL, eval_slots VARCHAR NOT NULL, retired_at TIMESTAMP
 );
 
 -- The names that go with metric_values, once for each shape of row.

@@ -39,6 +39,12 @@ type packRef struct {
 	id    int64
 	// lines is empty for evals, and for points that are all retracted.
 	lines []curve.LineImage
+	// slots is empty for points.
+	slots string
+}
+
+func (p *pack) ref(at shelf, id int64) packRef {
+	return packRef{&at, id, curve.LinesOf(p.points), curve.SlotsOf(p.evals)}
 }
 
 func (r packRef) live() bool { return r.shelf.evals || len(r.lines) > 0 }
@@ -89,7 +95,7 @@ func (d *draft) put(run *result.Run, packs []packRef) {
 	for _, ref := range packs {
 		if ref.live() {
 			track := d.track(*ref.shelf)
-			track.Entries = append(track.Entries, curve.Entry{Run: run, Pack: ref.id, Lines: ref.lines})
+			track.Entries = append(track.Entries, curve.Entry{Run: run, Pack: ref.id, Lines: ref.lines, Slots: ref.slots})
 		}
 	}
 }
@@ -177,10 +183,10 @@ func (s *Store) loadView(ctx context.Context, db *sql.DB) error {
 func loadPackRefs(ctx context.Context, db *sql.DB) (map[string][]packRef, error) {
 	byRun := map[string][]packRef{}
 	var evals bool
-	var track, lines, members string
-	err := eachRow(ctx, db, `SELECT holds_evals, track, lines, string_agg(run_id || ' ' || pack, ' ')
-		FROM pack_index WHERE retired_at IS NULL GROUP BY ALL`, []any{&evals, &track, &lines, &members}, func() error {
-		ref := packRef{shelf: &shelf{evals: evals}}
+	var track, lines, slots, members string
+	err := eachRow(ctx, db, `SELECT holds_evals, track, lines, eval_slots, string_agg(run_id || ' ' || pack, ' ')
+		FROM pack_index WHERE retired_at IS NULL GROUP BY ALL`, []any{&evals, &track, &lines, &slots, &members}, func() error {
+		ref := packRef{shelf: &shelf{evals: evals}, slots: slots}
 		if err := errors.Join(json.Unmarshal([]byte(track), &ref.shelf.TrackKey), json.Unmarshal([]byte(lines), &ref.lines)); err != nil {
 			return err
 		}

@@ -71,10 +71,9 @@ func (v *View) reviewKey(run *result.Run, settings string) [sha256.Size]byte {
 		}
 	}
 	for _, track := range v.evalTracksOf(run) {
-		for _, e := range track.Entries {
-			if e.Run == run || scope.Admits(e.Run) {
-				key = binary.AppendVarint(binary.AppendVarint(append(key, e.Run.Date...), e.Run.StartedAt.Unix()), e.Pack)
-			}
+		own, _ := track.Entry(run)
+		for _, e := range append(track.Unreplaced(scope), own) {
+			key = binary.AppendVarint(key, e.Pack)
 		}
 	}
 	return sha256.Sum256(key)

@@ -40,8 +40,7 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 	if opts.BaselineRun != nil {
 		in.BaselineEvals, err = v.Evals(ctx, tracks, func(r *result.Run) bool { return r == opts.BaselineRun })
 	} else {
-		in.BaselineEvals, err = v.Evals(ctx, tracks, scope.Admits)
-		in.BaselineEvals = curve.LatestEvals(in.BaselineEvals, scope)
+		in.BaselineEvals, err = v.LatestEvals(ctx, tracks, scope)
 	}
 	if err != nil {
 		return nil, err
@@ -56,7 +55,7 @@ func (v *View) ReviewUnwritten(ctx context.Context, run result.Run, results *Res
 	supposed.unwritten = map[int64]*pack{}
 	var refs []packRef
 	for at, p := range results.packs() {
-		ref := packRef{&at, int64(-1 - len(refs)), curve.LinesOf(p.points)}
+		ref := p.ref(at, int64(-1-len(refs)))
 		refs, supposed.unwritten[ref.id] = append(refs, ref), p
 	}
 	results.Describe(&run)

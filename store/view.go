@@ -148,15 +148,32 @@ func (v *View) Curves(ctx context.Context, picks []curve.Pick) ([]curve.Curve, e
 // within each track.
 func (v *View) Evals(ctx context.Context, tracks []*curve.Track, keep func(*result.Run) bool) ([]curve.Eval, error) {
 	var entries []curve.Entry
-	var ids []int64
 	for _, track := range tracks {
 		start := len(entries)
 		for _, e := range track.Entries {
 			if keep(e.Run) {
-				entries, ids = append(entries, e), append(ids, e.Pack)
+				entries = append(entries, e)
 			}
 		}
 		slices.SortFunc(entries[start:], func(a, b curve.Entry) int { return curve.Rank(a.Run, b.Run) })
+	}
+	return v.evalsOf(ctx, entries)
+}
+
+// LatestEvals loads the newest evals in scope on some tracks, in the order of Evals.
+func (v *View) LatestEvals(ctx context.Context, tracks []*curve.Track, scope curve.Scope) ([]curve.Eval, error) {
+	var entries []curve.Entry
+	for _, track := range tracks {
+		entries = append(entries, track.Unreplaced(scope)...)
+	}
+	evals, err := v.evalsOf(ctx, entries)
+	return curve.LatestEvals(evals), err
+}
+
+func (v *View) evalsOf(ctx context.Context, entries []curve.Entry) ([]curve.Eval, error) {
+	ids := make([]int64, len(entries))
+	for i, e := range entries {
+		ids[i] = e.Pack
 	}
 	packs, err := v.load(ctx, ids)
 	if err != nil {

@@ -176,10 +176,10 @@ func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef
 	for _, at := range slices.SortedFunc(maps.Keys(packs), shelf.compare) {
 		p := packs[at]
 		s.nextPack++
-		ref := packRef{&at, s.nextPack, curve.LinesOf(p.points)}
+		ref := p.ref(at, s.nextPack)
 		refs = append(refs, ref)
 		rows.add("packs", ref.id, p.encode())
-		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), nil)
+		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), ref.slots, nil)
 		table := "point_records"
 		if at.evals {
 			table = "eval_records"

@@ -1,6 +1,12 @@
 package curve
 
-import "github.com/curvehouse/curvehouse/store/result"
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
 
 // Eval is an eval with the run that measured it.
 type Eval struct {
@@ -8,23 +14,55 @@ type Eval struct {
 	Run *result.Run
 }
 
-// LatestEvals keeps, for each configuration, task and concurrency, the evals of
-// the newest run in scope.
-func LatestEvals(evals []Eval, scope Scope) []Eval {
-	slot := func(e Eval) result.EvalIdentity {
-		return result.EvalIdentity{Config: e.Config, Task: e.Task, Conc: e.Conc}
+// slotOf gives what a newer eval must share with an older to replace it.
+func slotOf(e *result.Eval) result.EvalIdentity {
+	return result.EvalIdentity{Config: e.Config, Task: e.Task, Conc: e.Conc}
+}
+
+// SlotsOf digests the configurations, tasks and concurrencies of some evals.
+func SlotsOf(evals []result.Eval) string {
+	if len(evals) == 0 {
+		return ""
 	}
+	slots := make([]string, len(evals))
+	for i := range evals {
+		slots[i] = fmt.Sprintf("%#v", slotOf(&evals[i]))
+	}
+	slices.Sort(slots)
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, slices.Compact(slots))))
+}
+
+// Unreplaced gives the entries in scope that may hold a latest eval, oldest
+// first. Most nights repeat the night before, so these are few.
+func (t *Track) Unreplaced(scope Scope) []Entry {
+	var kept []Entry
+	places := map[string]int{}
+	for _, e := range t.Entries {
+		if !scope.Admits(e.Run) {
+			continue
+		}
+		if at, known := places[e.Slots]; !known {
+			places[e.Slots], kept = len(kept), append(kept, e)
+		} else if Rank(e.Run, kept[at].Run) > 0 {
+			kept[at] = e
+		}
+	}
+	slices.SortFunc(kept, func(a, b Entry) int { return Rank(a.Run, b.Run) })
+	return kept
+}
+
+// LatestEvals keeps, for each configuration, task and concurrency, the evals of
+// the newest run.
+func LatestEvals(evals []Eval) []Eval {
 	newest := map[result.EvalIdentity]*result.Run{}
 	for _, e := range evals {
-		if scope.Admits(e.Run) {
-			if known := newest[slot(e)]; known == nil || Rank(e.Run, known) > 0 {
-				newest[slot(e)] = e.Run
-			}
+		if known := newest[slotOf(e.Eval)]; known == nil || Rank(e.Run, known) > 0 {
+			newest[slotOf(e.Eval)] = e.Run
 		}
 	}
 	var latest []Eval
 	for _, e := range evals {
-		if newest[slot(e)] == e.Run {
+		if newest[slotOf(e.Eval)] == e.Run {
 			latest = append(latest, e)
 		}
 	}

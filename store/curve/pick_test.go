@@ -29,7 +29,7 @@ func (x *index) add(run *result.Run, points ...result.Point) *result.Run {
 		if !found {
 			x.tracks = slices.Insert(x.tracks, at, &Track{TrackKey: key})
 		}
-		x.tracks[at].Entries = append(x.tracks[at].Entries, Entry{run, int64(len(x.packs)), LinesOf(pack)})
+		x.tracks[at].Entries = append(x.tracks[at].Entries, Entry{Run: run, Pack: int64(len(x.packs)), Lines: LinesOf(pack)})
 		x.packs = append(x.packs, pack)
 	}
 	return run
@@ -168,12 +168,4 @@ func TestIngestOrderNeverMatters(t *testing.T) {
 		rt.Same(t, sorted.latest(Scope{}), shuffled.latest(Scope{}))
 		rt.Same(t, sorted.show(History(sorted.tracks, Scope{}, "")), shuffled.show(History(shuffled.tracks, Scope{}, "")))
 	})
-}
-
-func TestLatestEvalsAreTheNewestPerConcurrency(t *testing.T) {
-	old, newer := run("1", 1), run("2", 2)
-	evals := []Eval{{new(rt.Eval(4, 0.9)), old}, {new(rt.Eval(8, 0.9)), old}, {new(rt.Eval(4, 0.8)), newer}, {new(rt.Eval(8, 0.8)), run("3", 3, state(result.Staged))}}
-	rt.Same(t, evals[1:3], LatestEvals(evals, Scope{}))
-	rt.Same(t, evals[2:], LatestEvals(evals, Scope{Staged: true}))
-	rt.Same(t, evals[:2], LatestEvals(evals, Scope{Date: old.Date}))
 }

@@ -62,6 +62,8 @@ type Entry struct {
 	Pack int64
 	// Lines describes the lines that the points are on. Entries may share it.
 	Lines []LineImage
+	// Slots is equal for entries whose evals measure the same things. See [SlotsOf].
+	Slots string
 }
 
 // LineImage is one line of a track with the image that a run measured it on.

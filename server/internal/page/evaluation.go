@@ -86,14 +86,16 @@ func (v *evaluation) query(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	published, err := v.View.Evals(ctx, tracks, func(run *result.Run) bool {
-		return scope.Admits(run) && (run.Date >= v.q.From || run.State == result.Staged)
-	})
+	var published []curve.Eval
+	if v.overTime() {
+		published, err = v.View.Evals(ctx, tracks, func(run *result.Run) bool {
+			return scope.Admits(run) && (run.Date >= v.q.From || run.State == result.Staged)
+		})
+	} else {
+		published, err = v.View.LatestEvals(ctx, tracks, scope)
+	}
 	if err != nil {
 		return err
-	}
-	if !v.overTime() {
-		published = curve.LatestEvals(published, scope)
 	}
 	all := append(own, published...)
 	v.chooseTask(own, all)

@@ -203,8 +203,8 @@ func (v *pointPage) evals(ctx context.Context) (views.Section, error) {
 	section := views.Section{Title: "Evals", Text: "Of this series, from the same run."}
 	evals, err := v.View.Evals(ctx, tracks, func(run *result.Run) bool { return run == p.Run })
 	if err == nil && len(evals) == 0 {
-		evals, err = v.View.Evals(ctx, tracks, scope.Admits)
-		evals, section.Text = curve.LatestEvals(evals, scope), "This run has none for the series; these are the latest published."
+		evals, err = v.View.LatestEvals(ctx, tracks, scope)
+		section.Text = "This run has none for the series; these are the latest published."
 	}
 	if len(evals) == 0 {
 		section.Text = "No eval covers this series."
