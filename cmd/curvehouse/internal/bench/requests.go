@@ -30,8 +30,8 @@ const connections = 16
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections, DisableCompression: true}}
 
 // fetch sends a request and copies its answer, still compressed, to w.
-func fetch(w io.Writer, method, url string, body io.Reader) (gzipped bool) {
-	request := must(http.NewRequest(method, url, body))
+func fetch(w io.Writer, method, url string) (gzipped bool) {
+	request := must(http.NewRequest(method, url, nil))
 	request.Header.Set("Accept-Encoding", "gzip")
 	if method == http.MethodPost {
 		request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
@@ -46,15 +46,12 @@ func fetch(w io.Writer, method, url string, body io.Reader) (gzipped bool) {
 	return response.Header.Get("Content-Encoding") == "gzip"
 }
 
-func (b *bench) call(method, path string, body io.Reader) {
-	fetch(io.Discard, method, b.server.URL+path, body)
-}
-
-func (b *bench) get(path string) { b.call(http.MethodGet, path, nil) }
+func (b *bench) get(path string)  { fetch(io.Discard, http.MethodGet, b.server.URL+path) }
+func (b *bench) post(path string) { fetch(io.Discard, http.MethodPost, b.server.URL+path) }
 
 func (b *bench) read(path string) []byte {
 	var body bytes.Buffer
-	if fetch(&body, http.MethodGet, b.server.URL+path, nil) {
+	if fetch(&body, http.MethodGet, b.server.URL+path) {
 		return must(io.ReadAll(must(gzip.NewReader(&body))))
 	}
 	return body.Bytes()
@@ -84,7 +81,7 @@ func (b *bench) measurePages() {
 	}
 	b.restart()
 	var all []float64
-	for _, page := range []string{"/inference", "/inference?unofficialRun=", "/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical", "/runs", "/runs/", "/points/"} {
+	for _, page := range []string{"/inference", "/inference?unofficialRun=", "/evaluation", "/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical", "/reliability", "/runs", "/runs/", "/points/"} {
 		times := repeat(60, func(i int) float64 {
 			run := runs[i%len(runs)]
 			path, query := page, fmt.Sprintf("g_model=%s&i_seq=%s&n=%d", run.Get("models.0"), []string{"8k/1k", "1k/1k"}[i/len(runs)%2], i)
@@ -119,7 +116,7 @@ func rate(url string) float64 {
 		for range connections {
 			clients.Go(func() {
 				for ; time.Now().Before(end); done.Add(1) {
-					fetch(io.Discard, http.MethodGet, url, nil)
+					fetch(io.Discard, http.MethodGet, url)
 				}
 			})
 		}
@@ -133,7 +130,7 @@ func (b *bench) measureAPI() {
 	path := b.benchmarksPath()
 	b.report("`/api/v1/benchmarks`, first request after a start", "%.0f ms", timed(func() { b.get(path) }))
 	var body bytes.Buffer
-	fetch(&body, http.MethodGet, b.server.URL+path, nil)
+	fetch(&body, http.MethodGet, b.server.URL+path)
 	file := filepath.Join(b.data, "answer.gz")
 	check(os.WriteFile(file, body.Bytes(), 0o600))
 	bare := must(rig.Serve(must(os.Executable()), nil, "-bare", file))

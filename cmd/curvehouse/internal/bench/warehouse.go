@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"log"
-	"maps"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,19 +25,6 @@ const (
 	distinctNights = 7
 )
 
-func nightlyUploads(night int) []standin.Artifact {
-	byModel := map[string][]string{}
-	for _, row := range gjson.ParseBytes(demo.Nightly(night, configurations)).Array() {
-		model := row.Get("infmax_model_prefix").String()
-		byModel[model] = append(byModel[model], row.Raw)
-	}
-	var uploads []standin.Artifact
-	for _, model := range slices.Sorted(maps.Keys(byModel)) {
-		uploads = append(uploads, standin.Zipped("results_bmk", "agg_bmk.json", "["+strings.Join(byModel[model], ",")+"]"))
-	}
-	return uploads
-}
-
 // generate ingests nightly runs until the warehouse has so many points, unless
 // an earlier benchmark has done so.
 func (b *bench) generate(points int) {
@@ -51,18 +36,18 @@ func (b *bench) generate(points int) {
 	b.restart()
 	nights := (points + configurations - 1) / configurations
 	log.Printf("generating %d nights of %d points", nights, configurations)
-	var uploads [distinctNights][]standin.Artifact
+	var uploads [distinctNights][][]standin.Artifact
 	var ingests errgroup.Group
 	ingests.SetLimit(3)
 	for night := range nights {
 		if night < distinctNights {
-			uploads[night] = nightlyUploads(night)
+			uploads[night] = demo.NightlyUploads(night, configurations)
 		}
-		for i, upload := range uploads[night%distinctNights] {
+		for i, artifacts := range uploads[night%distinctNights] {
 			run := b.github.AddRun(standin.Official(standin.Run{ID: int64(8_000_000_000 + 100*night + i), Title: "Generated nightly sweep",
-				CreatedAt: time.Now().AddDate(0, 0, night-nights), Artifacts: []standin.Artifact{upload}}))
+				CreatedAt: time.Now().AddDate(0, 0, night-nights), Artifacts: artifacts}))
 			ingests.Go(func() error {
-				b.call(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/ingest", run.ID), nil)
+				b.post(fmt.Sprintf("/api/v1/runs/%d/ingest", run.ID))
 				b.github.DeleteRun(run.ID)
 				return nil
 			})
@@ -96,7 +81,7 @@ func (b *bench) measureIngest() {
 	var first []float64
 	b.report("Ingest of a 1,000-row run", "%.0f ms", median(repeat(9, func(i int) float64 {
 		id := add(standin.Official(standin.Run{Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", demo.Nightly(int(next%1e6)+i, 1000))}}))
-		took := timed(func() { b.call(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/ingest", id), nil) })
+		took := timed(func() { b.post(fmt.Sprintf("/api/v1/runs/%d/ingest", id)) })
 		first = append(first, timed(func() { b.get(benchmarks) }))
 		return took
 	})))
@@ -123,7 +108,7 @@ func (b *bench) measureIngest() {
 	b.report("First view of a run: 50 artifacts and none", "%.0f ms", median(repeat(3, func(int) float64 { return firstView(50, false) })))
 	b.github.SetLatency(0)
 	for _, id := range added {
-		b.call(http.MethodPost, fmt.Sprintf("/api/v1/runs/%d/retract?reason=benchmark", id), nil)
+		b.post(fmt.Sprintf("/api/v1/runs/%d/retract?reason=benchmark", id))
 	}
 }
 

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
 )
@@ -13,12 +14,36 @@ const (
 	fixedExtras, agenticExtras = 112, 56
 )
 
-var nightlyConcs = [longestCurve]int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128}
+var (
+	nightlyModels = []model{dsv4, dsr1, gptoss, qwen, glm52, kimik3}
+	nightlyConcs  = [longestCurve]int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128}
+)
 
 // Nightly gives an agg_bmk.json of that many distinct points, up to 4,000, in
 // curves of 6 to 12. Every night has the same points, with its own noise.
 func Nightly(night, configurations int) []byte {
-	var rows []standin.Row
+	rows, _ := measureNight(night, configurations)
+	return standin.RowsJSON(rows...)
+}
+
+// NightlyUploads gives those points as the artifacts of one run for each model,
+// with job counts and an eval of each 8k/1k curve.
+func NightlyUploads(night, configurations int) (runs [][]standin.Artifact) {
+	allRows, allEvals := measureNight(night, configurations)
+	for _, m := range nightlyModels {
+		rows := slices.DeleteFunc(slices.Clone(allRows), func(r standin.Row) bool { return r.Model != m.prefix })
+		evals := slices.DeleteFunc(slices.Clone(allEvals), func(e standin.Eval) bool { return e.Model != m.prefix })
+		jobs := map[string]standin.JobCount{}
+		for _, row := range rows {
+			n := jobs[row.Runner()].Total + 1
+			jobs[row.Runner()] = standin.JobCount{Succeeded: n, Total: n}
+		}
+		runs = append(runs, []standin.Artifact{standin.Results(rows...), standin.EvalResults(evals...), standin.RunStats(jobs)})
+	}
+	return runs
+}
+
+func measureNight(night, configurations int) (rows []standin.Row, evals []standin.Eval) {
 	names := extraMetricNames()
 	for i, r := range nightlyRecipes() {
 		left := configurations - len(rows)
@@ -41,14 +66,17 @@ func Nightly(night, configurations int) []byte {
 			}
 			rows = append(rows, row)
 		}
+		if r.scenario == longPrompts {
+			evals = append(evals, r.evaluate(int64(night), rows[len(rows)-1]))
+		}
 	}
-	return standin.RowsJSON(rows...)
+	return rows, evals
 }
 
 // nightlyRecipes gives every combination, in an order that varies all of them early.
 func nightlyRecipes() []recipe {
 	var recipes []recipe
-	for _, m := range []model{dsv4, dsr1, gptoss, qwen, glm52, kimik3} {
+	for _, m := range nightlyModels {
 		for _, gpu := range []accelerator{h100, h200, b200, b300, gb200, mi300x, mi325x, mi355x} {
 			engines := []engine{sglang, vllm}
 			if !gpu.amd() {
