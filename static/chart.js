@@ -16,10 +16,19 @@ import { init } from "./vendor/echarts.js";
  */
 
 const HOVER_RADIUS = 16;
+const DAY = 864e5;
 const UNMARKED = { silent: true, symbol: "none", showSymbol: false, emphasis: { disabled: true } };
 
 /** @param {SeriesOption | undefined} series @returns {number[][]} */
 const placesOf = (series) => (series?.data ?? []).flatMap(({ value }) => (value === "-" ? [] : [value]));
+
+/** Gives round values for a log axis, finer the shorter it is. @param {number} min @param {number} max */
+function logTicks(min, max) {
+  const decades = Math.log10(max / min);
+  const steps = decades > 4 ? [1] : decades > 1 ? [1, 2, 5] : [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
+  const powers = Array.from({ length: Math.ceil(decades) + 1 }, (_, i) => 10 ** (Math.floor(Math.log10(min)) + i));
+  return powers.flatMap((power) => steps.map((step) => step * power)).filter((tick) => tick >= min && tick <= max);
+}
 
 export class Chart {
   /** @param {HTMLElement} element */
@@ -85,15 +94,18 @@ export class Chart {
       top: names ? 24 : 36,
       bottom: height - 48,
     };
+    const corners = this.corners(shown.flatMap(({ line, marks }) => [marks, line]));
+    // An unseen series stretches the axes over what the overlay paints, several times faster than ECharts would.
+    const stretcher = { type: "line", ...UNMARKED, lineStyle: { opacity: 0 }, data: corners };
     this.echarts.setOption(
       {
         animation: false,
         useUTC: true,
         textStyle: { fontFamily: this.theme.font },
         grid: { left: this.box.left, top: this.box.top, right: width - this.box.right, bottom: 48, outerBoundsMode: "none" },
-        xAxis: this.axis(0),
-        yAxis: this.axis(1),
-        series: [...shown.map(({ item, line }) => this.styled(item, line)), this.extent(shown.map(({ marks }) => marks), shown[0]?.line)],
+        xAxis: this.axis(0, corners),
+        yAxis: this.axis(1, corners),
+        series: [...shown.map(({ item, line }) => this.styled(item, line)), stretcher],
       },
       { notMerge: true },
     );
@@ -148,28 +160,49 @@ export class Chart {
     return { max: Math.ceil((1.1 * subject) / step) * step };
   }
 
-  /** @param {0 | 1} dimension */
-  axis(dimension) {
-    const { option, zoom, names, suffixes } = this.data;
+  /**
+   * Gives the ends of an axis, where ECharts' own would waste room.
+   * @param {0 | 1} dimension
+   * @param {string} type
+   * @param {number[][]} corners
+   * @returns {{min?: number, max?: number}}
+   */
+  ends(dimension, type, corners) {
+    const { zoom } = this.data;
+    const [least, most] = corners.map((corner) => corner[dimension]);
+    if (zoom) return { min: zoom[2 * dimension], max: zoom[2 * dimension + 1] };
+    if (type === "value") return this.frame(dimension);
+    if (type === "log") return least > 0 ? { min: least / 1.2, max: most * 1.2 } : {};
+    const margin = Math.max(DAY, 0.02 * (most - least));
+    return { min: least - margin, max: most + margin };
+  }
+
+  /** @param {0 | 1} dimension @param {number[][]} corners */
+  axis(dimension, corners) {
+    const { option, names, suffixes } = this.data;
     const given = (dimension ? option.yAxis : option.xAxis)[0];
     const { quiet, grid, edge } = this.theme;
     if (dimension && names) return { type: "value", min: -0.5, max: names.length - 0.5, inverse: true, show: false };
     const time = given.type === "time";
+    const { min, max } = this.ends(dimension, given.type, corners);
+    const ticks = given.type === "log" && min && max ? { customValues: logTicks(min, max) } : {};
     return {
       ...given,
-      ...(!zoom && given.type === "value" && this.frame(dimension)),
-      ...(zoom && { min: zoom[2 * dimension], max: zoom[2 * dimension + 1] }),
-      ...(time && { boundaryGap: ["2%", "2%"], minInterval: 864e5 }),
+      min,
+      max,
+      ...(time && { minInterval: DAY }),
       splitNumber: Math.max(time || names ? 2 : 4, Math.round(dimension ? this.echarts.getHeight() / 90 : (this.box.right - this.box.left) / 120)),
       name: dimension ? "" : given.name,
       nameTextStyle: { color: quiet },
       axisLine: { show: !dimension, onZero: false, lineStyle: { color: edge } },
-      axisTick: { show: false },
+      axisTick: { show: false, ...ticks },
       splitLine: { show: true, lineStyle: { color: grid } },
       axisLabel: {
         color: quiet,
         hideOverlap: true,
-        ...(zoom && { showMinLabel: false, showMaxLabel: false }),
+        ...ticks,
+        // An end that we set is no round number.
+        ...(!ticks.customValues && { showMinLabel: min === undefined, showMaxLabel: max === undefined }),
         formatter: time ? "{yyyy}-{MM}-{dd}" : (/** @type {number} */ value) => formatTick(value) + suffixes[dimension],
       },
     };
@@ -184,19 +217,16 @@ export class Chart {
   }
 
   /**
-   * An unseen series that stretches the axes to take in the marks, the guides
-   * and the band. The overlay paints those, several times faster than ECharts would.
-   * @param {SeriesOption[]} marks
-   * @param {SeriesOption | undefined} line
+   * Gives the least and the greatest corner of some series, the guides and the band.
+   * @param {SeriesOption[]} series
    */
-  extent(marks, line) {
+  corners(series) {
     const { guides, band } = this.data;
-    const places = marks.flatMap(placesOf);
-    const anchor = places[0] ?? placesOf(line)[0] ?? [1, 1];
-    places.push(...guides.map(({ vertical, value }) => (vertical ? [value, anchor[1]] : [anchor[0], value])));
+    const places = series.flatMap(placesOf);
+    const anchor = places[0] ?? [1, 1];
+    places.push(anchor, ...guides.map(({ vertical, value }) => (vertical ? [value, anchor[1]] : [anchor[0], value])));
     if (band) places.push([anchor[0], 1.6 * band], [anchor[0], -1.6 * band]);
-    const corners = places.length ? [Math.min, Math.max].map((end) => places.reduce((a, b) => [end(a[0], b[0]), end(a[1], b[1])])) : [];
-    return { type: "line", ...UNMARKED, lineStyle: { opacity: 0 }, data: corners };
+    return [Math.min, Math.max].map((end) => places.reduce((a, b) => [end(a[0], b[0]), end(a[1], b[1])]));
   }
 
   /** @param {number} x @param {number} y */

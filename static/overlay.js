@@ -91,7 +91,8 @@ export function drawOverlay(chart) {
     pen.globalAlpha = Math.min(1, chart.opacity(item) * 2.4);
     write(text, place.x + (leftOfLine ? 0 : 11), place.y + LINE_HEIGHT / 2, item.faded ? theme.quiet : theme.ink);
     pen.fillStyle = color;
-    pen.fillRect(leftOfLine ? place.x + place.width - 8 : place.x, place.y + 3, 8, 8);
+    // A dash, as a square would pass for a point.
+    pen.fillRect(leftOfLine ? place.x + place.width - 9 : place.x, place.y + 6, 9, 3);
     taken.push(place);
   }
 
