@@ -229,6 +229,16 @@ func TestVisitorsHaveLimits(t *testing.T) {
 	wantError(t, w.click("999", Visitor{Address: "b"}), ErrLimited, "kept for sync")
 }
 
+func TestVisitorsShareAnOverallLimit(t *testing.T) {
+	w := newWorld(t)
+	admitted := 0
+	for admitted < 2*overallBurst && w.admit(Visitor{Address: fmt.Sprint(admitted)}) == nil {
+		admitted++
+	}
+	rt.Same(t, overallBurst, admitted)
+	rt.OK(t, w.admit(Visitor{Trusted: true}))
+}
+
 func TestAJobLogIsArchivedOnFirstUse(t *testing.T) {
 	w := newWorld(t)
 	w.gh.AddRun(standin.Run{ID: 1, Jobs: []standin.Job{{Name: "c512", Conclusion: "failure", Log: "out of memory"}}})

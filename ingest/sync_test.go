@@ -50,3 +50,14 @@ func TestAPolicyRunWaitsForAllItsArtifacts(t *testing.T) {
 	w.wantChart("2/4 2/8")
 	rt.Same(t, nil, w.View().Run("2").Problems)
 }
+
+func TestAnArtifactPastTheLimitHoldsPublicationBack(t *testing.T) {
+	w := newWorld(t)
+	artifacts := standin.JobResults(rows(4, 8)...)
+	artifacts[1].ListedSize = maxRunBytes + 1
+	w.gh.AddRun(standin.Official(standin.Run{ID: 1, Artifacts: artifacts}))
+	w.sync()
+	w.wantRun("1", "unofficial, attempt 1, 1 points")
+	wantText(t, w.View().Run("1").Problems[0], "limit of 2048 MiB")
+	rt.Same(t, []string{artifacts[0].Name}, w.downloads())
+}

@@ -1,11 +1,16 @@
 package server_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"sync"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/server"
 )
 
 func TestLongRangeKeepsTheNewestDaysAndSaysSo(t *testing.T) {
@@ -35,4 +40,61 @@ func TestHugeCurveIsSampledOnThePageAndWholeInExports(t *testing.T) {
 	s.upload("as=official", standin.RowsJSON(rows...)).is(http.StatusOK)
 	s.get("/inference").is(http.StatusOK).says("even sample", "The exports hold")
 	same(t, "points in the JSON and the CSV", []int{countRows(s.data("/inference")), len(s.get("/inference?format=csv").csv())}, []int{points, points})
+}
+
+func TestRunsArePagedWithoutLoss(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const runs = 501
+	s.add(official(1, march(1, 8), results(sweep(1)[:1])))
+	row := decode[[]object](s.get("/api/v1/benchmarks?model=dsr1"))[0]
+	var rows []object
+	for id := 2; id <= runs; id++ {
+		row = maps.Clone(row)
+		row["run_id"], row["run_url"] = fmt.Sprint(id), nil
+		rows = append(rows, row)
+	}
+	s.upload("as=official", must(json.Marshal(rows))).is(http.StatusOK)
+	seen, pages := map[string]bool{}, 0
+	for next := new("/api/v1/runs?state=official"); next != nil; pages++ {
+		list := decode[server.RunList](s.get(*next))
+		for _, run := range list.Runs {
+			seen[run.ID] = true
+		}
+		next = list.Next
+	}
+	same(t, "runs and pages", []int{len(seen), pages}, []int{runs, 2})
+}
+
+// stalledReader is a client that takes no bytes until it is released.
+type stalledReader struct {
+	*httptest.ResponseRecorder
+	reached func()
+	release <-chan struct{}
+}
+
+func (r stalledReader) Write(p []byte) (int, error) {
+	r.reached()
+	<-r.release
+	return r.ResponseRecorder.Write(p)
+}
+
+func TestAFifthExportWaitsItsTurn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(sweep(1))))
+	var reached, ended sync.WaitGroup
+	release := make(chan struct{})
+	for range 4 {
+		reached.Add(1)
+		ended.Go(func() {
+			s.server.ServeHTTP(stalledReader{httptest.NewRecorder(), sync.OnceFunc(reached.Done), release}, httptest.NewRequest(http.MethodGet, "/api/v1/export", nil))
+		})
+	}
+	reached.Wait()
+	refused := s.get("/api/v1/export")
+	close(release)
+	ended.Wait()
+	refused.is(http.StatusTooManyRequests).says("4 exports")
+	same(t, "rows afterwards", len(s.get("/api/v1/export").csv()), 3)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/PuerkitoBio/goquery"
 
@@ -124,4 +125,15 @@ func TestShareLinkSurvivesNewerData(t *testing.T) {
 	for path, want := range shared {
 		same(t, path, s.data(path).items(), want)
 	}
+}
+
+func TestShareLinkSurvivesALaterRunOfTheSameDay(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	today := time.Now().UTC().Truncate(24 * time.Hour)
+	s.add(official(1, today, results(sweep(1))))
+	share := s.get("/inference").href("Copy link")
+	s.add(official(2, today.Add(time.Second), results(sweep(2))))
+	s.shows("/inference", "b200_sglang/fp8@2")
+	s.shows(share, "b200_sglang/fp8@1")
 }

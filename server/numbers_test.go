@@ -153,3 +153,30 @@ func TestRunsDrawnAsOneKeepEveryPoint(t *testing.T) {
 	}
 	s.get(path + "&i_merge=1").is(http.StatusOK).says("3 runs as one")
 }
+
+func TestCompareSaysWhereSidesCross(t *testing.T) {
+	t.Parallel()
+	line := func(hardware, framework string, points ...[2]float64) (rows []standin.Row) {
+		for i, at := range points {
+			rows = append(rows, standin.FixedRow(i+1, at[1], at[0]))
+			on(hardware, framework)(&rows[i])
+		}
+		return rows
+	}
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(
+		line("b200", "sglang", [2]float64{20, 4000}, [2]float64{60, 2000}, [2]float64{100, 0.5}),
+		line("mi355x", "sglang", [2]float64{20, 3000}, [2]float64{60, 2000}, [2]float64{100, 1000}),
+		line("h200", "sglang", [2]float64{20, 3500}, [2]float64{100, 300}),
+		line("h100", "sglang", [2]float64{20, 2500}, [2]float64{100, 900}),
+		line("b300", "sglang", [2]float64{20, 9000}, [2]float64{40, 8000}), line("b300", "trt", [2]float64{80, 200}, [2]float64{100, 100}),
+		line("mi300x", "sglang", [2]float64{20, 200}, [2]float64{100, 100}))))
+	for sides, want := range map[string]string{
+		"h200,h100":   "they cross at 70.0 tok/s/user",
+		"b200,mi355x": "they cross at 60.0 tok/s/user",
+		"b300,h100":   "they cross between 40 and 80 tok/s/user",
+		"h100,mi300x": "they do not cross",
+	} {
+		s.get("/compare?i_gpus=" + sides).says(want)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -152,4 +153,19 @@ func TestRunWithNothingForAPageStillChoosesItsModel(t *testing.T) {
 	for _, path := range []string{"/inference?unofficialRun=2", "/evaluation?unofficialRun=3"} {
 		same(t, path, text(s.data(path).Selection["model"]), "gptoss120b")
 	}
+}
+
+func TestAProgramSeesThatARunHasEnded(t *testing.T) {
+	t.Parallel()
+	var ahead atomic.Int64
+	s := newSite(t, func(o *ingest.Options) {
+		o.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+	})
+	running := preview(1, standin.JobResults(sweep(1)[0])...)
+	running.Status = "in_progress"
+	s.github.AddRun(running)
+	same(t, "points while it runs", countRows(s.data("/inference?unofficialRun=1")), 1)
+	s.github.UpdateRun(1, func(r *standin.Run) { r.Status, r.Artifacts = "completed", append(r.Artifacts, results(sweep(1))) })
+	ahead.Store(int64(time.Minute))
+	same(t, "points at its end", countRows(s.data("/inference?unofficialRun=1")), 3)
 }

@@ -194,7 +194,7 @@ func (r *Run) wireArtifact(artifact Artifact) *gh.Artifact {
 	wire := &gh.Artifact{
 		ID:          &artifact.ID,
 		Name:        &artifact.Name,
-		SizeInBytes: new(int64(len(artifact.Data))),
+		SizeInBytes: new(cmp.Or(artifact.ListedSize, int64(len(artifact.Data)))),
 		Expired:     &artifact.Expired,
 		CreatedAt:   timestamp(artifact.CreatedAt),
 		UpdatedAt:   timestamp(artifact.CreatedAt),

@@ -36,6 +36,8 @@ type Artifact struct {
 	Expired   bool
 	// NoDigest lists the artifact as old uploads are, without a digest.
 	NoDigest bool
+	// ListedSize, when set, is listed in place of the size of Data.
+	ListedSize int64
 
 	digest string
 }

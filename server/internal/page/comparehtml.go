@@ -179,21 +179,28 @@ func (v *comparison) figure() *views.Figure {
 	return v.dress(f, "i_active")
 }
 
-// crossings finds where the ratio of two sides passes 1.
-func crossings(ratio [][2]float64, at func(float64) (float64, bool)) []float64 {
-	var found []float64
-	for i := 1; i < len(ratio); i++ {
-		if (ratio[i-1][1]-1)*(ratio[i][1]-1) < 0 { // false across a gap, which is NaN
-			lo, hi := ratio[i-1][0], ratio[i][0]
-			for range 30 {
-				if middle, _ := at((lo + hi) / 2); (middle > 1) == (ratio[i-1][1] > 1) {
-					lo = (lo + hi) / 2
-				} else {
-					hi = (lo + hi) / 2
-				}
-			}
-			found = append(found, lo)
+// crossings says where the ratio of two sides passes 1.
+func crossings(ratio [][2]float64, at func(float64) (float64, bool)) []string {
+	// unequal leaves out ties and gaps, so a change of lead across either still shows.
+	unequal := keep(ratio, func(r [2]float64) bool { return r[1] < 1 || r[1] > 1 })
+	var found []string
+	for i := 1; i < len(unequal); i++ {
+		lo, hi, ahead := unequal[i-1][0], unequal[i][0], unequal[i-1][1] > 1
+		if ahead == (unequal[i][1] > 1) {
+			continue
 		}
+		if slices.ContainsFunc(ratio, func(r [2]float64) bool { return math.IsNaN(r[1]) && lo <= r[0] && r[0] <= hi }) {
+			found = append(found, "between "+number(lo)+" and "+number(hi))
+			continue
+		}
+		for range 30 {
+			if middle, _ := at((lo + hi) / 2); (middle > 1) == ahead {
+				lo = (lo + hi) / 2
+			} else {
+				hi = (lo + hi) / 2
+			}
+		}
+		found = addNew(found, "at "+number(lo))
 	}
 	return found
 }
@@ -220,7 +227,7 @@ func (v *comparison) ratioSection() views.Section {
 		values := mapped(known, func(at [2]float64) float64 { return at[1] })
 		text := fmt.Sprintf("From %s to %s tok/s/user, %s gives %s to %s what %s does", number(known[0][0]), number(known[len(known)-1][0]), d.name, times(slices.Min(values)), times(slices.Max(values)), reference.name)
 		if xs := crossings(line, ratio); len(xs) > 0 {
-			text += "; they cross at " + strings.Join(slices.Compact(mapped(xs, number)), ", ") + " tok/s/user."
+			text += "; they cross " + strings.Join(xs, ", ") + " tok/s/user."
 		} else {
 			text += "; they do not cross."
 		}
