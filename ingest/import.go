@@ -158,6 +158,9 @@ func (in *Ingester) sortFiles(ctx context.Context, held *blobs, r ImportRequest)
 		identity = append(identity, field+"="+r.Set[field])
 	}
 	title, _, _ := strings.Cut(loose[0].Name, "/")
+	if title == r.RunID {
+		title = "" // a folder named after its run says nothing more
+	}
 	local.Run = result.Run{ID: cmp.Or(r.RunID, localID(identity...)), Origin: result.FromImport, Title: cmp.Or(r.Label, title)}
 	return append(arrivals, local), nil
 }

@@ -11,7 +11,7 @@ import { init } from "./vendor/echarts.js";
  * @typedef {{name?: string, type: string, scale?: boolean}} AxisOption
  * @typedef {{option: {series: SeriesOption[], xAxis: AxisOption[], yAxis: AxisOption[]}, items: Item[],
  *   guides: {vertical: boolean, value: number, label: string}[], band: number, names: string[] | null,
- *   suffixes: [string, string], lineLabels: boolean, zoom: number[] | null, title: string, stamp: string}} ChartData
+ *   suffixes: [string, string], lineLabels: boolean, framed: boolean, zoom: number[] | null, title: string, stamp: string}} ChartData
  * @typedef {{item: Item, color: string, symbol: Path2D, bold: boolean, line: ([number, number] | null)[], marks: [number, number][]}} Drawn
  */
 
@@ -171,7 +171,7 @@ export class Chart {
     const { zoom } = this.data;
     const [least, most] = corners.map((corner) => corner[dimension]);
     if (zoom) return { min: zoom[2 * dimension], max: zoom[2 * dimension + 1] };
-    if (type === "value") return this.frame(dimension);
+    if (type === "value") return this.data.framed ? this.frame(dimension) : {};
     if (type === "log") return least > 0 ? { min: least / 1.2, max: most * 1.2 } : {};
     const margin = Math.max(DAY, 0.02 * (most - least));
     return { min: least - margin, max: most + margin };

@@ -85,8 +85,9 @@ export function drawOverlay(chart) {
     const anchors = along.filter((_, i) => i % Math.ceil(along.length / 14) === 0);
     const places = anchors.flatMap(([x, y]) => [[7, -19], [7, 4], [-7 - size.width, 4], [-7 - size.width, -19]].map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })));
     const place = cheapest(places, (p, rank) => covered(p) + rank / 100);
-    // Context gets a name only where it is in nobody's way.
-    if (!place || (item.faded && item.id !== chart.highlighted && covered(place) > 1)) continue;
+    // Context gets a name only where it is in nobody's way, and on a phone no name may bury the lines.
+    const allowed = item.faded ? 1 : width < 600 ? 4 : Infinity;
+    if (!place || (item.id !== chart.highlighted && covered(place) > allowed)) continue;
     const leftOfLine = places.indexOf(place) % 4 >= 2;
     pen.globalAlpha = Math.min(1, chart.opacity(item) * 2.4);
     write(text, place.x + (leftOfLine ? 0 : 11), place.y + LINE_HEIGHT / 2, item.faded ? theme.quiet : theme.ink);
@@ -113,7 +114,7 @@ export function drawOverlay(chart) {
       const offsets = item.bar ? [[7, -7]] : [[-size.width / 2, -24], [11, -7], [-size.width / 2, 9], [-11 - size.width, -7]];
       const place = cheapest(offsets.map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })), (p, rank) => covered(p) + rank / 100);
       // In a crowd a step keeps its ring, and its figure waits for the legend or the tooltip.
-      if (place && !(flagged && data.lineLabels && item.id !== chart.highlighted && covered(place) > 1)) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
+      if (place && !(flagged && data.lineLabels && item.id !== chart.highlighted && (item.faded || covered(place) > 1))) write(label, place.x, place.y + LINE_HEIGHT / 2, theme.ink);
     }
   }
 }

@@ -18,6 +18,8 @@ type Figure struct {
 	Band float64
 	// LineLabels names each line on the chart.
 	LineLabels bool
+	// Framed fits the axes to the series that are not faded.
+	Framed bool
 	// Zoom is left, right, bottom and top, or empty.
 	Zoom []float64
 	// ActiveParam is the parameter that the legend writes. Without one the
@@ -107,6 +109,7 @@ type chartData struct {
 	Names      []string       `json:"names"`
 	Suffixes   [2]string      `json:"suffixes"`
 	LineLabels bool           `json:"lineLabels"`
+	Framed     bool           `json:"framed"`
 	Zoom       []float64      `json:"zoom"`
 	Title      string         `json:"title"`
 	Stamp      string         `json:"stamp"`
@@ -142,7 +145,7 @@ func (f *Figure) data() chartData {
 	y := opts.YAxis{Name: f.Y.Title, Type: string(f.Y.scale()), Scale: opts.Bool(f.Y.Tight)}
 	chart.SetGlobalOptions(charts.WithXAxisOpts(x), charts.WithYAxisOpts(y))
 	data := chartData{Items: []chartItem{}, Guides: append([]Guide{}, f.Guides...), Band: f.Band, Names: f.Y.Names, Suffixes: [2]string{f.X.Suffix, f.Y.Suffix},
-		LineLabels: f.LineLabels, Zoom: f.Zoom, Title: f.Title, Stamp: f.Stamp}
+		LineLabels: f.LineLabels, Framed: f.Framed, Zoom: f.Zoom, Title: f.Title, Stamp: f.Stamp}
 	for _, s := range f.Series {
 		line, marks := make([]opts.LineData, len(s.Line)), make([]opts.ScatterData, len(s.Marks))
 		for i, at := range s.Line {

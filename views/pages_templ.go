@@ -155,7 +155,7 @@ func ExplorerPage(p Explorer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if slices.ContainsFunc(f.Series, func(s Series) bool { return s.Faded }) {
+			if f.Framed && slices.ContainsFunc(f.Series, func(s Series) bool { return s.Faded }) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<button type=\"button\" class=\"needs-script\" data-zoom=\"all\">Fit all</button> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -36,6 +36,15 @@ func RunStyle(n, color int) Style {
 	return Style{Color: pair[0], DarkColor: pair[1], Dash: dashes[n%len(dashes)], Symbol: symbols[(n+3)%len(symbols)], Width: 3}
 }
 
+// RunColorBeside gives the colour that a first run takes beside its baseline's.
+func RunColorBeside(baseline string) int {
+	const magenta, ink = 0, 4
+	if c := channels(baseline); c[0] > c[1]+80 {
+		return ink // magenta is lost among reds and purples
+	}
+	return magenta
+}
+
 // NeutralStyle is for a baseline that stands alone beside its run.
 func NeutralStyle() Style {
 	return Style{Color: "#667080", DarkColor: "#9aa6b6", Dash: dashes[1], Symbol: symbols[0], Width: 2}
@@ -83,14 +92,17 @@ func (s Style) Aged(age float64, alone bool) Style {
 func along(share float64, stops ...string) string {
 	position := share * float64(len(stops)-1)
 	at := min(int(position), len(stops)-2)
-	var from, to [3]int
-	_, _ = fmt.Sscanf(stops[at], "#%02x%02x%02x", &from[0], &from[1], &from[2]) // the catalog checks its colours
-	_, _ = fmt.Sscanf(stops[at+1], "#%02x%02x%02x", &to[0], &to[1], &to[2])
+	from, to := channels(stops[at]), channels(stops[at+1])
 	color := "#"
 	for i := range from {
 		color += fmt.Sprintf("%02x", from[i]+int(float64(to[i]-from[i])*(position-float64(at))))
 	}
 	return color
+}
+
+func channels(color string) (rgb [3]int) {
+	_, _ = fmt.Sscanf(color, "#%02x%02x%02x", &rgb[0], &rgb[1], &rgb[2]) // the catalog checks its colours
+	return rgb
 }
 
 func (s Style) paint() string { return "light-dark(" + s.Color + "," + s.DarkColor + ")" }

@@ -15,8 +15,12 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// maxHistoryCurves bounds the measurements on one page of history.
-const maxHistoryCurves = 600
+const (
+	// maxHistoryCurves bounds the measurements on one page of history.
+	maxHistoryCurves = 600
+	// crowdedHistory is the most lines that can be told apart at full strength.
+	crowdedHistory = 10
+)
 
 // measurement is one curve, as one run left it, read at the target.
 type measurement struct {
@@ -210,5 +214,30 @@ func (v *historical) figure() *views.Figure {
 		s.Line, s.Marks = append(s.Line, [2]float64{x, mark.Y}), append(s.Marks, mark)
 	}
 	f.Series = keep(f.Series, func(s views.Series) bool { return len(s.Marks) > 0 })
+	if leaders := v.leaders(); len(keep(f.Series, func(s views.Series) bool { return !s.Hidden })) > crowdedHistory {
+		for i := range f.Series {
+			f.Series[i].Faded = f.Series[i].Key != "" && !leaders[f.Series[i].ID]
+		}
+		v.note("Each hardware's leading series is drawn in full, and the others faintly.")
+	}
 	return v.dress(f, "i_active")
+}
+
+// leaders names the visible series of each hardware whose last value is best.
+func (v *historical) leaders() map[string]bool {
+	seen, best := map[string]bool{}, map[string]*measurement{}
+	for _, m := range slices.Backward(v.rows) {
+		if m.Value == nil || m.hidden || m.place >= 0 || seen[m.id] {
+			continue
+		}
+		seen[m.id] = true
+		if known := best[m.at.Trace.Hardware]; known == nil || (*m.Value > *known.Value) != v.axes.Y.LowerIsBetter {
+			best[m.at.Trace.Hardware] = m
+		}
+	}
+	leaders := map[string]bool{}
+	for _, m := range best {
+		leaders[m.id] = true
+	}
+	return leaders
 }

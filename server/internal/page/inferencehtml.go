@@ -62,7 +62,7 @@ func (v *inference) form() views.Form {
 
 func (v *inference) figure() *views.Figure {
 	f := curveFigure("chart", v.axes.Y.Label+" against "+strings.ToLower(v.axes.X.Label), v.axes)
-	f.Subtitle, f.LineLabels = v.subject(), v.q.LineLabels == link.On
+	f.Subtitle, f.LineLabels, f.Framed = v.subject(), v.q.LineLabels == link.On, true
 	f.X.Scale, f.Y.Scale = v.xScale(), choose(v.q.LogY, views.Log, views.Linear)
 	// A run's baseline follows it in the legend, and what is off comes last.
 	order := slices.Clone(v.curves)
@@ -110,7 +110,9 @@ func (v *inference) series(d *drawn) views.Series {
 	case runLayer, dateLayer:
 		named := keep(v.curves, func(other *drawn) bool { return other.layer.kind <= dateLayer })
 		style := views.RunStyle(d.layer.place, slices.Index(named, d))
-		if len(named) > link.MaxRuns { // too many for colours of their own
+		if len(named) == 1 {
+			style = views.RunStyle(d.layer.place, views.RunColorBeside(s.Color))
+		} else if len(named) > link.MaxRuns { // too many for colours of their own
 			style.Color, style.DarkColor = s.Color, s.DarkColor
 			style.Symbol = choose(named[len(named)-1].layer.place == 0, s.Symbol, style.Symbol)
 		}

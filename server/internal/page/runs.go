@@ -67,7 +67,7 @@ func (r Request) runColumns() []column[listed] {
 	}
 	return []column[listed]{
 		{label: "Run", cell: func(l listed) views.Cell {
-			return views.Cell{Text: cmp.Or(l.Title, "Run "+l.ID), Href: l.Path(), Wrap: true, Sub: joinPresent(" · ", l.ID, l.Branch, choose(l.Partial(), "partial", ""),
+			return views.Cell{Text: cmp.Or(l.Title, "Run "+l.ID), Href: l.Path(), Wrap: true, Sub: joinPresent(" · ", choose(l.Title == "", "", l.ID), l.Branch, choose(l.Partial(), "partial", ""),
 				choose(l.Finished(), "", "in progress"), choose(l.NewerAttempt > 0, "a newer attempt exists", ""))}
 		}},
 		{label: "Verdict", cell: func(l listed) views.Cell {
@@ -76,6 +76,9 @@ func (r Request) runColumns() []column[listed] {
 				return views.Cell{Text: "merge of " + l.ReusedRunID, Href: "/runs/" + l.ReusedRunID}
 			case l.Alert != "":
 				return views.Cell{Text: "0 rows", Tone: views.Bad, Badge: true, Href: l.Path()}
+			case l.Verdict == review.NoResults && l.Evals > 0:
+				failed := slices.Contains(l.Kinds, review.EvalFailed)
+				return views.Cell{Text: choose(failed, "Evals fail", "Evals pass"), Tone: choose(failed, views.Bad, views.Quiet), Badge: true, Href: l.Path()}
 			}
 			cell := verdictCell(l.Verdict, l.Path())
 			cell.Sub = l.Change
@@ -94,6 +97,9 @@ func (r Request) runColumns() []column[listed] {
 				Sub: names(l.Hardware, func(key string) string { h, _ := r.catalog().LookupHardware(key); return h.Label })}
 		}},
 		{label: "Results", cell: func(l listed) views.Cell {
+			if l.Points == 0 && l.Evals > 0 {
+				return views.Cell{Text: plural(l.Evals, "eval"), Href: l.ChartPath()}
+			}
 			return views.Cell{Text: plural(l.Points, "point"), Href: choose(l.Empty(), "", l.ChartPath()), Sub: choose(l.Evals > 0, plural(l.Evals, "eval"), "")}
 		}},
 	}
@@ -112,9 +118,9 @@ func Runs(status ingest.Status) Builder {
 		doc := views.Document{Heading: "Runs", Byline: syncSummary(status), Form: new(r.runsForm()), Pager: pager, Warnings: attention(status, all)}
 		switch id, err := result.ParseRunRef(q.Search); {
 		case len(rows) > 0:
-			doc.Sections = []views.Section{{ID: "list", Title: plural(len(matching), "run"), Table: tabulate(rows, slices.Insert(r.runColumns(), 0,
-				textColumn("", "Date", func(l listed) string { return l.Date }),
-				column[listed]{label: "State", cell: func(l listed) views.Cell { return stateCell(l.Run) }})...)}}
+			doc.Sections = []views.Section{{ID: "list", Title: plural(len(matching), "run"), Table: tabulate(rows, slices.Insert(r.runColumns(), 3,
+				column[listed]{label: "State", cell: func(l listed) views.Cell { return stateCell(l.Run) }},
+				textColumn("", "Date", func(l listed) string { return l.Date }))...)}}
 		case err == nil && r.View.Run(id) == nil:
 			doc.Empty = &views.Empty{Title: "Run " + id + " is not stored yet", Text: "Opening it fetches it from GitHub.", Links: []views.Link{{Text: "Open run " + id, Href: "/runs/" + id}}}
 		case len(all) == 0:
