@@ -33,6 +33,8 @@ func TestEveryPageGivesTheSameNumber(t *testing.T) {
 		}
 		near(t, "history of throughput", s.item("/historical?"+query, b200).Value, want)
 		near(t, "history of cost", s.item("/historical?i_metric=y_costUser&"+query, b200).Value, cost)
+		near(t, "history of a tier's cost at an own price", s.item("/historical?i_metric=y_costr&"+query, b200).Value, cost)
+		near(t, "history per megawatt at an own power", s.item("/historical?i_metric=y_tpPerMw&gpu_kw=2&"+query, b200).Value, 500*want)
 		near(t, "history's step", s.item("/historical?"+query, b200).ChangePct, 20)
 		near(t, "the preview's step", s.item("/historical?unofficialRun=201&"+query, b200PR).ChangePct, 25)
 		near(t, "the preview", s.item("/calculator?unofficialRun=201&"+query, b200PR).Tput, 1.25*want)
@@ -178,5 +180,45 @@ func TestCompareSaysWhereSidesCross(t *testing.T) {
 		"h100,mi300x": "they do not cross",
 	} {
 		s.get("/compare?i_gpus=" + sides).says(want)
+	}
+}
+
+func TestHistoryReadsEveryMetricAlongTheThroughputFrontier(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	rows := sweep(1)
+	for i, watts := range []float64{300, 500, 800} {
+		rows[i].Extra = []standin.Metric{{Name: "avg_power_w", Value: watts}}
+	}
+	s.add(official(1, march(1, 8), results(rows)), official(2, march(2, 8), results(sweep(1))))
+	const path = "/historical?i_metric=y_measuredAvgPower&target=60"
+	s.shows(path, "b200_sglang/fp8@1")
+	near(t, "the power of the point at 60 tok/s/user", s.data(path).Rows[0].Value, 500)
+	s.get(path).says("1 measurement whose frontier lacks measured average power")
+}
+
+func TestAgenticSidesSplitBySpeculation(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(sweep(1, agentic), sweep(2, agentic, func(r *standin.Row) { r.Spec = "mtp" }))))
+	rows := s.data("/compare?i_gpus=b200&by=spec&target=50").Rows
+	same(t, "sides", list(rows[0].Side, rows[1].Side), list("B200 with speculation", "B200 without speculation"))
+	near(t, "with speculation", rows[0].Tput, 2**rows[1].Tput)
+}
+
+func TestCalculatorRanksNoCurveThatALinkedRunReplaced(t *testing.T) {
+	s := world(t)
+	s.shows("/calculator?i_prec=fp8&i_gpus=mi355x&unofficialRun=103", amd)
+	s.get("/calculator?i_prec=fp8&i_gpus=mi355x&i_dates=2026-03-01").says("MI355X SGLang · 2026-03-01")
+	s.get("/compare?i_prec=fp8&i_gpus=mi355x&unofficialRun=103").says("published by other runs")
+}
+
+func TestOverviewCellsLeadToTheirOwnFigure(t *testing.T) {
+	s := world(t)
+	for _, choices := range []string{"i_pctl=p99", "max_ttft=2&target=80", "c_tier=costr&i_fw=sglang"} {
+		path := "/compare?i_prec=fp8&" + choices
+		cell := s.get(path).html().Find("#overview td a[href*=i_gpus]").AttrOr("href", "")
+		want, got := s.item(path, b200), s.item(cell, b200)
+		same(t, path, []*float64{got.Tput, got.Cost}, []*float64{want.Tput, want.Cost})
 	}
 }

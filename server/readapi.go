@@ -18,6 +18,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/page"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -104,9 +105,24 @@ func exportFilter(c echo.Context, view *store.View) (f store.ExportFilter, err e
 		return cmp.Or(values...)
 	}
 	known := view.Catalog()
-	f.Models = names("model", func(name string) ([]string, error) { return page.ModelKeys(known, name), nil })
-	f.Hardware = names("hardware", func(name string) ([]string, error) { return []string{known.HardwareKey(name)}, nil })
-	f.Frameworks = names("framework", func(name string) ([]string, error) { key, _ := known.FrameworkKey(name); return []string{key}, nil })
+	// stored refuses a name that neither the catalog nor any row has, as an empty file would hide the slip.
+	stored := func(inCatalog bool, of func(*curve.Track) string, keys ...string) ([]string, error) {
+		if inCatalog || slices.ContainsFunc(slices.Concat(view.Tracks(nil), view.EvalTracks(nil)), func(t *curve.Track) bool { return slices.Contains(keys, of(t)) }) {
+			return keys, nil
+		}
+		return nil, fmt.Errorf("nothing stored matches %.80q", keys[0])
+	}
+	f.Models = names("model", func(name string) ([]string, error) {
+		return stored(len(known.ModelKeys(name)) > 0, func(t *curve.Track) string { return t.Model }, page.ModelKeys(known, name)...)
+	})
+	f.Hardware = names("hardware", func(name string) ([]string, error) {
+		hardware, inCatalog := known.LookupHardware(known.HardwareKey(name))
+		return stored(inCatalog, func(t *curve.Track) string { return t.Hardware }, hardware.Key)
+	})
+	f.Frameworks = names("framework", func(name string) ([]string, error) {
+		key, _ := known.FrameworkKey(name)
+		return stored(known.FrameworkLabel(key) != key, func(t *curve.Track) string { return t.Framework }, key)
+	})
 	f.Runs = names("run", func(ref string) ([]string, error) {
 		id, err := result.ParseRunRef(ref)
 		if err == nil {

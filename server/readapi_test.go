@@ -277,18 +277,17 @@ func TestReadsAllowOtherOriginsCachingAndCompression(t *testing.T) {
 func TestExportFilters(t *testing.T) {
 	s := world(t)
 	for query, want := range map[string]string{
-		"to=2026-03-12":                      "101 102 103 104",
-		"model=gpt-oss-120b&model=kimi":      "103 104",
-		"hardware=MI355X,h200":               "101 102 103",
-		"framework=trtllm":                   "102",
-		"run=201,106":                        "106 201",
-		"state=staged":                       "202",
-		"state=all&from=2026-03-20":          "106 201 202 203",
-		"table=evals":                        "101 105",
-		"table=evals&state=unofficial":       "201",
-		"from=2026-03-10&to=2026-03-10":      "102 103",
-		"model=nothing":                      "",
-		"model=" + url.QueryEscape("' or 1"): "",
+		"to=2026-03-12":                               "101 102 103 104",
+		"model=gpt-oss-120b&model=kimi":               "103 104",
+		"hardware=MI355X,h200":                        "101 102 103",
+		"framework=trtllm":                            "102",
+		"run=201,106":                                 "106 201",
+		"state=staged":                                "202",
+		"state=all&from=2026-03-20":                   "106 201 202 203",
+		"table=evals":                                 "101 105",
+		"table=evals&state=unofficial":                "201",
+		"from=2026-03-10&to=2026-03-10":               "102 103",
+		"model=llama70b&hardware=h100&framework=atom": "",
 	} {
 		fromCSV, fromJSON := map[string]int{}, map[string]int{}
 		for _, row := range s.get("/api/v1/export?" + query).csv() {
@@ -299,6 +298,9 @@ func TestExportFilters(t *testing.T) {
 		}
 		same(t, query, list(slices.Sorted(maps.Keys(fromCSV))...), want)
 		same(t, query+" as JSON", fromJSON, fromCSV)
+	}
+	for _, param := range []string{"model", "hardware", "framework"} {
+		s.get("/api/v1/export?"+param+"="+url.QueryEscape("' or 1")).is(http.StatusBadRequest).says(param, "nothing stored matches")
 	}
 	s.get("/api/v1/export?format=parquet").is(http.StatusOK).says("PAR1")
 }

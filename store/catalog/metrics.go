@@ -113,6 +113,18 @@ func PerMegawatt(rate string) Metric {
 	return m
 }
 
+// Under gives the metric at the user's own price or power, where it has one and they gave it.
+func (m Metric) Under(a Assumptions) Metric {
+	if len(a.Price) > 0 && m.Tier != "" {
+		label, _, _ := strings.Cut(m.Label, ", ")
+		m.Label, m.Tier = label+", your price", UserTier
+	}
+	if len(a.KW) > 0 && !m.UserPower && (m.formula == perMegawatt || m.formula == joulesPerToken) {
+		m.Label, m.UserPower = m.Label+", your power", true
+	}
+	return m
+}
+
 // Title gives the label with its unit.
 func (m Metric) Title() string { return m.Label + " (" + m.Unit + ")" }
 

@@ -32,6 +32,7 @@ type calculator struct {
 	*selection
 	pricing
 	tally  loaded
+	latest []curve.Pick
 	target float64
 	// byCost ranks the cheapest first, and not the fastest.
 	byCost bool
@@ -42,13 +43,21 @@ type calculator struct {
 // Calculator builds /calculator.
 func Calculator(ctx context.Context, r Request) (Output, error) {
 	v := &calculator{selection: selectCurves(r)}
-	for _, l := range append(v.namedLayers(true), v.publishedLayer()) {
-		if _, err := v.load(ctx, l.picks, nil, &v.tally); err != nil {
-			return Output{}, err
+	// A ranking holds what stands now, and never a curve that a named run has replaced.
+	v.latest = curve.Latest(v.tracks, v.scope)
+	var picks []curve.Pick
+	for _, l := range append(v.namedLayers(true), &layer{picks: v.latest}) {
+		for _, pick := range l.picks {
+			if !slices.ContainsFunc(picks, func(known curve.Pick) bool { return known.CurveKey == pick.CurveKey && known.Run == pick.Run }) {
+				picks = append(picks, pick)
+			}
 		}
 	}
+	_, err := v.load(ctx, picks, nil, &v.tally)
+	if err != nil {
+		return Output{}, err
+	}
 	v.noteNamedRuns(v.tracks, "curves of "+v.subject())
-	var err error
 	if v.pricing, err = v.resolvePricing(calculatorTarget, v.tally.curves); err != nil {
 		return Output{}, err
 	}
@@ -71,8 +80,10 @@ func (v *calculator) rank() {
 	overCap := 0
 	for _, t := range v.traceAll(v.tally.curves, v.axes) {
 		row := &ranked{reading: v.describeReading(v.pricing, t.Read(v.target))}
-		if slices.Contains(v.named, t.Run) {
+		if latest, _ := curve.Find(v.latest, t.CurveKey); slices.Contains(v.named, t.Run) {
 			row.label += " · run " + t.Run.ID
+		} else if latest.Run != t.Run {
+			row.label += " · " + t.Run.Date
 		}
 		if v.q.CostCap > 0 && row.Cost != nil && *row.Cost > v.q.CostCap {
 			overCap++

@@ -23,7 +23,7 @@ const (
 type side struct {
 	name   string
 	layer  *layer
-	covers func(result.CurveKey) bool
+	cut    slice
 	traces []*curve.Trace
 }
 
@@ -37,6 +37,21 @@ func (d *side) at(x float64) (float64, bool) {
 type slice struct {
 	name   string
 	covers func(result.CurveKey) bool
+	// speculation, when set, narrows the points: an agentic curve pools both kinds.
+	speculation string
+}
+
+// of gives the traces that the slice covers.
+func (c slice) of(traces []*curve.Trace, axes curve.Axes) []*curve.Trace {
+	traces = keep(traces, func(t *curve.Trace) bool { return c.covers(t.CurveKey) })
+	if c.speculation == "" {
+		return traces
+	}
+	return keep(mapped(traces, func(t *curve.Trace) *curve.Trace {
+		narrowed := t.Curve
+		narrowed.Points = keep(t.Points, func(p curve.Point) bool { return speculationOf(&p.Config) == c.speculation })
+		return narrowed.Trace(axes)
+	}), func(t *curve.Trace) bool { return len(t.Frontier) > 0 })
 }
 
 type comparison struct {
@@ -118,11 +133,11 @@ func (v *comparison) cuts() []slice {
 		if at := slices.IndexFunc(v.offered, func(t *curve.Track) bool { return t.Hardware != name && v.listsSeries([]string{name}, t.CurveKey) }); at >= 0 {
 			label = v.catalog().SeriesLabel(v.offered[at].Hardware, v.offered[at].Framework, v.offered[at].Spec)
 		}
-		return slice{label, func(key result.CurveKey) bool { return v.listsSeries([]string{name}, key) }}
+		return slice{name: label, covers: func(key result.CurveKey) bool { return v.listsSeries([]string{name}, key) }}
 	})
 	if len(cuts) == 0 {
 		// Runs alone are set against the published curves of their own series.
-		cuts = []slice{{"", func(key result.CurveKey) bool {
+		cuts = []slice{{covers: func(key result.CurveKey) bool {
 			return len(v.named) == 0 || slices.ContainsFunc(v.tracks, func(t *curve.Track) bool {
 				return t.CurveKey == key && slices.ContainsFunc(v.named, func(run *result.Run) bool { return hasRun(t, run) })
 			})
@@ -132,20 +147,18 @@ func (v *comparison) cuts() []slice {
 	switch v.q.SplitBy {
 	case "precision":
 		inner = mapped(v.q.Precisions, func(p string) slice {
-			return slice{strings.ToUpper(p), func(key result.CurveKey) bool { return key.Precision == p }}
+			return slice{name: strings.ToUpper(p), covers: func(key result.CurveKey) bool { return key.Precision == p }}
 		})
 	case "spec":
-		inner = []slice{
-			{"with speculation", func(key result.CurveKey) bool { return key.Spec != "none" }},
-			{"without speculation", func(key result.CurveKey) bool { return key.Spec == "none" }},
-		}
+		every := func(result.CurveKey) bool { return true }
+		inner = []slice{{"with speculation", every, "mtp"}, {"without speculation", every, "stp"}}
 	default:
 		return cuts
 	}
 	var crossed []slice
 	for _, a := range cuts {
 		for _, b := range inner {
-			crossed = append(crossed, slice{strings.TrimSpace(a.name + " " + b.name), func(key result.CurveKey) bool { return a.covers(key) && b.covers(key) }})
+			crossed = append(crossed, slice{strings.TrimSpace(a.name + " " + b.name), func(key result.CurveKey) bool { return a.covers(key) && b.covers(key) }, b.speculation})
 		}
 	}
 	return crossed
@@ -169,12 +182,15 @@ func (v *comparison) chooseSides(ctx context.Context) (err error) {
 		traces := v.traceAll(l.curves, v.axes)
 		suffix := choose(len(layers) == 1, "", choose(l.kind == runLayer, "run "+strings.TrimPrefix(l.tag, "r"), strings.ToLower(l.name)))
 		for _, cut := range v.cuts() {
-			d := &side{name: capital(strings.Trim(cut.name+", "+suffix, ", ")), layer: l, covers: cut.covers}
-			if d.traces = keep(traces, func(t *curve.Trace) bool { return cut.covers(t.CurveKey) }); len(d.traces) > 0 {
+			d := &side{name: capital(strings.Trim(cut.name+", "+suffix, ", ")), layer: l, cut: cut}
+			if d.traces = cut.of(traces, v.axes); len(d.traces) > 0 {
 				v.sides = append(v.sides, d)
 			} else if l.kind != runLayer {
 				v.alert("%s has no results for %s.", cmp.Or(d.name, "One side"), v.subject())
 			}
+		}
+		if l.kind == runLayer && len(l.picks) > 0 && !slices.ContainsFunc(v.sides, func(d *side) bool { return d.layer == l }) {
+			v.alert("%s has no curve on the chosen sides.", l.name)
 		}
 	}
 	if len(v.sides) > maxSides {

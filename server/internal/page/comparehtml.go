@@ -91,7 +91,7 @@ func (v *comparison) trend(ctx context.Context, first, second *side, target, rat
 	}
 	traces, date, err := v.earlier(ctx, trendDays, v.axes)
 	then := func(d *side) (float64, bool) {
-		return (&side{traces: keep(traces, func(t *curve.Trace) bool { return d.covers(t.CurveKey) })}).at(target)
+		return (&side{traces: d.cut.of(traces, v.axes)}).at(target)
 	}
 	a, hadFirst := then(first)
 	b, hadSecond := then(second)

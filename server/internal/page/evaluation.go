@@ -97,7 +97,10 @@ func (v *evaluation) query(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all := append(own, published...)
+	all := keep(append(own, published...), func(e curve.Eval) bool { return v.passesConfig(&e.Config) })
+	if tally.hiddenPoints = len(own) + len(published) - len(all); tally.hiddenPoints > 0 {
+		v.note("Filters hide %s.", plural(tally.hiddenPoints, "eval"))
+	}
 	v.chooseTask(own, all)
 	for _, e := range all {
 		if e.Task == v.q.Task {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,16 +15,46 @@ import (
 // passesCurve applies the filters that take or leave a whole curve.
 func (s *selection) passesCurve(key result.CurveKey) bool {
 	q := s.q
-	usesEngine := func(engines ...string) bool {
-		return slices.ContainsFunc(engines, func(name string) bool {
-			return strings.Contains(key.Framework, s.catalog().ReplaceFrameworkAliases(name))
-		})
-	}
-	return allows(q.Hardware, key.Hardware) &&
+	return s.passesHardware(key.Hardware) &&
 		(q.Series == nil || s.listsSeries(q.Series, key)) &&
-		(q.Frameworks == nil || usesEngine(q.Frameworks...)) &&
-		(q.Engine != "community" || usesEngine("vllm", "sglang")) &&
-		(q.Vendors == nil || slices.ContainsFunc(q.Vendors, func(v string) bool { return strings.EqualFold(v, s.hardware(key.Hardware).Vendor) }))
+		(q.Frameworks == nil || s.usesEngine(key, q.Frameworks...)) &&
+		(q.Engine != "community" || s.usesEngine(key, "vllm", "sglang"))
+}
+
+func (s *selection) passesHardware(key string) bool {
+	return allows(s.q.Hardware, key) && (s.q.Vendors == nil || slices.ContainsFunc(s.q.Vendors, func(v string) bool { return s.isOfVendor(v, key) }))
+}
+
+// noteUnknownNames names the values of a link that match nothing, as a slip in
+// one of a list would otherwise pass unseen.
+func (s *selection) noteUnknownNames() {
+	c, tracks := s.catalog(), slices.Concat(s.View.Tracks(nil), s.View.EvalTracks(nil))
+	check := func(param string, names []string, matches func(name string, key result.CurveKey) bool) {
+		for _, name := range names {
+			inCatalog := slices.ContainsFunc(c.Hardware, func(h catalog.Hardware) bool { return matches(name, result.CurveKey{Hardware: h.Key}) })
+			if name != "" && !inCatalog && !slices.ContainsFunc(tracks, func(t *curve.Track) bool { return matches(name, t.CurveKey) }) {
+				s.note("Nothing stored matches %s=%s.", param, name)
+			}
+		}
+	}
+	isHardware := func(name string, key result.CurveKey) bool { return name == key.Hardware }
+	check("i_hw", s.q.Hardware, isHardware)
+	check("gpu_price", slices.Sorted(maps.Keys(s.q.Price)), isHardware)
+	check("gpu_kw", slices.Sorted(maps.Keys(s.q.KW)), isHardware)
+	check("i_gpus", s.q.Series, func(name string, key result.CurveKey) bool { return s.listsSeries([]string{name}, key) })
+	check("i_prec", s.q.Precisions, func(name string, key result.CurveKey) bool { return c.PrecisionKey(name) == key.Precision })
+	check("i_fw", s.q.Frameworks, func(name string, key result.CurveKey) bool { return s.usesEngine(key, name) })
+	check("i_vendor", s.q.Vendors, func(name string, key result.CurveKey) bool { return s.isOfVendor(name, key.Hardware) })
+}
+
+func (s *selection) usesEngine(key result.CurveKey, engines ...string) bool {
+	return slices.ContainsFunc(engines, func(name string) bool {
+		return strings.Contains(key.Framework, s.catalog().ReplaceFrameworkAliases(name))
+	})
+}
+
+func (s *selection) isOfVendor(vendor, hardware string) bool {
+	return strings.EqualFold(vendor, s.hardware(hardware).Vendor)
 }
 
 func deploymentOf(c *result.Config) string {
@@ -32,6 +63,10 @@ func deploymentOf(c *result.Config) string {
 
 func speculationOf(c *result.Config) string { return choose(c.Spec == "none", "stp", "mtp") }
 
+func (s *selection) passesConfig(c *result.Config) bool {
+	return (allows(s.q.Deployments, deploymentOf(c)) || !c.Disagg && slices.Contains(s.q.Deployments, "agg")) && allows(s.q.Speculation, speculationOf(c))
+}
+
 // passesPoint applies the filters that can cut into a curve.
 func (s *selection) passesPoint(p curve.Point, setup *link.Setup) bool {
 	if s.q.TTFTLimit > 0 {
@@ -39,8 +74,7 @@ func (s *selection) passesPoint(p curve.Point, setup *link.Setup) bool {
 			return false
 		}
 	}
-	return (allows(s.q.Deployments, deploymentOf(&p.Config)) || !p.Disagg && slices.Contains(s.q.Deployments, "agg")) &&
-		allows(s.q.Speculation, speculationOf(&p.Config)) &&
+	return s.passesConfig(&p.Config) &&
 		(setup == nil || *setup == link.Setup{Model: p.Model, Hardware: p.Hardware, Framework: p.Framework, Spec: p.Spec,
 			Precision: p.Precision, Disagg: p.Disagg, Multinode: p.Multinode, Offload: p.Offload})
 }
@@ -118,7 +152,7 @@ func (s *selection) resolveAxes(family catalog.Family, stat string, offered map[
 	axes := curve.DefaultAxes(s.catalog(), s.scenario)
 	axes.Assumptions = catalog.Assumptions{AllGPUs: s.q.AllGPUs, Price: s.q.Price, KW: s.q.KW}
 	if metric, ok := catalog.LookupMetric(s.q.Metric); ok {
-		axes.Y = metric
+		axes.Y = metric.Under(axes.Assumptions)
 	}
 	axes.X.Family = family
 	stats := offered[family.Mode]
@@ -151,15 +185,27 @@ func (s *selection) notePrices(m catalog.Metric) {
 	}
 }
 
-// noteCaveats says what could mislead in some traces.
+// noteUnplaced counts the points of some traces that lack a value on their axes.
+func (s *selection) noteUnplaced(traces []*curve.Trace, axes curve.Axes) {
+	unplaced := 0
+	for _, t := range traces {
+		if s.catalog().Scale(axes.Y, t.Hardware, axes.Assumptions) != nil {
+			unplaced += len(t.Points) - len(t.Placed)
+		}
+	}
+	if unplaced > 0 {
+		s.note("Not drawn: %s without %s or %s.", plural(unplaced, "point"), axes.X.Field(), axes.Y.Field)
+	}
+}
+
+// noteCaveats says what could mislead when a metric is read from some traces.
 func (s *selection) noteCaveats(traces []*curve.Trace, axes curve.Axes) {
-	unplaced, perPool, oneRole := 0, 0, 0
+	perPool, oneRole := 0, 0
 	for _, t := range traces {
 		if s.catalog().Scale(axes.Y, t.Hardware, axes.Assumptions) == nil {
 			s.alert("%s has no price or power in the catalog, so it has no %s.", s.hardware(t.Hardware).Label, strings.ToLower(axes.Y.Label))
 			continue
 		}
-		unplaced += len(t.Points) - len(t.Placed)
 		for _, p := range t.Placed {
 			if axes.Y.Field != catalog.TotalRate && catalog.Denominator(p.Point.Point, axes.Y.Field, axes.Assumptions) != "all GPUs" {
 				perPool++
@@ -168,9 +214,6 @@ func (s *selection) noteCaveats(traces []*curve.Trace, axes curve.Axes) {
 				oneRole++
 			}
 		}
-	}
-	if unplaced > 0 {
-		s.note("Not drawn: %s without %s or %s.", plural(unplaced, "point"), axes.X.Field(), axes.Y.Field)
 	}
 	if perPool > 0 {
 		s.alert("%s divide this rate by their %s GPUs only, which flatters them beside the others. Choose basis=all to divide by every GPU.",

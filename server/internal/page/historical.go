@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -69,7 +70,12 @@ func Historical(ctx context.Context, r Request) (Output, error) {
 		v.q.Targets = []float64{calculatorTarget}
 	}
 	v.axes = v.resolveAxes(catalog.Interactivity, v.q.Stat, axesOffered(curves))
-	v.measure(v.traceAll(curves, v.axes), v.oneTarget())
+	// Every metric is read along the throughput frontier, as the calculator reads it.
+	onThroughput := v.axes
+	onThroughput.Y = catalog.Throughput()
+	traces := v.traceAll(curves, onThroughput)
+	v.noteCaveats(traces, v.axes)
+	v.measure(traces, v.oneTarget())
 	v.named = named
 	v.noteNamedRuns(v.tracks, "curves of "+v.subject())
 	v.noteHidden(&v.tally)
@@ -90,32 +96,40 @@ func Historical(ctx context.Context, r Request) (Output, error) {
 func (v *historical) measure(traces []*curve.Trace, target float64) {
 	active := v.activeTest(mapped(traces, func(t *curve.Trace) result.CurveKey { return t.CurveKey }))
 	last, labels := map[result.CurveKey]float64{}, map[result.CurveKey]string{}
-	outside, hidden := 0, 0
+	outside, lacking, hidden := 0, 0, 0
 	for _, t := range traces {
 		if labels[t.CurveKey] == "" {
 			labels[t.CurveKey] = v.label(t.CurveKey)
 		}
 		m := &measurement{curveJSON: describeCurve(t.Curve), Target: target, at: t.Read(target), label: labels[t.CurveKey], place: slices.Index(v.named, t.Run)}
-		m.Reach, m.Bound, m.id = m.at.Reach, optional(m.at.Value, m.at.Reach == curve.Faster), itemID(t.CurveKey, choose(m.place < 0, "", "r"+t.Run.ID))
+		value, known := m.at.Metric(v.axes.Y)
+		if !known && m.at.Reach != curve.Unreachable {
+			lacking++
+			continue
+		}
+		m.Reach, m.Bound, m.id = m.at.Reach, optional(value, m.at.Reach == curve.Faster), itemID(t.CurveKey, choose(m.place < 0, "", "r"+t.Run.ID))
 		m.hidden = slices.Contains(v.q.Hidden, m.id) || m.place < 0 && active != nil && !active(t.CurveKey)
 		v.rows, hidden = append(v.rows, m), hidden+choose(m.hidden, 1, 0)
 		if m.Reach != curve.Within {
 			outside++
 			continue
 		}
-		m.Value = &m.at.Value
+		m.Value = &value
 		if before, ok := last[t.CurveKey]; ok && before > 0 {
-			m.ChangePct = new(100 * (m.at.Value - before) / before)
+			m.ChangePct = new(100 * (value - before) / before)
 			if m.Step = math.Abs(*m.ChangePct) > v.Band; m.Step {
 				m.Changelog = descriptions(changesOf(v.catalog(), t.Curve))
 			}
 		}
 		if m.place < 0 {
-			last[t.CurveKey] = m.at.Value
+			last[t.CurveKey] = value
 		}
 	}
 	if outside > 0 {
 		v.note("Not drawn: %s whose frontier does not span %g tok/s/user. The table gives their ranges.", plural(outside, "measurement"), target)
+	}
+	if lacking > 0 {
+		v.note("Not drawn: %s whose frontier lacks %s.", plural(lacking, "measurement"), strings.ToLower(v.axes.Y.Label))
 	}
 	if hidden > 0 {
 		v.legend = "Your choice: " + plural(hidden, "measurement") + " off in the legend."
@@ -164,7 +178,8 @@ func (v *historical) html(ctx context.Context) (Output, error) {
 		textColumn("date", "Date", func(m *measurement) string { return m.Date }),
 		{key: "series", label: "Series", cell: func(m *measurement) views.Cell { return views.Cell{Text: m.label, Sub: reachNote(m.at)} }},
 		{"value", v.axes.Y.Title(), func(m *measurement) (float64, bool) { return deref(m.Value) }, func(m *measurement) views.Cell {
-			return views.Cell{Text: bounded(m.at.Value, m.Reach, v.axes.Y.LowerIsBetter)}
+			value, _ := deref(cmp.Or(m.Value, m.Bound))
+			return views.Cell{Text: bounded(value, m.Reach, v.axes.Y.LowerIsBetter)}
 		}},
 		{"change", "Change", func(m *measurement) (float64, bool) { return deref(m.ChangePct) }, func(m *measurement) views.Cell {
 			return changeCell(m.ChangePct, v.Band, v.axes.Y.LowerIsBetter)

@@ -120,6 +120,7 @@ func (v *inference) draw(layers []*layer) {
 			}
 		}
 	}
+	v.noteUnplaced(traces, v.axes)
 	v.noteCaveats(traces, v.axes)
 	if cut > 0 {
 		v.note("Cut-offs hide %s: a cost above $%g per million tokens, or a fixed-length TTFT above %g s.", plural(cut, "point"), costCutoff, ttftCutoff)

@@ -93,7 +93,9 @@ func (s *selection) namedLayers(asOf bool) []*layer {
 func (s *selection) publishedLayer() *layer {
 	scope := s.scope
 	scope.Except = s.named
-	return &layer{kind: publishedLayer, name: "Published", picks: curve.Latest(s.tracks, scope)}
+	// Beside an official run this may be what it replaced, which is no longer the latest.
+	published := slices.ContainsFunc(s.named, s.scope.Admits)
+	return &layer{kind: publishedLayer, name: choose(published, "Published by other runs", "Published"), picks: curve.Latest(s.tracks, scope)}
 }
 
 // rangeScope holds the runs up to the end of the link's range.

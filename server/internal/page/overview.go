@@ -143,9 +143,9 @@ func (v *overviewPage) cell(model, hardware string, metric catalog.Metric) views
 		return views.Cell{Text: "–", Tone: views.Quiet}
 	}
 	c, key := row[at], row[at].at.Trace.CurveKey
-	// The comparison takes the same precisions, so that it gives the same figure.
-	q := v.q.Carried().With(func(q *link.Query) {
-		q.Model, q.Tier, q.Frameworks, q.Engine, q.Deployments, q.Speculation = model, v.q.Tier, v.q.Frameworks, v.q.Engine, v.q.Deployments, v.q.Speculation
+	// The comparison keeps every choice and takes the cells' precisions, so that it gives the same figure.
+	q := v.q.With(func(q *link.Query) {
+		q.Model, q.Reference, q.ChangeOver = model, "", ""
 		sides := keep(row, func(other standing) bool {
 			return other.at.Trace.Hardware == v.q.Reference || other.reading == c.reading
 		})

@@ -99,7 +99,7 @@ func (s *selection) jobRates(from, to string) []jobRate {
 		if count.Date < from || to != "" && count.Date > to {
 			continue
 		}
-		if !allows(s.q.ReliableHardware, count.Hardware) {
+		if !allows(s.q.ReliableHardware, count.Hardware) || !s.passesHardware(count.Hardware) {
 			hidden[count.Hardware] = true
 			continue
 		}

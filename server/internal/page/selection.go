@@ -43,6 +43,7 @@ func (s *selection) among(all []*curve.Track) *selection {
 	s.alerts = slices.Clone(s.q.Notices)
 	s.q.Format, s.q.Notices = "", nil
 	s.resolveRuns()
+	s.noteUnknownNames()
 	published := curve.Scope{Staged: s.q.Staged}
 	s.offered = keep(all, func(t *curve.Track) bool {
 		return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return s.supplies(published, e.Run) || slices.Contains(s.named, e.Run) })
@@ -199,12 +200,19 @@ func (s *selection) resolveScenario() {
 	s.ofScenario = keep(ofModel, func(t *curve.Track) bool { return t.Scenario == s.scenario })
 }
 
-// inScope narrows tracks to those that had results at the link's date, if any had.
+// inScope narrows tracks to those that had results at the link's date, then to
+// those measured on a day that it names, as long as some are left.
 func (s *selection) inScope(tracks []*curve.Track) []*curve.Track {
-	then := keep(tracks, func(t *curve.Track) bool {
-		return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return s.supplies(s.scope, e.Run) })
-	})
-	return choose(len(then) > 0, then, tracks)
+	narrow := func(test func(*result.Run) bool) {
+		then := keep(tracks, func(t *curve.Track) bool {
+			return slices.ContainsFunc(t.Entries, func(e curve.Entry) bool { return s.supplies(s.scope, e.Run) && test(e.Run) })
+		})
+		tracks = choose(len(then) > 0, then, tracks)
+	}
+	if narrow(func(*result.Run) bool { return true }); len(s.q.Dates) > 0 {
+		narrow(func(run *result.Run) bool { return slices.Contains(s.q.Dates, link.When{Date: run.Date}) })
+	}
+	return tracks
 }
 
 // resolvePrecisions takes those of the named runs, or else the default of some tracks.
@@ -219,7 +227,7 @@ func (s *selection) resolvePrecisions(candidates []*curve.Track) {
 		s.q.Precisions = defaultPrecisions(s.inScope(candidates))
 		// A default must not hide a series that the link names.
 		for _, name := range slices.Concat(s.q.Series, s.q.Active) {
-			own := keep(candidates, func(t *curve.Track) bool { return s.listsSeries([]string{name}, t.CurveKey) })
+			own := s.inScope(keep(candidates, func(t *curve.Track) bool { return s.listsSeries([]string{name}, t.CurveKey) }))
 			if len(own) > 0 && !slices.ContainsFunc(own, func(t *curve.Track) bool { return slices.Contains(s.q.Precisions, t.Precision) }) {
 				s.q.Precisions = append(s.q.Precisions, commonest(own, precisionOf))
 			}

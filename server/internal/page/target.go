@@ -30,6 +30,9 @@ func (s *selection) resolvePricing(defaultTarget float64, curves []curve.Curve) 
 	if len(s.q.Targets) == 0 {
 		s.q.Targets = []float64{defaultTarget}
 	}
+	if s.q.From+s.q.To != "" {
+		s.note("This page reads one moment, so i_dstart and i_dend do not apply. History takes a range.")
+	}
 	asked, _ := catalog.LookupMetric(s.q.Metric)
 	metric := s.q.Metric
 	s.q.Metric = ""
@@ -234,7 +237,7 @@ func rowsOf[T any](s *selection, axes curve.Axes, rows []T) Output {
 // traceAll places curves on axes, and leaves out those with nothing to draw.
 func (s *selection) traceAll(curves []curve.Curve, axes curve.Axes) []*curve.Trace {
 	traces := mapped(curves, func(c curve.Curve) *curve.Trace { return c.Trace(axes) })
-	s.noteCaveats(traces, axes)
+	s.noteUnplaced(traces, axes)
 	return keep(traces, func(t *curve.Trace) bool { return len(t.Frontier) > 0 })
 }
 
