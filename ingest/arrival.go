@@ -16,6 +16,14 @@ type arrival struct {
 	manifest
 	// local is set for loose files, and not for rows published elsewhere.
 	local bool
+	// redate and relabel are set when the importer gave the date or the title.
+	redate, relabel bool
+	// withdrawn is set for an export's rows of a retracted run, which stay unofficial.
+	withdrawn bool
+	// share is set by a mirror, whose rows replace the earlier ones of that
+	// share. dropped then counts those that the source no longer has.
+	share   *artifact.Share
+	dropped int
 }
 
 func unseen(fresh, known []result.Artifact) []result.Artifact {
@@ -48,6 +56,13 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 		}
 		files = append(files, file)
 	}
+	for i := range m.Extracts {
+		if a.share != nil {
+			if files[i].Data, a.dropped, err = a.share.Remaining(files[i].Data, files[len(files)-1].Data); err != nil {
+				return fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+			}
+		}
+	}
 	merged, _, err := artifact.SplitPublished(files, nil)
 	if err != nil {
 		return err
@@ -61,7 +76,7 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 }
 
 // into adds an arrival's files to a run's latest manifest. What is known of the
-// run already, and its date above all, stays.
+// run already stays, unless the importer says otherwise.
 func (a *arrival) into(m *manifest) {
 	m.Artifacts = withArchived(unseen(a.Artifacts, m.Artifacts), m.Artifacts)
 	if extracts := unseen(a.Extracts, m.Extracts); len(extracts) > 0 {
@@ -73,8 +88,20 @@ func (a *arrival) into(m *manifest) {
 	switch run := &m.Run; {
 	case run.ID == "":
 		*run = a.Run
-	case run.Origin != result.FromGitHub && !a.local:
-		run.Attempt, run.AppendOnly = max(run.Attempt, a.Run.Attempt), run.AppendOnly || a.Run.AppendOnly
+	case run.Origin == result.FromGitHub:
+	case a.local:
+		if a.redate && run.Date != a.Run.Date {
+			run.Date, run.CreatedAt, run.StartedAt = a.Run.Date, time.Time{}, time.Time{}
+		}
+		if a.relabel {
+			run.Title = a.Run.Title
+		}
+	default:
+		if a.Run.Attempt > run.Attempt || a.share != nil && a.Run.Attempt > 0 {
+			run.Attempt = a.Run.Attempt
+		}
+		run.AppendOnly, run.EvalsOnly = run.AppendOnly || a.Run.AppendOnly, run.EvalsOnly || a.Run.EvalsOnly
+		run.CreatedAt = cmp.Or(run.CreatedAt, a.Run.CreatedAt)
 		run.Title, run.SHA, run.Conclusion = cmp.Or(run.Title, a.Run.Title), cmp.Or(run.SHA, a.Run.SHA), cmp.Or(a.Run.Conclusion, run.Conclusion)
 		if len(a.Run.Changelog.Entries) > 0 {
 			run.Changelog = a.Run.Changelog
@@ -106,7 +133,11 @@ func (in *Ingester) land(ctx context.Context, held *blobs, arrivals []*arrival, 
 		}
 		c.entry.Files = files
 		for _, a := range arrivals {
-			l := ledgers[a.Run.ID]
+			l, as := ledgers[a.Run.ID], as
+			if a.withdrawn {
+				as = result.Unofficial
+			}
+			a.redate = a.redate && !l.pinned() && !l.Retracted
 			if l.State == result.Official && as != result.Official {
 				continue // kept with the run, its files would be published with the next attempt
 			}

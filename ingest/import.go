@@ -55,7 +55,7 @@ func (r *ImportRequest) settle() (err error) {
 // Imported is one run of an import.
 type Imported struct {
 	Run *result.Run
-	// Note says why the run is not as the request asked, if it is not.
+	// Note says where the run is not as the request may expect.
 	Note string
 	// Points, Evals and Skipped are filled in a preview.
 	Points  []result.Point
@@ -98,12 +98,30 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 		return nil, err
 	}
 	for i, a := range arrivals {
-		imported[i] = Imported{Run: in.View().Run(a.Run.ID)}
-		if state := imported[i].Run.State; state != r.As {
-			imported[i].Note = fmt.Sprintf("It was %s already, which an import does not change.", state)
-		}
+		run := in.View().Run(a.Run.ID)
+		imported[i] = Imported{Run: run, Note: strings.Join(in.surprises(r, a, run), " ")}
 	}
 	return imported, nil
+}
+
+// surprises says where an imported run is not what its importer may expect.
+func (in *Ingester) surprises(r ImportRequest, a *arrival, run *result.Run) (said []string) {
+	switch {
+	case run.State == r.As:
+	case a.withdrawn && run.State == result.Unofficial:
+		said = append(said, "Its rows say that it was retracted, so it stays unofficial.")
+	default:
+		said = append(said, fmt.Sprintf("It was %s already, which an import does not change.", run.State))
+	}
+	if a.local && r.Date != "" && r.Date != run.Date {
+		said = append(said, fmt.Sprintf("It keeps its date, %s, as it is %s or was fetched from GitHub.", run.Date, run.State))
+	}
+	for _, key := range run.Hardware {
+		if _, known := in.View().Catalog().LookupHardware(key); !known && a.local {
+			said = append(said, fmt.Sprintf("Its hardware is read as %q, which the catalog lacks.", key))
+		}
+	}
+	return said
 }
 
 // hold hashes a file and keeps its bytes for the archive.
@@ -147,7 +165,7 @@ func (in *Ingester) sortFiles(ctx context.Context, held *blobs, r ImportRequest)
 		return arrivals, nil
 	}
 
-	local := &arrival{local: true, manifest: manifest{Set: r.Set}}
+	local := &arrival{local: true, redate: r.Date != "", relabel: r.Label != "", manifest: manifest{Set: r.Set}}
 	var identity []string
 	for i := range loose {
 		held.hold(&loose[i])
@@ -171,7 +189,9 @@ func localID(parts ...string) string { return "local-" + hashOf([]byte(strings.J
 func (in *Ingester) extract(held *blobs, p artifact.Published, originals []result.Artifact) *arrival {
 	rows := artifact.File{Artifact: result.Artifact{Name: "rows.json", CreatedAt: in.now()}, Data: p.Rows}
 	held.hold(&rows)
-	return &arrival{manifest: manifest{Run: p.Run, Extracts: []result.Artifact{rows.Artifact}, Originals: originals}}
+	a := &arrival{manifest: manifest{Run: p.Run, Extracts: []result.Artifact{rows.Artifact}, Originals: originals}}
+	a.withdrawn, a.Run.State = p.Run.State == result.Retracted, ""
+	return a
 }
 
 func (in *Ingester) dateLocal(run *result.Run, r ImportRequest, fromRows string) {

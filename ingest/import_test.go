@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -33,7 +34,8 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 		for _, state := range []result.State{result.Official, result.Staged, result.Unofficial} {
 			again := w.bring(ImportRequest{As: state, Date: "2026-04-01"}, saved)[0]
 			rt.Same(t, "official 2026-03-01", fmt.Sprint(again.Run.State, " ", again.Run.Date))
-			rt.Same(t, state == result.Official, again.Note == "")
+			rt.Same(t, state != result.Official, strings.Contains(again.Note, "official already"))
+			wantText(t, again.Note, "keeps its date, 2026-03-01")
 		}
 	})
 	w.do(w.Retract, Request{RunID: run.ID, Reason: "wrong"})
@@ -45,6 +47,45 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 	w.bring(ImportRequest{}, second)
 	w.unchanged(func() { w.bring(ImportRequest{}, first) })
 	rt.Same(t, "b", w.points("1")[0].Image)
+}
+
+func TestAnImportIsDatedByItsFlagThenItsRows(t *testing.T) {
+	w := newWorld(t)
+	dated := file("a.json", bytes.Replace(standin.RowsJSON(row(4)), []byte("{"), []byte(`{"date":"2026-03-01",`), 1))
+	rt.Same(t, "2026-03-01", w.bring(ImportRequest{}, dated)[0].Run.Date)
+	again := w.bring(ImportRequest{As: result.Official, Date: "2025-12-15", Label: "December"}, dated)[0]
+	rt.Same(t, "official 2025-12-15 December ", fmt.Sprint(again.Run.State, " ", again.Run.Date, " ", again.Run.Title, " ", again.Note))
+	w.wantVerified()
+}
+
+func TestAnImportNamesUnknownHardware(t *testing.T) {
+	w := newWorld(t)
+	prefixed := file("a.json", standin.RowsJSON(row(4).With(func(r *standin.Row) { r.Hardware = "AMD-MI355X" })))
+	wantText(t, w.bring(ImportRequest{}, prefixed)[0].Note, `read as "amd"`)
+}
+
+func TestImportedEvalsKeepTheirTimestamp(t *testing.T) {
+	w := newWorld(t)
+	w.bring(ImportRequest{As: result.Official}, file("a.json", toJSON([]fields{published(1, 1, 4, fields{"date": "2026-03-01"})})))
+	w.bring(ImportRequest{As: result.Official}, file("b.json", toJSON([]fields{
+		published(1, 1, 4, fields{"date": "2026-03-01", "timestamp": "2026-03-01T04:08:16Z", "task": "gsm8k", "metrics": fields{"em_strict": 0.9}})})))
+	rt.Same(t, "04:08:16", w.View().Run("1").CreatedAt.Format(time.TimeOnly))
+}
+
+func TestAnImportedExportPublishesNoMoreThanItsSourceDid(t *testing.T) {
+	w := newWorld(t)
+	w.addOfficial(1, 3, 4, 8)
+	w.gh.AddRun(standin.Official(standin.Run{ID: 2, CreatedAt: daysAgo(2), Artifacts: []standin.Artifact{standin.Results(row(16)), standin.Changelog(standin.ChangelogEntry{EvalsOnly: true})}}))
+	w.addOfficial(3, 1, 32)
+	w.sync()
+	w.do(w.Retract, Request{RunID: "3", Reason: "wrong"})
+	for _, export := range []func(context.Context, io.Writer, store.ExportFilter) error{w.View().ExportCSV, w.View().ExportJSON, w.View().ExportParquet} {
+		var saved bytes.Buffer
+		rt.OK(t, export(w.ctx, &saved, store.ExportFilter{}))
+		other := newSerialWorld(t)
+		wantText(t, other.bring(ImportRequest{As: result.Official}, file("export", saved.Bytes()))[2].Note, "was retracted")
+		other.wantChart("1/4 1/8")
+	}
 }
 
 func TestAnUnofficialImportNeverReachesAnOfficialRun(t *testing.T) {

@@ -221,7 +221,10 @@ func (l *ledger) stamp(run *result.Run, detail *result.Detail) {
 		run.NewerAttempt = l.Latest.Attempt
 	}
 	if d := l.Dating; d != nil {
-		run.Date, run.CreatedAt, run.StartedAt, run.MergeRunID = d.Date, d.CreatedAt, d.StartedAt, d.MergeRunID
+		if !d.CreatedAt.IsZero() || result.Day(run.CreatedAt) != d.Date {
+			run.CreatedAt = d.CreatedAt
+		}
+		run.Date, run.StartedAt, run.MergeRunID = d.Date, d.StartedAt, d.MergeRunID
 		if len(d.Changelog.Entries) > 0 {
 			run.Changelog = d.Changelog
 			run.AppendOnly, run.EvalsOnly = d.Changelog.AppendOnly(), d.Changelog.EvalsOnly()

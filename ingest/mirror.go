@@ -10,11 +10,16 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/internal/dashboard"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
+
+// The parts of a source. A model's is named after it.
+const modelPart, evalsPart = "model/", "evals"
 
 // Mirrored is the outcome of Mirror.
 type Mirrored struct {
@@ -24,6 +29,8 @@ type Mirrored struct {
 	// Missing lists the runs that are official here and absent from the source,
 	// which withdraws runs without a trace.
 	Missing []string `json:"missing"`
+	// Withdrawn says which rows the source has dropped from runs that it still has.
+	Withdrawn []string `json:"withdrawn"`
 	// Skipped says what the source would not give.
 	Skipped []string `json:"skipped"`
 }
@@ -40,8 +47,8 @@ type mirror struct {
 	responses []result.Artifact
 	days      map[string]dashboard.Day
 	changed   map[string]bool
-	// seen holds the source's runs, and newest the date of its last.
-	seen   map[string]bool
+	// listed holds the runs of each part that the source gave, and newest the date of its last.
+	listed map[string]map[string]bool
 	newest string
 }
 
@@ -60,8 +67,8 @@ func (in *Ingester) Mirror(ctx context.Context, address, actor string, progress 
 		return Mirrored{}, refuse(ErrInvalid, "%v", err)
 	}
 	m := &mirror{in: in, source: source, actor: actor, progress: progress, held: new(blobs),
-		days: map[string]dashboard.Day{}, changed: map[string]bool{}, seen: map[string]bool{}}
-	m.Missing, m.Skipped = []string{}, []string{}
+		days: map[string]dashboard.Day{}, changed: map[string]bool{}, listed: map[string]map[string]bool{}}
+	m.Missing, m.Withdrawn, m.Skipped = []string{}, []string{}, []string{}
 	err = m.copyAll(ctx)
 	m.Runs = len(m.changed)
 	return m.Mirrored, err
@@ -94,12 +101,19 @@ func (m *mirror) copyAll(ctx context.Context) error {
 	}
 	byModel := map[string][]dashboard.Offer{}
 	for _, offer := range offers {
-		model, _ := m.in.View().Catalog().LookupModel(offer.Model)
-		byModel[model.Display], m.newest = append(byModel[model.Display], offer), max(m.newest, offer.Date)
+		byModel[m.displayName(offer.Model)], m.newest = append(byModel[m.displayName(offer.Model)], offer), max(m.newest, offer.Date)
+	}
+	// Counts of points by day show a withdrawal that leaves the latest rows alone.
+	var counts dashboard.Submissions
+	if file, err = m.get(ctx, "submissions", nil); err == nil {
+		_ = json.Unmarshal(file.Data, &counts) // without them a change is only noticed later
+	} else if !errors.Is(err, dashboard.ErrRefused) {
+		return err
 	}
 	var unread []string
 	for _, model := range slices.Sorted(maps.Keys(byModel)) {
-		if err := m.copyModel(ctx, model, byModel[model]); errors.Is(err, dashboard.ErrRefused) {
+		own := slices.DeleteFunc(slices.Clone(counts.Summary), func(c dashboard.Count) bool { return m.displayName(c.Model) != model })
+		if err := m.copyModel(ctx, model, byModel[model], own); errors.Is(err, dashboard.ErrRefused) {
 			m.Skipped, unread = append(m.Skipped, fmt.Sprintf("Model %s: %v. Give its display name in --catalog.", model, err)), append(unread, model)
 		} else if err != nil {
 			return err
@@ -112,16 +126,45 @@ func (m *mirror) copyAll(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, run := range slices.Backward(m.in.View().Runs()) {
-		unknowable := slices.ContainsFunc(run.Models, func(key string) bool {
-			model, _ := m.in.View().Catalog().LookupModel(key)
-			return slices.Contains(unread, model.Display)
-		})
-		if run.State == result.Official && run.Points > 0 && !run.EvalsOnly && !m.seen[run.ID] && !result.IsLocal(run.ID) && run.Date <= m.newest && !unknowable {
+	m.findMissing(unread)
+	return nil
+}
+
+func (m *mirror) displayName(key string) string {
+	model, _ := m.in.View().Catalog().LookupModel(key)
+	return model.Display
+}
+
+// findMissing lists the official runs that the source lacks, as far as its answers tell.
+func (m *mirror) findMissing(unread []string) {
+	view, yesterday := m.in.View(), result.AddDays(result.Day(m.in.now()), -1)
+	for _, run := range slices.Backward(view.Runs()) {
+		// The source may not have caught up with a run that we have just fetched.
+		fresh := run.Credit == "" && run.Date > m.newest && run.Date >= yesterday
+		if run.State != result.Official || result.IsLocal(run.ID) || fresh {
+			continue
+		}
+		var lacking []string
+		found := false
+		for _, track := range view.TracksOf(run) {
+			model := m.displayName(track.Model)
+			if slices.Contains(unread, model) || m.listed[modelPart+model][run.ID] {
+				found = true
+			} else if !slices.Contains(lacking, model) {
+				lacking = append(lacking, model)
+			}
+		}
+		switch evals, known := m.listed[evalsPart]; {
+		case run.EvalsOnly || run.Points == 0:
+			if known && run.Evals > 0 && !evals[run.ID] {
+				m.Missing = append(m.Missing, run.ID)
+			}
+		case !found:
 			m.Missing = append(m.Missing, run.ID)
+		case len(lacking) > 0:
+			m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source has run %s without its points of %s, which still stand here.", run.ID, strings.Join(lacking, " and ")))
 		}
 	}
-	return nil
 }
 
 // part copies one part of the source, unless its signature is last time's.
@@ -146,29 +189,37 @@ func (m *mirror) part(ctx context.Context, name, signature string, gather func()
 			if note.Runs = append(note.Runs, a.Run.ID); before.Run(a.Run.ID) != m.in.View().Run(a.Run.ID) {
 				m.changed[a.Run.ID] = true
 			}
+			if a.dropped > 0 {
+				m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source has withdrawn %s of run %s, and so has the mirror.", review.Plural(a.dropped, "row"), a.Run.ID))
+			}
 		}
 		if err := m.in.opts.Store.PutNotes(ctx, map[string]string{key: string(toJSON(note))}); err != nil {
 			return err
 		}
 	}
+	m.listed[name] = map[string]bool{}
 	for _, id := range note.Runs {
-		m.seen[id] = m.seen[id] || name != "evals"
+		m.listed[name][id] = true
 	}
 	return nil
 }
 
-func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard.Offer) error {
+func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard.Offer, counts []dashboard.Count) error {
 	latest, err := m.get(ctx, "benchmarks", url.Values{"model": {model}})
 	if err != nil {
 		return err
 	}
-	return m.part(ctx, "model/"+model, hashOf(append(toJSON(offers), latest.SHA256...)), func() ([]*arrival, error) {
+	return m.part(ctx, modelPart+model, hashOf(slices.Concat(toJSON(offers), toJSON(counts), []byte(latest.SHA256))), func() ([]*arrival, error) {
 		files := []artifact.File{latest}
 		asked := map[string]bool{}
 		// Availability may leave out a scenario that the latest rows still show.
 		var shown []dashboard.Offer
 		_ = json.Unmarshal(latest.Data, &shown) // the row decoder reports what is wrong with it
+		var share artifact.Share
 		for _, offer := range slices.Concat(offers, shown) {
+			if !slices.Contains(share.Models, offer.Model) {
+				share.Models = append(share.Models, offer.Model)
+			}
 			query := url.Values{"model": {model}, "benchmarkType": {"agentic_traces"}}
 			if offer.ISL > 0 {
 				query = url.Values{"model": {model}, "isl": {strconv.Itoa(offer.ISL)}, "osl": {strconv.Itoa(offer.OSL)}}
@@ -192,7 +243,7 @@ func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard
 				files = append(files, whole)
 			}
 		}
-		return m.arrivals(ctx, files)
+		return m.arrivals(ctx, files, share)
 	})
 }
 
@@ -201,11 +252,13 @@ func (m *mirror) copyEvals(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return m.part(ctx, "evals", file.SHA256, func() ([]*arrival, error) { return m.arrivals(ctx, []artifact.File{file}) })
+	return m.part(ctx, evalsPart, file.SHA256, func() ([]*arrival, error) {
+		return m.arrivals(ctx, []artifact.File{file}, artifact.Share{Evals: true})
+	})
 }
 
 // arrivals cuts some responses into runs, and describes those that are new to us.
-func (m *mirror) arrivals(ctx context.Context, files []artifact.File) ([]*arrival, error) {
+func (m *mirror) arrivals(ctx context.Context, files []artifact.File, share artifact.Share) ([]*arrival, error) {
 	var appendOnly []string
 	for _, file := range files {
 		appendOnly = append(appendOnly, dashboard.Chains(file.Data).AppendOnly...)
@@ -221,7 +274,7 @@ func (m *mirror) arrivals(ctx context.Context, files []artifact.File) ([]*arriva
 	arrivals := make([]*arrival, len(published))
 	for i, p := range published {
 		a := m.in.extract(m.held, p, nil)
-		a.Run.Origin, a.Run.Credit = result.FromMirror, cmp.Or(p.Run.Credit, m.source.Site)
+		a.share, a.Run.Origin, a.Run.Credit = &share, result.FromMirror, cmp.Or(p.Run.Credit, m.source.Site)
 		a.Run.AppendOnly = a.Run.AppendOnly || slices.Contains(appendOnly, a.Run.ID)
 		if known := m.in.View().Run(a.Run.ID); known == nil || known.State != result.Official || known.Attempt < a.Run.Attempt {
 			day, err := m.day(ctx, a.Run.Date)

@@ -58,7 +58,8 @@ func published(run, days, conc int, more fields) fields {
 // smallSite serves the latest and history rows that the pointers hold.
 func smallSite(t *testing.T, latest, history *[]fields) *site {
 	return newSite(t, func(route string, _ *http.Request) any {
-		return fields{"availability": history, "benchmarks": latest, "benchmarks/history": history, "evaluations": []fields{}}[route]
+		return fields{"availability": history, "benchmarks": latest, "benchmarks/history": history, "evaluations": []fields{},
+			"submissions": fields{"summary": []fields{{"model": "dsr1", "total_datapoints": len(*history)}}}}[route]
 	})
 }
 
@@ -89,7 +90,7 @@ func TestALaterMirrorKeepsFieldsIDsAndRetractions(t *testing.T) {
 	latest, history = history[:2], history[:2]
 	w.addOfficial(3, 6, 4)
 	w.ingest("3")
-	rt.Same(t, []string{"3"}, w.mirror(s).Missing[:1])
+	rt.Same(t, []string{"3", "2"}, w.mirror(s).Missing)
 	w.wantVerified()
 }
 
@@ -101,6 +102,46 @@ func TestAnotherAttemptsFieldsAreNotMergedIn(t *testing.T) {
 	rows = []fields{published(1, 5, 4, fields{"run_url": "https://github.com/" + standin.Repo + "/actions/runs/1/attempts/2"})}
 	w.mirror(s)
 	rt.Same(t, []string{"median_intvty", "tput_per_gpu"}, w.latest()[0].Metrics.Names)
+}
+
+func TestAMirrorFollowsTheSourcesCorrections(t *testing.T) {
+	w := newWorld(t)
+	second := fields{"run_url": "https://github.com/" + standin.Repo + "/actions/runs/1/attempts/2", "metrics": fields{"tput_per_gpu": 77}}
+	rows := []fields{published(1, 5, 4, second), published(1, 5, 8, second)}
+	s := smallSite(t, &rows, &rows)
+	w.mirror(s)
+
+	rows = rows[:1]
+	wantText(t, fmt.Sprint(w.mirror(s).Withdrawn), "1 row of run 1")
+	w.wantChart("1/4")
+
+	rows = []fields{published(1, 5, 4, nil)}
+	rt.Same(t, 1, w.mirror(s).Runs)
+	w.wantRun("1", "official, attempt 1, 1 points")
+	throughput, _ := w.latest()[0].Metrics.Get("tput_per_gpu")
+	rt.Same(t, 400, throughput)
+
+	rows = []fields{published(1, 5, 4, fields{"framework": "atom"})}
+	w.mirror(s)
+	w.wantChart("1/4")
+	rt.Same(t, "atom", w.latest()[0].Framework)
+	w.wantVerified()
+}
+
+func TestAMirrorListsEveryKindOfWithdrawnRun(t *testing.T) {
+	w := newWorld(t)
+	latest := []fields{published(2, 5, 8, nil)}
+	history := []fields{published(1, 5, 4, nil), latest[0]}
+	evals := []fields{published(3, 4, 8, fields{"task": "gsm8k", "metrics": fields{"em_strict": 0.9}})}
+	s := newSite(t, func(route string, _ *http.Request) any {
+		return fields{"availability": latest, "benchmarks": latest, "benchmarks/history": history, "evaluations": evals,
+			"submissions": fields{"summary": []fields{{"model": "dsr1", "total_datapoints": len(history)}}}}[route]
+	})
+	w.addOfficial(4, 0, 4)
+	w.ingest("4")
+	rt.Same(t, nil, w.mirror(s).Missing)
+	history, evals = latest, []fields{}
+	rt.Same(t, []string{"1", "3"}, w.mirror(s).Missing)
 }
 
 func TestOwnArtifactsBeatMirroredRows(t *testing.T) {

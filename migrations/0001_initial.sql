@@ -60,14 +60,14 @@ SELECT id, summary->>'state' AS state, (summary->>'date')::DATE AS date, (summar
 FROM run_records;
 
 CREATE VIEW points AS
-SELECT t.id, t.run_id, r.state, r.date, r.url AS run_url, r.started_at AS run_started_at, r.append_only, r.credit,
+SELECT t.id, t.run_id, r.state, r.date, r.url AS run_url, r.started_at AS run_started_at, r.append_only, r.evals_only, r.credit,
     t.* EXCLUDE (pack, retracted, metric_set, metric_values, id, run_id),
     map(m.names, t.metric_values) AS metrics
 FROM point_records t JOIN runs r ON r.id = t.run_id JOIN metric_sets m ON m.id = t.metric_set
 WHERE NOT t.retracted;
 
 CREATE VIEW evals AS
-SELECT t.id, t.run_id, r.state, r.date, r.url AS run_url, r.started_at AS run_started_at, r.append_only, r.credit,
+SELECT t.id, t.run_id, r.state, r.date, r.url AS run_url, r.started_at AS run_started_at, r.append_only, r.evals_only, r.credit,
     t.* EXCLUDE (pack, retracted, metric_set, metric_values, id, run_id),
     map(m.names, t.metric_values) AS metrics
 FROM eval_records t JOIN runs r ON r.id = t.run_id JOIN metric_sets m ON m.id = t.metric_set

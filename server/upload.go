@@ -37,7 +37,7 @@ const (
 // Imported is the answer to an import.
 type Imported struct {
 	Runs []Run `json:"runs"`
-	// Notes say which runs are not in the state that was asked for.
+	// Notes say where runs are not as the request may expect.
 	Notes []string `json:"notes"`
 }
 

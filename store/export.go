@@ -33,7 +33,7 @@ func (f *ExportFilter) columns() []string {
 	if f.Evals {
 		columns = evalColumns
 	}
-	return append(strings.Fields("id run_id state date run_url run_started_at append_only credit"), columns...)
+	return append(strings.Fields("id run_id state date run_url run_started_at append_only evals_only credit"), columns...)
 }
 
 // eachExported visits the chosen rows, oldest run first, with values in the
@@ -53,7 +53,7 @@ func (v *View) eachExported(ctx context.Context, f ExportFilter, visit func([]dr
 		if !run.StartedAt.IsZero() {
 			started = run.StartedAt.UTC().Format(time.RFC3339)
 		}
-		head := []driver.Value{nil, run.ID, string(run.State), orNull(run.Date), orNull(run.AttemptURL()), started, run.AppendOnly, orNull(run.Credit)}
+		head := []driver.Value{nil, run.ID, string(run.State), orNull(run.Date), orNull(run.AttemptURL()), started, run.AppendOnly, run.EvalsOnly, orNull(run.Credit)}
 		for batch := range slices.Chunk(ids, 200) {
 			packs, err := v.store.readPacks(ctx, batch)
 			if err != nil {

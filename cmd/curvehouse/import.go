@@ -159,6 +159,9 @@ func (a *app) mirrorCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(a.stdout, "Mirrored %s: %s added or changed, in %s.\n", args[0], review.Plural(m.Runs, "run"), review.Plural(m.Requests, "request"))
+			for _, withdrawn := range m.Withdrawn {
+				fmt.Fprintln(a.stdout, review.Printable(withdrawn))
+			}
 			for _, skipped := range m.Skipped {
 				fmt.Fprintln(a.stderr, "Skipped:", review.Printable(skipped))
 			}

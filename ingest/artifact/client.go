@@ -31,6 +31,28 @@ func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 	m.supplyInteractivity("tpot")
 	m.dividePerGPU(raw, &point.Config)
 	m.finishPoint(c, point)
+	d.doubtClientResult(c.from, raw, point)
+}
+
+// doubtClientResult says where the file disagrees with what it was taken for,
+// as most of that was typed in by hand.
+func (d *decoder) doubtClientResult(from *member, raw record.Record, point *result.Point) {
+	completed, _ := raw.Get("completed").Float()
+	for _, length := range []struct {
+		field, total string
+		taken        int
+	}{{"isl", "total_input_tokens", point.ISL}, {"osl", "total_output_tokens", point.OSL}} {
+		total, _ := raw.Get(length.total).Float()
+		if mean, taken := total/completed, float64(length.taken); completed > 0 && total > 0 && taken > 0 && (mean > 2*taken || mean < taken/4) {
+			d.problem("%s is taken as %s=%d, but its requests average %.0f tokens there.", from.fullPath(), length.field, length.taken, mean)
+		}
+	}
+	if tp, _ := raw.Get("server_info").At("tp_size").Int(); tp > 0 && !point.Disagg && int(tp) != point.Prefill.TP {
+		d.problem("%s is taken as tp=%d, but its server_info says %d.", from.fullPath(), point.Prefill.TP, tp)
+	}
+	if sent, _ := raw.Get("num_prompts").Float(); completed > 0 && completed < 0.95*sent {
+		d.problem("In %s only %.0f of %.0f requests completed.", from.fullPath(), completed, sent)
+	}
 }
 
 func inSeconds(r record.Record) record.Record {

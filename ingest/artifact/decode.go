@@ -164,6 +164,9 @@ func (d *decoder) readMember(m *member) error {
 
 func (d *decoder) readRow(m *member, number int, r record.Record, s shape) *candidate {
 	c := &candidate{from: m, source: m.source(number), shape: s}
+	if s == benchmarkRow || s == evalRow {
+		c.measuredAt, _ = r.Get("date").Time(0) // the producer writes none, and a bad one only leaves the run undated
+	}
 	switch s {
 	case benchmarkRow:
 		d.readBenchmark(c, r)

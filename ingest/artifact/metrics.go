@@ -21,7 +21,7 @@ var notMetrics = func() map[string]bool {
 		hw hardware model infmax_model_prefix model_prefix framework precision spec_decoding spec_method mtp
 		disagg is_multinode gpus num_gpus num_aggregate_gpu isl osl conc users scenario_type benchmark_type
 		image recipe_fingerprint recipe-fingerprint offload_mode offload_backend task facts workers metrics
-		id config_id run_id state date timestamp run_url run_started_at append_only credit
+		id config_id run_id state date timestamp run_url run_started_at append_only evals_only credit
 		workflow_run_id curve_date curve_workflow_run_id curve_run_started_at`) {
 		names[name] = true
 	}

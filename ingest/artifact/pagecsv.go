@@ -93,7 +93,7 @@ func (d *decoder) pageFields(page record.Record) record.Record {
 	return withOldPagePools(r)
 }
 
-// withOldPagePools sizes each pool by its GPUs, as the file gives no more.
+// withOldPagePools sizes each pool by its GPUs, and leaves its TP 0, as the file does not give it.
 func withOldPagePools(r record.Record) record.Record {
 	prefill, decode := r.Get(prefillFields.gpus), r.Get(decodeFields.gpus)
 	prefillCount, _ := prefill.Int()
@@ -106,7 +106,7 @@ func withOldPagePools(r record.Record) record.Record {
 		return r.With(field("tp", prefill))
 	}
 	return r.With(
-		field(prefillFields.tp, prefill), field(decodeFields.tp, decode),
+		numberField(prefillFields.tp, 0), numberField(decodeFields.tp, 0),
 		field(decodeFields.ep, r.Get("ep")), field(decodeFields.dpAttention, r.Get("dp_attention")),
 	)
 }

@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/store/result"
@@ -186,6 +187,24 @@ func TestClientResult(t *testing.T) {
 		"tput_per_gpu": 2000, "output_tput_per_gpu": 400, "input_tput_per_gpu": 1600, "median_ttft": 0.25, "median_tpot": 0.02, "std_tpot": 0.002,
 		"median_intvty": 50, "mean_e2el": 4, "completed": 160, "total_token_throughput": 8000, "output_throughput": 1600,
 	}, valuesOf(p.Metrics))
+}
+
+func TestAClientResultThatDisagreesWithItsSettingsGetsAWarning(t *testing.T) {
+	set := map[string]string{"hw": "h100", "framework": "vllm", "precision": "fp4", "tp": "4", "isl": "1024", "osl": "256"}
+	problems := func(more fields) string {
+		return strings.Join(Decode(Input{RunID: "7", Files: []File{imported("out.json", toJSON(clientOutput().with(more)))}, Set: set}).Problems, " ")
+	}
+	same(t, "", problems(fields{"total_input_tokens": 160 * 920, "total_output_tokens": 160 * 230, "num_prompts": 160, "server_info": fields{"tp_size": 4}}))
+	same(t, "out.json is taken as isl=1024, but its requests average 7387 tokens there.", problems(fields{"total_input_tokens": 160 * 7387}))
+	same(t, "out.json is taken as tp=4, but its server_info says 8.", problems(fields{"server_info": fields{"tp_size": 8}}))
+	same(t, "In out.json only 160 of 640 requests completed.", problems(fields{"num_prompts": 640}))
+}
+
+func TestAnOldCSVInventsNoTP(t *testing.T) {
+	p := onlyPoint(t, decode(imported("old.csv", "Model,ISL,OSL,Hardware Key,Framework,Precision,TP,Concurrency,Throughput/Chip (tok/s),Disaggregated,Num Prefill Chips,Num Decode Chips,EP,Is Multinode\n"+
+		"dsr1,8192,1024,gb200_dynamo-trt,dynamo-trt,fp4,64,512,900,true,16,48,16,true\n")))
+	same(t, "16 GPUs + 48 GPUs/EP16", p.Topology())
+	same(t, 64, p.GPUs)
 }
 
 func TestSetFillsAndNeverOverrides(t *testing.T) {

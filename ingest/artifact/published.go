@@ -16,8 +16,8 @@ import (
 
 // Published is the rows of one run that a dashboard's API or an export gave.
 type Published struct {
-	// Run has ID, Repo, URL, Attempt, Date, StartedAt, AppendOnly and Credit,
-	// as far as the rows say.
+	// Run has its ID, address, attempt, times, flags and credit, as far as the
+	// rows say. It has a state only if that is retracted.
 	Run result.Run
 	// Rows is JSON that Decode reads as a File named "rows.json". The same
 	// rows always give the same bytes.
@@ -209,7 +209,8 @@ func mergeRuns(newer, older result.Run) result.Run {
 		ID: older.ID, Repo: cmp.Or(newer.Repo, older.Repo), URL: cmp.Or(newer.URL, older.URL),
 		Attempt: max(newer.Attempt, older.Attempt), Date: cmp.Or(newer.Date, older.Date),
 		StartedAt: cmp.Or(newer.StartedAt, older.StartedAt), AppendOnly: newer.AppendOnly || older.AppendOnly,
-		Credit: cmp.Or(newer.Credit, older.Credit),
+		CreatedAt: cmp.Or(newer.CreatedAt, older.CreatedAt), EvalsOnly: newer.EvalsOnly || older.EvalsOnly,
+		Credit: cmp.Or(newer.Credit, older.Credit), State: cmp.Or(newer.State, older.State),
 	}
 }
 
@@ -225,3 +226,39 @@ func mergeRows(newer, older record.Record) record.Record {
 }
 
 func withSortedObjects(r record.Record) record.Record { return mergeRows(r, nil) }
+
+// Share is the part of a source's rows that some of its answers give in full.
+type Share struct {
+	// Evals is all evals. Without it, the share is the points of Models.
+	Evals  bool
+	Models []string
+}
+
+// Remaining drops from a run's earlier rows those of the share that its present
+// rows have withdrawn: a point that is gone, or an attempt that was purged.
+func (s Share) Remaining(earlier, present []byte) (rows []byte, withdrawn int, err error) {
+	each := func(data []byte, visit func(r record.Record, identity string)) error {
+		table, err := readTable(string(data))
+		if err != nil {
+			return err
+		}
+		for r := range table.Rows {
+			visit(r, string(publishedIdentity(r).AppendCanonical(nil)))
+		}
+		return nil
+	}
+	attempts := map[string]int{}
+	var kept []string
+	err = errors.Join(
+		each(present, func(r record.Record, identity string) { attempts[identity] = max(attempts[identity], runOf(r).Attempt) }),
+		each(earlier, func(r record.Record, identity string) {
+			attempt, listed := attempts[identity]
+			inShare := isPublishedEval(r) == s.Evals && (s.Evals || slices.Contains(s.Models, r.Get("model").Text()))
+			if inShare && (!listed || attempt > 0 && attempt < runOf(r).Attempt) {
+				withdrawn++
+			} else {
+				kept = append(kept, r.JSON())
+			}
+		}))
+	return []byte(jsonArray(kept)), withdrawn, err
+}

@@ -14,8 +14,13 @@ var runURL = regexp.MustCompile(`^(https?://[^/\s]+/([^/\s]+/[^/\s]+)/actions/ru
 
 // runOf gives what a published row says of its run. ID is "" if it names none.
 func runOf(r record.Record) result.Run {
-	run := result.Run{Date: r.Get("date").Text(), AppendOnly: r.Get("append_only").True(), Credit: r.Get("credit").Text()}
-	run.StartedAt, _ = r.Get("run_started_at").Time(0) // tidyRows has checked it
+	run := result.Run{Date: r.Get("date").Text(), AppendOnly: r.Get("append_only").True(), EvalsOnly: r.Get("evals_only").True(),
+		Credit: r.Get("credit").Text()}
+	run.StartedAt, _ = r.Get("run_started_at").Time(0) // tidyRows has checked both
+	run.CreatedAt, _ = r.Get("timestamp").Time(0)
+	if r.Get("state").Lower() == string(result.Retracted) {
+		run.State = result.Retracted
+	}
 	id := r.Get("run_id").Lower()
 	if match := runURL.FindStringSubmatch(r.Get("run_url").Text()); match != nil {
 		run.URL, run.Repo = match[1], match[2]

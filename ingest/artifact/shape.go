@@ -179,7 +179,7 @@ func spellBooleans(r record.Record) (record.Record, error) {
 
 func isBooleanField(name string) bool {
 	switch name {
-	case "disagg", "disaggregated", "is_multinode", "append_only":
+	case "disagg", "disaggregated", "is_multinode", "append_only", "evals_only":
 		return true
 	}
 	return strings.HasSuffix(name, "dp_attention")

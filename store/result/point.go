@@ -45,6 +45,9 @@ func (c *Config) Topology() string {
 
 func (r Role) label(withWorkers bool) string {
 	text := "TP" + strconv.Itoa(r.TP)
+	if r.TP == 0 { // a source that gives only the pool's size
+		text = strconv.Itoa(r.GPUs) + " GPUs"
+	}
 	if withWorkers && r.Workers > 0 {
 		text = strconv.Itoa(r.Workers) + "×" + text
 	}

@@ -18,6 +18,15 @@ type Offer struct {
 	ISL, OSL                                    int
 }
 
+// Submissions is the answer of that route.
+type Submissions struct{ Summary []Count }
+
+// Count is the points of one configuration on one day.
+type Count struct {
+	Model, Date string
+	Points      json.Number `json:"total_datapoints"`
+}
+
 // Empty reports whether an answer is an array of nothing.
 func Empty(data []byte) bool { return len(bytes.Trim(data, "[] \t\r\n")) == 0 }
 
