@@ -3,8 +3,10 @@
 -- Small named values: the journal position, the catalog in force, the work queue.
 CREATE TABLE notes (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
 
--- summary, detail and ledger are JSON.
-CREATE TABLE run_records (id VARCHAR PRIMARY KEY, summary VARCHAR NOT NULL, detail VARCHAR NOT NULL, ledger VARCHAR NOT NULL);
+-- summary, detail and ledger are JSON. id is unique, but no key: DuckDB ends the
+-- process when a commit that deletes and inserts one key meets a full disk.
+CREATE TABLE run_records (id VARCHAR NOT NULL, summary VARCHAR NOT NULL, detail VARCHAR NOT NULL, ledger VARCHAR NOT NULL);
+CREATE INDEX run_records_by_id ON run_records (id);
 
 -- Pages read packs: all the rows of one run on one track, as one value. A curve
 -- then costs a few index look-ups, however large the tables below have grown.

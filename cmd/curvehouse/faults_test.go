@@ -60,6 +60,24 @@ func TestAFullDisk(t *testing.T) {
 	}
 }
 
+func TestAFullDiskUnderAChangeToAStoredRun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ingest(official(100, 1))
+	p, s := w.startServer()
+	for id := range int64(4) { // the database's log grows past the limit, and no archive file does
+		w.ingest(sweep(200+id, 1))
+	}
+	p.limitFiles(8 << 10)
+	contains(t, w.fails("stage", "200"), "is archived")
+	s.stillServes(1)
+	p.limitFiles(math.MaxUint64)
+	eventually(t, "the archived change lands", func() bool { return w.runs()["200"].State == "staged" })
+	w.ok("verify")
+	p.signal(syscall.SIGKILL)
+	w.ok("verify")
+}
+
 func TestGitHubFaults(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

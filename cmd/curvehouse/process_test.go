@@ -63,7 +63,11 @@ func (w *world) start(args ...string) *process {
 		_ = p.cmd.Wait() // the exit code tells
 		close(p.ended)
 	}()
-	w.t.Cleanup(func() { p.signal(syscall.SIGKILL) })
+	w.t.Cleanup(func() {
+		if p.signal(syscall.SIGKILL); w.t.Failed() {
+			w.t.Logf("%q wrote: %.4000s", args, &p.stderr)
+		}
+	})
 	return p
 }
 
