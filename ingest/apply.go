@@ -2,11 +2,15 @@ package ingest
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -70,6 +74,10 @@ func (in *Ingester) apply(ctx context.Context, entries []entry, held *blobs) err
 			w.Detail, err = view.Detail(ctx, id)
 		} else {
 			w, err = in.materialise(ctx, held, names, id, l)
+		}
+		if in.opts.SkipDamaged && (errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist)) {
+			lost := result.Run{ID: id, Incomplete: true, Problems: []string{fmt.Sprintf("Its results are left out: %v.", err)}}
+			w, err = store.RunWrite{Run: lost, Results: &store.Results{}}, nil
 		}
 		ledgers[id].stamp(&w.Run, &w.Detail)
 		w.Ledger = toJSON(ledgers[id])

@@ -37,6 +37,8 @@ type download struct {
 	digests map[int64]string
 	// reuse is set when the run's artifacts name a run that it reuses.
 	reuse *artifact.Reuse
+	// rowless is set when its aggregates are readable and empty.
+	rowless bool
 
 	mu    sync.Mutex
 	tried map[int64]bool
@@ -196,14 +198,16 @@ func (d *download) results(ctx context.Context) error {
 		return err
 	}
 
+	d.in.unpacking.Lock()
 	out, err := d.in.decodeFiles(ctx, d.held, d.in.View().Catalog(), &d.manifest, d.Artifacts)
+	d.in.unpacking.Unlock()
 	if err != nil {
 		return err
 	}
-	d.reuse = out.Reuse
 	damaged := len(out.Unreadable) > 0
-	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || len(out.Points) == 0
-	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || len(out.Evals) == 0
+	d.reuse, d.rowless = out.Reuse, out.Rows.Read == 0 && !damaged
+	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || len(out.Points) == 0 || d.omitsJobs(out)
+	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || out.EvalConflicts || len(out.Evals) == 0
 	for i, a := range d.Artifacts {
 		// Without a digest, unreadable bytes may have been damaged on the way.
 		if a.ID != 0 && a.SHA256 != d.digests[a.ID] && !a.Expired && !d.tried[a.ID] && slices.ContainsFunc(out.Unreadable, func(p string) bool { return strings.Contains(p, a.Name) }) {
@@ -217,6 +221,32 @@ func (d *download) results(ctx context.Context) error {
 		return d.faults[0]
 	}
 	return nil
+}
+
+// omitsJobs reports whether fewer rows were read than jobs uploaded results, in
+// which case an aggregate has left some out.
+func (d *download) omitsJobs(out artifact.Output) bool {
+	jobs, rows := map[string]bool{}, len(out.Points)
+	for _, a := range d.Artifacts {
+		if artifact.Classify(a.Name) == artifact.JobResult {
+			jobs[a.Name] = true
+		}
+	}
+	for _, row := range out.Skipped {
+		if kind := artifact.Classify(row.Source.Artifact); kind == artifact.Aggregate || kind == artifact.JobResult {
+			rows++
+		}
+	}
+	return rows < len(jobs)
+}
+
+// ranBenchmarks reports whether the run has, or may have had, results of its own.
+func (d *download) ranBenchmarks() bool {
+	return d.reuse == nil && slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool {
+		kind := artifact.Classify(a.Name)
+		emptyAggregate := d.rowless && a.SHA256 != "" && (kind == artifact.Aggregate || kind == artifact.EvalAggregate)
+		return holdsResults(a.Name) && kind != artifact.Bundle && !emptyAggregate
+	})
 }
 
 // get downloads the wanted artifacts that are not archived yet.
@@ -275,7 +305,7 @@ func (d *download) note(ctx context.Context, a *result.Artifact, err error) erro
 		return err
 	default:
 		d.faults, d.Run.Incomplete = append(d.faults, err), true
-		d.Run.Problems = append(d.Run.Problems, fmt.Sprintf("Artifact %s could not be downloaded, and will be tried again: %v.", a.Name, err))
+		d.Run.Problems = append(d.Run.Problems, fmt.Sprintf("Artifact %s could not be downloaded: %v. The next fetch or staging of the run tries again.", a.Name, err))
 	}
 	return nil
 }

@@ -86,6 +86,53 @@ func TestPerJobArtifactsSettleWhatTheAggregateCannot(t *testing.T) {
 	}
 }
 
+func TestARetriedEvalTakesItsNewestScore(t *testing.T) {
+	w := newWorld(t)
+	score := func(id string) float64 {
+		w.ingest(id)
+		_, evals, err := w.View().Results(w.ctx, id)
+		rt.OK(t, err)
+		rt.Same(t, 1, len(evals))
+		return evals[0].Lowest().Value
+	}
+	for i, scores := range [][2]float64{{0.96, 0.62}, {0.62, 0.96}} {
+		first, second := standin.EvalRow(4, scores[0]), standin.EvalRow(4, scores[1])
+		run := w.gh.AddRun(standin.Run{Artifacts: []standin.Artifact{standin.EvalFiles(first)}})
+		w.gh.Rerun(run.ID, func(r *standin.Run) {
+			r.Artifacts = append(r.Artifacts, standin.EvalFiles(second), standin.EvalResults(first, second))
+		})
+		rt.Near(t, scores[1], score(fmt.Sprint(run.ID)))
+		w.gh.AddRun(standin.Run{ID: int64(i + 1), Artifacts: []standin.Artifact{standin.EvalResults(first, second)}})
+		rt.Near(t, 0.62, score(fmt.Sprint(i+1)))
+	}
+}
+
+func TestAnAggregateThatOmitsJobsLosesNoPoint(t *testing.T) {
+	w := newWorld(t)
+	w.gh.AddRun(standin.Official(standin.Run{ID: 1, Artifacts: standin.JobResults(rows(4, 8)...)}))
+	w.gh.Rerun(1, func(r *standin.Run) {
+		r.Artifacts = append(append(r.Artifacts, standin.JobResults(row(16))...), standin.Results(row(16)))
+	})
+	w.sync()
+	w.wantChart("1/4 1/8 1/16")
+}
+
+func TestAReviewWarnsOfResultsThatAreNotThere(t *testing.T) {
+	w := newWorld(t)
+	jobs := standin.JobResults(rows(4, 8)...)
+	w.gh.AddRun(standin.Run{ID: 1, Artifacts: jobs})
+	w.gh.AddRun(standin.Run{ID: 2, Artifacts: jobs, Status: "in_progress"})
+	w.gh.AddRun(standin.Run{ID: 3, Artifacts: []standin.Artifact{jobs[0], {Name: "bmk_broken", Data: jobs[1].Data[:40]}}})
+	w.gh.AddRun(standin.Run{ID: 4, Artifacts: jobs})
+	w.gh.ExpireArtifacts(4, jobs[0].Name)
+	for id, cause := range map[string]string{"1": "", "2": "in progress", "3": "bmk_broken", "4": "expired"} {
+		verdict, err := w.Review(w.ctx, w.ingest(id))
+		rt.OK(t, err)
+		rt.Same(t, []bool{cause != "", cause != ""}, []bool{verdict.Has("incomplete"), verdict.Run.Partial()})
+		wantText(t, verdict.Text(), cause)
+	}
+}
+
 func TestARerunKeepsEveryPointOnce(t *testing.T) {
 	w := newWorld(t)
 	run := standin.Official(sweep(1, 2, 4, 8))

@@ -61,6 +61,9 @@ type Options struct {
 	Catalog []byte
 	// Replica follows the archive and never writes to it.
 	Replica bool
+	// SkipDamaged leaves a run empty, with its problem, when its archived bytes
+	// are lost. Otherwise that stops the work.
+	SkipDamaged bool
 	// Band is the review's noise band in percent.
 	Band float64
 
@@ -89,6 +92,9 @@ type Ingester struct {
 	behind     atomic.Bool
 	// collecting keeps a prune from deleting bytes that a change is about to name.
 	collecting sync.RWMutex
+
+	// unpacking lets one download at a time be unzipped, so that visitors' memory does not add up.
+	unpacking sync.Mutex
 
 	fetching runLocks
 	syncing  sync.Mutex

@@ -278,6 +278,7 @@ func (m *manifest) describe(out artifact.Output) result.Run {
 		run.Problems = append(run.Problems, "The changelog says evals-only, so the run's benchmark rows join no official curve.")
 	}
 	if n := expiredResults(m.Artifacts); n > 0 && len(m.Extracts) == 0 {
+		run.Expired = n
 		run.Problems = append(run.Problems, fmt.Sprintf("%d of the run's result artifacts expired on GitHub before they were archived. Re-run the workflow, import a saved copy, or mirror the published history.", n))
 	}
 	run.FailedJobs = failedJobs(m.Jobs)

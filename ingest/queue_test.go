@@ -158,3 +158,16 @@ func TestReviewCommentsAreOptionalAndEditedOnReruns(t *testing.T) {
 	rt.Same(t, 1, len(w.replies(7)))
 	wantText(t, w.replies(7)[0].Body, "attempt 2", "concurrency 4, 8")
 }
+
+func TestAReplyThatFailsForAWhileStillGetsItsLink(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 1, 4)
+	w.deliver(w.comment("reviewer", "/stage-results"))
+	w.gh.Fail("PATCH ", 502, standin.Always)
+	w.tryQueue(1)
+	w.wantRun("1", "staged, attempt 1, 1 points")
+	w.gh.ClearFaults()
+	w.tryQueue(0)
+	rt.Same(t, 1, len(w.replies(7)))
+	wantText(t, w.replies(7)[0].Body, "i_dates=")
+}

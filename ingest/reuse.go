@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -30,9 +29,7 @@ type reusedSweep struct {
 // findReusedSweep gives nil for an official run that ran its own benchmarks.
 // Not finding the source is no error: the merge run then carries an alert.
 func (in *Ingester) findReusedSweep(ctx context.Context, merge *download, hint string) (*reusedSweep, error) {
-	if merge.reuse == nil && slices.ContainsFunc(merge.Artifacts, func(a result.Artifact) bool {
-		return holdsResults(a.Name) && artifact.Classify(a.Name) != artifact.Bundle
-	}) {
+	if merge.ranBenchmarks() {
 		return nil, nil
 	}
 	l, err := in.ledger(ctx, merge.Run.ID)
@@ -78,7 +75,12 @@ func (in *Ingester) sourceOf(ctx context.Context, merge *download, hint string) 
 		}
 	}
 	if hint != "" && hint != merge.Run.ID {
-		return hint, nil
+		// A dispatch may name the sweep, but never lets another kind of run past the policy.
+		run, err := in.locate(ctx, hint, merge.run.Repo)
+		if err == nil && !in.isSweep(run) {
+			err = refuse(ErrInvalid, "the dispatch names run %s, which is not a pull request's sweep", hint)
+		}
+		return hint, err
 	}
 	source, err := in.sourceFromComments(ctx, merge.run)
 	if err != nil && logFault != nil {
@@ -146,12 +148,16 @@ func (in *Ingester) sweepsOf(ctx context.Context, repo string, pr github.PullReq
 	case err != nil:
 		return nil, err
 	// After a rebase the commit is gone from the PR, but GitHub still ties the run to it.
-	case run.Event != "pull_request" || run.Workflow != in.opts.Policy.Workflow || !onCommit(run) && !slices.Contains(run.PRs, pr.Number):
+	case !in.isSweep(run) || !onCommit(run) && !slices.Contains(run.PRs, pr.Number):
 		return nil, refuse(ErrInvalid, "run %s is not a sweep of PR %d", named, pr.Number)
 	case run.Status != "completed":
 		return nil, refuse(ErrConflict, "run %s has not finished", named)
 	}
 	return []github.Run{run}, nil
+}
+
+func (in *Ingester) isSweep(run github.Run) bool {
+	return run.Event == "pull_request" && run.Workflow == in.opts.Policy.Workflow
 }
 
 func (in *Ingester) mayHaveResults(ctx context.Context, run github.Run) (bool, error) {
@@ -221,12 +227,15 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 		} else if m.Run.ID == "" {
 			m.Run = result.Run{ID: s.SourceID, Origin: result.FromGitHub, Repo: merge.Run.Repo, Title: merge.Run.Title, PR: merge.reuse.PR, Attempt: merge.reuse.Attempt}
 		}
+		merged = *m
 		if merge.reuse != nil {
 			m.Artifacts = withArchived(m.Artifacts, merge.Artifacts) // the bundle holds the source's rows
 		}
-		merged = *m
 	})
-	if err == nil && merge.reuse == nil && s.source != nil && merged.rewind(s.source.asOf) {
+	if err == nil && s.source != nil && merged.rewind(s.source.asOf) {
+		if merge.reuse != nil {
+			merged.Artifacts = withArchived(merged.Artifacts, merge.Artifacts)
+		}
 		if use = l.Use; l.State != result.Staged || use.Attempt <= merged.Run.Attempt {
 			use, err = c.archive(&merged)
 		}

@@ -112,3 +112,26 @@ func TestAMergeOfASweepThatIsBeingRerunIsNotLost(t *testing.T) {
 	w.sync()
 	w.wantChart("1/4")
 }
+
+func TestAMergeWithAnEmptyAggregateStillReuses(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, Artifacts: []standin.Artifact{standin.Results(), standin.Changelog()}}})
+	w.sync()
+	w.wantChart("1/4")
+	verdict, err := w.Review(w.ctx, w.View().Run("2"))
+	rt.OK(t, err)
+	wantText(t, verdict.Summary, "published run 1")
+}
+
+func TestADispatchCannotNameAManualRunAsTheSweep(t *testing.T) {
+	w := newWorld(t)
+	manual := sweep(1, 5, 4)
+	manual.Event = "workflow_dispatch"
+	w.gh.AddRun(manual)
+	w.gh.AddMergeRun(standin.Merge{Source: 1, OmitLogLine: true, Run: standin.Run{ID: 2}})
+	rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "ingest-results", "client_payload": {"source-run-id": "1", "merge-run-id": "2"}}`)))
+	w.tryQueue(0)
+	w.wantChart("")
+	wantText(t, w.View().Run("2").Alert, "not a pull request's sweep")
+}

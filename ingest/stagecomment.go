@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/store"
@@ -14,18 +15,28 @@ import (
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
+// replyPatience is how long a reply is retried. Each try stages again, which
+// much later could undo what a person has done since.
+const replyPatience = 10 * time.Minute
+
 // stageForComment carries out /stage-results, reporting in one comment that it
 // edits. A comment that cannot be posted never undoes or stops the staging.
 func (in *Ingester) stageForComment(ctx context.Context, t *task) error {
-	say := func(body string) {
+	// say gives back a failure only while trying again soon may mend it.
+	say := func(body string) error {
 		if t.PR == 0 {
-			return
+			return nil
 		}
-		if err := in.reply(ctx, t.Key, t.Repo, t.PR, body); err != nil {
+		err := in.reply(ctx, t.Key, t.Repo, t.PR, body)
+		if err != nil && (lasting(err) || in.now().Sub(t.Queued) > replyPatience) {
 			in.opts.Log.Warn("the comment could not be posted", "pr", t.PR, "error", err)
+			return nil
 		}
+		return err
 	}
-	run, err := in.stageRequested(ctx, t, func() { say("Staging the results of this pull request. This comment will be edited with the link.") })
+	run, err := in.stageRequested(ctx, t, func() {
+		_ = say("Staging the results of this pull request. This comment will be edited with the link.") // the outcome takes its place
+	})
 	switch {
 	case err == nil:
 		lead := fmt.Sprintf("Staged run %s, attempt %d: %s", run.ID, run.Attempt, in.opts.PublicURL+run.ChartPath())
@@ -33,14 +44,12 @@ func (in *Ingester) stageForComment(ctx context.Context, t *task) error {
 			lead += "\n\nThe run did not end well, so its results are **partial**."
 		}
 		body, err := in.withReview(ctx, run, lead)
-		say(body)
-		return err
+		return errors.Join(err, say(body))
 	case lasting(err):
-		say("Nothing was staged: " + review.Literal(err.Error()))
 		in.opts.Log.Info("a staging request was refused", "pr", t.PR, "reason", err)
-		return nil
+		return say("Nothing was staged: " + review.Literal(err.Error()))
 	case ctx.Err() == nil && t.delay == 0:
-		say("Staging is delayed and will be tried again: " + review.Literal(err.Error()))
+		_ = say("Staging is delayed and will be tried again: " + review.Literal(err.Error())) // as above
 	}
 	return err
 }

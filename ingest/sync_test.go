@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -38,17 +39,21 @@ func TestSyncBackfillsResumesAndIdles(t *testing.T) {
 }
 
 func TestAPolicyRunWaitsForAllItsArtifacts(t *testing.T) {
-	w := newWorld(t)
-	w.addOfficial(1, 2, 4, 8)
-	w.gh.AddRun(standin.Official(standin.Run{ID: 2, Artifacts: standin.JobResults(rows(4, 8)...)}))
-	w.gh.Fail("/storage/bmk_"+row(8).JobName(), 500, standin.Always)
-	w.sync()
-	w.wantChart("1/4 1/8")
-	wantText(t, w.View().Run("2").Reason, "waits")
-	w.gh.ClearFaults()
-	w.sync()
-	w.wantChart("2/4 2/8")
-	rt.Same(t, nil, w.View().Run("2").Problems)
+	for _, status := range []int{500, 404} {
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			w := newWorld(t)
+			w.addOfficial(1, 2, 4, 8)
+			w.gh.AddRun(standin.Official(standin.Run{ID: 2, Artifacts: standin.JobResults(rows(4, 8)...)}))
+			w.gh.Fail("/storage/bmk_"+row(8).JobName(), status, standin.Always)
+			w.sync()
+			w.wantChart("1/4 1/8")
+			wantText(t, w.View().Run("2").Reason, "waits")
+			w.gh.ClearFaults()
+			w.sync()
+			w.wantChart("2/4 2/8")
+			rt.Same(t, nil, w.View().Run("2").Problems)
+		})
+	}
 }
 
 func TestAnArtifactPastTheLimitHoldsPublicationBack(t *testing.T) {

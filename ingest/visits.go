@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -44,6 +45,9 @@ type Visitor struct {
 // Fetch is a fetch that a visitor's link started. All who open the link share it.
 type Fetch struct {
 	done  chan struct{}
+	began time.Time
+	// news is set once GitHub is known to have more than what is stored.
+	news  atomic.Bool
 	mu    sync.Mutex
 	step  Step
 	err   error
@@ -52,6 +56,21 @@ type Fetch struct {
 
 // Done is closed when the fetch has ended.
 func (f *Fetch) Done() <-chan struct{} { return f.done }
+
+// Await waits for the fetch to end, until so long after it began: check while
+// it is asking whether there is news, and news once there is.
+func (f *Fetch) Await(ctx context.Context, check, news time.Duration) {
+	for _, limit := range []time.Duration{check, news} {
+		select {
+		case <-f.done:
+		case <-ctx.Done():
+		case <-time.After(time.Until(f.began.Add(limit))):
+		}
+		if !f.news.Load() {
+			return
+		}
+	}
+}
 
 // State gives the progress so far, whether the fetch has ended, and how.
 func (f *Fetch) State() (step Step, ended bool, err error) {
@@ -120,7 +139,7 @@ func (in *Ingester) Want(id string, who Visitor) *Fetch {
 	if f, ok := v.fetches.GetIfPresent(id); ok && f.current(in.opts.Now()) {
 		return f
 	}
-	f := &Fetch{done: make(chan struct{}), step: Step{Message: "Looking for run " + id + " on GitHub"}}
+	f := &Fetch{done: make(chan struct{}), began: time.Now(), step: Step{Message: "Looking for run " + id + " on GitHub"}}
 	var refused error
 	switch {
 	case v.ctx.Err() != nil:
@@ -139,6 +158,7 @@ func (in *Ingester) Want(id string, who Visitor) *Fetch {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			f.step = step
+			f.news.Store(true)
 		})
 		f.end(err, in.opts.Now().Add(quietTime(in.View().Run(id), err)))
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/views"
 )
 
@@ -16,8 +17,8 @@ const (
 	// A page waits a moment for a fetch before it shows progress; data waits longer.
 	pageWait = 700 * time.Millisecond
 	dataWait = 30 * time.Second
-	// refreshWait is shorter, as what is stored can answer while GitHub is slow.
-	refreshWait = 3 * time.Second
+	// checkWait is shorter, as what is stored can answer while GitHub is slow.
+	checkWait = 2 * time.Second
 
 	refreshSoon    = 1
 	refreshRunning = 5
@@ -30,6 +31,8 @@ type news struct {
 	// failures say why runs cannot be had, and missing are their IDs.
 	failures []error
 	missing  []string
+	// stale says why unfinished runs could not be refreshed.
+	stale []string
 	// refresh is the seconds after which the page may change.
 	refresh int
 	// version is the journal entry that the page was made from.
@@ -55,12 +58,9 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 			case <-fetches[i].Done():
 			case <-ctx.Done():
 			}
-		} else if fetches[i] != nil && wait == dataWait && !run.Finished() {
-			// A program will not ask again as a page does, and the run may have ended since.
-			select {
-			case <-fetches[i].Done():
-			case <-time.After(refreshWait):
-			}
+		} else if fetches[i] != nil && wait == dataWait && run.State == result.Unofficial {
+			// A program will not ask again as a page does, and the run may have ended or been re-run.
+			fetches[i].Await(ctx, checkWait, dataWait)
 		}
 		var step ingest.Step
 		var err error
@@ -72,6 +72,10 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 		case run != nil && (run.Origin != "" || ended):
 			if s.replica != nil {
 				s.replica.nudge(id, s.opts.AdminToken)
+			}
+			if err != nil && !run.Finished() {
+				_, cause := s.explain(c, err)
+				n.stale = append(n.stale, "Run "+id+" is shown as it was last fetched: "+cause)
 			}
 			if !ended {
 				n.refresh = refreshSoon

@@ -127,6 +127,7 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		}
 		q.Notices = append(q.Notices, page.Sentence(errors.New(message)))
 	}
+	q.Notices = append(q.Notices, n.stale...)
 
 	varies := fmt.Sprint(call.varies, result.Day(time.Now()), n.refresh, q.Notices)
 	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {

@@ -155,7 +155,7 @@ func TestRunWithNothingForAPageStillChoosesItsModel(t *testing.T) {
 	}
 }
 
-func TestAProgramSeesThatARunHasEnded(t *testing.T) {
+func TestAProgramSeesARunsEndAndItsNextAttempt(t *testing.T) {
 	t.Parallel()
 	var ahead atomic.Int64
 	s := newSite(t, func(o *ingest.Options) {
@@ -168,4 +168,16 @@ func TestAProgramSeesThatARunHasEnded(t *testing.T) {
 	s.github.UpdateRun(1, func(r *standin.Run) { r.Status, r.Artifacts = "completed", append(r.Artifacts, results(sweep(1))) })
 	ahead.Store(int64(time.Minute))
 	same(t, "points at its end", countRows(s.data("/inference?unofficialRun=1")), 3)
+	s.github.Rerun(1, func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.EvalResults(standin.EvalRow(4, 0.62))) })
+	s.github.SetLatency(100 * time.Millisecond)
+	ahead.Store(int64(2 * time.Minute))
+	s.get("/api/v1/runs/1/review").says("eval_failed")
+
+	s.github.ClearFaults()
+	running.ID = 2
+	s.github.AddRun(running)
+	s.data("/inference?unofficialRun=2")
+	s.github.Fail("/actions/runs/2", http.StatusUnauthorized, standin.Always)
+	ahead.Store(int64(3 * time.Minute))
+	s.get("/inference?unofficialRun=2&format=json").is(http.StatusOK).says("as it was last fetched", "token")
 }

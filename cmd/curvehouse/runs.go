@@ -153,8 +153,8 @@ func (a *app) decide(ctx context.Context, c *client, verb string, refs []string,
 		}
 		if err == nil {
 			a.printRun(c, run)
-			if verb == "ingest" && run.Rows.Read == 0 && run.ReusedRunID == nil && slices.ContainsFunc(run.Problems, func(p string) bool { return strings.Contains(p, "expired") }) {
-				err = fmt.Errorf("run %s gave no rows, as its artifacts have expired", id)
+			if verb == "ingest" && run.Rows.Read == 0 && run.Incomplete && text(run.Status) == "completed" {
+				err = fmt.Errorf("run %s gave no rows, as its artifacts have expired or cannot be read", id)
 			}
 		}
 		if errs = append(errs, err); ctx.Err() != nil {
@@ -219,14 +219,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		return errors.Join(errs...)
 	}, func(ctx context.Context, c *client, args []string) error {
 		path := "/api/v1/runs/" + args[0] + "/review?baseline=" + baseline
-		if err := c.copy(ctx, a.stdout, path+"&format="+format); err != nil {
-			return err
-		}
-		run, err := get[server.Run](ctx, c, "/api/v1/runs/"+args[0])
-		if status := text(run.Status); status != "" && status != "completed" {
-			fmt.Fprintf(a.stderr, "Run %s had not finished when it was last fetched, so this covers a part of it; `curvehouse ingest %[1]s` fetches the rest.\n", run.ID)
-		}
-		if err != nil || len(failOn) == 0 {
+		if err := c.copy(ctx, a.stdout, path+"&format="+format); err != nil || len(failOn) == 0 {
 			return err
 		}
 		verdict, err := get[review.Review](ctx, c, path)

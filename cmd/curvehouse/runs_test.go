@@ -159,7 +159,8 @@ func TestReviewGates(t *testing.T) {
 	running := sweep(500, 1)
 	running.Status = "in_progress"
 	w.gh.AddRun(running)
-	contains(t, w.run("review", "500").expect(t, 0).stderr, "covers a part of it")
+	contains(t, w.ok("review", "500"), "covers a part of it")
+	contains(t, w.fails("review", "500", "--fail-on", "incomplete"), "--fail-on: incomplete")
 
 	contains(t, w.fails("publish", "200"), "force")
 	contains(t, w.ok("publish", "200", "--force"), "200 official")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"runtime/debug"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/server"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -42,7 +44,8 @@ func (a *app) verifyCommand() *cobra.Command {
 }
 
 func (a *app) rebuildCommand() *cobra.Command {
-	return &cobra.Command{Use: "rebuild", Short: "Make a fresh database from the archive alone, and swap it in", Args: cobra.NoArgs,
+	var skipDamaged bool
+	cmd := &cobra.Command{Use: "rebuild", Short: "Make a fresh database from the archive alone, and swap it in", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if a.server != "" {
 				return usage("rebuild works on the data folder itself, so it cannot go through --server")
@@ -52,20 +55,27 @@ func (a *app) rebuildCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			opts.SkipDamaged = skipDamaged
 			defer debug.SetGCPercent(debug.SetGCPercent(400)) // its heap is small and short-lived, so collecting less often is nearly free
 			runs, err := ingest.Rebuild(cmd.Context(), a.databasePath(), opts)
 			if errors.Is(err, store.ErrLocked) {
 				return fmt.Errorf("%w: stop `curvehouse serve` before a rebuild", err)
+			} else if errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%w; without a backup, --skip-damaged rebuilds the other runs", err)
 			} else if err != nil {
 				return err
 			}
 			points := 0
 			for _, run := range runs {
-				points += run.Points
+				if points += run.Points; run.Origin == "" && run.Incomplete {
+					fmt.Fprintf(a.stderr, "Run %s: %s\n", run.ID, review.Printable(run.Problems[0]))
+				}
 			}
 			fmt.Fprintf(a.stdout, "Rebuilt %s with %s in %.1f s.\n", review.Plural(len(runs), "run"), review.Plural(points, "point"), time.Since(start).Seconds())
 			return nil
 		}}
+	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "leave out, and list, the runs whose archived files are damaged or missing")
+	return cmd
 }
 
 func (a *app) pruneCommand() *cobra.Command {

@@ -48,8 +48,12 @@ func TestVerifyNamesADamagedFile(t *testing.T) {
 	got := w.run("verify").expect(t, 1)
 	contains(t, got.stdout, "results_bmk of run 100", "damaged")
 	contains(t, got.stderr, "verification found")
-	contains(t, w.fails("rebuild"), "damaged")
+	contains(t, w.fails("rebuild"), "damaged", "--skip-damaged")
 	same(t, w.runs()["100"].Points, sweepPoints)
+
+	w.ingest(official(200, 2))
+	contains(t, w.run("rebuild", "--skip-damaged").expect(t, 0).stderr, "Run 100: Its results are left out")
+	same(t, []int{w.runs()["100"].Points, w.runs()["200"].Points}, []int{0, sweepPoints})
 }
 
 func filesIn(t *testing.T, dir string) map[string]string {

@@ -63,8 +63,8 @@ type Output struct {
 	// Missing names the fields that rejected rows lacked and Set could fill.
 	Missing []string
 	// Conflicts is set when an aggregate holds two different good values for
-	// one point or eval, which only the per-job artifacts can settle.
-	Conflicts bool
+	// one point, which only the per-job artifacts can settle. So is EvalConflicts for an eval.
+	Conflicts, EvalConflicts bool
 	// Date is the newest day of measurement that the rows vouch for, or "".
 	Date string
 	// Reuse is set when a bundle of reused artifacts names their run.

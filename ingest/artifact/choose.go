@@ -93,7 +93,11 @@ func compareBundled(a, b *member) int {
 }
 
 func (c *candidate) beats(other *candidate) bool {
-	return cmp.Or(compareAge(c, other), cmp.Compare(other.from.fullPath(), c.from.fullPath()), cmp.Compare(c.id, other.id)) < 0
+	by := compareAge(c, other)
+	if by == 0 && c.eval != nil { // with no way to tell the newer, a failure must not hide
+		by = cmp.Compare(c.eval.Lowest().Value, other.eval.Lowest().Value)
+	}
+	return cmp.Or(by, cmp.Compare(other.from.fullPath(), c.from.fullPath()), cmp.Compare(c.id, other.id)) < 0
 }
 
 // choose keeps the best row of each identity, in a fixed order and with IDs
@@ -143,7 +147,8 @@ func (d *decoder) skipLosers(candidates []*candidate, winnerOf func(int) *candid
 				other = winner
 			}
 			firstIn[upload{winner, c.from}] = other
-			d.out.Conflicts = d.out.Conflicts || !c.sameValues(other)
+			d.out.Conflicts = d.out.Conflicts || c.point != nil && !c.sameValues(other)
+			d.out.EvalConflicts = d.out.EvalConflicts || c.eval != nil && !c.sameValues(other)
 		}
 		values := "the same values"
 		if !c.sameValues(winner) {

@@ -81,7 +81,7 @@ func (c *Client) readSigned(ctx context.Context, signed *url.URL, read bodyReade
 	switch response.StatusCode {
 	case http.StatusOK:
 		return read(response, progressReader{response.Body, func() { stall.Reset(c.options.Timeout) }})
-	case http.StatusNotFound, http.StatusGone:
+	case http.StatusGone: // a 404 here contradicts the API, which has just led to it
 		return ErrExpired
 	}
 	return fmt.Errorf("its storage answered %d", response.StatusCode)

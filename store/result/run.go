@@ -96,6 +96,8 @@ type Run struct {
 	Alert string `json:"alert,omitempty"`
 	// Incomplete is set while another fetch may bring more results.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Expired counts the result artifacts that GitHub deleted before they were archived.
+	Expired int `json:"expired,omitempty"`
 
 	// The store fills these from the run's points and evals.
 	Points   int      `json:"points"`
@@ -117,8 +119,12 @@ func (r *Run) AttemptURL() string {
 
 // Partial reports whether the run has results but did not end well.
 func (r *Run) Partial() bool {
-	return !r.Empty() && (r.Incomplete || r.Conclusion != "" && r.Conclusion != "success")
+	return !r.Empty() && (r.LacksResults() || r.Conclusion != "" && r.Conclusion != "success")
 }
+
+// LacksResults reports whether some of what the run measures is not here:
+// still to come, unreadable or expired.
+func (r *Run) LacksResults() bool { return r.Incomplete || r.Expired > 0 }
 
 // Empty reports whether the run has neither points nor evals.
 func (r *Run) Empty() bool { return r.Points+r.Evals == 0 }

@@ -18,6 +18,7 @@ type Kind string
 const (
 	EvalFailed         Kind = "eval_failed"
 	Coverage           Kind = "coverage"
+	Incomplete         Kind = "incomplete"
 	EvalDropped        Kind = "eval_dropped"
 	AppendBroken       Kind = "append_broken"
 	JobsFailed         Kind = "jobs_failed"
@@ -31,7 +32,7 @@ const (
 
 // Kinds lists every kind of warning, gravest first.
 func Kinds() []Kind {
-	return []Kind{EvalFailed, Coverage, EvalDropped, AppendBroken, JobsFailed, RowsRejected, RequestErrors, UnknownName, ChangelogLink, ChangelogUnmatched, EvalMissing}
+	return []Kind{EvalFailed, Coverage, Incomplete, EvalDropped, AppendBroken, JobsFailed, RowsRejected, RequestErrors, UnknownName, ChangelogLink, ChangelogUnmatched, EvalMissing}
 }
 
 // Blocks reports whether a manual publish needs to be forced past the warning.
@@ -144,6 +145,11 @@ func RequestFailures(m result.Metrics) (failed, measured float64) {
 }
 
 func (l *warningList) addRun(in Input, lines []result.Line) {
+	if !in.Run.Finished() {
+		l.add(Incomplete, -1, "The run is still in progress, so this covers a part of it.")
+	} else if in.Run.LacksResults() {
+		l.add(Incomplete, -1, "Some of the run's results are missing. %s", strings.Join(in.Run.Problems[:min(len(in.Run.Problems), 3)], " "))
+	}
 	if n := in.Run.FailedJobs; n > 0 {
 		l.add(JobsFailed, -1, "%s failed, timed out or %s cancelled.", Plural(n, "job"), pick(n == 1, "was", "were"))
 	}

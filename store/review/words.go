@@ -76,7 +76,12 @@ func (c *Curve) Spread() string {
 	return fmt.Sprintf("%s at low interactivity, %s in the middle, %s at high", Percent(c.ThirdsPct[0]), Percent(c.ThirdsPct[1]), Percent(c.ThirdsPct[2]))
 }
 
-func (r *Review) summary() string { return r.curveSentence() + " " + r.evalSentence() }
+func (r *Review) summary() string {
+	if r.Run.ReusedRunID != "" {
+		return r.Verdict.Title() + ": this merge published run " + r.Run.ReusedRunID + ", whose review judges the results."
+	}
+	return r.curveSentence() + " " + r.evalSentence()
+}
 
 func (r *Review) curveSentence() string {
 	lead, n := r.Verdict.Title()+": ", r.Count(r.Verdict)

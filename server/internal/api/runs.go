@@ -32,6 +32,7 @@ type Run struct {
 	Status       *string          `json:"status"`
 	Conclusion   *string          `json:"conclusion"`
 	Partial      bool             `json:"partial"`
+	Incomplete   bool             `json:"incomplete"`
 	Date         *string          `json:"date"`
 	StartedAt    *string          `json:"started_at"`
 	Points       int              `json:"points"`
@@ -62,7 +63,7 @@ func RunOf(r *result.Run) Run {
 	if r.Alert != "" {
 		problems = append(problems, r.Alert)
 	}
-	return Run{r.ID, r.State, null(r.Reason), null(r.Attempt), null(r.NewerAttempt), null(r.Status), null(r.Conclusion), r.Partial(), null(r.Date),
+	return Run{r.ID, r.State, null(r.Reason), null(r.Attempt), null(r.NewerAttempt), null(r.Status), null(r.Conclusion), r.Partial(), r.LacksResults(), null(r.Date),
 		timestamp(r.StartedAt, time.RFC3339), r.Points, r.Evals, r.Rows, problems, null(r.Title), null(r.Origin), null(r.Credit), null(r.Repo), null(r.Branch),
 		null(r.SHA), null(r.PR), null(r.URL), null(r.MergeRunID), null(r.ReusedRunID), null(r.StagedBy), r.AppendOnly,
 		append([]string{}, r.Models...), append([]string{}, r.Hardware...), r.ChartPath()}

@@ -150,7 +150,9 @@ func (v *runPage) warnings() []views.Alert {
 		}
 	}
 	for _, notice := range runNotices(v.run) {
-		if !strings.Contains(notice, "Its review gives") {
+		_, cause, _ := strings.Cut(notice, ": ")
+		told := cause != "" && slices.ContainsFunc(alerts, func(a views.Alert) bool { return strings.Contains(a.Text, cause) })
+		if !told && !strings.Contains(notice, "Its review gives") {
 			alerts = append(alerts, views.Alert{Tone: views.Warn, Badge: "run", Text: notice})
 		}
 	}
