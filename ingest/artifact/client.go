@@ -28,7 +28,7 @@ func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 	// server_info is the server's whole command line, keys included.
 	m := d.measure(r, inSeconds(raw.Without("server_info", "max_concurrency", "model_id")))
 	m.fact("model_path", raw.Get("model_id", "model").Text())
-	m.supplyInteractivity("tpot")
+	m.supplyInteractivity(m.statsOf("tpot")["tpot"])
 	m.dividePerGPU(raw, &point.Config)
 	m.finishPoint(c, point)
 	d.doubtClientResult(c.from, raw, point)

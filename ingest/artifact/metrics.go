@@ -166,15 +166,21 @@ func (m *measurement) fact(name, text string) {
 	}
 }
 
-// statsOf gives the row's values of one family, such as itl, by statistic.
-func (m *measurement) statsOf(family string) map[string]float64 {
-	stats := map[string]float64{}
+// stats are a row's values of one family, such as itl, by statistic.
+type stats map[string]float64
+
+// statsOf gathers some families in one pass over the row.
+func (m *measurement) statsOf(families ...string) map[string]stats {
+	found := make(map[string]stats, len(families))
 	for name, value := range m.values {
-		if stat, rest, _ := strings.Cut(name, "_"); rest == family && isStat(stat) {
-			stats[stat] = value
+		if stat, family, _ := strings.Cut(name, "_"); slices.Contains(families, family) && isStat(stat) {
+			if found[family] == nil {
+				found[family] = stats{}
+			}
+			found[family][stat] = value
 		}
 	}
-	return stats
+	return found
 }
 
 func (m *measurement) supply(name string, value float64) {
@@ -186,29 +192,31 @@ func (m *measurement) supply(name string, value float64) {
 // deriveAgenticLatencies never trusts a row's interactivity: flat rows hold
 // percentiles of 1/ITL, which is the opposite tail.
 func (m *measurement) deriveAgenticLatencies() {
-	for stat, value := range m.statsOf("ttlt") {
+	of := m.statsOf("ttlt", "itl", "intvty", "full_response_itl", "full_response_intvty")
+	for stat, value := range of["ttlt"] {
 		m.supply(stat+"_e2el", value)
 	}
-	if len(m.statsOf("full_response_itl")) > 0 {
+	if len(of["full_response_itl"]) > 0 {
 		for _, family := range []string{"itl", "intvty"} {
-			for stat := range m.statsOf(family) {
+			for stat := range of[family] {
 				delete(m.values, stat+"_"+family)
 			}
-			for stat, value := range m.statsOf("full_response_" + family) {
+			of[family] = of["full_response_"+family]
+			for stat, value := range of[family] {
 				m.values[stat+"_"+family] = value
 			}
 		}
 	}
-	for stat := range m.statsOf("intvty") {
+	for stat := range of["intvty"] {
 		if stat != "std" {
 			delete(m.values, stat+"_intvty")
 		}
 	}
-	m.supplyInteractivity("itl")
+	m.supplyInteractivity(of["itl"])
 }
 
-func (m *measurement) supplyInteractivity(family string) {
-	for stat, seconds := range m.statsOf(family) {
+func (m *measurement) supplyInteractivity(latencies stats) {
+	for stat, seconds := range latencies {
 		if stat != "std" && seconds > 0 {
 			m.supply(stat+"_intvty", 1/seconds)
 		}
@@ -223,7 +231,7 @@ func (m *measurement) deriveFixedLengthRates(split bool) {
 		m.supply("input_tput_per_gpu", total-output)
 	}
 	if _, given := m.values["median_intvty"]; !given {
-		m.supplyInteractivity("tpot")
+		m.supplyInteractivity(m.statsOf("tpot")["tpot"])
 	}
 }
 
