@@ -15,8 +15,9 @@ build:
 # Everything but the race detector. Set CURVEHOUSE_REAL_DATA to test on real results too.
 test: lint generated check
 
+# No cached results: Go cannot see that the browser tests depend on the binary they build.
 check: chromium $(NODE) $(TOOLS)/seaweedfs
-	go test ./...
+	go test -count=1 ./...
 
 # The browser tests drive a separate binary, so the detector would see nothing in them.
 race: $(TOOLS)/seaweedfs

@@ -1,7 +1,7 @@
 // Every page works without this. It draws the charts, and swaps in the next
 // page when a control changes, so that nothing flashes or scrolls.
 import { Chart } from "./chart.js";
-import { connectLegend, connectZoom } from "./legend.js";
+import { afterNextFrame, connectLegend, connectZoom } from "./legend.js";
 import { picture } from "./overlay.js";
 
 const BUSY_POLL_MS = 150;
@@ -16,6 +16,7 @@ let shownSearch = location.search;
 function start() {
   charts = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".chart"))].map((element) => new Chart(element));
   performance.mark("chart-drawn");
+  afterNextFrame(() => document.documentElement.classList.add("charted"));
   const main = charts.find(({ element }) => element.closest("figure.main"));
   const legend = document.getElementById("legend");
   if (main) connectZoom(main);

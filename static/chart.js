@@ -6,7 +6,7 @@ import { init } from "./vendor/echarts.js";
 /**
  * @typedef {{tip?: string[], href?: string, label?: string, minor?: boolean, flagged?: boolean}} Mark
  * @typedef {{id: string, name: string, note: string, label: string, colors: [string, string], dash: number[] | null,
- *   faded: boolean, bar: boolean, hidden: boolean, tip: string[] | null, marks: Mark[]}} Item
+ *   faded: boolean, bar: boolean, unlabelled: boolean, hidden: boolean, tip: string[] | null, marks: Mark[]}} Item
  * @typedef {{data: {value: [number, number] | "-"}[], symbol?: string, lineStyle?: {width?: number}}} SeriesOption
  * @typedef {{name?: string, type: string, scale?: boolean}} AxisOption
  * @typedef {{option: {series: SeriesOption[], xAxis: AxisOption[], yAxis: AxisOption[]}, items: Item[],
@@ -43,6 +43,8 @@ export class Chart {
     this.whole = false;
     /** @type {Drawn[]} what is on screen, in pixels */
     this.drawn = [];
+    /** @type {{key: string, lines: Map<Item, {attr: (changes: object) => unknown} | undefined>} | null} what ECharts last drew */
+    this.laidOut = null;
     this.box = { left: 0, right: 0, top: 0, bottom: 0 };
     /** @type {(value: number[]) => [number, number]} */
     this.toPixel = () => [0, 0];
@@ -82,34 +84,24 @@ export class Chart {
     this.echarts.dispose();
   }
 
+  /** Draws everything anew. */
   draw() {
-    this.theme = readTheme();
-    const { items, option, names } = this.data;
+    [this.theme, this.box, this.laidOut] = [readTheme(), this.measureBox(), null];
+    this.update();
+  }
+
+  /** Shows the legend's state. ECharts lays the chart out again only if the axes would move. */
+  update() {
+    const { items, option } = this.data;
     const shown = items.flatMap((item, i) => (item.hidden ? [] : [{ item, line: option.series[2 * i], marks: option.series[2 * i + 1] }]));
-    const [width, height] = [this.echarts.getWidth(), this.echarts.getHeight()];
-    const longestName = Math.max(0, ...(names ?? []).map((name) => name.length));
-    this.box = {
-      left: names ? Math.min(24 + 7.2 * longestName, 0.45 * width) : 66,
-      right: width - (items.some((item) => item.bar) ? 96 : 22),
-      top: names ? 24 : 36,
-      bottom: height - 48,
-    };
     const corners = this.corners(shown.flatMap(({ line, marks }) => [marks, line]));
-    // An unseen series stretches the axes over what the overlay paints, several times faster than ECharts would.
-    const stretcher = { type: "line", ...UNMARKED, lineStyle: { opacity: 0 }, data: corners };
-    this.echarts.setOption(
-      {
-        animation: false,
-        useUTC: true,
-        textStyle: { fontFamily: this.theme.font },
-        grid: { left: this.box.left, top: this.box.top, right: width - this.box.right, bottom: 48, outerBoundsMode: "none" },
-        xAxis: this.axis(0, corners),
-        yAxis: this.axis(1, corners),
-        series: [...shown.map(({ item, line }) => this.styled(item, line)), stretcher],
-      },
-      { notMerge: true },
-    );
-    this.toPixel = this.projection();
+    const axes = [this.axis(0, corners), this.axis(1, corners)];
+    const key = JSON.stringify([corners, axes]);
+    if (this.laidOut?.key !== key || shown.some(({ item }) => !this.laidOut?.lines.has(item))) {
+      this.laidOut = { key, lines: this.layOut(shown, corners, axes) };
+    }
+    for (const [item, line] of this.laidOut.lines) line?.attr({ ignore: item.hidden, style: { opacity: this.opacity(item) } });
+    this.echarts.getZr().flush();
     this.drawn = shown.map(({ item, line, marks }) => ({
       item,
       color: this.color(item),
@@ -119,6 +111,40 @@ export class Chart {
       marks: placesOf(marks).map(this.toPixel),
     }));
     drawOverlay(this);
+  }
+
+  /**
+   * Has ECharts draw the axes and lines, and gives each item's line.
+   * @param {{item: Item, line: SeriesOption}[]} shown
+   * @param {number[][]} corners
+   * @param {object[]} axes
+   */
+  layOut(shown, corners, [xAxis, yAxis]) {
+    const { left, top, right } = this.box;
+    const series = shown.map(({ item, line }, i) => this.styled(item, line, i / shown.length));
+    // An unseen series stretches the axes over what the overlay paints, several times faster than ECharts would.
+    const stretcher = { type: "line", ...UNMARKED, z: 0, lineStyle: { opacity: 0 }, data: corners };
+    const grid = { left, top, right: this.echarts.getWidth() - right, bottom: 48, outerBoundsMode: "none" };
+    this.echarts.setOption(
+      { animation: false, useUTC: true, textStyle: { fontFamily: this.theme.font }, grid, xAxis, yAxis, series: [...series, stretcher] },
+      { notMerge: true },
+    );
+    this.toPixel = this.projection();
+    const byDepth = new Map(this.echarts.getZr().storage.getDisplayList(true, true).map((shape) => [shape.z, shape]));
+    return new Map(shown.map(({ item }, i) => [item, byDepth.get(series[i].z)]));
+  }
+
+  /** Gives the plot's edges, in pixels. */
+  measureBox() {
+    const { items, names } = this.data;
+    const [width, height] = [this.echarts.getWidth(), this.echarts.getHeight()];
+    const longestName = Math.max(0, ...(names ?? []).map((name) => name.length));
+    return {
+      left: names ? Math.min(24 + 7.2 * longestName, 0.45 * width) : 66,
+      right: width - (items.some((item) => item.bar) ? 96 : 22),
+      top: names ? 24 : 36,
+      bottom: height - 48,
+    };
   }
 
   /** @param {Item} item */
@@ -208,12 +234,12 @@ export class Chart {
     };
   }
 
-  /** @param {Item} item @param {SeriesOption} line */
-  styled(item, line) {
+  /** @param {Item} item @param {SeriesOption} line @param {number} share under 1, which gives the line a depth of its own */
+  styled(item, line, share) {
     const rowHeight = (this.box.bottom - this.box.top) / (this.data.names?.length ?? 1);
     const width = item.bar ? Math.min(22, 0.62 * rowHeight) : (line.lineStyle?.width ?? 2);
     const lineStyle = { color: this.color(item), opacity: this.opacity(item), width, type: item.dash ?? "solid" };
-    return { ...line, ...UNMARKED, z: item.faded ? 2 : Math.round(3 + width), lineStyle };
+    return { ...line, ...UNMARKED, z: share + (item.faded ? 2 : Math.round(3 + width)), lineStyle };
   }
 
   /**

@@ -3,6 +3,9 @@
 
 /** @typedef {import("./chart.js").Chart} Chart */
 
+/** @param {() => void} work */
+export const afterNextFrame = (work) => requestAnimationFrame(() => setTimeout(work));
+
 /** @param {Record<string, string>} params an empty value removes its parameter */
 function remember(params) {
   /** @param {string} address */
@@ -54,11 +57,14 @@ export function connectLegend(chart, legend) {
   const apply = () => {
     for (const { item, box } of entries) item.hidden = !box.checked;
     chart.highlighted = null;
-    chart.draw();
+    chart.update();
     const off = new Set(entries.filter(({ item }) => item.hidden).map(({ item }) => item.id));
-    for (const row of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("tr[data-item]"))) {
-      if (row.hidden !== off.has(row.dataset.item ?? "")) row.hidden = !row.hidden;
-    }
+    // Laying the table out again takes longer than the chart, which is what the eye is on.
+    afterNextFrame(() => {
+      for (const row of /** @type {NodeListOf<HTMLElement>} */ (legend.isConnected ? document.querySelectorAll("tr[data-item]") : [])) {
+        if (row.hidden !== off.has(row.dataset.item ?? "")) row.hidden = !row.hidden;
+      }
+    });
     const active = new Set(entries.filter(({ key, item }) => key && !item.hidden).map(({ key }) => key));
     const hidden = entries.filter(({ key, item }) => item.hidden && (!key || !active.size || active.has(key)));
     remember({ [legend.dataset.param ?? ""]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") });
@@ -69,7 +75,7 @@ export function connectLegend(chart, legend) {
   const highlight = (id) => {
     if (chart.highlighted === id) return;
     chart.highlighted = id;
-    chart.draw();
+    chart.update();
   };
 
   for (const entry of entries) {

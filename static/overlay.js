@@ -78,7 +78,8 @@ export function drawOverlay(chart) {
   const order = [...chart.drawn].sort((a, b) => chart.opacity(b.item) - chart.opacity(a.item));
   drawMarks(chart, pen, order.toReversed());
   pen.font = `600 11.5px ${theme.font}`;
-  for (const { item, line, marks, color } of data.lineLabels ? order.slice(0, MAX_LINE_LABELS) : []) {
+  const labelled = order.filter(({ item }) => data.lineLabels && (!item.unlabelled || item.id === chart.highlighted));
+  for (const { item, line, marks, color } of labelled.slice(0, MAX_LINE_LABELS)) {
     const text = item.label || item.name;
     const size = { width: pen.measureText(text).width + 11, height: LINE_HEIGHT };
     const along = [...dense(line), ...(line.length > 1 ? [] : marks)].filter(([x, y]) => chart.inside(x, y));

@@ -80,6 +80,8 @@ type Series struct {
 	Name, Note, Group string
 	// Label is the name on the chart, if it is not Name.
 	Label string
+	// Unlabelled series are named on the chart only while they are highlighted.
+	Unlabelled bool
 	Style
 	// Line is drawn in order; a NaN breaks it.
 	Line   [][2]float64
@@ -116,17 +118,18 @@ type chartData struct {
 }
 
 type chartItem struct {
-	ID     string      `json:"id"`
-	Name   string      `json:"name"`
-	Note   string      `json:"note"`
-	Label  string      `json:"label"`
-	Colors [2]string   `json:"colors"`
-	Dash   []int       `json:"dash"`
-	Faded  bool        `json:"faded"`
-	Bar    bool        `json:"bar"`
-	Hidden bool        `json:"hidden"`
-	Tip    []string    `json:"tip"`
-	Marks  []chartMark `json:"marks"`
+	ID         string      `json:"id"`
+	Name       string      `json:"name"`
+	Note       string      `json:"note"`
+	Label      string      `json:"label"`
+	Colors     [2]string   `json:"colors"`
+	Dash       []int       `json:"dash"`
+	Faded      bool        `json:"faded"`
+	Bar        bool        `json:"bar"`
+	Unlabelled bool        `json:"unlabelled"`
+	Hidden     bool        `json:"hidden"`
+	Tip        []string    `json:"tip"`
+	Marks      []chartMark `json:"marks"`
 }
 
 type chartMark struct {
@@ -153,7 +156,7 @@ func (f *Figure) data() chartData {
 				line[i].Value = [2]float64{f.X.round(at[0]), f.Y.round(at[1])}
 			}
 		}
-		item := chartItem{s.ID, s.Name, s.Note, s.Label, [2]string{s.Color, s.DarkColor}, s.Dash, s.Faded, s.Bar, s.Hidden, s.Tip, make([]chartMark, len(s.Marks))}
+		item := chartItem{s.ID, s.Name, s.Note, s.Label, [2]string{s.Color, s.DarkColor}, s.Dash, s.Faded, s.Bar, s.Unlabelled, s.Hidden, s.Tip, make([]chartMark, len(s.Marks))}
 		for i, m := range s.Marks {
 			marks[i].Value = [2]float64{f.X.round(m.X), f.Y.round(m.Y)}
 			item.Marks[i] = chartMark{m.Tip, m.Href, m.Label, m.Minor, m.Flagged}

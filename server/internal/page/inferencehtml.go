@@ -135,6 +135,7 @@ func (v *inference) series(d *drawn) views.Series {
 			if at := slices.IndexFunc(own, func(other *drawn) bool { return other.CurveKey == d.CurveKey }); at >= 0 && len(v.named) == 1 && len(own) > 1 {
 				twin := v.series(own[at])
 				s.Color, s.DarkColor, s.Dash = twin.Color, twin.DarkColor, views.NeutralStyle().Dash
+				s.Unlabelled = len(own) > 3
 			}
 		}
 		if d.Run.State == result.Staged {

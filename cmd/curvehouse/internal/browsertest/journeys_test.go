@@ -96,6 +96,7 @@ func TestLegendWorksWithoutRequestsAndEverythingFollowsIt(t *testing.T) {
 	p.click(".entry:not([hidden]) [data-only]")
 	// Isolating a published series leaves the run in place.
 	const want = "b200_vllm~fp4~dsv4 mi355x_sglang~fp4~dsv4~r9000000115"
+	eval[bool](p, `new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`) // the table follows a frame later
 	rows := eval[string](p, `[...new Set([...document.querySelectorAll("tr[data-item]:not([hidden])")].map(r => r.dataset.item))].sort().join(" ")`)
 	if p.ticked() != want || rows != want || p.pixels() == picture || eval[int](p, requests) != before {
 		t.Errorf("legend %q, table %q, redrawn %v, requests %d", p.ticked(), rows, p.pixels() != picture, eval[int](p, requests)-before)
@@ -117,6 +118,20 @@ func TestLegendWorksWithoutRequestsAndEverythingFollowsIt(t *testing.T) {
 	}
 	if p.reload(); p.ticked() != want {
 		t.Errorf("a reload shows %q", p.ticked())
+	}
+}
+
+func TestEachLegendEntryHidesItsLineAndBringsItBack(t *testing.T) {
+	p := newTab(t).open("/inference?g_model=dsv4&i_best=0")
+	faults := eval[[]string](p, `(() => {
+		const lines = () => document.querySelector("#chart canvas").toDataURL(), whole = lines();
+		return [...document.querySelectorAll(".entry")].flatMap(entry => {
+			const [hidden, back] = [0, 1].map(() => (entry.querySelector("input").click(), lines()));
+			return hidden === whole || back !== whole ? [entry.dataset.key] : [];
+		});
+	})()`)
+	if entries := eval[int](p, `document.querySelectorAll(".entry").length`); len(faults) > 0 || entries < 8 {
+		t.Errorf("of %d entries, these do not: %v", entries, faults)
 	}
 }
 
