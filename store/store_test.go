@@ -66,6 +66,11 @@ func TestAFailedChangeLeavesNoTrace(t *testing.T) {
 	before, twice := s.View(), sweep("2", 2, result.Official, 1, 8)
 	err := s.Apply(t.Context(), Change{Seq: 9, Remove: []string{"1"}, Runs: []RunWrite{twice, twice}, Notes: map[string]string{"a": "b"}})
 	rt.Same(t, true, err != nil && s.View() == before)
+	// A pack ID that is taken makes the transaction fail after its deletions.
+	_, err = s.db.Load().Exec("INSERT INTO packs VALUES (?, '')", s.nextPack+1)
+	rt.OK(t, err)
+	err = s.Apply(t.Context(), Change{Seq: 9, Remove: []string{"1"}, Runs: []RunWrite{twice}, Notes: map[string]string{"a": "b"}})
+	rt.Same(t, true, err != nil && s.View() == before)
 	rt.OK(t, s.Close())
 
 	s = open(t, s.path)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"encoding/json"
+	"fmt"
 	"hash/fnv"
 	"maps"
 	"slices"
@@ -50,6 +51,13 @@ type Results struct {
 
 // Apply writes a change in one transaction. Views see all of it or none.
 func (s *Store) Apply(ctx context.Context, change Change) error {
+	written := map[string]bool{}
+	for _, w := range change.Runs {
+		if written[w.Run.ID] { // the table has no key that would refuse it
+			return fmt.Errorf("one change writes run %s twice", w.Run.ID)
+		}
+		written[w.Run.ID] = true
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	next := s.View().edit(change)
