@@ -57,7 +57,8 @@ type Imported struct {
 	Run *result.Run
 	// Note says where the run is not as the request may expect.
 	Note string
-	// Points, Evals and Skipped are filled in a preview.
+	// Review is set when loose files make the run. Points, Evals and Skipped are filled in a preview.
+	Review  *review.Review
 	Points  []result.Point
 	Evals   []result.Eval
 	Skipped []result.SkippedRow
@@ -90,6 +91,12 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 		run := a.describe(out)
 		run.State, run.Points, run.Evals = r.As, len(out.Points), len(out.Evals)
 		imported[i] = Imported{Run: &run, Points: out.Points, Evals: out.Evals, Skipped: out.Skipped}
+		if a.local && (r.Preview || r.As == result.Official) {
+			results := &store.Results{Points: out.Points, Evals: out.Evals}
+			if imported[i].Review, err = in.View().ReviewUnwritten(ctx, run, results, store.ReviewOptions{Band: in.opts.Band}); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if r.Preview {
 		return imported, nil
@@ -99,7 +106,13 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 	}
 	for i, a := range arrivals {
 		run := in.View().Run(a.Run.ID)
-		imported[i] = Imported{Run: run, Note: strings.Join(in.surprises(r, a, run), " ")}
+		said := in.surprises(r, a, run)
+		if verdict := imported[i].Review; verdict != nil && run.State == result.Official {
+			for _, w := range verdict.Blockers() {
+				said = append(said, "It is published with a warning: "+w.Message)
+			}
+		}
+		imported[i] = Imported{Run: run, Note: strings.Join(said, " ")}
 	}
 	return imported, nil
 }
@@ -215,8 +228,21 @@ func checkUnderstood(out artifact.Output) error {
 			reasons = append(reasons, reason)
 		}
 	}
+	err := refuse(ErrInvalid, "nothing was imported: %s read, %d failed, %d rejected.\n%s", review.Plural(out.Rows.Read, "row"), out.Rows.Failed, out.Rows.Rejected, strings.Join(reasons, "\n"))
 	if len(out.Missing) > 0 {
-		reasons = append(reasons, fmt.Sprintf("The rows lack %s. Supply them, for example: %s", strings.Join(out.Missing, ", "), artifact.ExampleSet(out.Missing)))
+		return &MissingFieldsError{out.Missing, err}
 	}
-	return refuse(ErrInvalid, "nothing was imported: %s read, %d failed, %d rejected.\n%s", review.Plural(out.Rows.Read, "row"), out.Rows.Failed, out.Rows.Rejected, strings.Join(reasons, "\n"))
+	return err
 }
+
+// MissingFieldsError refuses an import whose rows lack fields that Set could fill.
+type MissingFieldsError struct {
+	Fields []string
+	Cause  error
+}
+
+func (e *MissingFieldsError) Error() string {
+	return fmt.Sprintf("%v\nThe rows lack %s. Supply them, for example: %s", e.Cause, strings.Join(e.Fields, ", "), artifact.ExampleSet(e.Fields))
+}
+
+func (e *MissingFieldsError) Unwrap() error { return e.Cause }

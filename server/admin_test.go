@@ -132,11 +132,13 @@ func TestImportKeepsOnlyWhatWasPreviewed(t *testing.T) {
 	for _, yes := range []string{"true", "1"} {
 		s.upload("set=hw=h200&preview="+yes, file).is(http.StatusOK).says(`"points":3`)
 	}
-	lacking := s.postParts("/import", file, "step", "keep").is(http.StatusBadRequest).says("not imported", "hw=")
+	lacking := s.postParts("/import", file, "step", "keep").is(http.StatusBadRequest).says("not imported", "Fill in hw", "Hardware (hw): needed")
 	previewed := s.postParts("/import", nil, "ticket", ticket(lacking), "set.hw", "h200", "step", "preview").is(http.StatusOK).says("What was understood", "H200")
 	s.postParts("/import", nil, "ticket", "lapsed", "step", "keep").is(http.StatusBadRequest)
 	same(t, "runs before keeping", len(s.rows("/api/v1/runs", "runs")), 0)
 
+	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h100", "step", "keep").is(http.StatusOK).says("not kept yet", "H100")
+	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").is(http.StatusOK).says("not kept yet", "H200")
 	kept := s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").is(http.StatusSeeOther)
 	s.shows(kept.Header().Get("Location"), "h200_vllm/fp8@"+column(s.rows("/api/v1/runs", "runs"), "id"))
 
@@ -144,4 +146,13 @@ func TestImportKeepsOnlyWhatWasPreviewed(t *testing.T) {
 	huge.ContentLength = server.MaxUploadBytes + 1
 	huge.Header.Set("Authorization", "Bearer "+adminToken)
 	s.serve(huge).is(http.StatusRequestEntityTooLarge).says("256 MiB")
+}
+
+func TestAnImportShowsWhatPublishingItLoses(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(sweep(1))))
+	narrow := standin.RowsJSON(sweep(1)[0])
+	s.postParts("/import", narrow, "step", "preview").says("if published", "loses coverage")
+	s.upload("as=official", narrow).says("published with a warning", "loses coverage")
 }

@@ -174,10 +174,11 @@ func TestCompareSaysWhereSidesCross(t *testing.T) {
 		line("b300", "sglang", [2]float64{20, 9000}, [2]float64{40, 8000}), line("b300", "trt", [2]float64{80, 200}, [2]float64{100, 100}),
 		line("mi300x", "sglang", [2]float64{20, 200}, [2]float64{100, 100}))))
 	for sides, want := range map[string]string{
-		"h200,h100":   "they cross at 70.0 tok/s/user",
-		"b200,mi355x": "they cross at 60.0 tok/s/user",
-		"b300,h100":   "they cross between 40 and 80 tok/s/user",
-		"h100,mi300x": "they do not cross",
+		"h200,h100":        "they cross at 70.0 tok/s/user",
+		"b200,mi355x":      "they cross at 60.0 tok/s/user",
+		"b300,h100":        "they cross between 40 and 80 tok/s/user",
+		"h200,h100,mi300x": "H200 and H100 cross at 70.0 tok/s/user",
+		"h100,mi300x":      "they do not cross",
 	} {
 		s.get("/compare?i_gpus=" + sides).says(want)
 	}
@@ -221,4 +222,24 @@ func TestOverviewCellsLeadToTheirOwnFigure(t *testing.T) {
 		want, got := s.item(path, b200), s.item(cell, b200)
 		same(t, path, []*float64{got.Tput, got.Cost}, []*float64{want.Tput, want.Cost})
 	}
+}
+
+func TestWordsNeverFlatterOrMisname(t *testing.T) {
+	s := world(t)
+	s.get("/runs/201?baseline=104").says("the chosen baseline, run 104, has no match").omits("no published baseline")
+	s.get("/runs/201?baseline=2020-01-01").says("what stood on 2020-01-01")
+	s.get("/inference?unofficialRun=103&g_model=dsr1").says("Replaced by a linked run").omits("Published, same series")
+	s.get("/inference?unofficialRun=101").says("Published, same series").omits("Replaced by a linked run")
+	failing := s.get("/evaluation?unofficialRun=201").html().Find(".entry").AttrOr("data-item", "")
+	s.get("/evaluation?unofficialRun=201&i_hide="+failing).says("off in the legend", "Under the threshold")
+}
+
+func TestARetractedPointIsCounted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(preview(1, results(sweep(1))))
+	s.admin("/api/v1/runs/1/retract?reason=noisy&point=" + s.firstPoint("1")).is(http.StatusOK)
+	s.admin("/api/v1/runs/1/stage").is(http.StatusOK)
+	s.get("/inference?unofficialRun=1").says("1 retracted point")
+	s.get("/runs").says("2 points")
 }

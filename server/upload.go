@@ -156,25 +156,27 @@ type uploads struct {
 type heldUpload struct {
 	ticket string
 	files  []artifact.File
+	// previewed spells the choices that the preview was made with.
+	previewed string
 }
 
-func (h *uploads) hold(files []artifact.File) (ticket string) {
+func (h *uploads) hold(files []artifact.File, previewed string) (ticket string) {
 	ticket = rand.Text()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.held = append(slices.Clone(h.held[max(len(h.held)-previewsHeld+1, 0):]), heldUpload{ticket, files})
+	h.held = append(slices.Clone(h.held[max(len(h.held)-previewsHeld+1, 0):]), heldUpload{ticket, files, previewed})
 	time.AfterFunc(previewLife, func() { h.take(ticket) })
 	return ticket
 }
 
-func (h *uploads) take(ticket string) (files []artifact.File) {
+func (h *uploads) take(ticket string) (held heldUpload) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if at := slices.IndexFunc(h.held, func(u heldUpload) bool { return u.ticket == ticket }); at >= 0 {
-		files = h.held[at].files
+		held = h.held[at]
 		h.held = slices.Delete(h.held, at, at+1)
 	}
-	return files
+	return held
 }
 
 // importPage previews files, and keeps only those that have been previewed.
@@ -190,11 +192,14 @@ func (s *Server) importPage(c echo.Context) error {
 		return err
 	}
 	keep := len(u.files) == 0 && u.values.Get("step") == "keep"
-	if previewed := s.uploads.take(u.values.Get("ticket")); len(u.files) == 0 {
-		u.files = previewed
+	held := s.uploads.take(u.values.Get("ticket"))
+	if len(u.files) == 0 {
+		u.files = held.files
 	}
-	form := page.ImportForm{Values: u.values}
 	r, err := u.request(c)
+	choices := fmt.Sprintf("%q %q", r.Set, r.Date)
+	form := page.ImportForm{Values: u.values, Changed: keep && choices != held.previewed}
+	keep = keep && !form.Changed
 	if r.Preview = !keep; err == nil {
 		form.Preview, err = s.opts.Ingester.Import(c.Request().Context(), r)
 	}
@@ -205,12 +210,15 @@ func (s *Server) importPage(c echo.Context) error {
 		}
 		return c.Redirect(http.StatusSeeOther, next)
 	}
-	form.Ticket = s.uploads.hold(u.files)
+	form.Ticket = s.uploads.hold(u.files, choices)
 	for _, file := range u.files {
 		form.Files = append(form.Files, file.Name)
 	}
 	status := http.StatusOK
 	if err != nil {
+		if lacking, ok := errors.AsType[*ingest.MissingFieldsError](err); ok {
+			form.Missing, err = lacking.Fields, lacking.Cause
+		}
 		var message string
 		status, message = s.explain(c, err)
 		form.Err = errors.New(message)

@@ -49,6 +49,7 @@ async function show(address, why, request) {
     const response = await fetch(address, { ...request, signal });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
+    if (response.status === 400 && why === "push") return refuse(page.getElementById("verdict")?.textContent ?? response.statusText);
     if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
     // A refresh that brings no new data leaves the page, and any typing, alone.
     if (why === "refresh" && page.body.dataset.version && page.body.dataset.version === document.body.dataset.version) return scheduleRefresh(page.body);
@@ -63,9 +64,16 @@ async function show(address, why, request) {
   }
 }
 
+/** Says what is wrong with a control, and leaves the page to mend it on. @param {string} textContent */
+function refuse(textContent) {
+  document.getElementById("refusal")?.remove();
+  document.querySelector("main")?.prepend(Object.assign(document.createElement("p"), { id: "refusal", className: "alert bad", role: "alert", textContent }));
+}
+
 /** Shows another page in place, keeping the scroll position, the focus and open menus. @param {Document} page */
 function swap(page) {
-  const [focused, top] = [document.activeElement?.id, scrollY];
+  const softLinks = () => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("a[data-soft]"))];
+  const [focused, focusedLink, top] = [document.activeElement?.id, softLinks().findIndex((link) => link === document.activeElement), scrollY];
   const open = [...document.querySelectorAll("details.menu[open], details.part[open]")].map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
   const across = [...document.querySelectorAll(".scroll")].map((table) => table.scrollLeft);
   for (const chart of charts) chart.dispose();
@@ -81,7 +89,7 @@ function swap(page) {
   // Sections off screen are laid out lazily, which would leave the page too short to scroll back.
   if (top > 0) for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".part"))) part.style.contentVisibility = "visible";
   scrollTo(scrollX, top);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  (focused ? document.getElementById(focused) : softLinks()[focusedLink])?.focus({ preventScroll: true });
 }
 
 /** @param {HTMLFormElement} form @param {string[]} stale the parameters to leave out */
@@ -123,17 +131,32 @@ async function addDropped(body, entry) {
 /** @param {Event} event @param {string} selector */
 const within = (event, selector) => (event.target instanceof Element ? event.target.closest(selector) : null);
 
-document.addEventListener("change", (event) => {
-  const { form, type, dataset } = /** @type {HTMLInputElement} */ (event.target);
-  // A date field reports a change at every digit of its year.
-  if (type === "date" && /^0/.test(/** @type {HTMLInputElement} */ (event.target).value)) return;
+/** @param {HTMLInputElement} control */
+function apply({ form, type, dataset }) {
   if (form?.id === "controls") submit(form, dataset.resets?.split(" ") ?? []);
   else if (form && type === "file") show(form.action, "back", { method: "POST", body: new FormData(form) });
+}
+
+// A date field reports a change at every digit, so a typed date waits for Enter or for leaving the field.
+/** @type {Element | null} */
+let typedDate = null;
+document.addEventListener("keydown", (event) => (typedDate = within(event, 'input[type="date"]')));
+document.addEventListener("pointerdown", (event) => {
+  if (event.target === typedDate) typedDate = null;
+});
+document.addEventListener("focusout", ({ target }) => {
+  if (target !== typedDate || !(target instanceof HTMLInputElement)) return;
+  typedDate = null;
+  if (target.value !== target.defaultValue) apply(target);
+});
+document.addEventListener("change", ({ target }) => {
+  if (target !== typedDate) apply(/** @type {HTMLInputElement} */ (target));
 });
 document.addEventListener("submit", (event) => {
   const form = within(event, "#controls");
   if (!(form instanceof HTMLFormElement)) return;
   event.preventDefault();
+  typedDate = null;
   submit(form, []);
 });
 document.addEventListener("click", (event) => {

@@ -39,8 +39,6 @@ export class Chart {
     this.theme = readTheme();
     /** @type {string | null} */
     this.highlighted = null;
-    /** Whether the axes take in the context too. */
-    this.whole = false;
     /** @type {Drawn[]} what is on screen, in pixels */
     this.drawn = [];
     /** @type {{key: string, lines: Map<Item, {attr: (changes: object) => unknown} | undefined>} | null} what ECharts last drew */
@@ -181,7 +179,7 @@ export class Chart {
     const largest = (test) =>
       Math.max(0, ...items.map((item, i) => (item.hidden || !test(item) ? 0 : Math.max(0, ...(option.series[2 * i + 1].data ?? []).map(({ value }) => Number(value[dimension]))))));
     const subject = largest((item) => !item.faded);
-    if (this.whole || !subject || largest(() => true) < 1.3 * subject) return {};
+    if (!subject || largest(() => true) < 1.3 * subject) return {};
     const step = 10 ** Math.floor(Math.log10(subject)) / 2;
     return { max: Math.ceil((1.1 * subject) / step) * step };
   }
@@ -299,7 +297,8 @@ export class Chart {
     });
     on("pointermove", (event) => {
       if (event.pointerType !== "mouse") return;
-      if (!start || Math.hypot(event.offsetX - start[0], event.offsetY - start[1]) < 8) return this.showTip(event);
+      // A bar must keep its zero, so a chart of them has no zoom.
+      if (!start || this.data.items[0]?.bar || Math.hypot(event.offsetX - start[0], event.offsetY - start[1]) < 8) return this.showTip(event);
       const [left, top] = [Math.min(start[0], event.offsetX), Math.min(start[1], event.offsetY)];
       const [width, height] = [Math.abs(event.offsetX - start[0]), Math.abs(event.offsetY - start[1])];
       Object.assign(this.brush.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
@@ -326,7 +325,7 @@ export class Chart {
     if (Math.abs(a[0] - b[0]) < 6 || Math.abs(a[1] - b[1]) < 6) return;
     const [from, to] = [a, b].map((corner) => /** @type {number[]} */ (this.echarts.convertFromPixel({ gridIndex: 0 }, corner)));
     const ends = [0, 1].flatMap((d) => [Math.min(from[d], to[d]), Math.max(from[d], to[d])]);
-    this.setZoom(ends.map((end) => Number(end.toPrecision(8))));
+    this.setZoom(ends);
   }
 
   zoomIn() {
@@ -335,10 +334,18 @@ export class Chart {
     this.zoomTo([left + dx / 2, top + 1.5 * dy], [right - 1.5 * dx, bottom - dy / 2]);
   }
 
-  /** @param {number[] | null} zoom @param {boolean} whole */
-  setZoom(zoom, whole = false) {
-    [this.data.zoom, this.whole] = [zoom, whole];
+  /** Zooms out to take in the context too. */
+  fitAll() {
+    const { items, option } = this.data;
+    const [least, most] = this.corners(option.series.filter((_, i) => !items[i >> 1].hidden));
+    const ends = [option.xAxis[0], option.yAxis[0]].flatMap(({ type }, d) => (type === "log" ? [least[d] / 1.2, most[d] * 1.2] : [0, most[d] * 1.04]));
+    this.setZoom(ends);
+  }
+
+  /** @param {number[] | null} zoom */
+  setZoom(zoom) {
+    this.data.zoom = zoom?.map((end) => Number(end.toPrecision(8))) ?? null;
     this.draw();
-    this.onZoom(zoom);
+    this.onZoom(this.data.zoom);
   }
 }

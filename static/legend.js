@@ -29,13 +29,14 @@ function remember(params) {
 
 /** @param {Chart} chart */
 export function connectZoom(chart) {
-  const reset = /** @type {HTMLButtonElement} */ (document.querySelector('[data-zoom="reset"]'));
+  const reset = document.querySelector('[data-zoom="reset"]');
+  if (!(reset instanceof HTMLButtonElement)) return;
   reset.disabled = !chart.data.zoom;
   reset.addEventListener("click", () => chart.setZoom(null));
   document.querySelector('[data-zoom="in"]')?.addEventListener("click", () => chart.zoomIn());
-  document.querySelector('[data-zoom="all"]')?.addEventListener("click", () => chart.setZoom(null, true));
+  document.querySelector('[data-zoom="all"]')?.addEventListener("click", () => chart.fitAll());
   chart.onZoom = (zoom) => {
-    reset.disabled = !zoom && !chart.whole;
+    reset.disabled = !zoom;
     remember({ zoom: zoom?.join(",") ?? "" });
   };
 }

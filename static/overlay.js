@@ -41,11 +41,11 @@ function prepare(canvas, width, height, scale) {
 /** @param {Box} a @param {Box} b */
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
-/** @param {Chart} chart */
-export function drawOverlay(chart) {
+/** @param {Chart} chart @param {HTMLCanvasElement} canvas @param {number} ratio its pixels to one of the page's */
+export function drawOverlay(chart, canvas = chart.overlay, ratio = devicePixelRatio) {
   const { box, theme, data } = chart;
   const width = chart.echarts.getWidth();
-  const pen = prepare(chart.overlay, width, chart.echarts.getHeight(), devicePixelRatio);
+  const pen = prepare(canvas, width, chart.echarts.getHeight(), ratio);
   /** @type {Box[]} */
   const taken = [];
 
@@ -126,7 +126,7 @@ export function drawOverlay(chart) {
  * @param {Chart["drawn"]} series from the back to the front
  */
 function drawMarks(chart, pen, series) {
-  const ratio = devicePixelRatio;
+  const ratio = pen.getTransform().a;
   pen.save();
   for (const { item, marks, color, symbol, bold } of series) {
     pen.fillStyle = color;
@@ -217,6 +217,17 @@ function drawRules(chart, pen, write) {
   }
 }
 
+/** Breaks a list at its dots into lines of about so many characters. @param {string} text @param {number} length */
+function wrap(text, length) {
+  /** @type {string[]} */
+  const lines = [];
+  for (const part of text.split(" · ")) {
+    if (lines.length && lines[lines.length - 1].length + part.length < length) lines[lines.length - 1] += ` · ${part}`;
+    else lines.push(part);
+  }
+  return lines;
+}
+
 /**
  * Gives the chart as a picture with its title, legend, date and state.
  * @param {Chart} chart
@@ -224,9 +235,11 @@ function drawRules(chart, pen, write) {
  */
 export function picture(chart, credit) {
   const { theme, data } = chart;
-  const [plotWidth, plotHeight] = [chart.echarts.getWidth(), chart.echarts.getHeight()];
+  const enlarged = Math.max(1, 760 / chart.echarts.getWidth());
+  const [width, plotHeight] = [enlarged * chart.echarts.getWidth(), enlarged * chart.echarts.getHeight()];
+  const stamp = wrap(data.stamp, width / 6.6);
   const entries = chart.drawn.filter(({ item }) => !item.bar);
-  const [width, header, columnWidth] = [Math.max(plotWidth, 760), 58, 370];
+  const [header, columnWidth] = [42 + 16 * stamp.length, 370];
   const columns = Math.floor((width - 16) / columnWidth);
   const height = header + plotHeight + 20 * Math.ceil(entries.length / columns) + 36;
   const canvas = document.createElement("canvas");
@@ -240,9 +253,10 @@ export function picture(chart, credit) {
   pen.fillStyle = theme.panel;
   pen.fillRect(0, 0, width, height);
   write(data.title, 12, 20, "600 16px", theme.ink, width - 24);
-  write(data.stamp, 12, 42, "12px", theme.quiet, width - 24);
-  pen.drawImage(chart.echarts.renderToCanvas({ pixelRatio: 2 }), 0, header, plotWidth, plotHeight);
-  pen.drawImage(chart.overlay, 0, header, plotWidth, plotHeight);
+  for (const [i, line] of stamp.entries()) write(line, 12, 42 + 16 * i, "12px", theme.quiet, width - 24);
+  const overlay = document.createElement("canvas");
+  drawOverlay(chart, overlay, 2 * enlarged);
+  for (const layer of [chart.echarts.renderToCanvas({ pixelRatio: 2 * enlarged }), overlay]) pen.drawImage(layer, 0, header, width, plotHeight);
   for (const [i, { item, color, symbol }] of entries.entries()) {
     pen.save();
     pen.translate(12 + columnWidth * (i % columns), header + plotHeight + 20 * Math.floor(i / columns));

@@ -104,7 +104,7 @@ func (d *draft) put(run *result.Run, packs []packRef) {
 func (d *draft) restate(run *result.Run) {
 	old := d.runs[run.ID]
 	if old.Run != nil {
-		run.Points, run.Evals, run.Models, run.Hardware = old.Points, old.Evals, old.Models, old.Hardware
+		run.Points, run.Evals, run.RetractedPoints, run.Models, run.Hardware = old.Points, old.Evals, old.RetractedPoints, old.Models, old.Hardware
 	}
 	d.put(run, old.packs)
 }

@@ -21,10 +21,12 @@ type ReviewOptions struct {
 // Review judges a run as the curves that publishing it makes.
 func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) (*review.Review, error) {
 	scope := curve.BaselineScope(run)
-	if opts.BaselineDate != "" {
-		scope = curve.Scope{Date: opts.BaselineDate}
-	}
 	in := review.Input{Catalog: v.catalog, Band: opts.Band, Run: run}
+	if opts.BaselineRun != nil {
+		in.Against = "run " + opts.BaselineRun.ID
+	} else if opts.BaselineDate != "" {
+		scope, in.Against = curve.Scope{Date: opts.BaselineDate}, "what stood on "+opts.BaselineDate
+	}
 	var err error
 	if in.Pairs, err = v.pairs(ctx, run, opts.BaselineRun, scope); err != nil {
 		return nil, err

@@ -153,6 +153,7 @@ func (r *Results) Describe(run *result.Run) {
 	for i := range r.Evals {
 		models[r.Evals[i].Model], hardware[r.Evals[i].Hardware] = true, true
 	}
+	run.RetractedPoints = len(r.Points) - run.Points
 	run.Models, run.Hardware = slices.Sorted(maps.Keys(models)), slices.Sorted(maps.Keys(hardware))
 }
 

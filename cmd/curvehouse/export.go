@@ -55,13 +55,19 @@ func (a *app) exportCommand() *cobra.Command {
 		}
 		write := func(w io.Writer) error { return c.copy(ctx, w, "/api/v1/export?"+query.Encode()) }
 		lake := isLake(*format, *out)
+		var err error
 		switch {
 		case *out == "" || *out == "-":
 			return write(a.stdout)
 		case lake || strings.HasPrefix(*out, "s3://"):
-			return withScratchFile(write, func(file string) error { return upload(ctx, file, *out, lake) })
+			err = withScratchFile(write, func(file string) error { return upload(ctx, file, *out, lake) })
+		default:
+			err = writeWhole(*out, write)
 		}
-		return writeWhole(*out, write)
+		if err == nil {
+			fmt.Fprintln(a.stderr, "Wrote", *out)
+		}
+		return err
 	})
 	return cmd
 }

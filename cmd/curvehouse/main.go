@@ -66,6 +66,7 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	root.AddCommand(a.serveCommand(), a.syncCommand(), a.importCommand(), a.mirrorCommand(), a.runsCommand(), a.reviewCommand(),
 		a.exportCommand(), a.sqlCommand(), a.verifyCommand(), a.rebuildCommand(), a.pruneCommand(), a.versionCommand())
 	root.AddCommand(a.decisionCommands()...)
+	root.InitDefaultHelpFlag() // or --help would take the next word for its value
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -71,7 +71,7 @@ func (a *app) printRun(c *client, run server.Run) {
 		review.Plural(run.Evals, "eval"), review.Plural(rows.Read, "row"), rows.Kept, rows.Duplicate, rows.Failed, rows.Rejected, c.site, run.Link)
 	notes := run.Problems
 	if run.Origin != nil && *run.Origin == result.FromGitHub && run.State == result.Unofficial {
-		notes = append(notes, "Not official: "+text(run.Reason))
+		notes = append(notes, "Not official. "+text(run.Reason))
 	}
 	switch status := text(run.Status); {
 	case status != "" && status != "completed":

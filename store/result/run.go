@@ -100,10 +100,12 @@ type Run struct {
 	Expired int `json:"expired,omitempty"`
 
 	// The store fills these from the run's points and evals.
-	Points   int      `json:"points"`
-	Evals    int      `json:"evals"`
-	Models   []string `json:"models,omitempty"`
-	Hardware []string `json:"hardware,omitempty"`
+	Points int `json:"points"`
+	Evals  int `json:"evals"`
+	// RetractedPoints are not among Points.
+	RetractedPoints int      `json:"retracted_points,omitempty"`
+	Models          []string `json:"models,omitempty"`
+	Hardware        []string `json:"hardware,omitempty"`
 }
 
 // Finished reports whether GitHub will add nothing to the current attempt.

@@ -147,7 +147,7 @@ func Differences(sides ...[]curve.Point) []Difference {
 		name  string
 		value func(curve.Point) string
 	}{
-		{"Image", func(p curve.Point) string { return cmp.Or(p.Image, "not recorded") }},
+		{"Image", func(p curve.Point) string { return cmp.Or(p.Image, "an unrecorded image") }},
 		{"Topology", func(p curve.Point) string { return p.Setup() }},
 		{"GPU count", func(p curve.Point) string { return strconv.Itoa(p.GPUs) }},
 	} {

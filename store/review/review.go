@@ -53,10 +53,12 @@ type Pair struct {
 type Input struct {
 	Catalog *catalog.Catalog
 	// Band is the noise band in percent; 0 means DefaultBand.
-	Band  float64
-	Run   *result.Run
-	Pairs []Pair
-	Evals []curve.Eval
+	Band float64
+	Run  *result.Run
+	// Against names the baseline when the user chose it, such as "run 12".
+	Against string
+	Pairs   []Pair
+	Evals   []curve.Eval
 	// BaselineEvals are the evals that stand beside the baseline curves.
 	BaselineEvals []curve.Eval
 }
@@ -73,12 +75,14 @@ type Review struct {
 	// Curves come changed ones first, and Evals failed ones first.
 	Curves []Curve `json:"curves"`
 	Evals  []Eval  `json:"evals"`
+
+	against string
 }
 
 // Judge reviews a run.
 func Judge(in Input) *Review {
 	in.Band = cmp.Or(in.Band, DefaultBand)
-	r := &Review{Run: in.Run, RunID: in.Run.ID, Band: in.Band, Curves: make([]Curve, len(in.Pairs))}
+	r := &Review{Run: in.Run, RunID: in.Run.ID, Band: in.Band, against: in.Against, Curves: make([]Curve, len(in.Pairs))}
 	for i, pair := range in.Pairs {
 		r.Curves[i] = judgeCurve(in, pair)
 	}

@@ -93,6 +93,9 @@ func (r *Review) curveSentence() string {
 	case NoResults:
 		return lead + "this run has no benchmark points."
 	case New:
+		if r.against != "" {
+			return lead + "the chosen baseline, " + r.against + ", has no match for " + curves + "."
+		}
 		return lead + "no published baseline for " + curves + "."
 	case NotComparable:
 		return lead + "no shared interactivity range or point with the baseline on " + curves + "."

@@ -33,6 +33,15 @@ func (d *side) at(x float64) (float64, bool) {
 	return r.Value, r.Reach == curve.Within
 }
 
+// over gives the side's value as a multiple of another's.
+func (d *side) over(other *side) func(x float64) (float64, bool) {
+	return func(x float64) (float64, bool) {
+		a, onSide := d.at(x)
+		b, onOther := other.at(x)
+		return a / b, onSide && onOther
+	}
+}
+
 // slice is one way of cutting the curves of a layer.
 type slice struct {
 	name   string

@@ -79,7 +79,7 @@ func (v *comparison) answer(ctx context.Context) (string, error) {
 		case curve.Unreachable:
 			text += " " + r.Side + " " + reachNote(r.at) + "."
 		case curve.Faster:
-			text += " " + r.Side + " gives at least " + number(r.at.Value) + ", " + reachNote(r.at) + "."
+			text += " " + r.Side + " gives at least " + number(r.at.Value) + ": " + r.label + " gives that at " + figure(deref(r.Slowest)) + " tok/s/user, and was measured no slower."
 		}
 	}
 	return text, nil
@@ -173,7 +173,13 @@ func (v *comparison) figure() *views.Figure {
 		for n, name := range thin(names, maxMarks) {
 			series.Marks[n].Tip = slices.Insert(series.Marks[n].Tip, 1, "Series: "+name)
 		}
-		series.Line, series.Note = sampled(stops(d), d.at), strings.Join(distinct(names, verbatim), ", ")
+		xs := stops(d)
+		for _, x := range xs { // a curve can lead between its points and at none of them
+			if best := curve.Best(d.traces, x); best.Reach == curve.Within {
+				names = addNew(names, v.label(best.Trace.CurveKey))
+			}
+		}
+		series.Line, series.Note = sampled(xs, d.at), strings.Join(distinct(names, verbatim), ", ")
 		f.Series = append(f.Series, series)
 	}
 	return v.dress(f, "i_active")
@@ -212,11 +218,7 @@ func (v *comparison) ratioSection() views.Section {
 		Y: views.Axis{Suffix: "×"}, Guides: append(v.targetGuides(), views.Guide{Value: 1, Label: "equal"})}
 	var said []string
 	for i, d := range v.sides[:len(v.sides)-1] {
-		ratio := func(x float64) (float64, bool) {
-			a, onSide := d.at(x)
-			b, onReference := reference.at(x)
-			return a / b, onSide && onReference
-		}
+		ratio := d.over(reference)
 		line := sampled(stops(d, reference), ratio)
 		known := keep(line, func(at [2]float64) bool { return !math.IsNaN(at[1]) })
 		if len(known) < 2 {
@@ -232,6 +234,13 @@ func (v *comparison) ratioSection() views.Section {
 			text += "; they do not cross."
 		}
 		said = append(said, text)
+	}
+	for i, d := range v.sides[:len(v.sides)-1] {
+		for _, other := range v.sides[i+1 : len(v.sides)-1] {
+			if xs := crossings(sampled(stops(d, other), d.over(other)), d.over(other)); len(xs) > 0 {
+				said = append(said, fmt.Sprintf("%s and %s cross %s tok/s/user.", d.name, other.name, strings.Join(xs, ", ")))
+			}
+		}
 	}
 	section := views.Section{Title: "Ratio along interactivity", Text: strings.Join(said, " ")}
 	if len(f.Series) > 0 {

@@ -39,7 +39,11 @@ func fill(fields []views.Field, values map[string]string) []views.Field {
 		switch f.Kind {
 		case views.Menu:
 			f.Fields = fill(f.Fields, values)
-			f.Count = len(keep(f.Fields, func(inner views.Field) bool { return inner.Value != "" && inner.Kind != views.Toggle }))
+			for _, inner := range f.Fields {
+				if inner.Value != "" && inner.Kind != views.Toggle {
+					f.Count += 1 + strings.Count(inner.Value, ",")
+				}
+			}
 		case views.Select:
 			selectOption(f, f.Value)
 		case views.Checks:
@@ -142,7 +146,7 @@ func metricField(curves []curve.Curve) views.Field {
 				return slices.ContainsFunc(c.Points, func(p curve.Point) bool { _, ok := m.Measured(p.Point, catalog.Assumptions{}); return ok })
 			})
 		}
-		if measured[m.Field] {
+		if measured[m.Field] || len(curves) == 0 {
 			list = append(list, views.Option{Value: m.Key, Label: m.Label, Group: m.Group})
 		}
 	}

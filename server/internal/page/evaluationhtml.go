@@ -30,10 +30,11 @@ func (v *evaluation) html(ctx context.Context) (Output, error) {
 		v.dateField("e_rundate", v.tracks), v.filterMenu(&loaded{}), v.runsMenu(rangeFields()...),
 		menu("Display", toggle("i_label", "Label points with their scores", v.q.Labels == link.On), toggle("i_hc", "A colour for each series", v.q.HighContrast)))
 	if v.empty == nil {
-		failed := keep(v.visible(), func(e *scored) bool { return !e.Passed })
-		p.Answer = fmt.Sprintf("All %s of %s reach the threshold.", plural(len(v.visible()), "eval"), v.q.Task)
+		// The headline ignores the legend, which must not turn a failure into a pass.
+		failed := keep(v.evals, func(e *scored) bool { return !e.Passed })
+		p.Answer = fmt.Sprintf("Every eval of %s reaches the threshold: %d of %[2]d.", v.q.Task, len(v.evals))
 		if len(failed) > 0 {
-			p.Answer = fmt.Sprintf("Under the threshold: %d of %s. %s: %s.", len(failed), plural(len(v.visible()), "eval"), failed[0].Where(), failed[0].Text)
+			p.Answer = fmt.Sprintf("Under the threshold: %d of %s. %s: %s.", len(failed), plural(len(v.evals), "eval"), failed[0].Where(), failed[0].Text)
 		}
 		p.Figure, p.Exports = v.figure(), v.exports(link.Evaluation, v.newestDate())
 		columns := evalColumns(func(e *scored) *review.Eval { return &e.Eval })
@@ -64,7 +65,7 @@ func evalColumns[T any](of func(T) *review.Eval) []column[T] {
 		textColumn("series", "Series", func(row T) string { return of(row).Label }),
 		textColumn("setup", "Topology", func(row T) string { return of(row).Setup }),
 		{key: "conc", label: "Concurrency", value: func(row T) (float64, bool) { return float64(of(row).Source.Conc), of(row).Conc != nil }},
-		textColumn("task", "Task", func(row T) string { return of(row).Task + " " + of(row).ScoreName }),
+		{key: "task", label: "Task", cell: func(row T) views.Cell { return views.Cell{Text: of(row).Task + " " + of(row).ScoreName, Wrap: true} }},
 		decimals("score", "Score", func(e *review.Eval) (float64, bool) { return e.Score, true }),
 		decimals("se", "± Error", func(e *review.Eval) (float64, bool) { return deref(e.StdErr) }),
 		decimals("threshold", "Threshold", func(e *review.Eval) (float64, bool) { return e.Threshold, true }),

@@ -3,6 +3,8 @@ package page
 import (
 	"fmt"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest"
@@ -23,19 +25,24 @@ type ImportForm struct {
 	// Preview is what was understood, and Err why nothing was.
 	Preview []ingest.Imported
 	Err     error
+	// Missing names the fields that the rows lack.
+	Missing []string
+	// Changed says that the form was edited after its preview, so nothing was kept.
+	Changed bool
 }
 
 // Import builds /import.
 func Import(c *catalog.Catalog, form ImportForm) Output {
 	fields := []views.Field{
 		selectField("as", "Keep as", pairs("unofficial", "Unofficial", "staged", "Staged", "official", "Official")),
-		input(views.Text, "label", "Label", "My H200 sweep"), input(views.Date, "date", "Date, if not today", ""),
+		input(views.Text, "label", "Label", "My H200 sweep"), input(views.Date, "date", "Date (else the rows', else today)", ""),
 	}
 	for _, blank := range [][3]string{
 		{"hw", "Hardware", "b200"}, {"tp", "Tensor parallelism", "8"}, {"infmax_model_prefix", "Model", "dsr1"}, {"framework", "Framework", "sglang"},
 		{"precision", "Precision", "fp8"}, {"isl", "Input length", "8192"}, {"osl", "Output length", "1024"},
 	} {
-		fields = append(fields, input(views.Text, SetPrefix+blank[0], blank[1]+" ("+blank[0]+")", "e.g. "+blank[2]))
+		needed := slices.Contains(form.Missing, strings.Replace(blank[0], "infmax_model_prefix", "model", 1))
+		fields = append(fields, input(views.Text, SetPrefix+blank[0], blank[1]+" ("+blank[0]+")"+choose(needed, ": needed", ""), "e.g. "+blank[2]))
 	}
 	fields = append(fields, input(views.Text, "more", "Other fields that the rows lack", "ep=8 spec_decoding=mtp"))
 	values := map[string]string{}
@@ -49,6 +56,19 @@ func Import(c *catalog.Catalog, form ImportForm) Output {
 	out := Output{Title: "Import"}
 	if form.Err != nil {
 		out.Alerts = []views.Alert{{Tone: views.Bad, Badge: "not imported", Text: Sentence(form.Err)}}
+		if len(form.Missing) > 0 {
+			out.Alerts[0].Text += "\nFill in " + strings.Join(form.Missing, ", ") + " below, then preview again."
+		}
+	} else if form.Changed {
+		out.Alerts = []views.Alert{{Tone: views.Warn, Badge: "not kept yet", Text: "The fields changed after the preview, so here is a new one."}}
+	}
+	for _, imported := range form.Preview {
+		if imported.Review != nil {
+			out.Alerts = append(out.Alerts, views.Alert{Tone: verdictTone(imported.Review.Verdict), Badge: "against published", Text: imported.Review.Summary})
+			for _, w := range imported.Review.Blockers() {
+				out.Alerts = append(out.Alerts, views.Alert{Tone: views.Bad, Badge: "if published", Text: w.Message})
+			}
+		}
 	}
 	if len(form.Preview) > 0 {
 		p.Sections = []views.Section{previewSection(c, form.Preview)}
@@ -93,7 +113,7 @@ func previewSection(c *catalog.Catalog, preview []ingest.Imported) views.Section
 			}),
 			countColumn("", "Points", func(u *understood) int { return len(u.points) }),
 			textColumn("", "GPUs", func(u *understood) string {
-				return strings.Trim(fmt.Sprint(distinct(u.points, func(p result.Point) int { return p.GPUs })), "[]")
+				return strings.Join(mapped(distinct(u.points, func(p result.Point) int { return p.GPUs }), strconv.Itoa), ", ")
 			}),
 			textColumn("", "Date", func(u *understood) string { return u.run.Date }),
 			textColumn("", "Run", func(u *understood) string { return u.run.ID }))

@@ -24,8 +24,9 @@ type drawn struct {
 	*curve.Trace
 	layer *layer
 	id    string
-	// baseline marks a published curve that a named run has too.
-	baseline, hidden bool
+	// baseline marks a published curve that a named run has too, and replaced
+	// one whose place that run has taken.
+	baseline, replaced, hidden bool
 	// points are those inside the cut-offs, by ascending x.
 	points []curve.Placed
 }
@@ -99,11 +100,17 @@ func (v *inference) draw(layers []*layer) {
 	var traces []*curve.Trace
 	named := map[result.CurveKey]bool{}
 	cut, dominated := 0, 0
+	var standing []curve.Pick
+	if slices.ContainsFunc(v.named, v.scope.Admits) {
+		standing = curve.Latest(v.tracks, v.scope)
+	}
 	for _, l := range layers {
 		for _, c := range l.curves {
 			d := &drawn{Trace: c.Trace(v.axes), layer: l, id: itemID(c.CurveKey, choose(l.kind == rangeLayer, "r"+c.Run.ID, l.tag))}
 			named[c.CurveKey] = named[c.CurveKey] || l.kind == runLayer
 			d.baseline, traces = l.kind == publishedLayer && named[c.CurveKey], append(traces, d.Trace)
+			now, stands := curve.Find(standing, c.CurveKey)
+			d.replaced = d.baseline && stands && now.Run != c.Run
 			for _, p := range d.Placed {
 				switch {
 				case !v.within(p.XY):

@@ -68,7 +68,7 @@ func (v *inference) figure() *views.Figure {
 	order := slices.Clone(v.curves)
 	slices.SortStableFunc(order, func(a, b *drawn) int {
 		rank := func(d *drawn) int {
-			return choose(d.layer.kind == publishedLayer && !d.baseline, choose(d.hidden, 2, 1), 0)
+			return choose(d.layer.kind == publishedLayer && !d.baseline, choose(d.hidden, 3, 2), choose(d.replaced, 1, 0))
 		}
 		return rank(a) - rank(b)
 	})
@@ -114,7 +114,9 @@ func (v *inference) series(d *drawn) views.Series {
 			style = views.RunStyle(d.layer.place, views.RunColorBeside(s.Color))
 		} else if len(named) > link.MaxRuns { // too many for colours of their own
 			style.Color, style.DarkColor = s.Color, s.DarkColor
-			style.Symbol = choose(named[len(named)-1].layer.place == 0, s.Symbol, style.Symbol)
+			if named[len(named)-1].layer.place == 0 {
+				style.Symbol, style.Dash = s.Symbol, s.Dash
+			}
 		}
 		s.Style, s.Group, s.Label = style, d.layer.name, name+" · "+d.layer.tag
 		if d.layer.kind == runLayer {
@@ -129,13 +131,15 @@ func (v *inference) series(d *drawn) views.Series {
 		s.Group = v.hardware(d.Hardware).Vendor + choose(d.hidden, ", more series", "")
 		s.Faded = !d.baseline && v.curves[0].layer.kind == runLayer
 		if d.baseline {
-			s.Group, s.Label = "Published, same series", name+" · published"
+			s.Group, s.Label = choose(d.replaced, "Replaced by a linked run", "Published, same series"), name+choose(d.replaced, " · replaced", " · published")
 			// Among several curves of one run, a shared colour pairs each with its baseline.
 			own := keep(v.curves, func(other *drawn) bool { return other.layer.kind == runLayer })
 			if at := slices.IndexFunc(own, func(other *drawn) bool { return other.CurveKey == d.CurveKey }); at >= 0 && len(v.named) == 1 && len(own) > 1 {
 				twin := v.series(own[at])
 				s.Color, s.DarkColor, s.Dash = twin.Color, twin.DarkColor, views.NeutralStyle().Dash
-				s.Unlabelled = len(own) > 3
+				if s.Unlabelled = len(own) > 3; len(own) > link.MaxRuns { // dashes then tell the run's own curves apart
+					s.Dash, s.Faded = twin.Dash, true
+				}
 			}
 		}
 		if d.Run.State == result.Staged {

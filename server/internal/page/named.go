@@ -35,6 +35,9 @@ func runNotices(run *result.Run) []string {
 	if run.NewerAttempt > 0 {
 		say(" is pinned to attempt %d, and a newer attempt, %d, exists. Stage or publish it again to take that.", run.Attempt, run.NewerAttempt)
 	}
+	if run.RetractedPoints > 0 {
+		say(" has %s, left out of every chart.", plural(run.RetractedPoints, "retracted point"))
+	}
 	if rows := run.Rows; rows.Failed+rows.Rejected > 0 {
 		say(": of %s read, %d kept, %d duplicate, %d failed and %d rejected. Its review gives each reason.", plural(rows.Read, "row"), rows.Kept, rows.Duplicate, rows.Failed, rows.Rejected)
 	}
@@ -120,6 +123,9 @@ func (s *selection) explorer(ctx context.Context, heading string, page link.Page
 		p.Runs[i].Links = append(p.Runs[i].Links, views.Link{Text: "Its other results (" + number(float64(len(links))) + ")", Href: "#" + id})
 		p.Sections = append(p.Sections, views.Section{ID: id, Title: "Other results of run " + run.ID, Links: links})
 	}
+	// Only the first few show without scrolling, so trouble goes first.
+	gravity := map[views.Tone]int{views.Bad: 2, views.Warn: 1}
+	slices.SortStableFunc(p.Runs, func(a, b views.Alert) int { return gravity[b.Tone] - gravity[a.Tone] })
 	return p, nil
 }
 
@@ -145,11 +151,14 @@ func (s *selection) emptiness(page link.Page, tally *loaded) *views.Empty {
 	case len(s.offered) == 0:
 		return s.noData()
 	case len(s.ofModel()) == 0:
-		empty.Text = fmt.Sprintf("There are no results for the model %q (g_model).", s.Query.Model)
+		empty.Text = fmt.Sprintf("There are no %s for the model %q (g_model).", choose(s.ofEvals, "evals", "curves"), s.Query.Model)
 		offer("Show a model that has results", func(q *link.Query) { q.Model = "" })
 	case len(s.tracks) == 0:
 		empty.Text = fmt.Sprintf("%s has no results in %s (i_prec).", s.modelName(), strings.ToUpper(strings.Join(s.q.Precisions, " or ")))
 		offer("Show "+strings.ToUpper(strings.Join(distinct(s.ofScenario, precisionOf), " and ")), func(q *link.Query) { q.Precisions = distinct(s.ofScenario, precisionOf) })
+	case len(tally.curves) > 0 && page == link.Compare:
+		empty.Text = "None of the chosen sides has a curve here."
+		offer("Show the overview", func(q *link.Query) { *q = link.Query{} })
 	case len(tally.curves) > 0:
 		empty.Text = "No point here has a value on both of these axes."
 		offer("Show throughput against interactivity", func(q *link.Query) { q.Metric, q.XMode, q.XMetric, q.Stat = "", "", "", "" })

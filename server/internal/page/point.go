@@ -131,7 +131,7 @@ func (v *pointPage) accounting() views.Section {
 	}
 	for name, value := range m.All() {
 		if strings.HasSuffix(name, "hit_rate") {
-			facts = append(facts, views.Fact{Name: capital(strings.NewReplacer("_", " ", "gpu", "GPU", "cpu", "CPU").Replace(name)), Value: fmt.Sprintf("%.1f%%", 100*value)})
+			facts = append(facts, views.Fact{Name: capital(strings.NewReplacer("_", " ", "gpu", "GPU", "cpu", "CPU").Replace(strings.Replace(name, "server_cache_", "server_", 1))), Value: fmt.Sprintf("%.1f%%", 100*value)})
 		}
 	}
 	return choose(len(facts) == 0, views.Section{}, views.Section{ID: "requests", Title: "Requests and cache", Facts: facts})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store"
@@ -219,7 +220,7 @@ func (v *runPage) jobTable(jobs []result.Job) *views.Table {
 		}},
 		column[result.Job]{label: "Job, on GitHub", cell: func(j result.Job) views.Cell { return views.Cell{Text: j.Name, Href: j.URL, Wrap: true} }},
 		textColumn("", "Took", func(j result.Job) string {
-			return choose(j.EndedAt.IsZero() || j.StartedAt.IsZero(), "–", age(j.EndedAt.Sub(j.StartedAt)))
+			return choose(j.EndedAt.IsZero() || j.StartedAt.IsZero(), "–", j.EndedAt.Sub(j.StartedAt).Round(time.Second).String())
 		}),
 		column[result.Job]{label: "Log", cell: func(j result.Job) views.Cell {
 			return choose(j.Failed(), views.Cell{Text: "Show the error", Href: fmt.Sprint(v.run.Path(), "/jobs/", j.ID)}, views.Cell{})

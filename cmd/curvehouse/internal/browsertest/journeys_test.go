@@ -244,3 +244,21 @@ func TestFormsAndTablesWorkWithoutJavaScript(t *testing.T) {
 		t.Error("scripts ran")
 	}
 }
+
+func TestATypedDateWaitsAndABadValueKeepsThePage(t *testing.T) {
+	p := newTab(t).open("/historical?i_dstart=2020-07-15&i_dend=2099-12-20")
+	eval[bool](p, `{ i_dstart.focus() }`)
+	p.do(chromedp.KeyEvent("1115"))
+	if search := eval[string](p, "location.search"); !strings.Contains(search, "i_dstart=2020-07-15") {
+		t.Errorf("typing led to %s", search)
+	}
+	eval[bool](p, `{ i_dstart.blur() }`)
+	p.until(`location.search.includes("i_dstart=2020-11-15") && ` + settled)
+
+	p.choose("target", "fast")
+	p.until(`document.getElementById("refusal")`)
+	p.wantText("#refusal", "target")
+	if eval[string](p, "target.value") != "fast" || !eval[bool](p, `!!document.querySelector("#chart[data-ready]")`) {
+		t.Error("the form or the chart is gone")
+	}
+}
