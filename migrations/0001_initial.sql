@@ -1,22 +1,23 @@
 -- +goose Up
 
--- Small named values: the journal position, the catalog in force, the work queue.
-CREATE TABLE notes (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
+-- No table that loses rows has a key or an index. With one, DuckDB 1.5 can end
+-- the process or drop live rows after a commit fails, and can miss rows after a crash.
 
--- summary, detail and ledger are JSON. id is unique, but no key: DuckDB ends the
--- process when a commit that deletes and inserts one key meets a full disk.
+-- Small named values: the journal position, the catalog in force, the work queue.
+CREATE TABLE notes (key VARCHAR NOT NULL, value VARCHAR NOT NULL);
+
+-- One row for each run. summary, detail and ledger are JSON.
 CREATE TABLE run_records (id VARCHAR NOT NULL, summary VARCHAR NOT NULL, detail VARCHAR NOT NULL, ledger VARCHAR NOT NULL);
-CREATE INDEX run_records_by_id ON run_records (id);
 
 -- Pages read packs: all the rows of one run on one track, as one value. A curve
 -- then costs a few index look-ups, however large the tables below have grown.
+-- A replaced pack stays until a rebuild, so a request that began before the change can finish.
 CREATE TABLE packs (id BIGINT PRIMARY KEY, data BLOB NOT NULL USING COMPRESSION uncompressed);
 
--- track and lines are JSON. A replaced pack is retired and deleted later, so
--- that a request which began before the change can finish.
+-- The packs in use. track and lines are JSON.
 CREATE TABLE pack_index (
     pack BIGINT NOT NULL, run_id VARCHAR NOT NULL, holds_evals BOOLEAN NOT NULL,
-    track VARCHAR NOT NULL, lines VARCHAR NOT NULL, eval_slots VARCHAR NOT NULL, retired_at TIMESTAMP
+    track VARCHAR NOT NULL, lines VARCHAR NOT NULL, eval_slots VARCHAR NOT NULL
 );
 
 -- The names that go with metric_values, once for each shape of row.

@@ -185,7 +185,7 @@ func loadPackRefs(ctx context.Context, db *sql.DB) (map[string][]packRef, error)
 	var evals bool
 	var track, lines, slots, members string
 	err := eachRow(ctx, db, `SELECT holds_evals, track, lines, eval_slots, string_agg(run_id || ' ' || pack, ' ')
-		FROM pack_index WHERE retired_at IS NULL GROUP BY ALL`, []any{&evals, &track, &lines, &slots, &members}, func() error {
+		FROM pack_index GROUP BY ALL`, []any{&evals, &track, &lines, &slots, &members}, func() error {
 		ref := packRef{shelf: &shelf{evals: evals}, slots: slots}
 		if err := errors.Join(json.Unmarshal([]byte(track), &ref.shelf.TrackKey), json.Unmarshal([]byte(lines), &ref.lines)); err != nil {
 			return err

@@ -14,10 +14,8 @@ const (
 
 func (tx *transaction) putNotes(notes map[string]string) {
 	for key, value := range notes {
-		if value == "" {
-			tx.exec("DELETE FROM notes WHERE key = ?", key)
-		} else {
-			tx.exec("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, value)
+		if tx.exec("DELETE FROM notes WHERE key = ?", key); value != "" {
+			tx.exec("INSERT INTO notes VALUES (?, ?)", key, value)
 		}
 	}
 }

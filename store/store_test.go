@@ -112,6 +112,20 @@ func TestOldViewsStayWholeAndReopeningGivesTheLast(t *testing.T) {
 	rt.Same(t, []string{"4/1"}, chart(t, reopened.View()))
 }
 
+func TestARewrittenRunStoresOnlyItsChangedPacks(t *testing.T) {
+	s := fresh(t, sweep("1", 1, result.Official, 1, 4, 8))
+	count := func() (packs int) {
+		rt.OK(t, s.readOne(t.Context(), "SELECT count(*) FROM packs", &packs))
+		return packs
+	}
+	before := count()
+	apply(t, s, sweep("1", 1, result.Official, 1, 4, 8))
+	rt.Same(t, before, count())
+	apply(t, s, sweep("1", 1, result.Official, 1, 4, 8, 16))
+	rt.Same(t, []string{"1/4", "1/8", "1/16"}, chart(t, s.View()))
+	rt.OK(t, s.CheckTables(t.Context()))
+}
+
 func TestAPathThatDuckDBWouldCutIsRefused(t *testing.T) {
 	_, err := Open(t.Context(), filepath.Join(t.TempDir(), "why?", FileName))
 	rt.Same(t, true, strings.Contains(fmt.Sprint(err), "question mark"))

@@ -10,15 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
-
-// retiredPackLife outlasts any request that could still hold an older View.
-const retiredPackLife = time.Hour
 
 // Change is everything that one transaction writes.
 type Change struct {
@@ -60,6 +56,10 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	reusable, err := s.View().packsOf(ctx, change.Runs)
+	if err != nil {
+		return err
+	}
 	next := s.View().edit(change)
 	rows := tableRows{}
 	var replaced, emptied []string
@@ -81,7 +81,7 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 			next.restate(run)
 		} else {
 			w.Results.Describe(run)
-			next.put(run, s.packUp(run.ID, w.Results, rows))
+			next.put(run, s.packUp(run.ID, w.Results, reusable, rows))
 		}
 		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
 	}
@@ -91,7 +91,7 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		notes[catalogNote] = mustJSON(change.Catalog)
 	}
 	maps.Copy(notes, change.Notes)
-	err := s.transact(ctx, func(tx *transaction) {
+	err = s.transact(ctx, func(tx *transaction) {
 		tx.deleteRuns(replaced, emptied)
 		for table, values := range rows {
 			tx.appendRows(table, values)
@@ -132,12 +132,9 @@ func (tx *transaction) deleteRuns(records, rows []string) {
 	if len(rows) == 0 {
 		return
 	}
-	ofRuns, now := " WHERE run_id IN ("+quoteAll(rows)+")", time.Now().UTC()
-	tx.exec("DELETE FROM point_records" + ofRuns)
-	tx.exec("DELETE FROM eval_records" + ofRuns)
-	tx.exec("DELETE FROM packs WHERE id IN (SELECT pack FROM pack_index WHERE retired_at < ?)", now.Add(-retiredPackLife))
-	tx.exec("DELETE FROM pack_index WHERE retired_at < ?", now.Add(-retiredPackLife))
-	tx.exec("UPDATE pack_index SET retired_at = ?"+ofRuns+" AND retired_at IS NULL", now)
+	for _, table := range []string{"point_records", "eval_records", "pack_index"} {
+		tx.exec("DELETE FROM " + table + " WHERE run_id IN (" + quoteAll(rows) + ")")
+	}
 }
 
 // Describe fills in the counts and names of a run that has these results.
@@ -178,17 +175,41 @@ func (r *Results) packs() map[shelf]*pack {
 	return packs
 }
 
+// packsOf gives the IDs, by content, of the packs that some runs are about to
+// replace. A run in progress is written again and again, mostly unchanged.
+func (v *View) packsOf(ctx context.Context, writes []RunWrite) (map[string]int64, error) {
+	var ids []int64
+	for _, w := range writes {
+		for _, ref := range v.runs[w.Run.ID].packs {
+			if w.Results != nil {
+				ids = append(ids, ref.id)
+			}
+		}
+	}
+	packs, err := v.store.readPacks(ctx, ids)
+	byContent := make(map[string]int64, len(packs))
+	for id, p := range packs {
+		byContent[string(p.encode())] = id
+	}
+	return byContent, err
+}
+
 // packUp gives a run's packs their IDs and adds their rows to the tables.
-func (s *Store) packUp(runID string, results *Results, rows tableRows) []packRef {
+func (s *Store) packUp(runID string, results *Results, reusable map[string]int64, rows tableRows) []packRef {
 	packs := results.packs()
 	var refs []packRef
 	for _, at := range slices.SortedFunc(maps.Keys(packs), shelf.compare) {
 		p := packs[at]
-		s.nextPack++
-		ref := p.ref(at, s.nextPack)
+		data := p.encode()
+		id, stored := reusable[string(data)]
+		if !stored {
+			s.nextPack++
+			id = s.nextPack
+			rows.add("packs", id, data)
+		}
+		ref := p.ref(at, id)
 		refs = append(refs, ref)
-		rows.add("packs", ref.id, p.encode())
-		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), ref.slots, nil)
+		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), ref.slots)
 		table := "point_records"
 		if at.evals {
 			table = "eval_records"

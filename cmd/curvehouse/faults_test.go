@@ -5,12 +5,15 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/archive/archivetest"
+	"github.com/curvehouse/curvehouse/store"
 )
 
 // stillServes checks that run 100 is on the pages, also one that no cache holds.
@@ -75,6 +78,25 @@ func TestAFullDiskUnderAChangeToAStoredRun(t *testing.T) {
 	eventually(t, "the archived change lands", func() bool { return w.runs()["200"].State == "staged" })
 	w.ok("verify")
 	p.signal(syscall.SIGKILL)
+	w.ok("verify")
+}
+
+func TestAFailedCommitThenCleanStopsLoseNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	p, s := w.startServer()
+	w.gh.AddRun(sweep(100, 1))
+	w.ok("publish", "100")
+	point := decode[[]struct{ ID string }](t, s.get("/api/v1/runs/100/points"))[0].ID
+	log, err := os.Stat(filepath.Join(w.data(), store.FileName+".wal"))
+	must(t, err)
+	p.limitFiles(uint64(log.Size()) + 100)
+	contains(t, w.fails("retract", "100", "--point", point, "--reason", "noisy"), "is archived")
+	p.limitFiles(math.MaxUint64)
+	p.stop()
+	for range 2 {
+		same(t, w.runs()["100"].Points, sweepPoints-1)
+	}
 	w.ok("verify")
 }
 

@@ -121,3 +121,17 @@ func TestKillsLoseNothing(t *testing.T) {
 	}
 	t.Logf("seed %d: %d kills, %d rounds left to finish, %d changes acknowledged of %d asked", seed, kills, late, len(o.promised), o.lastID)
 }
+
+func TestACrashThenACleanStopLosesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	p, _ := w.startServer()
+	w.gh.AddRun(sweep(100, 1))
+	w.ok("publish", "100")
+	p.signal(syscall.SIGKILL)
+	w.ok("runs") // it replays the log and writes a checkpoint, having looked nothing up
+	_, s := w.startServer()
+	s.stillServes(1)
+	contains(t, w.ok("ingest", "100"), "100 official")
+	w.ok("verify")
+}
