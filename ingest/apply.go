@@ -75,8 +75,8 @@ func (in *Ingester) apply(ctx context.Context, entries []entry, held *blobs) err
 		} else {
 			w, err = in.materialise(ctx, held, names, id, l)
 		}
-		if in.opts.SkipDamaged && (errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist)) {
-			lost := result.Run{ID: id, Incomplete: true, Problems: []string{fmt.Sprintf("Its results are left out: %v.", err)}}
+		if known := view.Run(id); (in.opts.SkipDamaged || known != nil && known.Damaged) && (errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist)) {
+			lost := result.Run{ID: id, Damaged: true, Problems: []string{fmt.Sprintf("Its results are left out: %v.", err)}}
 			w, err = store.RunWrite{Run: lost, Results: &store.Results{}}, nil
 		}
 		ledgers[id].stamp(&w.Run, &w.Detail)

@@ -20,10 +20,11 @@ type arrival struct {
 	redate, relabel bool
 	// withdrawn is set for an export's rows of a retracted run, which stay unofficial.
 	withdrawn bool
-	// share is set by a mirror, whose rows replace the earlier ones of that
-	// share. dropped then counts those that the source no longer has.
+	// share is set by a mirror, and lacking then counts the earlier rows of that
+	// share which its source does not have. They are dropped only if it gave them.
 	share   *artifact.Share
-	dropped int
+	lacking int
+	drops   bool
 }
 
 func unseen(fresh, known []result.Artifact) []result.Artifact {
@@ -56,11 +57,14 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 		}
 		files = append(files, file)
 	}
-	for i := range m.Extracts {
-		if a.share != nil {
-			if files[i].Data, a.dropped, err = a.share.Remaining(files[i].Data, files[len(files)-1].Data); err != nil {
-				return fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
-			}
+	a.drops = a.share != nil && m.Run.Origin == result.FromMirror && m.Run.Credit == a.Run.Credit && len(m.Originals) == 0
+	for i := 0; a.share != nil && i < len(m.Extracts); i++ {
+		remaining, lacking, err := a.share.Remaining(files[i].Data, files[len(files)-1].Data)
+		if err != nil {
+			return fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+		}
+		if a.lacking += lacking; a.drops {
+			files[i].Data = remaining
 		}
 	}
 	merged, _, err := artifact.SplitPublished(files, nil)
@@ -97,7 +101,7 @@ func (a *arrival) into(m *manifest) {
 			run.Title = a.Run.Title
 		}
 	default:
-		if a.Run.Attempt > run.Attempt || a.share != nil && a.Run.Attempt > 0 {
+		if a.Run.Attempt > run.Attempt || a.drops && a.Run.Attempt > 0 {
 			run.Attempt = a.Run.Attempt
 		}
 		run.AppendOnly, run.EvalsOnly = run.AppendOnly || a.Run.AppendOnly, run.EvalsOnly || a.Run.EvalsOnly

@@ -123,7 +123,7 @@ func (in *Ingester) firstOf(ctx context.Context, run *result.Run, what string, w
 	if err != nil {
 		return err
 	}
-	err = refuse(store.ErrNotFound, "no %[2]s of run %[1]s is held here or listed on GitHub", run.ID, what)
+	err = refuse(store.ErrNotFound, "run %s has no %s in its known artifacts", run.ID, what)
 	for _, candidate := range choose(detail.Artifacts) {
 		var file artifact.File
 		if file, err = in.Artifact(ctx, run, candidate, who); errors.Is(err, github.ErrExpired) {

@@ -29,8 +29,10 @@ type download struct {
 	// charge may refuse to spend so many bytes. It may be nil.
 	charge func(bytes int64) error
 	held   *blobs
-	// asOf, when set, is a moment whose results are needed beside the newest.
+	// asOf, when set, is a moment whose results are needed beside the newest, and
+	// then is the attempt of that moment.
 	asOf time.Time
+	then int
 
 	run github.Run
 	manifest
@@ -104,6 +106,9 @@ func (d *download) fetch(ctx context.Context) error {
 	d.progress.step(0, 0, "Listing the jobs and artifacts of run %s", id)
 	if err := d.list(ctx, id, old); err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
+	}
+	if !d.asOf.IsZero() {
+		d.then = d.attemptBefore(d.asOf)
 	}
 	if err := d.results(ctx); err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
@@ -187,7 +192,7 @@ func (d *download) results(ctx context.Context) error {
 		archived[artifact.Classify(a.Name)] = archived[artifact.Classify(a.Name)] || a.SHA256 != ""
 	}
 	usable := func(a result.Artifact) bool {
-		return (a.SHA256 != "" || !a.Expired && !d.tried[a.ID]) && (d.asOf.IsZero() || !a.CreatedAt.After(d.asOf))
+		return (a.SHA256 != "" || !a.Expired && !d.tried[a.ID]) && (d.then == 0 || a.Attempt <= d.then)
 	}
 	wanted := func(a result.Artifact) bool {
 		kind := artifact.Classify(a.Name)
@@ -206,8 +211,8 @@ func (d *download) results(ctx context.Context) error {
 	}
 	damaged := len(out.Unreadable) > 0
 	d.reuse, d.rowless = out.Reuse, out.Rows.Read == 0 && !damaged
-	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || len(out.Points) == 0 || d.omitsJobs(out)
-	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || out.EvalConflicts || len(out.Evals) == 0
+	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || d.omitsJobs(out, artifact.JobResult, artifact.Aggregate) || len(out.Points) == 0
+	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || out.EvalConflicts || d.omitsJobs(out, artifact.EvalJob, artifact.EvalAggregate) || len(out.Evals) == 0
 	for i, a := range d.Artifacts {
 		// Without a digest, unreadable bytes may have been damaged on the way.
 		if a.ID != 0 && a.SHA256 != d.digests[a.ID] && !a.Expired && !d.tried[a.ID] && slices.ContainsFunc(out.Unreadable, func(p string) bool { return strings.Contains(p, a.Name) }) {
@@ -223,21 +228,37 @@ func (d *download) results(ctx context.Context) error {
 	return nil
 }
 
-// omitsJobs reports whether fewer rows were read than jobs uploaded results, in
-// which case an aggregate has left some out.
-func (d *download) omitsJobs(out artifact.Output) bool {
-	jobs, rows := map[string]bool{}, len(out.Points)
+// omitsJobs reports whether more jobs uploaded results than the aggregates have
+// rows, in which case those have left some out. Of one name, the fullest counts.
+func (d *download) omitsJobs(out artifact.Output, job, aggregate artifact.Kind) bool {
+	read := map[result.Source]bool{}
+	for i := range out.Points {
+		read[out.Points[i].Source] = true
+	}
+	for i := range out.Evals {
+		read[out.Evals[i].Source] = true
+	}
+	for _, row := range out.Skipped {
+		read[row.Source] = true
+	}
+	rows, fullest := map[result.Source]int{}, map[string]int{}
+	for source := range read {
+		if artifact.Classify(source.Artifact) == aggregate {
+			upload := result.Source{SHA256: source.SHA256, Attempt: source.Attempt}
+			rows[upload]++
+			fullest[source.Artifact] = max(fullest[source.Artifact], rows[upload])
+		}
+	}
+	spare, jobs := 0, map[string]bool{}
+	for _, n := range fullest {
+		spare += n
+	}
 	for _, a := range d.Artifacts {
-		if artifact.Classify(a.Name) == artifact.JobResult {
+		if artifact.Classify(a.Name) == job {
 			jobs[a.Name] = true
 		}
 	}
-	for _, row := range out.Skipped {
-		if kind := artifact.Classify(row.Source.Artifact); kind == artifact.Aggregate || kind == artifact.JobResult {
-			rows++
-		}
-	}
-	return rows < len(jobs)
+	return spare < len(jobs)
 }
 
 // ranBenchmarks reports whether the run has, or may have had, results of its own.

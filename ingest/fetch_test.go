@@ -115,6 +115,13 @@ func TestAnAggregateThatOmitsJobsLosesNoPoint(t *testing.T) {
 	})
 	w.sync()
 	w.wantChart("1/4 1/8 1/16")
+
+	passing, failing := standin.EvalRow(4, 0.96), standin.EvalRow(8, 0.62)
+	w.gh.AddRun(standin.Run{ID: 2, Artifacts: append(standin.JobResults(rows(4, 8, 16)...), standin.Results(rows(4, 8)...),
+		standin.EvalFiles(passing), standin.EvalFiles(failing), standin.EvalResults(passing))})
+	w.gh.Rerun(2, func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.Results(rows(8, 4)...)) })
+	run := w.ingest("2")
+	rt.Same(t, []int{3, 2}, []int{run.Points, run.Evals})
 }
 
 func TestAReviewWarnsOfResultsThatAreNotThere(t *testing.T) {

@@ -38,21 +38,31 @@ func (m *manifest) files() []result.Artifact {
 	return slices.Concat(m.Artifacts, m.Extracts, m.Originals)
 }
 
-// rewind drops the attempts that started after a moment. It changes nothing,
-// and reports false, if there is no moment or no result from before it is archived.
-func (m *manifest) rewind(to time.Time) bool {
-	earlier := slices.DeleteFunc(slices.Clone(m.Artifacts), func(a result.Artifact) bool { return a.CreatedAt.After(to) })
-	if to.IsZero() || !slices.ContainsFunc(earlier, func(a result.Artifact) bool { return a.SHA256 != "" && holdsResults(a.Name) }) {
-		return false
+// attemptBefore gives the last attempt that is known to have started by a moment, or 0.
+func (m *manifest) attemptBefore(moment time.Time) (attempt int) {
+	for _, job := range m.Jobs {
+		if !job.StartedAt.IsZero() && !job.StartedAt.After(moment) {
+			attempt = max(attempt, job.Attempt)
+		}
 	}
+	for _, a := range m.Artifacts {
+		if a.ID != 0 && !a.CreatedAt.After(moment) {
+			attempt = max(attempt, a.Attempt)
+		}
+	}
+	return attempt
+}
+
+// rewind drops what came after an attempt.
+func (m *manifest) rewind(attempt int) {
 	run := &m.Run
-	run.Attempt = slices.MaxFunc(earlier, func(a, b result.Artifact) int { return a.Attempt - b.Attempt }).Attempt
-	m.Artifacts, m.Jobs = earlier, slices.DeleteFunc(slices.Clone(m.Jobs), func(j result.Job) bool { return j.Attempt > run.Attempt })
+	run.Attempt = attempt
+	m.Artifacts = slices.DeleteFunc(slices.Clone(m.Artifacts), func(a result.Artifact) bool { return a.Attempt > attempt })
+	m.Jobs = slices.DeleteFunc(slices.Clone(m.Jobs), func(j result.Job) bool { return j.Attempt > attempt })
 	// GitHub describes only the newest attempt.
 	if run.Status, run.Conclusion = "completed", "success"; failedJobs(m.Jobs) > 0 {
 		run.Conclusion = "failure"
 	}
-	return true
 }
 
 // withArchived gives fresh, with the hashes that old knows and those of old's

@@ -150,19 +150,24 @@ func (m *mirror) findMissing(unread []string) {
 			model := m.displayName(track.Model)
 			if slices.Contains(unread, model) || m.listed[modelPart+model][run.ID] {
 				found = true
-			} else if !slices.Contains(lacking, model) {
-				lacking = append(lacking, model)
+			} else if !slices.Contains(lacking, model+" points") {
+				lacking = append(lacking, model+" points")
 			}
 		}
-		switch evals, known := m.listed[evalsPart]; {
+		evals, known := m.listed[evalsPart]
+		lacksEvals := known && run.Evals > 0 && !evals[run.ID]
+		if lacksEvals {
+			lacking = append(lacking, "evals")
+		}
+		switch {
 		case run.EvalsOnly || run.Points == 0:
-			if known && run.Evals > 0 && !evals[run.ID] {
+			if lacksEvals {
 				m.Missing = append(m.Missing, run.ID)
 			}
 		case !found:
 			m.Missing = append(m.Missing, run.ID)
 		case len(lacking) > 0:
-			m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source has run %s without its points of %s, which still stand here.", run.ID, strings.Join(lacking, " and ")))
+			m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source has run %s without its %s, which still stand here.", run.ID, strings.Join(lacking, " and ")))
 		}
 	}
 }
@@ -189,8 +194,10 @@ func (m *mirror) part(ctx context.Context, name, signature string, gather func()
 			if note.Runs = append(note.Runs, a.Run.ID); before.Run(a.Run.ID) != m.in.View().Run(a.Run.ID) {
 				m.changed[a.Run.ID] = true
 			}
-			if a.dropped > 0 {
-				m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source has withdrawn %s of run %s, and so has the mirror.", review.Plural(a.dropped, "row"), a.Run.ID))
+			if rows := review.Plural(a.lacking, "row"); a.lacking > 0 && a.drops {
+				m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source has withdrawn %s of run %s, and so has the mirror.", rows, a.Run.ID))
+			} else if a.lacking > 0 {
+				m.Withdrawn = append(m.Withdrawn, fmt.Sprintf("The source lacks %s of run %s. Nothing was dropped, as the run came from elsewhere too.", rows, a.Run.ID))
 			}
 		}
 		if err := m.in.opts.Store.PutNotes(ctx, map[string]string{key: string(toJSON(note))}); err != nil {
@@ -232,7 +239,9 @@ func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, history)
+			if files = append(files, history); dashboard.Empty(history.Data) {
+				share.Doubted = append(share.Doubted, result.Scenario{ISL: offer.ISL, OSL: offer.OSL})
+			}
 		}
 		// History rows may lack the image, without which a chain would break here.
 		for _, id := range dashboard.Chains(latest.Data).Members {

@@ -128,6 +128,26 @@ func TestAMirrorFollowsTheSourcesCorrections(t *testing.T) {
 	w.wantVerified()
 }
 
+func TestAMirrorDropsOnlyWhatItsSourceGaveAndWithdrew(t *testing.T) {
+	w := newWorld(t)
+	both := []fields{published(1, 5, 4, nil), published(1, 5, 8, fields{"isl": 1024})}
+	latest, hiccup := both, false
+	s := newSite(t, func(route string, r *http.Request) any {
+		history := both[:1]
+		if r.URL.Query().Get("isl") == "1024" {
+			history = map[bool][]fields{false: both[1:], true: {}}[hiccup]
+		}
+		return fields{"availability": both, "benchmarks": latest, "benchmarks/history": history}[route]
+	})
+	w.mirror(s)
+	latest, hiccup = both[:1], true
+	w.mirror(s)
+	w.wantChart("1/4 1/8")
+
+	wantText(t, fmt.Sprint(w.mirror(smallSite(t, &latest, &latest)).Withdrawn), "lacks 1 row of run 1. Nothing was dropped")
+	w.wantChart("1/4 1/8")
+}
+
 func TestAMirrorListsEveryKindOfWithdrawnRun(t *testing.T) {
 	w := newWorld(t)
 	latest := []fields{published(2, 5, 8, nil)}

@@ -23,7 +23,9 @@ type reusedSweep struct {
 	reuse
 	// source is nil when GitHub no longer has the run.
 	source *download
-	dating dating
+	// attempt is the one that was merged, or 0 for the newest.
+	attempt int
+	dating  dating
 }
 
 // findReusedSweep gives nil for an official run that ran its own benchmarks.
@@ -188,14 +190,20 @@ func (s *reusedSweep) load(ctx context.Context, merge *download) error {
 		return err
 	}
 	s.source = &download{in: in, run: run, progress: merge.progress, held: merge.held}
-	// Nobody has reviewed an attempt that started after the merge, unless it was staged.
-	if run.Attempt > 1 && run.StartedAt.After(merge.run.StartedAt) {
-		s.source.asOf = merge.run.StartedAt
+	if run.Attempt > 1 && run.StartedAt.After(merge.run.CreatedAt) {
+		s.source.asOf = merge.run.CreatedAt
 	}
 	if err := s.source.fetch(ctx); err != nil {
 		return err
 	}
-	if merged := s.source.manifest; !merged.Run.Finished() && !merged.rewind(s.source.asOf) {
+	// Nobody has reviewed an attempt that started after the merge. It is taken
+	// only if GitHub lists no results from before, and no bundle holds them.
+	if merge.reuse != nil && !s.source.asOf.IsZero() {
+		s.attempt = max(merge.reuse.Attempt, s.source.then)
+	} else if slices.ContainsFunc(s.source.Artifacts, func(a result.Artifact) bool { return a.Attempt <= s.source.then && holdsResults(a.Name) }) {
+		s.attempt = s.source.then
+	}
+	if s.attempt == 0 && run.Status != "completed" {
 		return refuse(ErrConflict, "run %s is being re-run", s.SourceID)
 	}
 	return errors.Join(s.source.faults...)
@@ -232,13 +240,15 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 			m.Artifacts = withArchived(m.Artifacts, merge.Artifacts) // the bundle holds the source's rows
 		}
 	})
-	if err == nil && s.source != nil && merged.rewind(s.source.asOf) {
-		if merge.reuse != nil {
+	switch {
+	case err != nil || s.attempt == 0:
+	case l.pinned() && l.Use.Attempt > s.attempt:
+		use = l.Use // a person has chosen that attempt
+	default:
+		if merged.rewind(s.attempt); merge.reuse != nil {
 			merged.Artifacts = withArchived(merged.Artifacts, merge.Artifacts)
 		}
-		if use = l.Use; l.State != result.Staged || use.Attempt <= merged.Run.Attempt {
-			use, err = c.archive(&merged)
-		}
+		use, err = c.archive(&merged)
 	}
 	o.Use, o.State, o.Dating = &use, result.Official, &s.dating
 	o.Decision, o.Reason = actPublish, "Merge run "+merge.Run.ID+" reuses this sweep."

@@ -101,6 +101,28 @@ func TestAMergePublishesNoAttemptThatStartedAfterIt(t *testing.T) {
 	}
 }
 
+func TestAnAttemptThatSpansItsMergeIsPublishedWhole(t *testing.T) {
+	w := newWorld(t)
+	jobs := standin.JobResults(rows(4, 8)...)
+	jobs[1].CreatedAt = daysAgo(2)
+	w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(5), Artifacts: jobs})
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(3)}})
+	w.rerun(1, row(16))
+	w.gh.Rerun(2, nil)
+	w.sync()
+	w.wantChart("1/4 1/8")
+}
+
+func TestAMergeKeepsTheAttemptThatAPersonPublished(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(3)}})
+	w.rerun(1, row(8))
+	w.do(w.Publish, Request{RunID: "1"})
+	w.sync()
+	w.wantChart("1/4 1/8")
+}
+
 func TestAMergeOfASweepThatIsBeingRerunIsNotLost(t *testing.T) {
 	w := newWorld(t)
 	w.addPR(1, 7, 5, 4)

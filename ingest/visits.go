@@ -72,6 +72,9 @@ func (f *Fetch) Await(ctx context.Context, check, news time.Duration) {
 	}
 }
 
+// HasNews reports whether GitHub is known to have more than was stored when the fetch began.
+func (f *Fetch) HasNews() bool { return f.news.Load() }
+
 // State gives the progress so far, whether the fetch has ended, and how.
 func (f *Fetch) State() (step Step, ended bool, err error) {
 	f.mu.Lock()

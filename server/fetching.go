@@ -2,13 +2,16 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/views"
 )
@@ -19,10 +22,15 @@ const (
 	dataWait = 30 * time.Second
 	// checkWait is shorter, as what is stored can answer while GitHub is slow.
 	checkWait = 2 * time.Second
+	// adminCheckWait is for the command line, whose review may gate a merge.
+	adminCheckWait = 10 * time.Second
 
 	refreshSoon    = 1
 	refreshRunning = 5
 )
+
+// StaleHeader says, query-escaped, that a run could not be checked for a newer attempt.
+const StaleHeader = "X-Curvehouse-Stale"
 
 // news is how things stand with the runs that a request names.
 type news struct {
@@ -31,8 +39,10 @@ type news struct {
 	// failures say why runs cannot be had, and missing are their IDs.
 	failures []error
 	missing  []string
-	// stale says why unfinished runs could not be refreshed.
-	stale []string
+	// stale says why runs could not be refreshed, and outdated is set if one of
+	// them is known to have a newer attempt.
+	stale    []string
+	outdated error
 	// refresh is the seconds after which the page may change.
 	refresh int
 	// version is the journal entry that the page was made from.
@@ -60,7 +70,11 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 			}
 		} else if fetches[i] != nil && wait == dataWait && run.State == result.Unofficial {
 			// A program will not ask again as a page does, and the run may have ended or been re-run.
-			fetches[i].Await(ctx, checkWait, dataWait)
+			check := checkWait
+			if callerOf(c).admin {
+				check = adminCheckWait
+			}
+			fetches[i].Await(ctx, check, dataWait)
 		}
 		var step ingest.Step
 		var err error
@@ -73,9 +87,8 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 			if s.replica != nil {
 				s.replica.nudge(id, s.opts.AdminToken)
 			}
-			if err != nil && !run.Finished() {
-				_, cause := s.explain(c, err)
-				n.stale = append(n.stale, "Run "+id+" is shown as it was last fetched: "+cause)
+			if fetches[i] != nil && run.State == result.Unofficial && (err != nil && !errors.Is(err, store.ErrNotFound) || !ended && wait == dataWait) {
+				s.noteStale(c, &n, run, fetches[i], err)
 			}
 			if !ended {
 				n.refresh = refreshSoon
@@ -92,6 +105,23 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 		}
 	}
 	return n
+}
+
+// noteStale tells of a run that could not be checked or refreshed in time. Only a
+// header says so unless more is known to exist, so that an outage changes no answer.
+func (s *Server) noteStale(c echo.Context, n *news, run *result.Run, fetch *ingest.Fetch, err error) {
+	cause := "GitHub has not answered yet"
+	if err != nil {
+		_, cause = s.explain(c, err)
+	}
+	notice := "Run " + run.ID + " is shown as it was last fetched: " + cause
+	c.Response().Header().Add(StaleHeader, url.QueryEscape(notice))
+	if !run.Finished() || fetch.HasNews() {
+		n.stale = append(n.stale, notice)
+	}
+	if fetch.HasNews() && !run.Incomplete {
+		n.outdated = echo.NewHTTPError(http.StatusServiceUnavailable, "run "+run.ID+" has a newer attempt, which could not be fetched: "+cause)
+	}
 }
 
 // blocking gives the error that stops a request. A bad run does so only if the

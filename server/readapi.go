@@ -71,7 +71,8 @@ func (s *Server) serveAPI(c echo.Context, route api.Route) error {
 			status, message := s.explain(c, err)
 			err = &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", n.missing[0], message)}
 		}
-		if err != nil {
+		// These answers have no place for a notice, and a gate must not pass on an old attempt.
+		if err = cmp.Or(err, n.outdated); err != nil {
 			return err
 		}
 	}

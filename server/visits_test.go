@@ -13,6 +13,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/server"
 )
 
 // opened gives a page once the runs that it names are fetched, which its JSON waits for.
@@ -174,10 +175,21 @@ func TestAProgramSeesARunsEndAndItsNextAttempt(t *testing.T) {
 	s.get("/api/v1/runs/1/review").says("eval_failed")
 
 	s.github.ClearFaults()
+	s.github.Fail("/actions/runs/1", http.StatusUnauthorized, 1)
+	ahead.Add(int64(time.Minute))
+	unchecked := s.get("/api/v1/runs/1/review").is(http.StatusOK).omits("last fetched")
+	same(t, "the header says so", strings.Contains(unchecked.Header().Get(server.StaleHeader), "token"), true)
+	s.github.Rerun(1, nil)
+	s.github.Fail("/runs/1/artifacts", http.StatusBadGateway, standin.Always)
+	ahead.Add(int64(time.Minute))
+	s.get("/api/v1/runs/1/review").is(http.StatusServiceUnavailable).says("has a newer attempt")
+	s.get("/inference?unofficialRun=1&format=json").is(http.StatusOK).says("as it was last fetched")
+
+	s.github.ClearFaults()
 	running.ID = 2
 	s.github.AddRun(running)
 	s.data("/inference?unofficialRun=2")
 	s.github.Fail("/actions/runs/2", http.StatusUnauthorized, standin.Always)
-	ahead.Store(int64(3 * time.Minute))
+	ahead.Add(int64(time.Minute))
 	s.get("/inference?unofficialRun=2&format=json").is(http.StatusOK).says("as it was last fetched", "token")
 }

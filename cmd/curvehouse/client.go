@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"os/user"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ type client struct {
 	// site starts the links that commands print.
 	site string
 	// lastStep is when progress was last printed.
+	// told holds the notices that have been printed.
+	told     []string
 	lastStep time.Time
 }
 
@@ -135,6 +138,12 @@ func (c *client) send(ctx context.Context, method, path, contentType string, bod
 		c.site = cmp.Or(response.Header.Get(server.SiteHeader), c.site)
 	}
 	if response.StatusCode == http.StatusOK {
+		for _, escaped := range response.Header.Values(server.StaleHeader) {
+			if notice, _ := url.QueryUnescape(escaped); !slices.Contains(c.told, notice) { // a garbled one is blank
+				c.told = append(c.told, notice)
+				fmt.Fprintln(c.stderr, review.Printable(notice))
+			}
+		}
 		return response.Body, nil
 	}
 	defer response.Body.Close()

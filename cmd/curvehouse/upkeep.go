@@ -67,7 +67,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 			}
 			points := 0
 			for _, run := range runs {
-				if points += run.Points; run.Origin == "" && run.Incomplete {
+				if points += run.Points; run.Damaged {
 					fmt.Fprintf(a.stderr, "Run %s: %s\n", run.ID, review.Printable(run.Problems[0]))
 				}
 			}

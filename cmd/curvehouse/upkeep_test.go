@@ -54,6 +54,8 @@ func TestVerifyNamesADamagedFile(t *testing.T) {
 	w.ingest(official(200, 2))
 	contains(t, w.run("rebuild", "--skip-damaged").expect(t, 0).stderr, "Run 100: Its results are left out")
 	same(t, []int{w.runs()["100"].Points, w.runs()["200"].Points}, []int{0, sweepPoints})
+	w.ok("runs", "--catalog", tempFile(t, "catalog.json", []byte(`{"models": [{"key": "mine", "aliases": ["dsr2"]}]}`)))
+	w.ok("retract", "200", "--reason", "the rest still works")
 }
 
 func filesIn(t *testing.T, dir string) map[string]string {

@@ -232,6 +232,17 @@ type Share struct {
 	// Evals is all evals. Without it, the share is the points of Models.
 	Evals  bool
 	Models []string
+	// Doubted are scenarios of which the source offers rows and gave none.
+	Doubted []result.Scenario
+}
+
+func (s Share) holds(r record.Record) bool {
+	if s.Evals || isPublishedEval(r) {
+		return s.Evals && isPublishedEval(r)
+	}
+	isl, _ := r.Get("isl").Int()
+	osl, _ := r.Get("osl").Int()
+	return slices.Contains(s.Models, r.Get("model").Text()) && !slices.Contains(s.Doubted, result.Scenario{ISL: int(isl), OSL: int(osl)})
 }
 
 // Remaining drops from a run's earlier rows those of the share that its present
@@ -253,8 +264,7 @@ func (s Share) Remaining(earlier, present []byte) (rows []byte, withdrawn int, e
 		each(present, func(r record.Record, identity string) { attempts[identity] = max(attempts[identity], runOf(r).Attempt) }),
 		each(earlier, func(r record.Record, identity string) {
 			attempt, listed := attempts[identity]
-			inShare := isPublishedEval(r) == s.Evals && (s.Evals || slices.Contains(s.Models, r.Get("model").Text()))
-			if inShare && (!listed || attempt > 0 && attempt < runOf(r).Attempt) {
+			if s.holds(r) && (!listed || attempt > 0 && attempt < runOf(r).Attempt) {
 				withdrawn++
 			} else {
 				kept = append(kept, r.JSON())

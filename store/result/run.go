@@ -98,6 +98,8 @@ type Run struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Expired counts the result artifacts that GitHub deleted before they were archived.
 	Expired int `json:"expired,omitempty"`
+	// Damaged is set when the archive has lost the run's files.
+	Damaged bool `json:"damaged,omitempty"`
 
 	// The store fills these from the run's points and evals.
 	Points int `json:"points"`
@@ -125,8 +127,8 @@ func (r *Run) Partial() bool {
 }
 
 // LacksResults reports whether some of what the run measures is not here:
-// still to come, unreadable or expired.
-func (r *Run) LacksResults() bool { return r.Incomplete || r.Expired > 0 }
+// still to come, unreadable, expired or lost.
+func (r *Run) LacksResults() bool { return r.Incomplete || r.Expired > 0 || r.Damaged }
 
 // Empty reports whether the run has neither points nor evals.
 func (r *Run) Empty() bool { return r.Points+r.Evals == 0 }

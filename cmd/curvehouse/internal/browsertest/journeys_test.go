@@ -246,16 +246,16 @@ func TestFormsAndTablesWorkWithoutJavaScript(t *testing.T) {
 }
 
 func TestATypedDateWaitsAndABadValueKeepsThePage(t *testing.T) {
-	p := newTab(t).open("/historical?i_dstart=2020-07-15&i_dend=2099-12-20")
-	eval[bool](p, `{ i_dstart.focus() }`)
+	p := newTab(t, "status of 400").open("/historical?i_dstart=2020-07-15&i_dend=2099-12-20")
+	eval[bool](p, `(i_dstart.focus(), true)`)
 	p.do(chromedp.KeyEvent("1115"))
 	if search := eval[string](p, "location.search"); !strings.Contains(search, "i_dstart=2020-07-15") {
 		t.Errorf("typing led to %s", search)
 	}
-	eval[bool](p, `{ i_dstart.blur() }`)
+	eval[bool](p, `(i_dstart.blur(), true)`)
 	p.until(`location.search.includes("i_dstart=2020-11-15") && ` + settled)
 
-	p.choose("target", "fast")
+	eval[bool](p, `(target.value = "fast", target.dispatchEvent(new Event("change", {bubbles: true})))`)
 	p.until(`document.getElementById("refusal")`)
 	p.wantText("#refusal", "target")
 	if eval[string](p, "target.value") != "fast" || !eval[bool](p, `!!document.querySelector("#chart[data-ready]")`) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -72,7 +73,7 @@ type tab struct {
 	ctx context.Context
 }
 
-func newTab(t *testing.T) tab {
+func newTab(t *testing.T, provoked ...string) tab {
 	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
 	page := tab{t, ctx}
@@ -81,7 +82,7 @@ func newTab(t *testing.T) tab {
 	messages := chromedp.Console(ctx)
 	listening.Go(func() {
 		for message, err := range messages {
-			if err == nil {
+			if err == nil && !slices.ContainsFunc(provoked, func(text string) bool { return strings.Contains(fmt.Sprintf("%+v", message), text) }) {
 				t.Errorf("console: %+v", message)
 			}
 		}
