@@ -33,9 +33,9 @@ type client struct {
 	stderr      io.Writer
 	// site starts the links that commands print.
 	site string
-	// lastStep is when progress was last printed.
 	// told holds the notices that have been printed.
-	told     []string
+	told []string
+	// lastStep is when progress was last printed.
 	lastStep time.Time
 }
 

@@ -73,6 +73,7 @@ type tab struct {
 	ctx context.Context
 }
 
+// newTab fails the test on any console message but those that it provokes on purpose.
 func newTab(t *testing.T, provoked ...string) tab {
 	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
