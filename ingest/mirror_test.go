@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -230,5 +231,5 @@ func TestMirrorOfTheRealAPI(t *testing.T) {
 		rt.Same(t, s.URL, run.Credit)
 	}
 	rt.Same(t, []int{435 + 1462 - 230, 519}, []int{points, evals})
-	rt.Same(t, true, len(w.View().JobStats(func(*result.Run) bool { return true })) > 0)
+	rt.Same(t, true, len(slices.Collect(w.View().JobStats(func(*result.Run) bool { return true }))) > 0)
 }

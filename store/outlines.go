@@ -32,7 +32,7 @@ func (v *View) Outlines(ctx context.Context, runs []*result.Run, band float64) (
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, run := range runs {
 		group.Go(func() error {
-			key := v.reviewKey(run, settings)
+			key := v.outlineKey(run, band, settings)
 			if outlines[i], _ = v.store.outlines.GetIfPresent(key); outlines[i] != nil {
 				return nil
 			}
@@ -45,6 +45,19 @@ func (v *View) Outlines(ctx context.Context, runs []*result.Run, band float64) (
 		})
 	}
 	return outlines, group.Wait()
+}
+
+func (v *View) outlineKey(run *result.Run, band float64, settings string) [sha256.Size]byte {
+	type asked struct {
+		run  *result.Run
+		band float64
+	}
+	key, known := v.outlined.Load(asked{run, band})
+	if !known {
+		key = v.reviewKey(run, settings)
+		v.outlined.Store(asked{run, band}, key)
+	}
+	return key.([sha256.Size]byte)
 }
 
 func outline(r *review.Review) *Outline {

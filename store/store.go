@@ -84,7 +84,8 @@ func Open(ctx context.Context, path string) (*Store, error) {
 func (s *Store) connect(ctx context.Context) error {
 	// The path is attached, not given as a DSN, where % would be syntax.
 	// Small row groups keep a checkpoint from rewriting much that is old, and
-	// small blocks keep the read of one pack from loading many others.
+	// small blocks keep the read of one pack from loading many others. A file
+	// opens only with the block size that made it, so that must never change.
 	db, err := openDuckDB("memory_limit="+workingMemory+"&preserve_insertion_order=false",
 		"SET temp_directory = "+quote(s.path+".tmp"),
 		"ATTACH IF NOT EXISTS "+quote(s.path)+" AS warehouse (ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536)", "USE warehouse")

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -28,6 +29,9 @@ type View struct {
 	shelves map[shelf]*curve.Track
 	// unwritten holds, under negative IDs, the packs of a run that is only supposed.
 	unwritten map[int64]*pack
+
+	// outlined holds the key of each run's outline, which takes a walk through its tracks to work out.
+	outlined sync.Map
 
 	newestFirst        []*result.Run
 	tracks, evalTracks []*curve.Track
@@ -247,26 +251,31 @@ func (v *View) Eval(ctx context.Context, id int64) (curve.Eval, error) {
 
 // JobStats gives the job counts of the runs that pass a test, each with its
 // date. A mirrored day's counts cover our own runs of that day, and replace them.
-func (v *View) JobStats(keep func(*result.Run) bool) []result.JobStats {
-	var counts []result.JobStats
-	mirrored := map[string]*result.Run{}
-	for _, run := range v.newestFirst {
-		for _, count := range run.Stats {
-			if count.Date != "" && keep(run) && cmp.Or(mirrored[count.Date], run) == run {
-				counts, mirrored[count.Date] = append(counts, count), run
+func (v *View) JobStats(keep func(*result.Run) bool) iter.Seq[result.JobStats] {
+	return func(yield func(result.JobStats) bool) {
+		mirrored := map[string]*result.Run{}
+		for _, run := range v.newestFirst {
+			for _, count := range run.Stats {
+				if count.Date != "" && keep(run) && cmp.Or(mirrored[count.Date], run) == run {
+					if mirrored[count.Date] = run; !yield(count) {
+						return
+					}
+				}
+			}
+		}
+		for _, run := range v.newestFirst {
+			if !keep(run) || run.EvalsOnly || mirrored[run.Date] != nil && run.State == result.Official {
+				continue
+			}
+			for _, count := range run.Stats {
+				if count.Date == "" && count.Total > 0 {
+					if count.Date = run.Date; !yield(count) {
+						return
+					}
+				}
 			}
 		}
 	}
-	for _, run := range v.newestFirst {
-		for _, count := range run.Stats {
-			covered := mirrored[run.Date] != nil && run.State == result.Official
-			if count.Date == "" && count.Total > 0 && keep(run) && !run.EvalsOnly && !covered {
-				count.Date = run.Date
-				counts = append(counts, count)
-			}
-		}
-	}
-	return counts
 }
 
 // Detail gives a run's jobs, artifacts, skipped rows and decisions.

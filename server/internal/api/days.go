@@ -128,7 +128,7 @@ func workflowInfo(_ context.Context, r Request) (day, error) {
 }
 
 func reliability(_ context.Context, r Request) ([]result.JobStats, error) {
-	counts := append([]result.JobStats{}, r.View.JobStats(isOfficial)...)
+	counts := slices.AppendSeq([]result.JobStats{}, r.View.JobStats(isOfficial))
 	slices.SortStableFunc(counts, func(a, b result.JobStats) int { return cmp.Compare(b.Date, a.Date) })
 	return counts, nil
 }

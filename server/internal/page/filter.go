@@ -130,9 +130,13 @@ func axesOffered(curves []curve.Curve) map[string][]string {
 	offered := map[string][]string{}
 	var shapes []result.Metrics
 	for _, c := range curves {
+		var last []string
 		for _, p := range c.Points {
-			if !slices.ContainsFunc(shapes, func(m result.Metrics) bool { return slices.Equal(m.Names, p.Metrics.Names) }) && len(shapes) < 100 {
-				shapes = append(shapes, p.Metrics)
+			// Neighbours that have the same names share one slice of them.
+			if names := p.Metrics.Names; len(names) > 0 && (last == nil || &names[0] != &last[0]) {
+				if last = names; len(shapes) < 100 && !slices.ContainsFunc(shapes, func(m result.Metrics) bool { return slices.Equal(m.Names, names) }) {
+					shapes = append(shapes, p.Metrics)
+				}
 			}
 		}
 	}

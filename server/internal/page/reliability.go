@@ -73,8 +73,11 @@ func Reliability(ctx context.Context, r Request) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	all := distinct(r.View.JobStats(func(run *result.Run) bool { return run.State == result.Official }), func(j result.JobStats) string { return j.Hardware })
-	slices.SortFunc(all, s.compareHardware)
+	counted := map[string]bool{}
+	for count := range r.View.JobStats(func(run *result.Run) bool { return run.State == result.Official }) {
+		counted[count.Hardware] = true
+	}
+	all := slices.SortedFunc(maps.Keys(counted), s.compareHardware)
 	p.Form = makeForm(s.q, link.Reliability, slices.Concat([]views.Field{resetting("i_dstart i_dend", selectField("r_range", "Window",
 		pairs("last-3-days", "Last 3 days", "last-7-days", "Last 7 days", "last-month", "Last month", "last-3-months", "Last 3 months", "all-time", "All time")))},
 		rangeFields(), []views.Field{menu("Filters", checks("r_active", "Hardware", options(all, func(key string) string { return s.hardware(key).Label }))), s.runsMenu()})...)
@@ -95,7 +98,7 @@ func Reliability(ctx context.Context, r Request) (Output, error) {
 func (s *selection) jobRates(from, to string) []jobRate {
 	scope := curve.Scope{Staged: s.q.Staged}
 	sums, hidden := map[string]jobRate{}, map[string]bool{}
-	for _, count := range s.View.JobStats(func(run *result.Run) bool { return scope.Admits(run) || slices.Contains(s.named, run) }) {
+	for count := range s.View.JobStats(func(run *result.Run) bool { return scope.Admits(run) || slices.Contains(s.named, run) }) {
 		if count.Date < from || to != "" && count.Date > to {
 			continue
 		}
