@@ -38,9 +38,10 @@ generated: $(NODE)
 	@sums() { cksum views/* static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
 	diff <(echo "$$before") <(sums) || { echo "Generated files were out of date; commit the new ones."; exit 1; }
 
+# The banner has Chromium compile the bundle while it downloads, and not at the first chart.
 echarts: $(NODE)
 	cd static/tooling && node_modules/.bin/esbuild echarts.js --bundle --minify --format=esm --legal-comments=none \
-		--log-level=warning --define:process.env.NODE_ENV='"production"' --outfile=../vendor/echarts.js
+		--banner:js='//# allFunctionsCalledOnLoad' --log-level=warning --define:process.env.NODE_ENV='"production"' --outfile=../vendor/echarts.js
 	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
 
 bench: chromium

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"strings"
 
@@ -54,13 +55,34 @@ func ReadJSON(text string, limits Limits, wrappers ...string) (Table, error) {
 			rows = append(rows, item.raw)
 		}
 	}
-	return Table{Len: len(rows), Raw: rows, Rows: func(yield func(Record) bool) {
-		for _, raw := range rows {
-			if !yield(Parse(raw).Record()) {
-				return
+	return Table{Len: len(rows), Raw: rows, Rows: parsedAhead(rows)}, nil
+}
+
+// parsedAhead parses the next batch of rows on another core while the caller reads the last.
+func parsedAhead(rows []string) iter.Seq[Record] {
+	const batchSize = 32
+	start := func(at int) <-chan []Record {
+		parsed := make(chan []Record, 1)
+		go func() {
+			var batch []Record
+			for _, raw := range rows[min(at, len(rows)):min(at+batchSize, len(rows))] {
+				batch = append(batch, Parse(raw).Record())
+			}
+			parsed <- batch
+		}()
+		return parsed
+	}
+	return func(yield func(Record) bool) {
+		for at, next := 0, start(0); at < len(rows); at += batchSize {
+			batch := <-next
+			next = start(at + batchSize)
+			for _, r := range batch {
+				if !yield(r) {
+					return
+				}
 			}
 		}
-	}}, nil
+	}
 }
 
 func unwrap(raw string, wrappers []string) []string {
