@@ -178,14 +178,19 @@ func (c *change) revise(id string, l *ledger, edit func(*manifest)) (op, revisio
 		return op{}, revision{}, err
 	}
 	edit(m)
-	if hashOf(toJSON(m)) == l.Latest.SHA256 {
-		return op{RunID: id}, l.Latest, nil
+	latest, err := c.archive(m, l.Latest)
+	if latest == l.Latest {
+		return op{RunID: id}, latest, err
 	}
-	latest, err := c.archive(m)
 	return op{RunID: id, Latest: &latest}, latest, err
 }
 
-func (c *change) archive(m *manifest) (revision, error) {
-	sha, err := c.held.put(c.ctx, c.in.opts.Archive, toJSON(m))
+// archive stores a manifest, unless it is the known one.
+func (c *change) archive(m *manifest, known revision) (revision, error) {
+	data := toJSON(m)
+	if hashOf(data) == known.SHA256 {
+		return known, nil
+	}
+	sha, err := c.held.put(c.ctx, c.in.opts.Archive, data)
 	return revision{sha, m.Run.Attempt}, err
 }

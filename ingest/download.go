@@ -209,10 +209,11 @@ func (d *download) results(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	damaged := len(out.Unreadable) > 0
+	damaged, rows := len(out.Unreadable) > 0, rowsByKind(out)
 	d.reuse, d.rowless = out.Reuse, out.Rows.Read == 0 && !damaged
-	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || d.omitsJobs(out, artifact.JobResult, artifact.Aggregate) || len(out.Points) == 0
-	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || out.EvalConflicts || d.omitsJobs(out, artifact.EvalJob, artifact.EvalAggregate) || len(out.Evals) == 0
+	// An aggregate with fewer rows than there are jobs has left some out.
+	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || rows[artifact.Aggregate] < d.countJobs(artifact.JobResult) || len(out.Points) == 0
+	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || out.EvalConflicts || rows[artifact.EvalAggregate] < d.countJobs(artifact.EvalJob) || len(out.Evals) == 0
 	for i, a := range d.Artifacts {
 		// Without a digest, unreadable bytes may have been damaged on the way.
 		if a.ID != 0 && a.SHA256 != d.digests[a.ID] && !a.Expired && !d.tried[a.ID] && slices.ContainsFunc(out.Unreadable, func(p string) bool { return strings.Contains(p, a.Name) }) {
@@ -228,9 +229,9 @@ func (d *download) results(ctx context.Context) error {
 	return nil
 }
 
-// omitsJobs reports whether more jobs uploaded results than the aggregates have
-// rows, in which case those have left some out. Of one name, the fullest counts.
-func (d *download) omitsJobs(out artifact.Output, job, aggregate artifact.Kind) bool {
+// rowsByKind counts the rows read from each kind of artifact. Of several uploads
+// with one name, the fullest counts.
+func rowsByKind(out artifact.Output) map[artifact.Kind]int {
 	read := map[result.Source]bool{}
 	for i := range out.Points {
 		read[out.Points[i].Source] = true
@@ -243,22 +244,26 @@ func (d *download) omitsJobs(out artifact.Output, job, aggregate artifact.Kind) 
 	}
 	rows, fullest := map[result.Source]int{}, map[string]int{}
 	for source := range read {
-		if artifact.Classify(source.Artifact) == aggregate {
-			upload := result.Source{SHA256: source.SHA256, Attempt: source.Attempt}
-			rows[upload]++
-			fullest[source.Artifact] = max(fullest[source.Artifact], rows[upload])
-		}
+		upload := result.Source{SHA256: source.SHA256, Artifact: source.Artifact, Attempt: source.Attempt}
+		rows[upload]++
+		fullest[source.Artifact] = max(fullest[source.Artifact], rows[upload])
 	}
-	spare, jobs := 0, map[string]bool{}
-	for _, n := range fullest {
-		spare += n
+	byKind := map[artifact.Kind]int{}
+	for name, n := range fullest {
+		byKind[artifact.Classify(name)] += n
 	}
+	return byKind
+}
+
+// countJobs counts the jobs that uploaded an artifact of a kind.
+func (d *download) countJobs(kind artifact.Kind) int {
+	jobs := map[string]bool{}
 	for _, a := range d.Artifacts {
-		if artifact.Classify(a.Name) == job {
+		if artifact.Classify(a.Name) == kind {
 			jobs[a.Name] = true
 		}
 	}
-	return spare < len(jobs)
+	return len(jobs)
 }
 
 // ranBenchmarks reports whether the run has, or may have had, results of its own.

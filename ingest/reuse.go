@@ -248,7 +248,7 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 		if merged.rewind(s.attempt); merge.reuse != nil {
 			merged.Artifacts = withArchived(merged.Artifacts, merge.Artifacts)
 		}
-		use, err = c.archive(&merged)
+		use, err = c.archive(&merged, l.Use)
 	}
 	o.Use, o.State, o.Dating = &use, result.Official, &s.dating
 	o.Decision, o.Reason = actPublish, "Merge run "+merge.Run.ID+" reuses this sweep."

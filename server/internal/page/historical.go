@@ -229,7 +229,8 @@ func (v *historical) figure() *views.Figure {
 		s.Line, s.Marks = append(s.Line, [2]float64{x, mark.Y}), append(s.Marks, mark)
 	}
 	f.Series = keep(f.Series, func(s views.Series) bool { return len(s.Marks) > 0 })
-	if leaders := v.leaders(); len(keep(f.Series, func(s views.Series) bool { return !s.Hidden })) > crowdedHistory {
+	if len(keep(f.Series, func(s views.Series) bool { return !s.Hidden })) > crowdedHistory {
+		leaders := v.leaders()
 		for i := range f.Series {
 			f.Series[i].Faded = f.Series[i].Key != "" && !leaders[f.Series[i].ID]
 		}
