@@ -101,6 +101,16 @@ func TestPrivateSiteShowsNothingWithoutSignIn(t *testing.T) {
 	same(t, "the sign-in page names the repository", strings.Contains(private.get("/login").is(http.StatusOK).Body.String(), "InferenceX"), false)
 }
 
+func TestASessionEndsInTimeOrWithItsToken(t *testing.T) {
+	s := world(t)
+	cookieUntil := server.New(s.options).CookieUntil
+	current := cookieUntil(time.Now().Add(time.Hour))
+	s.get("/import", "Cookie", current).is(http.StatusOK)
+	s.get("/import", "Cookie", cookieUntil(time.Now().Add(-time.Second))).is(http.StatusSeeOther)
+	s.get("/import", "Cookie", strings.Replace(current, "=", "=9", 1)).is(http.StatusSeeOther)
+	s.with(func(o *server.Options) { o.AdminToken = "another" }).get("/import", "Cookie", current).is(http.StatusSeeOther)
+}
+
 func TestLocalSocketNeedsNoToken(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -16,15 +15,20 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-const (
-	// A page waits a moment for a fetch before it shows progress; data waits longer.
-	pageWait = 700 * time.Millisecond
-	dataWait = 30 * time.Second
-	// checkWait is shorter, as what is stored can answer while GitHub is slow.
-	checkWait = 2 * time.Second
-	// adminCheckWait is for the command line, whose review may gate a merge.
-	adminCheckWait = 10 * time.Second
+// waits bound how long a request waits for GitHub.
+type waits struct {
+	// A page waits a moment for a first fetch before it shows progress; data waits longer.
+	page, badge, data time.Duration
+	// check is short, as what is stored can answer while GitHub is slow.
+	check time.Duration
+	// adminCheck is for the command line, whose review may gate a merge.
+	adminCheck time.Duration
+}
 
+var defaultWaits = waits{page: 700 * time.Millisecond, badge: 3 * time.Second, data: 30 * time.Second, check: 2 * time.Second, adminCheck: 10 * time.Second}
+
+// The seconds after which a page asks again.
+const (
 	refreshSoon    = 1
 	refreshRunning = 5
 )
@@ -61,6 +65,7 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), wait)
 	defer cancel()
+	forProgram := wait == s.waits.data
 	for i, id := range ids {
 		run := s.opts.Store.View().Run(id)
 		if (run == nil || run.Origin == "") && fetches[i] != nil {
@@ -68,13 +73,13 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 			case <-fetches[i].Done():
 			case <-ctx.Done():
 			}
-		} else if fetches[i] != nil && wait == dataWait && run.State == result.Unofficial {
+		} else if fetches[i] != nil && forProgram && run.State == result.Unofficial {
 			// A program will not ask again as a page does, and the run may have ended or been re-run.
-			check := checkWait
+			check := s.waits.check
 			if callerOf(c).admin {
-				check = adminCheckWait
+				check = s.waits.adminCheck
 			}
-			fetches[i].Await(ctx, check, dataWait)
+			fetches[i].Await(ctx, check, wait)
 		}
 		var step ingest.Step
 		var err error
@@ -87,7 +92,7 @@ func (s *Server) fetchRuns(c echo.Context, ids []string, wait time.Duration) (n 
 			if s.replica != nil {
 				s.replica.nudge(id, s.opts.AdminToken)
 			}
-			if fetches[i] != nil && run.State == result.Unofficial && (err != nil && !errors.Is(err, store.ErrNotFound) || !ended && wait == dataWait) {
+			if fetches[i] != nil && run.State == result.Unofficial && (err != nil && !errors.Is(err, store.ErrNotFound) || !ended && forProgram) {
 				s.noteStale(c, &n, run, fetches[i], err)
 			}
 			if !ended {
@@ -132,7 +137,7 @@ func (n news) blocking(c echo.Context, needed bool) error {
 	}
 	if len(n.pending) > 0 && wantsJSON(c) {
 		c.Response().Header().Set("Retry-After", "5")
-		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the run is still being fetched after %v; ask again", dataWait))
+		return echo.NewHTTPError(http.StatusServiceUnavailable, "the run is still being fetched; ask again")
 	}
 	return nil
 }

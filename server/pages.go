@@ -103,9 +103,9 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 	if call.run != "" {
 		named = link.Query{Runs: []string{call.run}, Baseline: q.Baseline}.NamedRuns()
 	}
-	wait := pageWait
+	wait := s.waits.page
 	if q.Format != "" {
-		wait = dataWait
+		wait = s.waits.data
 	}
 	n := s.fetchRuns(c, named, wait)
 	if at := slices.IndexFunc(n.failures, s.needsWriter); at >= 0 {
@@ -205,7 +205,7 @@ func (s *Server) frame(c echo.Context, out page.Output, n news) views.Frame {
 }
 
 func (s *Server) badge(c echo.Context, id string) error {
-	n := s.fetchRuns(c, []string{id}, 3*time.Second)
+	n := s.fetchRuns(c, []string{id}, s.waits.badge)
 	if err := n.blocking(c, true); err != nil {
 		return err
 	}

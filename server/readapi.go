@@ -66,7 +66,7 @@ func (s *Server) serveAPI(c echo.Context, route api.Route) error {
 		if err != nil {
 			return err
 		}
-		n := s.fetchRuns(c, ids, dataWait)
+		n := s.fetchRuns(c, ids, s.waits.data)
 		if err = n.blocking(c, true); len(n.missing) > 0 && route.Params == "runId" && !s.needsWriter(err) {
 			status, message := s.explain(c, err)
 			err = &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", n.missing[0], message)}

@@ -55,12 +55,13 @@ type Server struct {
 	uploads uploads
 	replica *replica
 	metrics *metrics
+	waits   waits
 }
 
 // New makes a server.
 func New(opts Options) *Server {
 	opts.Log, opts.Band = cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), cmp.Or(opts.Band, review.DefaultBand)
-	s := &Server{opts: opts, echo: echo.New(), cache: newCache()}
+	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits}
 	s.metrics = newMetrics(opts.Ingester)
 	if opts.Writer != nil {
 		s.replica = newReplica(opts.Writer, opts.Log)

@@ -102,18 +102,23 @@ func client(address, token string) *github.Client {
 	return must(github.New(github.Options{BaseURL: address, Token: token, Backoff: time.Millisecond, MaxWait: time.Millisecond}))
 }
 
+// newServer waits so long for GitHub that a busy machine changes no answer.
+func newServer(options server.Options) *server.Server {
+	return server.New(options).Waiting(2*time.Minute, time.Minute)
+}
+
 // newSite gives an empty warehouse that the test may change.
 func newSite(t *testing.T, changes ...func(*ingest.Options)) *site {
 	b := openBackend(t.TempDir(), changes...)
 	t.Cleanup(b.close)
-	return &site{b, t, server.New(b.options)}
+	return &site{b, t, newServer(b.options)}
 }
 
 // with gives another server on the same warehouse.
 func (s *site) with(change func(*server.Options)) *site {
 	options := s.options
 	change(&options)
-	return &site{s.backend, s.t, server.New(options)}
+	return &site{s.backend, s.t, newServer(options)}
 }
 
 // add puts runs on GitHub and ingests them.

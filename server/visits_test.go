@@ -28,9 +28,9 @@ func TestLinkFetchesOnceAndNeverPublishes(t *testing.T) {
 	s.github.AddRun(preview(7, results(sweep(1, model("newmodel"), func(r *standin.Row) { r.ISL, r.OSL = 128, 32 }))))
 	s.get("/api/v1/runs/7").is(http.StatusNotFound)
 
-	s.github.SetLatency(time.Second)
+	release := s.github.Hold()
 	s.get("/inference?unofficialRun=7").is(http.StatusOK).says("Fetching from GitHub")
-	s.github.ClearFaults()
+	release()
 	var visitors sync.WaitGroup
 	for range 4 {
 		visitors.Go(func() {
@@ -41,6 +41,23 @@ func TestLinkFetchesOnceAndNeverPublishes(t *testing.T) {
 	same(t, "charts", s.get("/inference?unofficialRun=7").html().Find("#chart").Length(), 1)
 	same(t, "downloads", len(s.github.Requests("/storage/results_bmk")), 1)
 	s.shows("/inference", "")
+}
+
+func TestAProgramDoesNotWaitForGitHubForever(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(preview(1, results(sweep(1))))
+	s.github.AddRun(preview(2, results(sweep(2))))
+	hurried := &site{s.backend, t, server.New(s.options).Waiting(time.Millisecond, time.Millisecond)}
+
+	release := s.github.Hold()
+	stored := hurried.get("/api/v1/runs/1/review").is(http.StatusOK)
+	same(t, "the header says so", strings.Contains(stored.Header().Get(server.StaleHeader), "not+answered"), true)
+	pending := hurried.get("/inference?unofficialRun=2&format=json").is(http.StatusServiceUnavailable).says("still being fetched")
+	same(t, "Retry-After", pending.Header().Get("Retry-After"), "5")
+	release()
+	s.shows("/inference?unofficialRun=2", "b200_sglang/fp8@2")
+	same(t, "listings", len(s.github.Requests("/runs/2/artifacts")), 1)
 }
 
 func TestBadRunSaysWhy(t *testing.T) {

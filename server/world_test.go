@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
-	"github.com/curvehouse/curvehouse/server"
 )
 
 // The curves of the world, as pageData.shown names them.
@@ -116,7 +115,7 @@ func world(t *testing.T) *site {
 	worldOnce.Do(func() {
 		worldDir = must(os.MkdirTemp("", "curvehouse-server-"))
 		b := openBackend(worldDir)
-		worldSite = &site{b, t, server.New(b.options)}
+		worldSite = &site{b, t, newServer(b.options)}
 		worldSite.add(worldRuns()...)
 		worldSite.admin("/api/v1/runs/202/stage").is(http.StatusOK)
 		worldSite.admin("/api/v1/runs/106/retract?reason=wrong+clocks").is(http.StatusOK)

@@ -24,14 +24,15 @@ func TestRebuildNeedsNoGitHub(t *testing.T) {
 	w := newWorld(t)
 	w.history()
 	want := w.answers()
+	// Another GitHub, as a stopped server's last check may still reach the first.
+	w = newWorld(t).with("CURVEHOUSE_DATA=" + w.data())
 	w.gh.SetDown(true)
-	w.gh.ClearRequests()
 	contains(t, w.ok("rebuild"), "Rebuilt 5 runs")
 
 	must(t, os.WriteFile(filepath.Join(w.data(), store.FileName), []byte("not a database"), 0o600))
 	contains(t, w.fails("runs"), "curvehouse rebuild")
 	w.ok("rebuild")
-	same(t, len(w.gh.Requests("")), 0)
+	same(t, w.gh.Requests(""), nil)
 	same(t, w.answers(), want)
 }
 

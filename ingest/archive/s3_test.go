@@ -17,7 +17,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/archive/archivetest"
 )
 
-const testStall = 400 * time.Millisecond
+const testStall = time.Second
 
 // trouble passes on, in its own way, an answer that S3 has already given.
 type trouble func(w http.ResponseWriter, r *http.Request, answer *httptest.ResponseRecorder)

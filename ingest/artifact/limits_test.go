@@ -5,12 +5,15 @@ import (
 	"bytes"
 	"compress/flate"
 	"flag"
+	"io"
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 	"unicode/utf8"
+
+	unzip "github.com/klauspost/compress/zip"
 )
 
 // TestMain makes the property tests repeatable. A flag still overrides the seed.
@@ -18,11 +21,25 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
+	unzip.RegisterDecompressor(countedDeflate, func(r io.Reader) io.ReadCloser { return counted{flate.NewReader(r)} })
 	os.Exit(m.Run())
 }
 
+// countedDeflate is deflate under another number, which adds to unpacked what it gives.
+const countedDeflate = 0x4242
+
+var unpacked atomic.Int64
+
+type counted struct{ io.ReadCloser }
+
+func (c counted) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	unpacked.Add(int64(n))
+	return n, err
+}
+
 // bomb is a zip whose one member unpacks to 10 GiB of spaces, whatever it declares.
-func bomb(t *testing.T, name string, declared uint64) string {
+func bomb(t testing.TB, name string, declared uint64) string {
 	t.Helper()
 	var block, data bytes.Buffer
 	deflate, err := flate.NewWriter(&block, flate.BestCompression)
@@ -32,7 +49,7 @@ func bomb(t *testing.T, name string, declared uint64) string {
 	succeeds(t, deflate.Flush())
 	stream := append(bytes.Repeat(block.Bytes(), 10<<10), 1, 0, 0, 0xff, 0xff)
 	archive := zip.NewWriter(&data)
-	w, err := archive.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Deflate, UncompressedSize64: declared, CompressedSize64: uint64(len(stream))})
+	w, err := archive.CreateRaw(&zip.FileHeader{Name: name, Method: countedDeflate, UncompressedSize64: declared, CompressedSize64: uint64(len(stream))})
 	succeeds(t, err)
 	_, err = w.Write(stream)
 	succeeds(t, err)
@@ -40,16 +57,26 @@ func bomb(t *testing.T, name string, declared uint64) string {
 	return data.String()
 }
 
-// cheaply fails unless work stays within the time and memory promised for a refusal.
+// cheaply fails if work unpacks more than the limit allows, or allocates much.
 func cheaply(t *testing.T, work func()) {
 	t.Helper()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	start := time.Now()
+	unpacked.Store(0)
 	work()
 	runtime.ReadMemStats(&after)
-	if allocated, took := after.TotalAlloc-before.TotalAlloc, time.Since(start); allocated > 400<<20 || took > 5*time.Second {
-		t.Fatalf("took %v and %d MiB", took, allocated>>20)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 400<<20 || unpacked.Load() > MaxUnzippedBytes {
+		t.Fatalf("unpacked %d MiB and allocated %d MiB", unpacked.Load()>>20, allocated>>20)
+	}
+}
+
+// BenchmarkRefusal times the slowest one: a zip that lies only past the limit.
+func BenchmarkRefusal(b *testing.B) {
+	file := imported("input", bomb(b, "agg_bmk.json", 250<<20))
+	for b.Loop() {
+		if decode(file).Unreadable == nil {
+			b.Fatal("it was not refused")
+		}
 	}
 }
 

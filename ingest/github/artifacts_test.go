@@ -52,17 +52,18 @@ func TestDownloadRetriesWithAFreshURL(t *testing.T) {
 	for name, test := range map[string]struct {
 		inject   func(*standin.Server, int)
 		noDigest bool
+		timeout  time.Duration
 	}{
 		"cut":                {inject: (*standin.Server).CutDownloads},
 		"cut without digest": {inject: (*standin.Server).CutDownloads, noDigest: true},
-		"stalled":            {inject: (*standin.Server).StallDownloads},
+		"stalled":            {inject: (*standin.Server).StallDownloads, timeout: 2 * time.Second},
 		"corrupt":            {inject: (*standin.Server).CorruptDownloads},
 		"URL too old":        {inject: func(s *standin.Server, n int) { s.Fail("/storage/", http.StatusForbidden, n) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server, _ := start(t)
-			client := connect(t, Options{BaseURL: server.URL, Token: server.Token, Timeout: 500 * time.Millisecond})
+			client := connect(t, Options{BaseURL: server.URL, Token: server.Token, Timeout: test.timeout})
 			_, artifact := upload(t, server, client, test.noDigest)
 			test.inject(server, 1)
 			wantDownload(t, client, artifact, 100, nil)

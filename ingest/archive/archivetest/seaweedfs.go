@@ -33,6 +33,19 @@ func SeaweedFS(t testing.TB) Endpoint {
 		}
 		t.Skip("SeaweedFS is not on PATH; make test installs it")
 	}
+	// Another test can take a port between our choosing it and weed's listening on it.
+	for range 3 {
+		var endpoint Endpoint
+		if endpoint, err = start(t, weed); err == nil {
+			return endpoint
+		}
+	}
+	t.Fatalf("SeaweedFS did not start: %v", err)
+	return Endpoint{}
+}
+
+func start(t testing.TB, weed string) (Endpoint, error) {
+	t.Helper()
 	dir := t.TempDir()
 	config := filepath.Join(dir, "s3.json")
 	if err := os.WriteFile(config, []byte(identities), 0o600); err != nil {
@@ -76,9 +89,9 @@ func SeaweedFS(t testing.TB) Endpoint {
 	endpoint := Endpoint{URL: fmt.Sprintf("http://127.0.0.1:%d", ports[0]), Location: location}
 	if err := awaitBucket(starting, endpoint.URL); err != nil {
 		output, _ := os.ReadFile(log.Name())
-		t.Fatalf("SeaweedFS did not start: %v\n%s", err, output)
+		return endpoint, fmt.Errorf("%w\n%s", err, output)
 	}
-	return endpoint
+	return endpoint, nil
 }
 
 // removeSockets deletes the Unix sockets that a killed weed leaves, one for each port.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -49,6 +50,8 @@ type faults struct {
 	down           bool
 	refuseComments bool
 	pending        []*fault
+	// held, when not nil, is closed to let the answers go.
+	held chan struct{}
 }
 
 // take uses up the first fault that applies, or gives a zero one.
@@ -95,6 +98,13 @@ func (s *Server) CorruptDownloads(n int) {
 
 // SetLatency delays every answer, of the API and of storage.
 func (s *Server) SetLatency(latency time.Duration) { s.locked(func() { s.faults.latency = latency }) }
+
+// Hold keeps every answer back until release is called.
+func (s *Server) Hold() (release func()) {
+	held := make(chan struct{})
+	s.locked(func() { s.faults.held = held })
+	return sync.OnceFunc(func() { close(held) })
+}
 
 // SetDown makes both listeners drop every connection without an answer.
 func (s *Server) SetDown(down bool) { s.locked(func() { s.faults.down = down }) }
@@ -151,7 +161,7 @@ func (s *Server) TokenLeaked() bool {
 	return slices.ContainsFunc(s.Requests(""), func(r Request) bool { return r.Storage && r.Authorized })
 }
 
-// admit applies latency and downtime, and starts the request's log entry.
+// admit applies delays and downtime, and starts the request's log entry.
 func (s *Server) admit(r *http.Request, storage bool) Request {
 	request := Request{Method: r.Method, Path: r.URL.RequestURI(), Authorized: r.Header.Get("Authorization") != "", Storage: storage}
 	var current faults
@@ -162,6 +172,12 @@ func (s *Server) admit(r *http.Request, storage bool) Request {
 	})
 	if current.down {
 		panic(http.ErrAbortHandler)
+	}
+	if current.held != nil {
+		select {
+		case <-current.held:
+		case <-r.Context().Done():
+		}
 	}
 	select {
 	case <-time.After(current.latency):
