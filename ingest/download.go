@@ -29,10 +29,8 @@ type download struct {
 	// charge may refuse to spend so many bytes. It may be nil.
 	charge func(bytes int64) error
 	held   *blobs
-	// asOf, when set, is a moment whose results are needed beside the newest, and
-	// then is the attempt of that moment.
-	asOf time.Time
-	then int
+	// mergedAt, when set, is a moment whose results are needed beside the newest.
+	mergedAt time.Time
 
 	run github.Run
 	manifest
@@ -106,9 +104,6 @@ func (d *download) fetch(ctx context.Context) error {
 	d.progress.step(0, 0, "Listing the jobs and artifacts of run %s", id)
 	if err := d.list(ctx, id, old); err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
-	}
-	if !d.asOf.IsZero() {
-		d.then = d.attemptBefore(d.asOf)
 	}
 	if err := d.results(ctx); err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
@@ -191,8 +186,9 @@ func (d *download) results(ctx context.Context) error {
 	for _, a := range d.Artifacts {
 		archived[artifact.Classify(a.Name)] = archived[artifact.Classify(a.Name)] || a.SHA256 != ""
 	}
+	merged := d.mergedAttempt(d.mergedAt, nil)
 	usable := func(a result.Artifact) bool {
-		return (a.SHA256 != "" || !a.Expired && !d.tried[a.ID]) && (d.then == 0 || a.Attempt <= d.then)
+		return (a.SHA256 != "" || !a.Expired && !d.tried[a.ID]) && (merged == 0 || a.Attempt <= merged)
 	}
 	wanted := func(a result.Artifact) bool {
 		kind := artifact.Classify(a.Name)

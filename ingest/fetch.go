@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/store"
@@ -57,8 +58,10 @@ type fetchOptions struct {
 	judge bool
 	// sourceHint is the run that a dispatch says this one reuses.
 	sourceHint string
-	charge     func(bytes int64) error
-	progress   Progress
+	// mergedAt is when the run was merged, if the caller knows.
+	mergedAt time.Time
+	charge   func(bytes int64) error
+	progress Progress
 }
 
 // Ingest fetches a run from GitHub. The policy gives its state.
@@ -84,7 +87,7 @@ func (in *Ingester) fetch(ctx context.Context, id string, opts fetchOptions) err
 func (in *Ingester) fetchLocated(ctx context.Context, run github.Run, opts fetchOptions) error {
 	in.collecting.RLock()
 	defer in.collecting.RUnlock()
-	d := &download{in: in, run: run, progress: opts.progress, charge: opts.charge, held: new(blobs)}
+	d := &download{in: in, run: run, progress: opts.progress, charge: opts.charge, held: new(blobs), mergedAt: opts.mergedAt}
 	if err := d.fetch(ctx); err != nil {
 		return err
 	}

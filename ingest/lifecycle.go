@@ -28,9 +28,9 @@ type Request struct {
 }
 
 // refresh fetches a run that is GitHub's or unknown, without changing its state.
-func (in *Ingester) refresh(ctx context.Context, id string, r Request) (*result.Run, error) {
+func (in *Ingester) refresh(ctx context.Context, id string, r Request, mergedAt time.Time) (*result.Run, error) {
 	if run := in.View().Run(id); run == nil || run.Origin == "" || run.Origin == result.FromGitHub {
-		err := in.fetch(ctx, id, fetchOptions{actor: r.Actor, progress: r.Progress})
+		err := in.fetch(ctx, id, fetchOptions{actor: r.Actor, progress: r.Progress, mergedAt: mergedAt})
 		if err != nil && (run == nil || run.Origin == "" || !errors.Is(err, store.ErrNotFound) && in.opts.GitHub.HasToken()) {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (in *Ingester) checkPinnable(c *change, id string, l *ledger, use revision)
 // Stage keeps a run for review, pinned to its newest attempt. Staging it again
 // updates the pin.
 func (in *Ingester) Stage(ctx context.Context, r Request) (*result.Run, error) {
-	if _, err := in.refresh(ctx, r.RunID, r); err != nil {
+	if _, err := in.refresh(ctx, r.RunID, r, time.Time{}); err != nil {
 		return nil, err
 	}
 	return in.stage(ctx, r)
@@ -110,33 +110,51 @@ func (in *Ingester) Unstage(ctx context.Context, r Request) (*result.Run, error)
 }
 
 // Publish makes a run official, dated now or by a merge run. A staged run is
-// published as it was reviewed; any other with its newest attempt.
-func (in *Ingester) Publish(ctx context.Context, r Request) (*result.Run, error) {
-	run, err := in.stored(r.RunID)
-	if err != nil || run.State != result.Staged {
-		if run, err = in.refresh(ctx, r.RunID, r); err != nil {
-			return nil, err
-		}
-	}
+// published as it was reviewed; any other as it was merged, or as it is now.
+func (in *Ingester) Publish(ctx context.Context, r Request) (_ *result.Run, err error) {
 	var merge *result.Run
+	var mergedAt time.Time
 	if r.MergeRunID == r.RunID {
 		return nil, refuse(ErrInvalid, "a run cannot be its own merge run")
 	} else if r.MergeRunID != "" {
-		if merge, err = in.refresh(ctx, r.MergeRunID, r); err != nil {
+		if merge, err = in.refresh(ctx, r.MergeRunID, r, time.Time{}); err != nil {
 			return nil, err
 		}
-		if merge.Repo != run.Repo && merge.Repo != "" && run.Repo != "" {
-			return nil, refuse(ErrInvalid, "merge run %s is in %s, and run %s in %s", merge.ID, merge.Repo, run.ID, run.Repo)
+		mergedAt = merge.CreatedAt
+	}
+	run, err := in.stored(r.RunID)
+	if err != nil || run.State != result.Staged {
+		if run, err = in.refresh(ctx, r.RunID, r, mergedAt); err != nil {
+			return nil, err
 		}
+	}
+	if merge != nil && merge.Repo != run.Repo && merge.Repo != "" && run.Repo != "" {
+		return nil, refuse(ErrInvalid, "merge run %s is in %s, and run %s in %s", merge.ID, merge.Repo, run.ID, run.Repo)
 	}
 	return in.decide(ctx, r, func(c *change, l *ledger) (op, error) { return in.planPublish(c, r, l, merge) })
 }
 
-func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.Run) (op, error) {
-	o := op{Decision: actPublish, State: result.Official, Use: new(l.Latest)}
-	if l.State == result.Staged {
-		o.Use = new(l.Use)
+// toPublish gives the revision that a person's publication pins.
+func (c *change) toPublish(l *ledger, merge *result.Run) (revision, error) {
+	switch {
+	case l.State == result.Staged:
+		return l.Use, nil
+	case merge == nil:
+		return l.Latest, nil
 	}
+	m, err := c.in.readManifest(c.ctx, c.held, l.Latest.SHA256)
+	if err != nil {
+		return revision{}, err
+	}
+	return c.asMerged(l, l.Latest, m.mergedAttempt(merge.CreatedAt, nil), nil)
+}
+
+func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.Run) (op, error) {
+	use, err := c.toPublish(l, merge)
+	if err != nil {
+		return op{}, err
+	}
+	o := op{Decision: actPublish, State: result.Official, Use: &use}
 	if err := in.checkPinnable(c, r.RunID, l, *o.Use); err != nil {
 		return op{}, err
 	}
@@ -145,7 +163,7 @@ func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.R
 		o.Dating = new(mergeDating(merge, merge.Changelog))
 	case l.State != result.Official:
 		o.Dating = &dating{Date: result.Day(c.entry.At), CreatedAt: c.entry.At, StartedAt: in.afterEveryPublication(c.entry.At)}
-	case l.Use == l.Latest:
+	case l.Use == use:
 		return op{}, nil
 	}
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
@@ -36,33 +35,6 @@ type manifest struct {
 
 func (m *manifest) files() []result.Artifact {
 	return slices.Concat(m.Artifacts, m.Extracts, m.Originals)
-}
-
-// attemptBefore gives the last attempt that is known to have started by a moment, or 0.
-func (m *manifest) attemptBefore(moment time.Time) (attempt int) {
-	for _, job := range m.Jobs {
-		if !job.StartedAt.IsZero() && !job.StartedAt.After(moment) {
-			attempt = max(attempt, job.Attempt)
-		}
-	}
-	for _, a := range m.Artifacts {
-		if a.ID != 0 && !a.CreatedAt.After(moment) {
-			attempt = max(attempt, a.Attempt)
-		}
-	}
-	return attempt
-}
-
-// rewind drops what came after an attempt.
-func (m *manifest) rewind(attempt int) {
-	run := &m.Run
-	run.Attempt = attempt
-	m.Artifacts = slices.DeleteFunc(slices.Clone(m.Artifacts), func(a result.Artifact) bool { return a.Attempt > attempt })
-	m.Jobs = slices.DeleteFunc(slices.Clone(m.Jobs), func(j result.Job) bool { return j.Attempt > attempt })
-	// GitHub describes only the newest attempt.
-	if run.Status, run.Conclusion = "completed", "success"; failedJobs(m.Jobs) > 0 {
-		run.Conclusion = "failure"
-	}
 }
 
 // withArchived gives fresh, with the hashes that old knows and those of old's
@@ -225,11 +197,16 @@ func holdsResults(name string) bool {
 func expiredResults(artifacts []result.Artifact) int {
 	n := 0
 	for _, a := range artifacts {
-		if a.Expired && a.SHA256 == "" && holdsResults(a.Name) && !covered(a, artifacts, func(b result.Artifact) bool { return b.SHA256 != "" }) {
+		if a.Expired && lacksResults(a, artifacts) {
 			n++
 		}
 	}
 	return n
+}
+
+// lacksResults reports whether an artifact's results are in no archived file.
+func lacksResults(a result.Artifact, all []result.Artifact) bool {
+	return a.SHA256 == "" && holdsResults(a.Name) && !covered(a, all, func(b result.Artifact) bool { return b.SHA256 != "" })
 }
 
 // covered reports whether a usable aggregate was made after a per-job artifact.
@@ -293,18 +270,4 @@ func (m *manifest) describe(out artifact.Output) result.Run {
 	}
 	run.FailedJobs = failedJobs(m.Jobs)
 	return run
-}
-
-// failedJobs counts the jobs whose last attempt failed.
-func failedJobs(jobs []result.Job) (n int) {
-	lastAttempt := map[string]int{}
-	for _, job := range jobs {
-		lastAttempt[job.Name] = max(lastAttempt[job.Name], job.Attempt)
-	}
-	for _, job := range jobs {
-		if job.Failed() && job.Attempt == lastAttempt[job.Name] {
-			n++
-		}
-	}
-	return n
 }

@@ -23,9 +23,7 @@ type reusedSweep struct {
 	reuse
 	// source is nil when GitHub no longer has the run.
 	source *download
-	// attempt is the one that was merged, or 0 for the newest.
-	attempt int
-	dating  dating
+	dating dating
 }
 
 // findReusedSweep gives nil for an official run that ran its own benchmarks.
@@ -189,24 +187,22 @@ func (s *reusedSweep) load(ctx context.Context, merge *download) error {
 	case err != nil:
 		return err
 	}
-	s.source = &download{in: in, run: run, progress: merge.progress, held: merge.held}
-	if run.Attempt > 1 && run.StartedAt.After(merge.run.CreatedAt) {
-		s.source.asOf = merge.run.CreatedAt
-	}
+	s.source = &download{in: in, run: run, progress: merge.progress, held: merge.held, mergedAt: merge.run.CreatedAt}
 	if err := s.source.fetch(ctx); err != nil {
 		return err
 	}
-	// Nobody has reviewed an attempt that started after the merge. It is taken
-	// only if GitHub lists no results from before, and no bundle holds them.
-	if merge.reuse != nil && !s.source.asOf.IsZero() {
-		s.attempt = max(merge.reuse.Attempt, s.source.then)
-	} else if slices.ContainsFunc(s.source.Artifacts, func(a result.Artifact) bool { return a.Attempt <= s.source.then && holdsResults(a.Name) }) {
-		s.attempt = s.source.then
-	}
-	if s.attempt == 0 && run.Status != "completed" {
+	if run.Status != "completed" && s.attempt(merge) == 0 {
 		return refuse(ErrConflict, "run %s is being re-run", s.SourceID)
 	}
 	return errors.Join(s.source.faults...)
+}
+
+// attempt gives the source's attempt that was merged, or 0 for the newest.
+func (s *reusedSweep) attempt(merge *download) int {
+	if s.source == nil {
+		return 0
+	}
+	return s.source.mergedAttempt(merge.run.CreatedAt, merge.reuse)
 }
 
 func mergeDating(merge *result.Run, changelog result.Changelog) dating {
@@ -228,28 +224,24 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 	if d := l.Dating; d != nil && d.MergeRunID != "" && d.CreatedAt.After(s.dating.CreatedAt) {
 		return nil // a later merge reused it too, and ingest order must not matter
 	}
-	var merged manifest
-	o, use, err := c.revise(s.SourceID, l, func(m *manifest) {
+	var bundled []result.Artifact
+	if merge.reuse != nil {
+		bundled = merge.Artifacts // they hold the source's rows
+	}
+	o, latest, err := c.revise(s.SourceID, l, func(m *manifest) {
 		if s.source != nil {
 			s.source.into(m)
 		} else if m.Run.ID == "" {
 			m.Run = result.Run{ID: s.SourceID, Origin: result.FromGitHub, Repo: merge.Run.Repo, Title: merge.Run.Title, PR: merge.reuse.PR, Attempt: merge.reuse.Attempt}
 		}
-		merged = *m
-		if merge.reuse != nil {
-			m.Artifacts = withArchived(m.Artifacts, merge.Artifacts) // the bundle holds the source's rows
+		if bundled != nil {
+			m.Artifacts = withArchived(m.Artifacts, bundled)
 		}
 	})
-	switch {
-	case err != nil || s.attempt == 0:
-	case l.pinned() && l.Use.Attempt > s.attempt:
-		use = l.Use // a person has chosen that attempt
-	default:
-		if merged.rewind(s.attempt); merge.reuse != nil {
-			merged.Artifacts = withArchived(merged.Artifacts, merge.Artifacts)
-		}
-		use, err = c.archive(&merged, l.Use)
+	if err != nil {
+		return err
 	}
+	use, err := c.asMerged(l, latest, s.attempt(merge), bundled)
 	o.Use, o.State, o.Dating = &use, result.Official, &s.dating
 	o.Decision, o.Reason = actPublish, "Merge run "+merge.Run.ID+" reuses this sweep."
 	c.add(l, o)

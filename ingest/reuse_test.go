@@ -101,6 +101,34 @@ func TestAMergePublishesNoAttemptThatStartedAfterIt(t *testing.T) {
 	}
 }
 
+// rerunAfterItsMerge has fetched run 1, and of its results only the second attempt's aggregate.
+func rerunAfterItsMerge(t *testing.T) (*world, Request) {
+	w := newWorld(t)
+	w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(5), Artifacts: standin.JobResults(rows(4, 8)...)})
+	w.gh.AddMergeRun(standin.Merge{Source: 1, OmitLogLine: true, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
+	w.gh.Rerun(1, func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.Results(rows(4, 8, 16)...)) })
+	w.ingest("1")
+	return w, Request{RunID: "1", MergeRunID: "2"}
+}
+
+func TestAMergeThatAPersonNamesPublishesNoLaterAttemptEither(t *testing.T) {
+	w, merged := rerunAfterItsMerge(t)
+	w.do(w.Publish, merged)
+	w.wantRun("1", "official, attempt 1, 2 points")
+	w.unchanged(func() { w.do(w.Publish, merged) })
+	w.do(w.Publish, Request{RunID: "1"})
+	w.unchanged(func() { w.do(w.Publish, merged) })
+	w.wantRun("1", "official, attempt 2, 3 points")
+	w.wantVerified()
+}
+
+func TestAMergedAttemptThatCanNoLongerBeFetchedIsNotPublished(t *testing.T) {
+	w, merged := rerunAfterItsMerge(t)
+	w.ingest("2")
+	w.gh.DeleteRun(1)
+	w.refuses(w.Publish, merged, ErrConflict, "could not be downloaded")
+}
+
 func TestAnAttemptThatSpansItsMergeIsPublishedWhole(t *testing.T) {
 	w := newWorld(t)
 	jobs := standin.JobResults(rows(4, 8)...)
