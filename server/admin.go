@@ -88,7 +88,7 @@ func (s *Server) adminTable() []adminRoute {
 
 // adminRoutes describes every POST route.
 func (s *Server) adminRoutes() []api.Route {
-	routes := []api.Route{{Path: dispatchesPath, Summary: "Queue a repository_dispatch body; answers 202. The dispatch token is enough"}}
+	routes := []api.Route{{Path: dispatchesPath, Summary: "Queue a repository_dispatch body. The dispatch token is enough", Body: reflect.TypeFor[api.Accepted]()}}
 	for _, route := range s.adminTable() {
 		routes = append(routes, route.Route)
 	}
@@ -255,10 +255,6 @@ func (s *Server) prune(ctx context.Context, call adminCall) (RunList, error) {
 	return api.ListOf(runs), err
 }
 
-type accepted struct {
-	Queued bool `json:"queued"`
-}
-
 func (s *Server) webhook(c echo.Context) error {
 	r := c.Request()
 	if s.opts.WebhookSecret == "" {
@@ -275,7 +271,7 @@ func (s *Server) webhook(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusAccepted, accepted{queued})
+	return c.JSON(http.StatusAccepted, api.Accepted{Queued: queued})
 }
 
 func (s *Server) dispatch(c echo.Context) error {
@@ -287,7 +283,7 @@ func (s *Server) dispatch(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		return c.JSON(http.StatusAccepted, accepted{true})
+		return c.JSON(http.StatusAccepted, api.Accepted{Queued: true})
 	}
 	// Workflows written for GitHub's own endpoint may say "token" for "Bearer".
 	if sameSecret(cmp.Or(bearer(c), strings.TrimPrefix(c.Request().Header.Get("Authorization"), "token ")), s.opts.DispatchToken) {

@@ -210,16 +210,64 @@ func TestRoutesRefuseInTheOldWords(t *testing.T) {
 	s.post("/api/v1/benchmarks", "").is(http.StatusMethodNotAllowed).says(`{"error":`)
 }
 
-func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
-	s := world(t)
-	type operation struct {
-		Responses map[string]struct {
-			Content map[string]struct{ Schema *jsonschema.Schema }
-		}
+// operation is what the OpenAPI document promises of one route.
+type operation struct {
+	Responses map[string]struct {
+		Content map[string]struct{ Schema *jsonschema.Schema }
 	}
-	paths := decode[struct {
+}
+
+// operations gives the document's operations by path and method.
+func (s *site) operations() map[string]map[string]operation {
+	return decode[struct {
 		Paths map[string]map[string]operation
 	}](s.get("/api/openapi.json")).Paths
+}
+
+func (r reply) keeps(op operation) {
+	r.t.Helper()
+	response, listed := op.Responses[text(r.Code)]
+	if !listed {
+		response = op.Responses["default"]
+	}
+	var body any
+	must(0, json.Unmarshal(r.Body.Bytes(), &body))
+	if err := must(response.Content["application/json"].Schema.Resolve(nil)).Validate(body); err != nil {
+		r.t.Errorf("%s: %.600v", r.path, err)
+	}
+}
+
+func TestChangesAnswerAsTheOpenAPIDocumentSays(t *testing.T) {
+	source := httptest.NewServer(world(t).server)
+	defer source.Close()
+	s := newSite(t)
+	s.github.AddRun(preview(1, results(sweep(1))))
+	s.github.AddRun(official(2, march(1, 8), results(sweep(1))))
+	paths := s.operations()
+	for _, call := range []struct{ path, query, body string }{
+		{"runs/{id}/ingest", "", ""}, {"prune", "before=2999-01-01", ""}, {"runs/{id}/stage", "", ""}, {"runs/{id}/unstage", "", ""},
+		{"runs/{id}/publish", "", ""}, {"runs/{id}/retract", "reason=x", ""}, {"runs/{id}/restore", "", ""}, {"sync", "since=2026-03-01", ""},
+		{"verify", "", ""}, {"mirror", "url=" + source.URL, ""}, {"imports", "", string(standin.RowsJSON(sweep(2)...))},
+		{"dispatches", "", `{"event_type": "ingest-results", "client_payload": {"run-id": "2"}}`},
+	} {
+		path := "/api/v1/" + call.path
+		address := strings.Replace(path, "{id}", "1", 1) + "?" + call.query
+		s.post(address, "").is(http.StatusUnauthorized).keeps(paths[path]["post"])
+		answer := s.send(http.MethodPost, address, strings.NewReader(call.body), "Authorization", "Bearer "+adminToken)
+		same(t, address+" succeeds", answer.Code/100, 2)
+		answer.keeps(paths[path]["post"])
+		delete(paths, path)
+	}
+	for path, methods := range paths {
+		if _, changes := methods["post"]; changes {
+			t.Errorf("%s was not tried", path)
+		}
+	}
+}
+
+func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
+	s := world(t)
+	paths := s.operations()
 	queries := map[string][]string{
 		"/api/v1/benchmarks":         {"model=dsr1", "model=kimik2.5", "model=dsr1&view=calculator&sequence=8k/1k", "model=x"},
 		"/api/v1/benchmarks/history": {"model=dsr1&isl=8192&osl=1024"},
@@ -244,15 +292,9 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 			}
 		}
 		for _, address := range slices.Compact(addresses) {
-			r, response := s.get(address), "200"
-			if strings.HasSuffix(address, "model=x") {
-				response = "default"
-			}
-			var body any
-			must(0, json.Unmarshal(r.Body.Bytes(), &body))
-			if err := must(op.Responses[response].Content["application/json"].Schema.Resolve(nil)).Validate(body); err != nil {
-				t.Errorf("%s: %.600v", address, err)
-			}
+			r := s.get(address)
+			same(t, address+" succeeds", r.Code == http.StatusOK, !strings.HasSuffix(address, "model=x"))
+			r.keeps(op)
 		}
 	}
 	same(t, "paths", len(paths), 29)

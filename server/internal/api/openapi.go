@@ -58,6 +58,11 @@ type Failure struct {
 	Error string `json:"error"`
 }
 
+// Accepted is the body of a 202, whose work is done later.
+type Accepted struct {
+	Queued bool `json:"queued"`
+}
+
 // Describe gives the OpenAPI document of some read routes and some admin ones.
 // Its schemas come from the types that the handlers write.
 func Describe(reads, writes []Route) Document {
@@ -82,7 +87,12 @@ func (route Route) describe() operation {
 		}
 		return response{description, map[string]media{jsonType: {schemaOf(t)}}}
 	}
-	op := operation{Summary: route.Summary, Responses: map[string]response{"200": body("The answer", route.Body), "default": body("What went wrong", reflect.TypeFor[Failure]())}}
+	op := operation{Summary: route.Summary, Responses: map[string]response{"default": body("What went wrong", reflect.TypeFor[Failure]())}}
+	status := "200"
+	if route.Body == reflect.TypeFor[Accepted]() {
+		status = "202"
+	}
+	op.Responses[status] = body("The answer", route.Body)
 	text := &jsonschema.Schema{Type: "string"}
 	if strings.Contains(route.Path, "{id}") {
 		op.Parameters = append(op.Parameters, parameter{"id", "path", true, text})
