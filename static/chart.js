@@ -17,10 +17,33 @@ import { init } from "./vendor/echarts.js";
 
 const HOVER_RADIUS = 16;
 const DAY = 864e5;
-const UNMARKED = { silent: true, symbol: "none", showSymbol: false, emphasis: { disabled: true } };
 
 /** @param {SeriesOption | undefined} series @returns {number[][]} */
 const placesOf = (series) => (series?.data ?? []).flatMap(({ value }) => (value === "-" ? [] : [value]));
+
+/** Gives the least and greatest x, and y, or nothing for an empty series. @param {SeriesOption} series */
+function extentOf(series) {
+  let [left, right, bottom, top] = [Infinity, -Infinity, Infinity, -Infinity];
+  for (const { value } of series.data ?? []) {
+    if (value === "-") continue;
+    left = Math.min(left, value[0]);
+    right = Math.max(right, value[0]);
+    bottom = Math.min(bottom, value[1]);
+    top = Math.max(top, value[1]);
+  }
+  return left > right ? [[], []] : [[left, right], [bottom, top]];
+}
+
+/** Splits a line at its gaps. @param {SeriesOption} line */
+function stretchesOf(line) {
+  /** @type {number[][][]} */
+  const stretches = [[]];
+  for (const { value } of line.data ?? []) {
+    if (value === "-") stretches.push([]);
+    else stretches[stretches.length - 1].push(value);
+  }
+  return stretches.filter((places) => places.length > 1);
+}
 
 /** Gives round values for a log axis, finer the shorter it is. @param {number} min @param {number} max */
 function logTicks(min, max) {
@@ -41,7 +64,7 @@ export class Chart {
     this.highlighted = null;
     /** @type {Drawn[]} what is on screen, in pixels */
     this.drawn = [];
-    /** @type {{key: string, lines: Map<Item, {attr: (changes: object) => unknown} | undefined>} | null} what ECharts last drew */
+    /** @type {{key: string, items: Item[], strokes: {item: Item, shape: {attr: (changes: object) => unknown}}[]} | null} what ECharts last drew */
     this.laidOut = null;
     this.box = { left: 0, right: 0, top: 0, bottom: 0 };
     /** @type {(value: number[]) => [number, number]} */
@@ -94,11 +117,11 @@ export class Chart {
     const shown = items.flatMap((item, i) => (item.hidden ? [] : [{ item, line: option.series[2 * i], marks: option.series[2 * i + 1] }]));
     const corners = this.corners(shown.flatMap(({ line, marks }) => [marks, line]));
     const axes = [this.axis(0, corners), this.axis(1, corners)];
-    const key = JSON.stringify([corners, axes]);
-    if (this.laidOut?.key !== key || shown.some(({ item }) => !this.laidOut?.lines.has(item))) {
-      this.laidOut = { key, lines: this.layOut(shown, corners, axes) };
+    const key = JSON.stringify(axes);
+    if (this.laidOut?.key !== key || shown.some(({ item }) => !this.laidOut?.items.includes(item))) {
+      this.laidOut = { key, items: shown.map(({ item }) => item), strokes: this.layOut(shown, axes) };
     }
-    for (const [item, line] of this.laidOut.lines) line?.attr({ ignore: item.hidden, style: { opacity: this.opacity(item) } });
+    for (const { item, shape } of this.laidOut.strokes) shape.attr({ ignore: item.hidden, style: { opacity: this.opacity(item) } });
     this.echarts.getZr().flush();
     this.drawn = shown.map(({ item, line, marks }) => ({
       item,
@@ -112,24 +135,23 @@ export class Chart {
   }
 
   /**
-   * Has ECharts draw the axes and lines, and gives each item's line.
+   * Has ECharts draw the axes and lines, and gives each stretch's shape.
    * @param {{item: Item, line: SeriesOption}[]} shown
-   * @param {number[][]} corners
    * @param {object[]} axes
    */
-  layOut(shown, corners, [xAxis, yAxis]) {
+  layOut(shown, [xAxis, yAxis]) {
     const { left, top, right } = this.box;
-    const series = shown.map(({ item, line }, i) => this.styled(item, line, i / shown.length));
-    // An unseen series stretches the axes over what the overlay paints, several times faster than ECharts would.
-    const stretcher = { type: "line", ...UNMARKED, z: 0, lineStyle: { opacity: 0 }, data: corners };
+    const stretches = shown.flatMap(({ item, line }) => stretchesOf(line).map((coords) => ({ item, coords, lineStyle: this.lineStyle(item, line) })));
+    const depth = (/** @type {typeof stretches[0]} */ { item, lineStyle }) => (item.faded ? 0 : lineStyle.width);
+    stretches.sort((a, b) => depth(a) - depth(b));
+    // One series holds every line, as each series costs ECharts milliseconds.
+    const data = stretches.map(({ coords, lineStyle }) => ({ coords, lineStyle }));
+    const series = { type: "lines", coordinateSystem: "cartesian2d", polyline: true, silent: true, progressive: 0, data };
     const grid = { left, top, right: this.echarts.getWidth() - right, bottom: 48, outerBoundsMode: "none" };
-    this.echarts.setOption(
-      { animation: false, useUTC: true, textStyle: { fontFamily: this.theme.font }, grid, xAxis, yAxis, series: [...series, stretcher] },
-      { notMerge: true },
-    );
+    this.echarts.setOption({ animation: false, useUTC: true, textStyle: { fontFamily: this.theme.font }, grid, xAxis, yAxis, series }, { notMerge: true });
     this.toPixel = this.projection();
-    const byDepth = new Map(this.echarts.getZr().storage.getDisplayList(true, true).map((shape) => [shape.z, shape]));
-    return new Map(shown.map(({ item }, i) => [item, byDepth.get(series[i].z)]));
+    const shapes = this.echarts.getZr().storage.getDisplayList(true, true).filter(({ type }) => type === "polyline");
+    return stretches.map(({ item }, i) => ({ item, shape: shapes[i] }));
   }
 
   /** Gives the plot's edges, in pixels. */
@@ -214,6 +236,8 @@ export class Chart {
       ...given,
       min,
       max,
+      dataMin: corners[0][dimension],
+      dataMax: corners[1][dimension],
       ...(time && { minInterval: DAY }),
       splitNumber: Math.max(time || names ? 2 : 4, Math.round(dimension ? this.echarts.getHeight() / 90 : (this.box.right - this.box.left) / 120)),
       name: dimension ? "" : given.name,
@@ -232,12 +256,11 @@ export class Chart {
     };
   }
 
-  /** @param {Item} item @param {SeriesOption} line @param {number} share under 1, which gives the line a depth of its own */
-  styled(item, line, share) {
+  /** @param {Item} item @param {SeriesOption} line */
+  lineStyle(item, line) {
     const rowHeight = (this.box.bottom - this.box.top) / (this.data.names?.length ?? 1);
     const width = item.bar ? Math.min(22, 0.62 * rowHeight) : (line.lineStyle?.width ?? 2);
-    const lineStyle = { color: this.color(item), opacity: this.opacity(item), width, type: item.dash ?? "solid" };
-    return { ...line, ...UNMARKED, z: share + (item.faded ? 2 : Math.round(3 + width)), lineStyle };
+    return { color: this.color(item), opacity: this.opacity(item), width, type: item.dash ?? "solid", join: "bevel" };
   }
 
   /**
@@ -246,11 +269,10 @@ export class Chart {
    */
   corners(series) {
     const { guides, band } = this.data;
-    const places = series.flatMap(placesOf);
-    const anchor = places[0] ?? [1, 1];
-    places.push(anchor, ...guides.map(({ vertical, value }) => (vertical ? [value, anchor[1]] : [anchor[0], value])));
-    if (band) places.push([anchor[0], 1.6 * band], [anchor[0], -1.6 * band]);
-    return [Math.min, Math.max].map((end) => places.reduce((a, b) => [end(a[0], b[0]), end(a[1], b[1])]));
+    const [xs, ys] = [0, 1].map((d) => series.flatMap((one) => extentOf(one)[d]));
+    for (const { vertical, value } of guides) (vertical ? xs : ys).push(value);
+    if (band) ys.push(1.6 * band, -1.6 * band);
+    return [Math.min, Math.max].map((end) => [xs, ys].map((values) => (values.length ? end(...values) : 1)));
   }
 
   /** @param {number} x @param {number} y */

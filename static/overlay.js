@@ -74,7 +74,8 @@ export function drawOverlay(chart, canvas = chart.overlay, ratio = devicePixelRa
     write(text, box.right - pen.measureText(text).width, width < 600 ? box.top + 8 : 15, theme.quiet);
   }
 
-  const covered = inkCounter(chart.drawn.flatMap(({ line, marks }) => [...dense(line), ...marks]), width, box.bottom);
+  const trails = new Map(chart.drawn.map(({ item, line }) => [item, dense(line)]));
+  const covered = inkCounter([...trails.values(), ...chart.drawn.map(({ marks }) => marks)].flat(), width, box.bottom);
   const order = [...chart.drawn].sort((a, b) => chart.opacity(b.item) - chart.opacity(a.item));
   drawMarks(chart, pen, order.toReversed());
   pen.font = `600 11.5px ${theme.font}`;
@@ -82,7 +83,7 @@ export function drawOverlay(chart, canvas = chart.overlay, ratio = devicePixelRa
   for (const { item, line, marks, color } of labelled.slice(0, MAX_LINE_LABELS)) {
     const text = item.label || item.name;
     const size = { width: pen.measureText(text).width + 11, height: LINE_HEIGHT };
-    const along = [...dense(line), ...(line.length > 1 ? [] : marks)].filter(([x, y]) => chart.inside(x, y));
+    const along = ((line.length > 1 && trails.get(item)) || marks).filter((at) => chart.inside(at[0], at[1]));
     const anchors = along.filter((_, i) => i % Math.ceil(along.length / 14) === 0);
     const places = anchors.flatMap(([x, y]) => [[7, -19], [7, 4], [-7 - size.width, 4], [-7 - size.width, -19]].map(([dx, dy]) => ({ x: x + dx, y: y + dy, ...size })));
     const place = cheapest(places, (p, rank) => covered(p) + rank / 100);

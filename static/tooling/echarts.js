@@ -1,9 +1,20 @@
 // The parts of ECharts that our charts use. `make echarts` bundles this file.
-import { LineChart } from "echarts/charts";
+import { LinesChart } from "echarts/charts";
 import { GridSimpleComponent } from "echarts/components";
-import { use } from "echarts/core";
+import { setPlatformAPI, use } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
 
-use([LineChart, GridSimpleComponent, CanvasRenderer]);
+use([LinesChart, GridSimpleComponent, CanvasRenderer]);
+
+// ECharts takes a line's height from the width of 国, which is one em. Measuring
+// it would have the browser search its fonts for one that has it.
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+setPlatformAPI({
+  measureText(text, font = "12px sans-serif") {
+    if (text === "国") return { width: Number(/([\d.]+)px/.exec(font)?.[1] ?? 12) };
+    ruler.font = font;
+    return ruler.measureText(text);
+  },
+});
 
 export { init } from "echarts/core";
