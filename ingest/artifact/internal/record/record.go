@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -52,7 +53,43 @@ func Name(text string) string {
 
 // New makes a record. Of two with one name, the later stays.
 func New(fields []Field) Record {
-	// Sorting positions moves a word, not a whole field, at each step.
+	sorted := make(Record, 0, len(fields))
+	for _, i := range sortOrder(fields) {
+		if len(sorted) == 0 || sorted[len(sorted)-1].Name != fields[i].Name {
+			sorted = append(sorted, fields[i])
+		}
+	}
+	return sorted
+}
+
+// lastOrders holds what sorted the last row of each length. A file's rows
+// mostly list their fields alike, and checking an order is cheaper than finding one.
+var lastOrders [256]atomic.Pointer[[]int32]
+
+func sortOrder(fields []Field) []int32 {
+	last := &lastOrders[len(fields)%len(lastOrders)]
+	if order := last.Load(); order != nil && ascends(fields, *order) {
+		return *order
+	}
+	order := findOrder(fields)
+	last.Store(&order)
+	return order
+}
+
+func ascends(fields []Field, order []int32) bool {
+	if len(order) != len(fields) {
+		return false
+	}
+	for n := 1; n < len(order); n++ {
+		if fields[order[n-1]].Name >= fields[order[n]].Name {
+			return false
+		}
+	}
+	return true
+}
+
+// findOrder sorts positions, which moves a word and not a whole field at each step.
+func findOrder(fields []Field) []int32 {
 	order := make([]int32, len(fields))
 	for i := range order {
 		order[i] = int32(i)
@@ -70,13 +107,7 @@ func New(fields []Field) Record {
 		}
 		return cmp.Or(strings.Compare(fields[a].Name, fields[b].Name), int(b-a))
 	})
-	sorted := make(Record, 0, len(fields))
-	for _, i := range order {
-		if len(sorted) == 0 || sorted[len(sorted)-1].Name != fields[i].Name {
-			sorted = append(sorted, fields[i])
-		}
-	}
-	return sorted
+	return order
 }
 
 func (r Record) find(name string) (int, bool) {

@@ -1,9 +1,14 @@
 package record
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
+
+	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
 )
 
 var roomy = Limits{Depth: 8, Rows: 8}
@@ -55,6 +60,36 @@ func TestRepairLeavesStringsAlone(t *testing.T) {
 	if want := `{"a": "NaN, ] // \" Infinity", "b": null}`; err != nil || table.Raw[0] != want {
 		t.Errorf("got %q, %v", table.Raw, err)
 	}
+}
+
+// The rows share a length and little else, so an order that suited one must not be forced on the next.
+func TestRowsReadAsWritten(t *testing.T) {
+	names, texts := rapid.SliceOfN(rapid.StringMatching(`[a-e]`), 3, 3), rapid.StringMatching(`x[\\"{}:]{0,4}`)
+	rt.Check(t, 300, func(t *rapid.T) {
+		var file strings.Builder
+		var want []map[string]string
+		for range 4 {
+			row, members := map[string]string{}, []string{}
+			for _, name := range names.Draw(t, "names") {
+				row[name] = texts.Draw(t, "text")
+				members = append(members, fmt.Sprintf(`%q: {"inner": %q}`, name, row[name]))
+			}
+			want = append(want, row)
+			fmt.Fprintf(&file, "{%s}\n", strings.Join(members, ","))
+		}
+		table, err := ReadJSON(file.String(), roomy)
+		rt.OK(t, err)
+		var got []map[string]string
+		for r := range table.Rows {
+			row := map[string]string{}
+			for _, f := range r {
+				row[f.Name] = r.Get(f.Name).At("inner").Verbatim()
+			}
+			rt.Same(t, len(row), len(r))
+			got = append(got, row)
+		}
+		rt.Same(t, want, got)
+	})
 }
 
 func TestInvalidJSONNamesItsLine(t *testing.T) {

@@ -27,8 +27,10 @@ const (
 
 // Value is one JSON value or CSV cell. The zero value is absent.
 type Value struct {
-	raw     string
-	number  float64
+	raw    string
+	number float64
+	// fields is set for an object that was parsed with its row.
+	fields  *Record
 	kind    kind
 	numeric bool
 }
@@ -146,10 +148,19 @@ func (v Value) Record() Record {
 	if v.kind != object {
 		return nil
 	}
+	if v.fields != nil {
+		return *v.fields
+	}
+	// Nested objects are read more than once. Those of a huge row are not kept, to bound memory.
+	keepsNested := len(v.raw) <= 64<<10
 	var room [160]Field
 	fields := room[:0]
 	gjson.Parse(v.raw).ForEach(func(key, value gjson.Result) bool {
-		fields = append(fields, Field{Name(key.Str), valueOf(&value)})
+		field := Field{Name(key.Str), valueOf(&value)}
+		if keepsNested && field.IsObject() {
+			field.fields = new(field.Record())
+		}
+		fields = append(fields, field)
 		return true
 	})
 	return New(fields)
