@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
 	"github.com/maypok86/otter/v2"
@@ -73,8 +73,7 @@ func makeAnswer(status int, response api.Response) (*answer, error) {
 	if err := compress(&body, response.Write); err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(body.Bytes())
-	return &answer{status: status, contentType: response.ContentType, gzipped: bytes.Clone(body.Bytes()), etag: fmt.Sprintf(`W/"%x"`, sum[:12])}, nil
+	return &answer{status: status, contentType: response.ContentType, gzipped: bytes.Clone(body.Bytes()), etag: fmt.Sprintf(`W/"%x"`, xxhash.Sum64(body.Bytes()))}, nil
 }
 
 func acceptsGzip(r *http.Request) bool {

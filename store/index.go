@@ -94,8 +94,7 @@ func (d *draft) put(run *result.Run, packs []packRef) {
 	d.runs[run.ID] = indexedRun{run, packs}
 	for _, ref := range packs {
 		if ref.live() {
-			track := d.track(*ref.shelf)
-			track.Entries = append(track.Entries, curve.Entry{Run: run, Pack: ref.id, Lines: ref.lines, Slots: ref.slots})
+			d.track(*ref.shelf).Add(curve.Entry{Run: run, Pack: ref.id, Lines: ref.lines, Slots: ref.slots})
 		}
 	}
 }

@@ -4,7 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 	"strings"
+
+	"github.com/maypok86/otter/v2"
 
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -169,19 +172,39 @@ func (c *coder) texts(values ...*string) {
 	}
 }
 
+// nameLists lets the packs of one shape share their names, which would
+// otherwise be most of what the garbage collector has to look at.
+var nameLists = otter.Must(&otter.Options[string, []string]{
+	MaximumWeight: 2 << 20,
+	Weigher:       func(joined string, names []string) uint32 { return uint32(len(joined) + 16*len(names)) },
+})
+
+func splitNames(joined string) []string {
+	names, known := nameLists.GetIfPresent(joined)
+	if !known {
+		names = slices.Clip(strings.Split(joined, nameSeparator))
+		nameLists.Set(joined, names)
+	}
+	return names
+}
+
 func (c *coder) metrics(m *result.Metrics) {
-	joined := strings.Join(m.Names, nameSeparator)
-	if c.texts(&joined); !c.reading {
+	if !c.reading {
+		if !slices.Equal(m.Names, c.names) {
+			c.joined, c.names = strings.Join(m.Names, nameSeparator), m.Names
+		}
+		c.texts(&c.joined)
 		for _, value := range m.Values {
 			c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(value))
 		}
 		return
 	}
-	if joined == "" {
+	var joined string
+	if c.texts(&joined); joined == "" {
 		return
 	}
 	if joined != c.joined {
-		c.joined, c.names = joined, strings.Split(joined, nameSeparator)
+		c.joined, c.names = joined, splitNames(joined)
 	}
 	raw := c.take(8 * len(c.names))
 	m.Names, m.Values = c.names, make([]float64, len(raw)/8)

@@ -92,8 +92,9 @@ func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, er
 	var adding sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2)
-	// More at once would pin more blocks than serving has memory for.
-	for batch := range slices.Chunk(ids, 64) {
+	// More at once would pin more blocks than serving has memory for. In order
+	// of ID, the packs that share a block fall in one batch.
+	for batch := range slices.Chunk(slices.Sorted(slices.Values(ids)), 160) {
 		group.Go(func() error {
 			var id int64
 			var data sql.RawBytes
@@ -153,13 +154,11 @@ func (v *View) Curves(ctx context.Context, picks []curve.Pick) ([]curve.Curve, e
 func (v *View) Evals(ctx context.Context, tracks []*curve.Track, keep func(*result.Run) bool) ([]curve.Eval, error) {
 	var entries []curve.Entry
 	for _, track := range tracks {
-		start := len(entries)
 		for _, e := range track.Entries {
 			if keep(e.Run) {
 				entries = append(entries, e)
 			}
 		}
-		slices.SortFunc(entries[start:], func(a, b curve.Entry) int { return curve.Rank(a.Run, b.Run) })
 	}
 	return v.evalsOf(ctx, entries)
 }

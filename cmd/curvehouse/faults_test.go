@@ -149,6 +149,12 @@ func TestS3Faults(t *testing.T) {
 	release()
 	slow.wait().expect(t, 0)
 
+	point := "/points/" + decode[[]struct{ ID string }](t, s.get("/api/v1/runs/100/points"))[0].ID
+	_, release = relay.hold("/blobs/")
+	contains(t, s.get(point), "By concurrency", "cannot be read just now")
+	release()
+	contains(t, s.get(point), "infmax_model_prefix")
+
 	relay.down()
 	contains(t, w.fails("unstage", "200"), "archive")
 	s.stillServes(2)

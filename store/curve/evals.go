@@ -36,18 +36,13 @@ func SlotsOf(evals []result.Eval) string {
 // first. Most nights repeat the night before, so these are few.
 func (t *Track) Unreplaced(scope Scope) []Entry {
 	var kept []Entry
-	places := map[string]int{}
-	for _, e := range t.Entries {
-		if !scope.Admits(e.Run) {
-			continue
-		}
-		if at, known := places[e.Slots]; !known {
-			places[e.Slots], kept = len(kept), append(kept, e)
-		} else if Rank(e.Run, kept[at].Run) > 0 {
-			kept[at] = e
+	seen := map[string]bool{}
+	for _, e := range slices.Backward(t.Entries) {
+		if !seen[e.Slots] && scope.Admits(e.Run) {
+			seen[e.Slots], kept = true, append(kept, e)
 		}
 	}
-	slices.SortFunc(kept, func(a, b Entry) int { return Rank(a.Run, b.Run) })
+	slices.Reverse(kept)
 	return kept
 }
 

@@ -23,7 +23,8 @@ func (x *evalTrack) add(run *result.Run, concs ...int) {
 	for _, conc := range concs {
 		evals, pack = append(evals, rt.Eval(conc, 0.9)), append(pack, Eval{new(rt.Eval(conc, 0.9)), run})
 	}
-	x.Entries, x.packs = append(x.Entries, Entry{Run: run, Pack: int64(len(x.packs)), Slots: SlotsOf(evals)}), append(x.packs, pack)
+	x.Add(Entry{Run: run, Pack: int64(len(x.packs)), Slots: SlotsOf(evals)})
+	x.packs = append(x.packs, pack)
 }
 
 // latest writes the latest evals of some entries as "run/conc".

@@ -29,7 +29,7 @@ func (x *index) add(run *result.Run, points ...result.Point) *result.Run {
 		if !found {
 			x.tracks = slices.Insert(x.tracks, at, &Track{TrackKey: key})
 		}
-		x.tracks[at].Entries = append(x.tracks[at].Entries, Entry{Run: run, Pack: int64(len(x.packs)), Lines: LinesOf(pack)})
+		x.tracks[at].Add(Entry{Run: run, Pack: int64(len(x.packs)), Lines: LinesOf(pack)})
 		x.packs = append(x.packs, pack)
 	}
 	return run

@@ -52,7 +52,21 @@ func compareBools(a, b bool) int {
 // Track lists every run, of any state, that has a live point on it.
 type Track struct {
 	TrackKey
+	// Entries are by [Rank], oldest first. [Track.Add] keeps them so.
 	Entries []Entry
+}
+
+// Add gives a run its place on the track.
+func (t *Track) Add(e Entry) {
+	at := len(t.Entries)
+	if at > 0 && Rank(e.Run, t.Entries[at-1].Run) < 0 {
+		at, _ = t.find(e.Run)
+	}
+	t.Entries = slices.Insert(t.Entries, at, e)
+}
+
+func (t *Track) find(run *result.Run) (at int, found bool) {
+	return slices.BinarySearchFunc(t.Entries, run, func(e Entry, run *result.Run) int { return Rank(e.Run, run) })
 }
 
 // Entry is one run's share of a track.
@@ -108,23 +122,20 @@ func LinesOf(points []result.Point) []LineImage {
 
 // Entry gives a run's entry, if it has points on the track.
 func (t *Track) Entry(run *result.Run) (Entry, bool) {
-	for _, e := range t.Entries {
-		if e.Run == run {
-			return e, true
-		}
+	if at, found := t.find(run); found && t.Entries[at].Run == run {
+		return t.Entries[at], true
 	}
 	return Entry{}, false
 }
 
 // newest gives the highest-ranked entry whose run passes a test.
-func (t *Track) newest(admit func(*result.Run) bool) (best Entry, found bool) {
-	// Entries mostly arrive oldest first, so going backwards settles early.
+func (t *Track) newest(admit func(*result.Run) bool) (Entry, bool) {
 	for _, e := range slices.Backward(t.Entries) {
-		if (!found || Rank(e.Run, best.Run) > 0) && !e.Run.EvalsOnly && admit(e.Run) {
-			best, found = e, true
+		if !e.Run.EvalsOnly && admit(e.Run) {
+			return e, true
 		}
 	}
-	return best, found
+	return Entry{}, false
 }
 
 // chain gives a seed with the runs that it extends: while the run just taken

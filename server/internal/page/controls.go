@@ -154,8 +154,7 @@ func metricField(curves []curve.Curve) views.Field {
 }
 
 func (s *selection) dateField(name string, tracks []*curve.Track) views.Field {
-	days := slices.Compact(mapped(s.publishedRuns(tracks), func(run *result.Run) string { return run.Date }))
-	return resetting("g_runid", selectField(name, "As of", append(pairs("", "Latest"), options(days, verbatim)...)))
+	return resetting("g_runid", selectField(name, "As of", append(pairs("", "Latest"), options(s.publishedDays(tracks), verbatim)...)))
 }
 
 func (s *selection) hardwareOptions(tracks []*curve.Track) []views.Option {
@@ -198,8 +197,8 @@ func runOption(run *result.Run) views.Option {
 
 // sideBySideField offers recent runs to draw beside each other.
 func (s *selection) sideBySideField(label string) views.Field {
-	runs := s.publishedRuns(keep(s.tracks, func(t *curve.Track) bool { return s.passesCurve(t.CurveKey) }))
-	return checks("i_dates", label, mapped(runs[:min(len(runs), recentRuns)], func(run *result.Run) views.Option {
+	runs := s.recentlyPublished(keep(s.tracks, func(t *curve.Track) bool { return s.passesCurve(t.CurveKey) }), recentRuns)
+	return checks("i_dates", label, mapped(runs, func(run *result.Run) views.Option {
 		option := runOption(run)
 		option.Value = link.When{Date: run.Date, RunID: run.ID}.String()
 		return option

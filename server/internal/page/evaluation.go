@@ -62,7 +62,7 @@ func Evaluation(ctx context.Context, r Request) (Output, error) {
 
 // newestDate is the day of the last published eval, which an evals-only run may have.
 func (v *evaluation) newestDate() string {
-	if runs := v.publishedRuns(v.tracks); len(runs) > 0 {
+	if runs := v.recentlyPublished(v.tracks, 1); len(runs) > 0 {
 		return runs[0].Date
 	}
 	return ""

@@ -32,8 +32,8 @@ func (v *inference) html(ctx context.Context) (Output, error) {
 
 func (v *inference) form() views.Form {
 	modes := keep(catalog.AxisFamilies(), func(f catalog.Family) bool { return len(v.offered[f.Mode]) > 0 })
-	runs := v.publishedRuns(v.tracks)
-	asOfRun := selectField("g_runid", "As of a run", append(pairs("", "Any"), mapped(runs[:min(len(runs), 2*recentRuns)], runOption)...))
+	runs := v.recentlyPublished(v.tracks, 2*recentRuns)
+	asOfRun := selectField("g_runid", "As of a run", append(pairs("", "Any"), mapped(runs, runOption)...))
 	return makeForm(v.q, link.Inference, append(v.subjectFields(),
 		metricField(v.tally.curves),
 		selectField("i_xmode", "Against", mapped(modes, func(f catalog.Family) views.Option { return views.Option{Value: f.Mode, Label: f.Label} })),

@@ -170,8 +170,8 @@ func (s *selection) emptiness(page link.Page, tally *loaded) *views.Empty {
 		})
 	default:
 		empty.Text = "Nothing was published for this selection on the chosen dates."
-		if runs := s.publishedRuns(s.tracks); len(runs) > 0 {
-			empty.Text += fmt.Sprintf(" Its results run from %s to %s.", runs[len(runs)-1].Date, runs[0].Date)
+		if days := s.publishedDays(s.tracks); len(days) > 0 {
+			empty.Text += fmt.Sprintf(" Its results run from %s to %s.", days[len(days)-1], days[0])
 		}
 		offer("Show the latest", func(q *link.Query) { q.RunDate, q.EvalDate, q.AsOfRun, q.Dates, q.From, q.To = "", "", "", nil, "", "" })
 	}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -15,8 +18,11 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// maxPointHistory bounds the runs that a point's page looks back over.
-const maxPointHistory = 90
+const (
+	// maxPointHistory bounds the runs that a point's page looks back over.
+	maxPointHistory = 90
+	sourceRowWait   = 5 * time.Second
+)
 
 type pointPage struct {
 	Request
@@ -37,15 +43,21 @@ func Point(id int64) Builder {
 		v := &pointPage{r, p, p.Line().Curve(), curve.DefaultAxes(r.catalog(), p.Scenario), false}
 		carried := link.Query{Model: p.Model, Scenario: &p.Scenario, Precisions: []string{p.Precision}, Runs: choose(p.Run.State == result.Official, nil, []string{p.RunID})}
 		doc := v.heading(carried)
-		doc.Sections = []views.Section{{Title: "Configuration", Facts: v.configuration()}, v.latencies(), v.accounting()}
-		for _, build := range []func(context.Context) (views.Section, error){v.siblings, v.history, v.evals, v.source} {
-			section, err := build(ctx)
-			if err != nil {
-				return Output{}, err
-			}
-			doc.Sections = append(doc.Sections, section)
+		// The archive and the database are read at the same time.
+		builders := []func(context.Context) (views.Section, error){v.siblings, v.history, v.evals, v.source}
+		loaded := make([]views.Section, len(builders))
+		group, ctx := errgroup.WithContext(ctx)
+		for i, build := range builders {
+			group.Go(func() (err error) {
+				loaded[i], err = build(ctx)
+				return err
+			})
 		}
-		doc.Sections = keep(append(doc.Sections, v.allMetrics()), func(s views.Section) bool { return s.Title != "" })
+		if err := group.Wait(); err != nil {
+			return Output{}, err
+		}
+		sections := slices.Concat([]views.Section{{Title: "Configuration", Facts: v.configuration()}, v.latencies(), v.accounting()}, loaded, []views.Section{v.allMetrics()})
+		doc.Sections = keep(sections, func(s views.Section) bool { return s.Title != "" })
 		return Output{Title: doc.Heading, Content: views.DocumentPage(doc), Query: carried, Fleeting: v.rowMissing}, nil
 	}
 }
@@ -225,7 +237,9 @@ func (v *pointPage) source(ctx context.Context) (views.Section, error) {
 		from.Href = artifactPath(p.Run, detail.Artifacts[at])
 	}
 	row := views.Section{Title: "The row as uploaded", Folded: true}
-	// The page is worth showing even while the archive is out of reach.
+	// The page is worth showing even while the archive is slow or out of reach.
+	ctx, cancel := context.WithTimeout(ctx, sourceRowWait)
+	defer cancel()
 	if row.Code, err = v.Ingester.SourceRow(ctx, detail, p.Source); err != nil {
 		row.Text, v.rowMissing = "It cannot be read just now.", true
 	}

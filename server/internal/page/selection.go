@@ -322,17 +322,31 @@ func (s *selection) compareHardware(a, b string) int {
 	return cmp.Or(place(a)-place(b), cmp.Compare(a, b))
 }
 
-// publishedRuns lists the runs that the page's date menus offer, newest first.
-func (s *selection) publishedRuns(tracks []*curve.Track) []*result.Run {
+// recentlyPublished lists, newest first, at most so many published runs on some tracks.
+func (s *selection) recentlyPublished(tracks []*curve.Track, limit int) []*result.Run {
 	seen := map[*result.Run]bool{}
 	for _, t := range tracks {
-		for _, e := range t.Entries {
-			if s.supplies(curve.Scope{}, e.Run) {
-				seen[e.Run] = true
+		for i, left := len(t.Entries)-1, limit; i >= 0 && left > 0; i-- {
+			if run := t.Entries[i].Run; s.supplies(curve.Scope{}, run) {
+				seen[run], left = true, left-1
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Keys(seen), func(a, b *result.Run) int { return curve.Rank(b, a) })
+	runs := slices.SortedFunc(maps.Keys(seen), func(a, b *result.Run) int { return curve.Rank(b, a) })
+	return runs[:min(len(runs), limit)]
+}
+
+// publishedDays lists the days of the published runs on some tracks, newest first.
+func (s *selection) publishedDays(tracks []*curve.Track) []string {
+	seen := map[string]bool{}
+	for _, t := range tracks {
+		for _, e := range t.Entries {
+			if !seen[e.Run.Date] && s.supplies(curve.Scope{}, e.Run) {
+				seen[e.Run.Date] = true
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(seen), func(a, b string) int { return cmp.Compare(b, a) })
 }
 
 // selectionJSON is the resolved link in a page's JSON.
