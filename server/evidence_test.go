@@ -92,3 +92,19 @@ func TestMetricsCountByRoute(t *testing.T) {
 	s.get("/metrics").says(`curvehouse_http_requests_total{route="/runs/:id",status="200"}`, `curvehouse_runs{state="official"} 5`, `curvehouse_runs{state="retracted"} 1`,
 		"curvehouse_rows_rejected 0", "curvehouse_github_quota_remaining", "curvehouse_last_sync_success_timestamp_seconds 0").omits("made-up")
 }
+
+func TestListsOfRunsExportWhatTheyShow(t *testing.T) {
+	s := world(t)
+	for _, path := range []string{"/runs?state=unofficial", "/runs?g_model=dsr1&i_dstart=2026-03-10", "/staging"} {
+		page := s.get(path)
+		var ids []string
+		for _, row := range s.get(page.href("CSV")).csv() {
+			ids = append(ids, row["Run ID"])
+		}
+		same(t, path+" as CSV", list(ids...), page.listedRuns())
+		same(t, path+" as JSON", column(decode[struct{ Runs []object }](s.get(page.href("JSON"))).Runs, "id"), page.listedRuns())
+	}
+	row := s.get("/runs?q=201&format=csv").csv()[0]
+	same(t, "run 201", list(row["Verdict"], row["PR"], row["Points"], row["Staged At"]), "better 1201 3 ")
+	same(t, "its warnings", strings.Contains(row["Warnings"], "eval_failed"), true)
+}
