@@ -243,3 +243,26 @@ func TestARetractedPointIsCounted(t *testing.T) {
 	s.get("/inference?unofficialRun=1").says("1 retracted point")
 	s.get("/runs").says("2 points")
 }
+
+func TestASideThatIsOffLeavesTheTableAndTheExports(t *testing.T) {
+	s := world(t)
+	const sides = "/compare?g_model=dsr1&i_prec=fp8&target=30,50&i_gpus="
+	id, _ := s.get(sides + "b200,mi355x").html().Find(".entry").First().Attr("data-item")
+	// The ID must follow its side to another place.
+	path := sides + "mi355x,b200&i_hide=" + id
+	s.shows(path, list(amd, amd))
+	same(t, "CSV rows", len(s.get(as("csv", path)).csv()), 2)
+	same(t, "table rows", s.get(path).says("1 side off in the legend").html().Find("tr[data-item]:not([hidden])").Length(), 2)
+}
+
+func TestManyCurvesOfSeveralRunsAllLookDifferent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	wide := results(sweep(1), sweep(2, fp4), sweep(1, on("b200", "vllm")), sweep(2, on("b200", "vllm"), fp4), sweep(1, on("h200", "vllm")), sweep(2, on("h200", "vllm"), fp4))
+	s.add(preview(1, wide), preview(2, wide))
+	swatches := map[string]bool{}
+	for _, swatch := range s.get("/inference?unofficialRun=1,2").html().Find(".entry svg").EachIter() {
+		swatches[must(swatch.Html())] = true
+	}
+	same(t, "looks", len(swatches), 12)
+}

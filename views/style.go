@@ -73,6 +73,12 @@ func HardwareStyle(hardware, color, darkColor, framework string, variant int) St
 	return Style{Color: color, DarkColor: darkColor, Dash: dashes[variant%len(dashes)], Symbol: symbols[symbol], Width: 2}
 }
 
+// Shaded moves a style's colours toward the background, by a share from 0 to 1.
+func (s Style) Shaded(share float64) Style {
+	s.Color, s.DarkColor = along(0.75*share, s.Color, "#ffffff"), along(0.75*share, s.DarkColor, "#161a22")
+	return s
+}
+
 // Aged shades a style by time: age is 0 for the newest and 1 for the oldest.
 // A lone series runs through several hues, as one hue gives too few steps.
 func (s Style) Aged(age float64, alone bool) Style {
@@ -80,7 +86,7 @@ func (s Style) Aged(age float64, alone bool) Style {
 		s.Color = along(age, "#2a1263", "#1f6fa8", "#1fa187", "#8cbf26", "#e0a800")
 		s.DarkColor = along(age, "#fdf07a", "#7ad151", "#22a884", "#3b7fc4", "#8058c9")
 	} else {
-		s.Color, s.DarkColor = along(0.75*age, s.Color, "#ffffff"), along(0.75*age, s.DarkColor, "#161a22")
+		s = s.Shaded(age)
 	}
 	if s.Width = 1.5; age == 0 {
 		s.Width = 3

@@ -27,6 +27,11 @@ type side struct {
 	traces []*curve.Trace
 }
 
+// id names the side in the legend and in i_hide, whatever other sides there are.
+func (d *side) id() string {
+	return strings.Join(strings.Fields(strings.ToLower("side "+strings.ReplaceAll(d.name, ",", ""))), "~")
+}
+
 // at gives the side's value where it is interpolated and not a bound.
 func (d *side) at(x float64) (float64, bool) {
 	r := curve.Best(d.traces, x)
@@ -98,14 +103,22 @@ func Compare(ctx context.Context, r Request) (Output, error) {
 	} else if len(v.sides) == 1 {
 		v.alert("Only one side has results here. Choose another under Sides.")
 	}
+	if off := len(keep(v.sides, v.isOff)); off > 0 {
+		v.legend = "Your choice: " + plural(off, "side") + " off in the legend."
+	}
+	visible := keep(v.rows, func(r *reading) bool { return !v.isOff(v.sideOf(r)) })
 	switch r.Query.Format {
 	case "json":
-		return rowsOf(v.selection, v.axes, v.rows), nil
+		return rowsOf(v.selection, v.axes, visible), nil
 	case "csv":
-		return Output{CSV: v.csvOfSides(), Name: v.models[0] + "_compare"}, nil
+		return Output{CSV: csvOf(visible, v.sideColumns(v.pricing)), Name: v.models[0] + "_compare"}, nil
 	}
 	return v.html(ctx)
 }
+
+func (v *comparison) sideOf(r *reading) *side { return v.sides[slices.Index(v.rows, r)%len(v.sides)] }
+
+func (v *comparison) isOff(d *side) bool { return slices.Contains(v.q.Hidden, d.id()) }
 
 // matchPrecisions prefers, when the link names none, a precision that every side has.
 func (v *comparison) matchPrecisions() {
@@ -228,8 +241,6 @@ func (v *comparison) noteUnlike() {
 func (s *selection) sideColumns(p pricing) []readingCSV {
 	return append(s.csvColumns(p), readingCSV{"Side", func(r *reading) any { return r.Side }})
 }
-
-func (v *comparison) csvOfSides() [][]any { return csvOf(v.rows, v.sideColumns(v.pricing)) }
 
 // earlier gives the published curves as they stood some days before the page's date.
 func (s *selection) earlier(ctx context.Context, days int, axes curve.Axes) (traces []*curve.Trace, date string, err error) {

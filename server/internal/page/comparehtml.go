@@ -42,7 +42,8 @@ func (v *comparison) html(ctx context.Context) (Output, error) {
 			return views.Cell{Text: r.label, Sub: reachNote(r.at), Href: v.curvesOf(r.at.Trace.CurveKey)}
 		}},
 	}, v.figureColumns()...)
-	p.Sections = append(p.Sections, views.Section{Title: "At the target", Table: sortable(v.q, link.Compare, slices.Clone(v.rows), nil, columns...)})
+	legend := func(r *reading) (string, bool) { return v.sideOf(r).id(), v.isOff(v.sideOf(r)) }
+	p.Sections = append(p.Sections, views.Section{Title: "At the target", Table: sortable(v.q, link.Compare, slices.Clone(v.rows), legend, columns...)})
 	if len(v.sides) > 1 {
 		p.Sections = append(p.Sections, v.ratioSection(), v.differences())
 	}
@@ -68,7 +69,7 @@ func (v *comparison) answer(ctx context.Context) (string, error) {
 		if first.Cost != nil && second.Cost != nil {
 			text += fmt.Sprintf(", at $%s against $%s per million tokens", number(*first.Cost), number(*second.Cost))
 		}
-		trend, err := v.trend(ctx, v.sides[slices.Index(rows, first)], v.sides[slices.Index(rows, second)], first.Target, ratio)
+		trend, err := v.trend(ctx, v.sideOf(first), v.sideOf(second), first.Target, ratio)
 		if err != nil {
 			return "", err
 		}
@@ -158,8 +159,7 @@ func (v *comparison) figure() *views.Figure {
 	f := curveFigure("chart", "Best throughput per GPU at each speed", v.axes)
 	f.Subtitle, f.LineLabels, f.Guides, f.Y.Scale = v.subject(), true, v.targetGuides(), choose(v.q.LogY, views.Log, views.Linear)
 	for i, d := range v.sides {
-		series := views.Series{ID: fmt.Sprint("side", i+1), Name: d.name, Group: "Sides", Style: v.sideStyle(i)}
-		series.Hidden = slices.Contains(v.q.Hidden, series.ID)
+		series := views.Series{ID: d.id(), Name: d.name, Group: "Sides", Style: v.sideStyle(i), Hidden: v.isOff(d)}
 		var leading []curve.Placed
 		var names []string
 		for _, t := range d.traces {
@@ -225,7 +225,7 @@ func (v *comparison) ratioSection() views.Section {
 			said = append(said, fmt.Sprintf("%s and %s share no range of interactivity.", d.name, reference.name))
 			continue
 		}
-		f.Series = append(f.Series, views.Series{ID: fmt.Sprint("side", i+1), Name: d.name, Style: v.sideStyle(i), Line: line})
+		f.Series = append(f.Series, views.Series{ID: d.id(), Name: d.name, Style: v.sideStyle(i), Line: line})
 		values := mapped(known, func(at [2]float64) float64 { return at[1] })
 		text := fmt.Sprintf("From %s to %s tok/s/user, %s gives %s to %s what %s does", number(known[0][0]), number(known[len(known)-1][0]), d.name, times(slices.Min(values)), times(slices.Max(values)), reference.name)
 		if xs := crossings(line, ratio); len(xs) > 0 {

@@ -116,6 +116,9 @@ func (v *inference) series(d *drawn) views.Series {
 			style.Color, style.DarkColor = s.Color, s.DarkColor
 			if named[len(named)-1].layer.place == 0 {
 				style.Symbol, style.Dash = s.Symbol, s.Dash
+			} else { // the line and marker tell the run, so a shade tells one hardware's curves apart
+				siblings := distinct(keep(named, func(other *drawn) bool { return other.Hardware == d.Hardware }), func(other *drawn) string { return itemID(other.CurveKey, "") })
+				style = style.Shaded(float64(slices.Index(siblings, itemID(d.CurveKey, ""))) / float64(len(siblings)))
 			}
 		}
 		s.Style, s.Group, s.Label = style, d.layer.name, name+" · "+d.layer.tag
