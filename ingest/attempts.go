@@ -8,21 +8,42 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// mergedAttempt gives the attempt that a merge at some moment publishes, or 0
-// for the newest. Nobody has reviewed one that started after the merge, so that
-// is taken only if no results from before are listed and no bundle holds them.
-func (m *manifest) mergedAttempt(mergedAt time.Time, bundle *artifact.Reuse) int {
-	if mergedAt.IsZero() || m.Run.Attempt <= 1 || !m.Run.StartedAt.After(mergedAt) {
-		return 0
+// merging is what a merge run says of the sweep that it publishes.
+type merging struct {
+	at time.Time
+	// bundle is set when the merge run holds a copy of the sweep, in its artifacts.
+	bundle    *artifact.Reuse
+	artifacts []result.Artifact
+}
+
+// rerunAfter reports whether the newest attempt is a re-run that started after a moment.
+func (m *manifest) rerunAfter(moment time.Time) bool {
+	return !moment.IsZero() && m.Run.Attempt > 1 && m.Run.StartedAt.After(moment)
+}
+
+// asMerged gives the run as it stood at its merge, or nil for the newest attempt.
+// Nobody has reviewed one that started after the merge, but it is better than
+// part of a sweep, and so is taken if the results from before cannot all be had.
+func (m *manifest) asMerged(merge merging) *manifest {
+	if !m.rerunAfter(merge.at) {
+		return nil
 	}
-	attempt := m.attemptBefore(mergedAt)
-	if bundle != nil {
-		return max(bundle.Attempt, attempt)
+	then, attempt := *m, m.attemptBefore(merge.at)
+	if merge.bundle != nil {
+		attempt = max(attempt, merge.bundle.Attempt)
 	}
-	if slices.ContainsFunc(m.Artifacts, func(a result.Artifact) bool { return a.Attempt <= attempt && holdsResults(a.Name) }) {
-		return attempt
+	if attempt == 0 {
+		return nil
 	}
-	return 0
+	if then.rewind(attempt); merge.bundle != nil {
+		then.Artifacts = withArchived(then.Artifacts, merge.artifacts)
+		return &then
+	}
+	if !slices.ContainsFunc(then.Artifacts, func(a result.Artifact) bool { return holdsResults(a.Name) }) ||
+		slices.ContainsFunc(then.Artifacts, func(a result.Artifact) bool { return lacksResults(a, then.Artifacts) }) {
+		return nil
+	}
+	return &then
 }
 
 // attemptBefore gives the last attempt that is known to have started by a moment, or 0.
@@ -50,30 +71,27 @@ func (m *manifest) rewind(attempt int) {
 	if run.Status, run.Conclusion = "completed", "success"; failedJobs(m.Jobs) > 0 {
 		run.Conclusion = "failure"
 	}
-	// A later aggregate may have been downloaded in place of this attempt's own artifacts.
-	run.Incomplete = run.Incomplete || slices.ContainsFunc(m.Artifacts, func(a result.Artifact) bool {
-		return !a.Expired && artifact.Classify(a.Name) != artifact.Bundle && lacksResults(a, m.Artifacts)
-	})
 }
 
-// asMerged gives the revision that a merge publishes, where latest is the
-// run's newest. bundled are the merge run's copies of its artifacts, if any.
-func (c *change) asMerged(l *ledger, latest revision, attempt int, bundled []result.Artifact) (revision, error) {
-	switch {
-	case attempt == 0:
-		return latest, nil
-	case l.pinned() && l.Use.Attempt > attempt:
-		return l.Use, nil // a person has chosen that attempt
-	}
+// pinMerged gives the revision that a merge publishes, where latest is the run's
+// newest. standIn says that it is a later attempt, in place of the merged one.
+func (c *change) pinMerged(l *ledger, latest revision, merge merging) (_ revision, standIn bool, err error) {
 	m, err := c.in.readManifest(c.ctx, c.held, latest.SHA256)
 	if err != nil {
-		return revision{}, err
+		return revision{}, false, err
 	}
-	if m.rewind(attempt); bundled != nil {
-		m.Artifacts = withArchived(m.Artifacts, bundled)
+	then := m.asMerged(merge)
+	switch {
+	case then == nil:
+		return latest, m.rerunAfter(merge.at) && (!l.pinned() || l.Use != latest), nil
+	case l.pinned() && l.Use.Attempt > then.Run.Attempt:
+		return l.Use, false, nil // a person has chosen that attempt
 	}
-	return c.archive(m, l.Use)
+	use, err := c.archive(then, l.Use)
+	return use, false, err
 }
+
+const mergedAttemptLost = "The attempt that was merged can no longer be had whole, so this takes one that started after the merge."
 
 // failedJobs counts the jobs whose last attempt failed.
 func failedJobs(jobs []result.Job) (n int) {

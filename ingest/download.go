@@ -186,7 +186,10 @@ func (d *download) results(ctx context.Context) error {
 	for _, a := range d.Artifacts {
 		archived[artifact.Classify(a.Name)] = archived[artifact.Classify(a.Name)] || a.SHA256 != ""
 	}
-	merged := d.mergedAttempt(d.mergedAt, nil)
+	merged := 0
+	if d.rerunAfter(d.mergedAt) {
+		merged = d.attemptBefore(d.mergedAt)
+	}
 	usable := func(a result.Artifact) bool {
 		return (a.SHA256 != "" || !a.Expired && !d.tried[a.ID]) && (merged == 0 || a.Attempt <= merged)
 	}
@@ -207,8 +210,11 @@ func (d *download) results(ctx context.Context) error {
 	}
 	damaged, rows := len(out.Unreadable) > 0, rowsByKind(out)
 	d.reuse, d.rowless = out.Reuse, out.Rows.Read == 0 && !damaged
-	// An aggregate with fewer rows than there are jobs has left some out.
-	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || rows[artifact.Aggregate] < d.countJobs(artifact.JobResult) || len(out.Points) == 0
+	// An aggregate with fewer rows than there are jobs, or with none of the agentic jobs', has left some out.
+	leftOut := rows[artifact.Aggregate] < d.countJobs(artifact.JobResult) ||
+		slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool { return artifact.IsAgenticResult(a.Name) }) &&
+			!slices.ContainsFunc(out.Points, func(p result.Point) bool { return p.Agentic() })
+	archived[artifact.JobResult] = archived[artifact.JobResult] || damaged || out.Conflicts || leftOut || len(out.Points) == 0
 	archived[artifact.EvalJob] = archived[artifact.EvalJob] || damaged || out.EvalConflicts || rows[artifact.EvalAggregate] < d.countJobs(artifact.EvalJob) || len(out.Evals) == 0
 	for i, a := range d.Artifacts {
 		// Without a digest, unreadable bytes may have been damaged on the way.

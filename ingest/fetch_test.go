@@ -246,6 +246,13 @@ func TestALinkRefreshesAnUnofficialRunButNotAPinnedOne(t *testing.T) {
 	look("official, attempt 2, 3 points")
 }
 
+func TestAnAggregateWithoutTheAgenticJobsDoesNotSpeakForThem(t *testing.T) {
+	w := newWorld(t)
+	manyRows := standin.Artifact{Name: "bmk_multinode", Data: standin.RowsJSON(rows(4, 8, 16)...)}
+	w.gh.AddRun(standin.Run{ID: 1, Artifacts: append(standin.JobResults(standin.AgenticRow(2, 900, 50)), manyRows, standin.Results(rows(4, 8, 16)...))})
+	rt.Same(t, 4, w.ingest("1").Points)
+}
+
 func TestASlowFetchDoesNotUndoALaterOne(t *testing.T) {
 	w := newWorld(t)
 	w.gh.AddRun(standin.Run{ID: 1, Status: "in_progress", Artifacts: standin.JobResults(row(4))})

@@ -109,8 +109,8 @@ func (in *Ingester) Unstage(ctx context.Context, r Request) (*result.Run, error)
 	})
 }
 
-// Publish makes a run official, dated now or by a merge run. A staged run is
-// published as it was reviewed; any other as it was merged, or as it is now.
+// Publish makes a run official, dated now or by a merge run. It is published
+// as it was merged, or else as it was staged, or else as it is now.
 func (in *Ingester) Publish(ctx context.Context, r Request) (_ *result.Run, err error) {
 	var merge *result.Run
 	var mergedAt time.Time
@@ -123,7 +123,7 @@ func (in *Ingester) Publish(ctx context.Context, r Request) (_ *result.Run, err 
 		mergedAt = merge.CreatedAt
 	}
 	run, err := in.stored(r.RunID)
-	if err != nil || run.State != result.Staged {
+	if err != nil || run.State != result.Staged || merge != nil {
 		if run, err = in.refresh(ctx, r.RunID, r, mergedAt); err != nil {
 			return nil, err
 		}
@@ -134,23 +134,23 @@ func (in *Ingester) Publish(ctx context.Context, r Request) (_ *result.Run, err 
 	return in.decide(ctx, r, func(c *change, l *ledger) (op, error) { return in.planPublish(c, r, l, merge) })
 }
 
-// toPublish gives the revision that a person's publication pins.
-func (c *change) toPublish(l *ledger, merge *result.Run) (revision, error) {
+// toPublish gives the revision that a person's publication pins. See [change.pinMerged].
+func (c *change) toPublish(id string, l *ledger, merge *result.Run) (_ revision, standIn bool, err error) {
 	switch {
-	case l.State == result.Staged:
-		return l.Use, nil
+	case merge == nil && l.State == result.Staged:
+		return l.Use, false, nil
 	case merge == nil:
-		return l.Latest, nil
+		return l.Latest, false, nil
 	}
-	m, err := c.in.readManifest(c.ctx, c.held, l.Latest.SHA256)
+	merged, err := c.storedMerging(merge, id)
 	if err != nil {
-		return revision{}, err
+		return revision{}, false, err
 	}
-	return c.asMerged(l, l.Latest, m.mergedAttempt(merge.CreatedAt, nil), nil)
+	return c.pinMerged(l, l.Latest, merged)
 }
 
 func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.Run) (op, error) {
-	use, err := c.toPublish(l, merge)
+	use, standIn, err := c.toPublish(r.RunID, l, merge)
 	if err != nil {
 		return op{}, err
 	}
@@ -174,6 +174,9 @@ func (in *Ingester) planPublish(c *change, r Request, l *ledger, merge *result.R
 	var blockers []string
 	for _, w := range verdict.Blockers() {
 		blockers = append(blockers, string(w.Kind)+": "+w.Message)
+	}
+	if standIn {
+		blockers = append(blockers, mergedAttemptLost)
 	}
 	// A pinned run is never fetched again, so the missing points would stay missing.
 	if m, err := in.readManifest(c.ctx, c.held, o.Use.SHA256); err != nil {

@@ -191,18 +191,32 @@ func (s *reusedSweep) load(ctx context.Context, merge *download) error {
 	if err := s.source.fetch(ctx); err != nil {
 		return err
 	}
-	if run.Status != "completed" && s.attempt(merge) == 0 {
+	if run.Status != "completed" && s.source.asMerged(merge.merging()) == nil {
 		return refuse(ErrConflict, "run %s is being re-run", s.SourceID)
 	}
 	return errors.Join(s.source.faults...)
 }
 
-// attempt gives the source's attempt that was merged, or 0 for the newest.
-func (s *reusedSweep) attempt(merge *download) int {
-	if s.source == nil {
-		return 0
+// merging describes a merge run that has been downloaded.
+func (d *download) merging() merging {
+	return merging{d.run.CreatedAt, d.reuse, d.Artifacts}
+}
+
+// storedMerging describes a stored merge run, for the sweep that a person says it reuses.
+func (c *change) storedMerging(merge *result.Run, sourceID string) (merging, error) {
+	l, err := c.in.ledger(c.ctx, merge.ID)
+	if err != nil {
+		return merging{}, err
 	}
-	return s.source.mergedAttempt(merge.run.CreatedAt, merge.reuse)
+	m, err := c.in.readManifest(c.ctx, c.held, l.Use.SHA256)
+	if err != nil {
+		return merging{}, err
+	}
+	own, err := c.in.decodeFiles(c.ctx, c.held, c.in.View().Catalog(), m, m.Artifacts)
+	if own.Reuse == nil || own.Reuse.SourceRunID != sourceID {
+		return merging{at: merge.CreatedAt}, err
+	}
+	return merging{merge.CreatedAt, own.Reuse, m.Artifacts}, nil
 }
 
 func mergeDating(merge *result.Run, changelog result.Changelog) dating {
@@ -224,26 +238,25 @@ func (s *reusedSweep) publish(c *change, merge *download, mergeLedger *ledger, m
 	if d := l.Dating; d != nil && d.MergeRunID != "" && d.CreatedAt.After(s.dating.CreatedAt) {
 		return nil // a later merge reused it too, and ingest order must not matter
 	}
-	var bundled []result.Artifact
-	if merge.reuse != nil {
-		bundled = merge.Artifacts // they hold the source's rows
-	}
 	o, latest, err := c.revise(s.SourceID, l, func(m *manifest) {
 		if s.source != nil {
 			s.source.into(m)
 		} else if m.Run.ID == "" {
 			m.Run = result.Run{ID: s.SourceID, Origin: result.FromGitHub, Repo: merge.Run.Repo, Title: merge.Run.Title, PR: merge.reuse.PR, Attempt: merge.reuse.Attempt}
 		}
-		if bundled != nil {
-			m.Artifacts = withArchived(m.Artifacts, bundled)
+		if merge.reuse != nil {
+			m.Artifacts = withArchived(m.Artifacts, merge.Artifacts) // the bundle holds the source's rows
 		}
 	})
 	if err != nil {
 		return err
 	}
-	use, err := c.asMerged(l, latest, s.attempt(merge), bundled)
+	use, standIn, err := c.pinMerged(l, latest, merge.merging())
 	o.Use, o.State, o.Dating = &use, result.Official, &s.dating
 	o.Decision, o.Reason = actPublish, "Merge run "+merge.Run.ID+" reuses this sweep."
+	if standIn {
+		o.Reason += " " + mergedAttemptLost
+	}
 	c.add(l, o)
 	return err
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
@@ -50,12 +51,15 @@ func TestReuseWaitsForItsSourceAndStaysInItsRepository(t *testing.T) {
 	w.wantChart("1/4")
 }
 
-func TestABundleOutlivesItsSourceAndPublishesOnlyByThePolicy(t *testing.T) {
-	w := newWorld(t)
-	bundle := []standin.Artifact{{Name: "reused-ingest-artifacts", Data: standin.Zip(map[string][]byte{
+func bundleOfRun1() []standin.Artifact {
+	return []standin.Artifact{{Name: "reused-ingest-artifacts", Data: standin.Zip(map[string][]byte{
 		"results_bmk/agg_bmk.json":                     standin.RowsJSON(rows(4, 8)...),
-		"reused-ingest-metadata/reuse_source_run.json": []byte(`{"source_run_id": "1", "source_pr_number": 7}`),
+		"reused-ingest-metadata/reuse_source_run.json": []byte(`{"source_run_id": "1", "source_run_attempt": "1", "source_pr_number": 7}`),
 	})}}
+}
+
+func TestABundleOutlivesItsSourceAndPublishesOnlyByThePolicy(t *testing.T) {
+	w, bundle := newWorld(t), bundleOfRun1()
 	w.gh.AddRun(standin.Run{ID: 2, PR: 8, Artifacts: bundle})
 	w.ingest("2")
 	w.wantRun("1", "absent")
@@ -101,32 +105,74 @@ func TestAMergePublishesNoAttemptThatStartedAfterIt(t *testing.T) {
 	}
 }
 
-// rerunAfterItsMerge has fetched run 1, and of its results only the second attempt's aggregate.
-func rerunAfterItsMerge(t *testing.T) (*world, Request) {
-	w := newWorld(t)
-	w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(5), Artifacts: standin.JobResults(rows(4, 8)...)})
-	w.gh.AddMergeRun(standin.Merge{Source: 1, OmitLogLine: true, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
-	w.gh.Rerun(1, func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.Results(rows(4, 8, 16)...)) })
-	w.ingest("1")
-	return w, Request{RunID: "1", MergeRunID: "2"}
-}
-
-func TestAMergeThatAPersonNamesPublishesNoLaterAttemptEither(t *testing.T) {
-	w, merged := rerunAfterItsMerge(t)
-	w.do(w.Publish, merged)
-	w.wantRun("1", "official, attempt 1, 2 points")
-	w.unchanged(func() { w.do(w.Publish, merged) })
-	w.do(w.Publish, Request{RunID: "1"})
-	w.unchanged(func() { w.do(w.Publish, merged) })
-	w.wantRun("1", "official, attempt 2, 3 points")
-	w.wantVerified()
-}
-
-func TestAMergedAttemptThatCanNoLongerBeFetchedIsNotPublished(t *testing.T) {
-	w, merged := rerunAfterItsMerge(t)
-	w.ingest("2")
-	w.gh.DeleteRun(1)
-	w.refuses(w.Publish, merged, ErrConflict, "could not be downloaded")
+// In each story run 2 merges run 1, whose first attempt has concurrency 4 and 8, and whose second adds 16.
+func TestSyncAndAPersonPinTheSameAttemptOfAMerge(t *testing.T) {
+	byJob := standin.JobResults(rows(4, 8)...)
+	merged := func(w *world) {
+		w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(5), Artifacts: byJob})
+		w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
+	}
+	aggregate := func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.Results(rows(4, 8, 16)...)) }
+	const first, second = "official, attempt 1, 2 points", "official, attempt 2, 3 points"
+	for name, story := range map[string]struct {
+		tell    func(*world)
+		want    string
+		standIn bool
+	}{
+		"only the later aggregate is archived": {func(w *world) { merged(w); w.gh.Rerun(1, aggregate); w.ingest("1") }, first, false},
+		"both are archived, and the run is deleted": {func(w *world) {
+			merged(w)
+			w.ingest("1")
+			w.rerun(1, row(16))
+			w.ingest("1")
+			w.gh.DeleteRun(1)
+		}, first, false},
+		"only a bundle holds the first": {func(w *world) {
+			w.addPR(1, 7, 5, 4, 8)
+			w.gh.AddRun(standin.Official(standin.Run{ID: 2, CreatedAt: daysAgo(2), Artifacts: bundleOfRun1()}))
+			w.gh.Rerun(1, func(r *standin.Run) { r.Artifacts = nil; aggregate(r) })
+		}, first, false},
+		"staged, then re-run before the merge": {func(w *world) {
+			merged(w)
+			w.do(w.Stage, Request{RunID: "1"})
+			w.gh.Rerun(1, func(r *standin.Run) {
+				r.StartedAt = daysAgo(4)
+				r.Artifacts = append(r.Artifacts, standin.JobResults(row(16))...)
+			})
+		}, second, false},
+		"part of the first has expired": {func(w *world) { merged(w); w.gh.Rerun(1, aggregate); w.gh.ExpireArtifacts(1, byJob[0].Name) }, second, true},
+		"all of the first has expired":  {func(w *world) { merged(w); w.gh.ExpireArtifacts(1); w.gh.Rerun(1, aggregate) }, second, true},
+		"the first was never archived, and the run is deleted": {func(w *world) {
+			merged(w)
+			w.gh.Rerun(1, aggregate)
+			w.ingest("1")
+			w.gh.DeleteRun(1)
+		}, second, true},
+	} {
+		t.Run(name+", by sync", func(t *testing.T) {
+			w := newWorld(t)
+			story.tell(w)
+			w.sync()
+			w.wantRun("1", story.want)
+			detail, err := w.View().Detail(w.ctx, "1")
+			rt.OK(t, err)
+			rt.Same(t, story.standIn, strings.Contains(detail.Decisions[len(detail.Decisions)-1].Reason, mergedAttemptLost))
+		})
+		t.Run(name+", by a person", func(t *testing.T) {
+			w, r := newWorld(t), Request{RunID: "1", MergeRunID: "2"}
+			if story.tell(w); story.standIn {
+				_, err := w.Publish(w.ctx, r)
+				wantError(t, err, ErrConflict, mergedAttemptLost)
+				r.Force = true
+			}
+			w.do(w.Publish, r)
+			w.wantRun("1", story.want)
+			w.unchanged(func() { w.do(w.Publish, r) })
+			w.sync()
+			w.wantRun("1", story.want)
+			w.wantVerified()
+		})
+	}
 }
 
 func TestAnAttemptThatSpansItsMergeIsPublishedWhole(t *testing.T) {

@@ -25,13 +25,20 @@ const (
 	Telemetry          // gpu_metrics_* and power_audit_*
 )
 
+const agenticResultPrefix = "bmk_agentic_"
+
+// IsAgenticResult reports whether an artifact holds the rows of an agentic job.
+func IsAgenticResult(artifactName string) bool {
+	return strings.HasPrefix(artifactName, agenticResultPrefix)
+}
+
 // kindPrefixes is searched in order, so a longer prefix stands first.
 var kindPrefixes = []struct {
 	prefix string
 	kind   Kind
 }{
 	{"results_", Aggregate},
-	{"bmk_agentic_", JobResult},
+	{agenticResultPrefix, JobResult},
 	{"bmk_", JobResult},
 	{"eval_results_all", EvalAggregate},
 	{"eval_server_logs_", ServerLogs},
