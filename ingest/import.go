@@ -57,7 +57,7 @@ type Imported struct {
 	Run *result.Run
 	// Note says where the run is not as the request may expect.
 	Note string
-	// Review is set when loose files make the run. Points, Evals and Skipped are filled in a preview.
+	// The rest is filled in a preview, and Review only when loose files make the run.
 	Review  *review.Review
 	Points  []result.Point
 	Evals   []result.Eval
@@ -82,8 +82,7 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 		}
 		out, err := in.decode(ctx, held, in.View().Catalog(), &a.manifest)
 		if err == nil && a.local {
-			err = checkUnderstood(out)
-			in.dateLocal(&a.Run, r, out.Date)
+			err = cmp.Or(checkUnderstood(out), in.dateLocal(&a.Run, r, out))
 		}
 		if err != nil {
 			return nil, err
@@ -91,7 +90,7 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 		run := a.describe(out)
 		run.State, run.Points, run.Evals = r.As, len(out.Points), len(out.Evals)
 		imported[i] = Imported{Run: &run, Points: out.Points, Evals: out.Evals, Skipped: out.Skipped}
-		if a.local && (r.Preview || r.As == result.Official) {
+		if a.local && r.Preview {
 			results := &store.Results{Points: out.Points, Evals: out.Evals}
 			if imported[i].Review, err = in.View().ReviewUnwritten(ctx, run, results, store.ReviewOptions{Band: in.opts.Band}); err != nil {
 				return nil, err
@@ -107,7 +106,11 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 	for i, a := range arrivals {
 		run := in.View().Run(a.Run.ID)
 		said := in.surprises(r, a, run)
-		if verdict := imported[i].Review; verdict != nil && run.State == result.Official {
+		if a.local && r.As == result.Official && run.State == result.Official {
+			verdict, err := in.Review(ctx, run)
+			if err != nil {
+				return nil, fmt.Errorf("run %s is imported, but could not be reviewed: %w", run.ID, err)
+			}
 			for _, w := range verdict.Blockers() {
 				said = append(said, "It is published with a warning: "+w.Message)
 			}
@@ -207,14 +210,18 @@ func (in *Ingester) extract(held *blobs, p artifact.Published, originals []resul
 	return a
 }
 
-func (in *Ingester) dateLocal(run *result.Run, r ImportRequest, fromRows string) {
-	if run.Date = cmp.Or(r.Date, fromRows); run.Date != "" {
-		return
+func (in *Ingester) dateLocal(run *result.Run, r ImportRequest, rows artifact.Output) error {
+	if rows.BadDate != "" && r.Date == "" {
+		return refuse(ErrInvalid, "nothing was imported: %s, or date the run with --date", rows.BadDate)
+	}
+	if run.Date = cmp.Or(r.Date, rows.Date); run.Date != "" {
+		return nil
 	}
 	// Of two imports dated today the later is the newer; a hash would not say so.
 	if run.Date = result.Day(in.now()); result.IsLocal(run.ID) {
 		run.StartedAt = in.afterEveryPublication(in.now())
 	}
+	return nil
 }
 
 // checkUnderstood refuses files that gave nothing for a reason the user can mend.

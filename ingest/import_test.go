@@ -58,6 +58,31 @@ func TestAnImportIsDatedByItsFlagThenItsRows(t *testing.T) {
 	w.wantVerified()
 }
 
+func TestAnImportDoesNotGuessADate(t *testing.T) {
+	w := newWorld(t)
+	dated := func(conc int, date string) artifact.File {
+		return file(fmt.Sprint(conc, ".json"), bytes.Replace(standin.RowsJSON(row(conc)), []byte("{"), fmt.Appendf(nil, `{"date":%q,`, date), 1))
+	}
+	for date, why := range map[string]string{"03/04/2026": "day or its month first", "garbage": "is not a date"} {
+		w.unchanged(func() {
+			_, err := w.Import(w.ctx, ImportRequest{Files: []artifact.File{dated(4, date)}})
+			wantError(t, err, ErrInvalid, why)
+		})
+		rt.Same(t, "2026-01-02", w.bring(ImportRequest{Date: "2026-01-02"}, dated(4, date))[0].Run.Date)
+	}
+	rt.Same(t, "2026-04-03", w.bring(ImportRequest{}, dated(4, "03/04/2026"), dated(8, "25/03/2026"))[0].Run.Date)
+}
+
+func TestAnImportWarnsAgainstWhatItsRunReplaced(t *testing.T) {
+	w := newWorld(t)
+	w.addOfficial(1, 9, 4)
+	w.addOfficial(2, 5, 4, 8, 16, 32)
+	w.sync()
+	narrow := file("a.json", standin.RowsJSON(row(4)))
+	rt.Same(t, "", w.bring(ImportRequest{As: result.Official, RunID: "1"}, narrow)[0].Note)
+	wantText(t, w.bring(ImportRequest{As: result.Official}, narrow)[0].Note, "loses coverage")
+}
+
 func TestAnImportNamesUnknownHardware(t *testing.T) {
 	w := newWorld(t)
 	prefixed := file("a.json", standin.RowsJSON(row(4).With(func(r *standin.Row) { r.Hardware = "AMD-MI355X" })))

@@ -67,6 +67,8 @@ type Output struct {
 	Conflicts, EvalConflicts bool
 	// Date is the newest day of measurement that the rows vouch for, or "".
 	Date string
+	// BadDate says what is wrong with the first date that could not be read.
+	BadDate string
 	// Reuse is set when a bundle of reused artifacts names their run.
 	Reuse *Reuse
 }

@@ -15,7 +15,7 @@ func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 		return
 	}
 	c.id = d.rowID(raw)
-	c.measuredAt, _ = raw.Get("date", "benchmark_end_time_unix").Time(0) // a bad date only leaves the run undated
+	d.readDate(c, raw.Get("date", "benchmark_end_time_unix"))
 	stated := raw.Fill(field("conc", raw.Get("max_concurrency")))
 	if strings.HasPrefix(raw.Get("dataset_name").Lower(), "random") {
 		stated = stated.Fill(field("isl", raw.Get("random_input_len")), field("osl", raw.Get("random_output_len")))

@@ -27,6 +27,9 @@ type decoder struct {
 	missing map[string]bool
 	rows    int
 
+	dayOrder      record.DayOrder
+	doubtfulDates []doubtfulDate
+
 	harnessResults []harnessFile
 	evalMetas      map[string]*evalMetaFile
 	// The members that supplied the changelog, the stats and the reuse.
@@ -54,6 +57,7 @@ func Decode(in Input) Output {
 		d.readFile(&f)
 	}
 	d.readHarnessResults()
+	d.settleDates()
 	separateCollidingPageRows(d.points)
 	for _, c := range d.choose(d.points) {
 		c.point.ID, c.point.Source = c.id, c.source
@@ -165,7 +169,7 @@ func (d *decoder) readMember(m *member) error {
 func (d *decoder) readRow(m *member, number int, r record.Record, s shape) *candidate {
 	c := &candidate{from: m, source: m.source(number), shape: s}
 	if s == benchmarkRow || s == evalRow {
-		c.measuredAt, _ = r.Get("date").Time(0) // the producer writes none, and a bad one only leaves the run undated
+		d.readDate(c, r.Get("date"))
 	}
 	switch s {
 	case benchmarkRow:
@@ -193,14 +197,10 @@ func (d *decoder) admit(c *candidate) {
 		for _, name := range c.missing {
 			d.missing[name] = true
 		}
-		return
 	case c.point != nil:
 		d.points = append(d.points, c)
 	default:
 		d.evals = append(d.evals, c)
-	}
-	if !c.measuredAt.IsZero() {
-		d.out.Date = max(d.out.Date, result.Day(c.measuredAt))
 	}
 }
 

@@ -95,13 +95,10 @@ func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
 		field("conc", args.Get("num_concurrent")),
 	})
 	identity = identity.Fill(fallback.Without(namesOf(d.set)...)...)
-	measuredAt, _ := file.fields.Get("date").Time(0) // a bad date only leaves the run undated
 	sampleCounts := file.fields.Get("n-samples").Record()
 	for _, task := range tasks {
-		c := &candidate{
-			from: file.from, source: file.from.source(file.number), shape: harnessResult,
-			measuredAt: measuredAt, serial: int64(repeat),
-		}
+		c := &candidate{from: file.from, source: file.from.source(file.number), shape: harnessResult, serial: int64(repeat)}
+		d.readDate(c, file.fields.Get("date"))
 		if failure != "" {
 			c.fate, c.reason = result.Failed, failure
 		} else {
