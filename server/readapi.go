@@ -126,10 +126,14 @@ func exportFilter(c echo.Context, view *store.View) (f store.ExportFilter, err e
 	})
 	f.Runs = names("run", func(ref string) ([]string, error) {
 		id, err := result.ParseRunRef(ref)
-		if err == nil {
-			_, err = page.FindRun(view, id)
+		if err != nil {
+			return nil, err
 		}
-		return []string{id}, err
+		run, err := page.FindResults(view, id)
+		if err != nil {
+			return nil, err
+		}
+		return []string{run.ID}, nil
 	})
 	f.From, f.To = one("from", result.ParseDay), one("to", result.ParseDay)
 	if f.To != "" && f.From > f.To && err == nil {

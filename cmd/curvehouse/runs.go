@@ -196,37 +196,3 @@ func (a *app) runsCommand() *cobra.Command {
 	})
 	return cmd
 }
-
-func (a *app) reviewCommand() *cobra.Command {
-	var baseline, format string
-	var failOn []string
-	cmd := &cobra.Command{Use: "review RUN", Short: "Say whether a run is better, and whether it is safe to publish", Args: cobra.ExactArgs(1)}
-	cmd.Flags().StringVar(&baseline, "baseline", "", "another `RUN or DATE` to compare with")
-	cmd.Flags().StringVar(&format, "format", "text", "text, markdown or json")
-	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit 1 on any of these verdicts or kinds of warning, such as worse,eval_failed,coverage")
-	cmd.RunE = a.remote(func(args []string) error {
-		names := strings.Fields(strings.Trim(fmt.Sprint(review.Verdicts()), "[]") + " " + strings.Trim(fmt.Sprint(review.Kinds()), "[]"))
-		var err error
-		args[0], err = result.ParseRunRef(args[0])
-		errs := []error{err, oneOf("format", format, "text", "markdown", "json")}
-		for i := range failOn {
-			failOn[i] = strings.TrimSpace(failOn[i])
-			errs = append(errs, oneOf("fail-on", failOn[i], names...))
-		}
-		if checkDays("baseline", baseline) != nil && parseRuns(&baseline) != nil {
-			errs = append(errs, errors.New("--baseline is a run, or a date written YYYY-MM-DD"))
-		}
-		return errors.Join(errs...)
-	}, func(ctx context.Context, c *client, args []string) error {
-		path := "/api/v1/runs/" + args[0] + "/review?baseline=" + baseline
-		if err := c.copy(ctx, a.stdout, path+"&format="+format); err != nil || len(failOn) == 0 {
-			return err
-		}
-		verdict, err := get[review.Review](ctx, c, path)
-		if met := slices.DeleteFunc(failOn, func(name string) bool { return !verdict.Has(name) }); err == nil && len(met) > 0 {
-			return fmt.Errorf("the review meets --fail-on: %s", strings.Join(met, ", "))
-		}
-		return err
-	})
-	return cmd
-}

@@ -207,3 +207,16 @@ func TestPublishTakesAMergeRunsDate(t *testing.T) {
 	w.ok("publish", "200", "--merge-run", "https://github.com/"+standin.Repo+"/actions/runs/300")
 	same(t, w.sql("SELECT state, date FROM runs WHERE id = '200'"), "official,2026-03-04")
 }
+
+func TestAMergeRunStandsForTheSweepThatItPublished(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for id, scale := range map[int64]float64{10: 2, 20: 1} {
+		source := w.gh.AddRun(sweep(id, scale))
+		w.gh.AddMergeRun(standin.Merge{Source: id, Run: standin.Run{ID: id + 1, CreatedAt: source.CreatedAt.Add(time.Hour)}})
+	}
+	w.ok("ingest", "11", "21")
+	contains(t, w.run("review", "20", "--baseline", "11", "--fail-on", "worse").expect(t, 1).stdout, "50%")
+	contains(t, w.fails("review", "21", "--fail-on", "worse"), "published run 20", "meets --fail-on: worse")
+	same(t, w.ok("export", "--run", "11"), w.ok("export", "--run", "10"))
+}

@@ -23,6 +23,15 @@ func FindRun(view *store.View, id string) (*result.Run, error) {
 	return nil, fmt.Errorf("run %.40s: %w in this warehouse", id, store.ErrNotFound)
 }
 
+// FindResults is FindRun, but for a merge it gives the run that it published.
+func FindResults(view *store.View, id string) (*result.Run, error) {
+	run, err := FindRun(view, id)
+	if err == nil && run.ReusedRunID != "" {
+		return FindRun(view, run.ReusedRunID)
+	}
+	return run, err
+}
+
 // Review judges a run against the baseline that the link names, if it names one.
 func Review(ctx context.Context, r Request, id string) (*review.Review, error) {
 	run, err := FindRun(r.View, id)
@@ -32,7 +41,7 @@ func Review(ctx context.Context, r Request, id string) (*review.Review, error) {
 	opts := store.ReviewOptions{Band: r.Band}
 	if !result.ValidRunID(r.Query.Baseline) {
 		opts.BaselineDate = r.Query.Baseline
-	} else if opts.BaselineRun, err = FindRun(r.View, r.Query.Baseline); err != nil {
+	} else if opts.BaselineRun, err = FindResults(r.View, r.Query.Baseline); err != nil {
 		return nil, err
 	}
 	return r.View.Review(ctx, run, opts)

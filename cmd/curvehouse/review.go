@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/curvehouse/curvehouse/server"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+func (a *app) reviewCommand() *cobra.Command {
+	var baseline, format string
+	var failOn []string
+	cmd := &cobra.Command{Use: "review RUN", Short: "Say whether a run is better, and whether it is safe to publish", Args: cobra.ExactArgs(1)}
+	cmd.Flags().StringVar(&baseline, "baseline", "", "another `RUN or DATE` to compare with")
+	cmd.Flags().StringVar(&format, "format", "text", "text, markdown or json")
+	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit 1 on any of these verdicts or kinds of warning, such as worse,eval_failed,coverage")
+	cmd.RunE = a.remote(func(args []string) error {
+		names := strings.Fields(strings.Trim(fmt.Sprint(review.Verdicts()), "[]") + " " + strings.Trim(fmt.Sprint(review.Kinds()), "[]"))
+		var err error
+		args[0], err = result.ParseRunRef(args[0])
+		errs := []error{err, oneOf("format", format, "text", "markdown", "json")}
+		for i := range failOn {
+			failOn[i] = strings.TrimSpace(failOn[i])
+			errs = append(errs, oneOf("fail-on", failOn[i], names...))
+		}
+		if checkDays("baseline", baseline) != nil && parseRuns(&baseline) != nil {
+			errs = append(errs, errors.New("--baseline is a run, or a date written YYYY-MM-DD"))
+		}
+		return errors.Join(errs...)
+	}, func(ctx context.Context, c *client, args []string) error {
+		return a.review(ctx, c, args[0], baseline, format, failOn)
+	})
+	return cmd
+}
+
+func (a *app) review(ctx context.Context, c *client, id, baseline, format string, failOn []string) error {
+	path := func() string { return "/api/v1/runs/" + id + "/review?baseline=" + baseline }
+	verdict, err := get[review.Review](ctx, c, path())
+	if err != nil {
+		return err
+	}
+	// A merge has no results of its own, and would pass every gate.
+	if run, err := get[server.Run](ctx, c, "/api/v1/runs/"+id); err != nil {
+		return err
+	} else if run.ReusedRunID != nil {
+		fmt.Fprintf(a.stderr, "Run %s is a merge that published run %s, which is reviewed in its place.\n", id, *run.ReusedRunID)
+		id = *run.ReusedRunID
+		if verdict, err = get[review.Review](ctx, c, path()); err != nil {
+			return err
+		}
+	}
+	if err := c.copy(ctx, a.stdout, path()+"&format="+format); err != nil {
+		return err
+	}
+	if met := slices.DeleteFunc(failOn, func(name string) bool { return !verdict.Has(name) }); len(met) > 0 {
+		return fmt.Errorf("the review meets --fail-on: %s", strings.Join(met, ", "))
+	}
+	return nil
+}
