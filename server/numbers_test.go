@@ -251,6 +251,8 @@ func TestASideThatIsOffLeavesTheTableAndTheExports(t *testing.T) {
 	// The ID must follow its side to another place.
 	path := sides + "mi355x,b200&i_hide=" + id
 	s.shows(path, list(amd, amd))
+	s.shows(path+"&unofficialRun=202", list(amd, amd, amdStaged, amdStaged))
+	s.shows(sides+"b200_trt,b200_trtllm", list(b200TRT, b200TRT))
 	same(t, "CSV rows", len(s.get(as("csv", path)).csv()), 2)
 	same(t, "table rows", s.get(path).says("1 side off in the legend").html().Find("tr[data-item]:not([hidden])").Length(), 2)
 }
@@ -265,4 +267,14 @@ func TestManyCurvesOfSeveralRunsAllLookDifferent(t *testing.T) {
 		swatches[must(swatch.Html())] = true
 	}
 	same(t, "looks", len(swatches), 12)
+}
+
+func TestFiguresAtATargetNameTheirDenominators(t *testing.T) {
+	s := world(t)
+	for query, want := range map[string]string{"target=50": "prefill GPUs, decode GPUs", "target=50&basis=all": "all GPUs, all GPUs", "target=500": ", "} {
+		for _, page := range []string{"/compare", "/calculator"} {
+			row := s.get(page + "?g_model=dsr1&i_gpus=gb200&format=csv&" + query).csv()[0]
+			same(t, page+" "+query, row["Input Divided By"]+", "+row["Output Divided By"], want)
+		}
+	}
 }

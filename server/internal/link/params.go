@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -121,9 +122,10 @@ func Parse(raw url.Values) (Query, error) {
 			}
 		}
 	}
+	spelled := map[string]string{}
 	for _, pair := range synonyms {
-		if values[pair[1]] == nil {
-			values[pair[1]] = values[pair[0]]
+		if values[pair[1]] == nil && values[pair[0]] != nil {
+			values[pair[1]], spelled[pair[1]] = values[pair[0]], pair[0]
 		}
 	}
 	if values["i_label"] == nil && slices.Contains(values["i_nolabel"], "1") {
@@ -137,7 +139,7 @@ func Parse(raw url.Values) (Query, error) {
 	for _, p := range q.params() {
 		if given := values[strings.ToLower(p.name)]; given != nil {
 			if err := p.read(given); err != nil {
-				return Query{}, &Error{p.name, err}
+				return Query{}, &Error{cmp.Or(spelled[p.name], p.name), err}
 			}
 		}
 	}

@@ -29,7 +29,12 @@ type side struct {
 
 // id names the side in the legend and in i_hide, whatever other sides there are.
 func (d *side) id() string {
-	return strings.Join(strings.Fields(strings.ToLower("side "+strings.ReplaceAll(d.name, ",", ""))), "~")
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll("side "+d.cut.name+" "+d.layer.tag, ",", ""))), "~")
+}
+
+// repeats reports whether two sides are one series under two spellings.
+func (d *side) repeats(other *side) bool {
+	return d.id() == other.id() && slices.EqualFunc(d.traces, other.traces, func(a, b *curve.Trace) bool { return a.CurveKey == b.CurveKey })
 }
 
 // at gives the side's value where it is interpolated and not a bound.
@@ -205,7 +210,11 @@ func (v *comparison) chooseSides(ctx context.Context) (err error) {
 		suffix := choose(len(layers) == 1, "", choose(l.kind == runLayer, "run "+strings.TrimPrefix(l.tag, "r"), strings.ToLower(l.name)))
 		for _, cut := range v.cuts() {
 			d := &side{name: capital(strings.Trim(cut.name+", "+suffix, ", ")), layer: l, cut: cut}
-			if d.traces = cut.of(traces, v.axes); len(d.traces) > 0 {
+			d.traces = cut.of(traces, v.axes)
+			if slices.ContainsFunc(v.sides, d.repeats) {
+				continue
+			}
+			if len(d.traces) > 0 {
 				v.sides = append(v.sides, d)
 			} else if l.kind != runLayer {
 				v.alert("%s has no results for %s.", cmp.Or(d.name, "One side"), v.subject())
@@ -233,7 +242,7 @@ func (v *comparison) noteUnlike() {
 			return catalog.Denominator(r.at.Above.Point.Point, catalog.OutputRate, v.axes.Assumptions)
 		})
 		if len(divisors) > 1 {
-			v.note("Denominators differ: a disaggregated side reports input and output rates per prefill or decode GPU. The totals and costs here count every GPU on all sides.")
+			v.note("Denominators differ: a disaggregated side reports input and output rates per prefill or decode GPU. This page counts every GPU on all sides; its CSV does so for input and output only with basis=all.")
 		}
 	}
 }

@@ -111,14 +111,18 @@ func (s *selection) load(ctx context.Context, picks []curve.Pick, setup *link.Se
 	return curves, err
 }
 
-// noteHidden counts what the filters and the choice of precision left out.
-func (s *selection) noteHidden(tally *loaded) {
+func (s *selection) noteFiltered(tally *loaded) {
 	if tally.hiddenCurves > 0 {
 		s.note("Filters hide %s.", plural(tally.hiddenCurves, "curve"))
 	}
 	if tally.hiddenPoints > 0 {
 		s.note("Filters%s hide %s.", choose(s.q.TTFTLimit > 0, " and the TTFT limit", ""), plural(tally.hiddenPoints, "point"))
 	}
+}
+
+// noteHidden counts what the filters and the choice of precision left out.
+func (s *selection) noteHidden(tally *loaded) {
+	s.noteFiltered(tally)
 	other := keep(s.ofScenario, func(t *curve.Track) bool { return !slices.Contains(s.q.Precisions, t.Precision) })
 	if n := len(distinct(other, func(t *curve.Track) string { return t.Series() + t.Precision })); n > 0 {
 		s.note("Not selected: %s in %s.", plural(n, "curve"), strings.ToUpper(strings.Join(distinct(other, precisionOf), ", ")))

@@ -93,9 +93,8 @@ func (v *overviewPage) fill(ctx context.Context, curves []curve.Curve) error {
 	slices.SortFunc(v.cells, func(a, b standing) int {
 		return cmp.Or(cmp.Compare(a.Model, b.Model), v.compareHardware(a.at.Trace.Hardware, b.at.Trace.Hardware))
 	})
-	if v.since = since; v.tally.hiddenCurves+v.tally.hiddenPoints > 0 {
-		v.note("Filters hide %s and %s.", plural(v.tally.hiddenCurves, "curve"), plural(v.tally.hiddenPoints, "more point"))
-	}
+	v.since = since
+	v.noteFiltered(&v.tally)
 	return nil
 }
 

@@ -43,21 +43,25 @@ func Point(id int64) Builder {
 		v := &pointPage{r, p, p.Line().Curve(), curve.DefaultAxes(r.catalog(), p.Scenario), false}
 		carried := link.Query{Model: p.Model, Scenario: &p.Scenario, Precisions: []string{p.Precision}, Runs: choose(p.Run.State == result.Official, nil, []string{p.RunID})}
 		doc := v.heading(carried)
-		// The archive and the database are read at the same time.
-		builders := []func(context.Context) (views.Section, error){v.siblings, v.history, v.evals, v.source}
-		loaded := make([]views.Section, len(builders))
-		group, ctx := errgroup.WithContext(ctx)
-		for i, build := range builders {
-			group.Go(func() (err error) {
-				loaded[i], err = build(ctx)
-				return err
-			})
+		// Unpacking the source row takes as long as all the rest.
+		var source views.Section
+		var unpacking errgroup.Group
+		unpacking.Go(func() (err error) {
+			source, err = v.source(ctx)
+			return err
+		})
+		sections := []views.Section{{Title: "Configuration", Facts: v.configuration()}, v.latencies(), v.accounting()}
+		for _, build := range []func(context.Context) (views.Section, error){v.siblings, v.history, v.evals} {
+			section, err := build(ctx)
+			if err != nil {
+				return Output{}, err
+			}
+			sections = append(sections, section)
 		}
-		if err := group.Wait(); err != nil {
+		if err := unpacking.Wait(); err != nil {
 			return Output{}, err
 		}
-		sections := slices.Concat([]views.Section{{Title: "Configuration", Facts: v.configuration()}, v.latencies(), v.accounting()}, loaded, []views.Section{v.allMetrics()})
-		doc.Sections = keep(sections, func(s views.Section) bool { return s.Title != "" })
+		doc.Sections = keep(append(sections, source, v.allMetrics()), func(s views.Section) bool { return s.Title != "" })
 		return Output{Title: doc.Heading, Content: views.DocumentPage(doc), Query: carried, Fleeting: v.rowMissing}, nil
 	}
 }

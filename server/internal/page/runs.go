@@ -115,13 +115,13 @@ func Runs(status ingest.Status) Builder {
 		if err != nil {
 			return Output{}, err
 		}
-		if q.Format != "" {
+		if isExport(q) {
 			return exportRuns(q.Format, "runs", rows, len(matching)), nil
 		}
 		doc := views.Document{Heading: "Runs", Byline: syncSummary(status), Form: new(r.runsForm()), Pager: pager, Warnings: attention(status, all)}
 		switch id, err := result.ParseRunRef(q.Search); {
 		case len(rows) > 0:
-			doc.Sections = []views.Section{{ID: "list", Title: plural(len(matching), "run"), Links: exportLinks(q, link.Runs), Table: tabulate(rows, slices.Insert(r.runColumns(), 3,
+			doc.Sections = []views.Section{{ID: "list", Title: plural(len(matching), "run"), Links: exportLinks(q, link.Runs, len(pager) > 0), Table: tabulate(rows, slices.Insert(r.runColumns(), 3,
 				column[listed]{label: "State", cell: func(l listed) views.Cell { return stateCell(l.Run) }},
 				textColumn("", "Date", func(l listed) string { return l.Date }))...)}}
 		case err == nil && r.View.Run(id) == nil:
@@ -195,7 +195,7 @@ func Staging(ctx context.Context, r Request) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	if r.Query.Format != "" {
+	if isExport(r.Query) {
 		return exportRuns(r.Query.Format, "staging", rows, len(staged)), nil
 	}
 	doc := views.Document{Heading: "Staging", Byline: "Staged runs are kept for review and touch no official page.", Pager: pager}
@@ -203,7 +203,7 @@ func Staging(ctx context.Context, r Request) (Output, error) {
 		doc.Empty = &views.Empty{Title: "Nothing is staged", Text: "Comment /stage-results on a pull request, use the button on a run's page, or run:", Commands: []string{"curvehouse stage RUN"}}
 	} else {
 		doc.Links = []views.Link{{Text: "Preview the site with all of them", Href: link.Query{Staged: true}.URL(link.Inference)}}
-		doc.Sections = []views.Section{{ID: "list", Title: plural(len(staged), "staged run"), Links: exportLinks(q, link.Staging), Table: tabulate(rows, append(r.runColumns(),
+		doc.Sections = []views.Section{{ID: "list", Title: plural(len(staged), "staged run"), Links: exportLinks(q, link.Staging, len(pager) > 0), Table: tabulate(rows, append(r.runColumns(),
 			textColumn("", "Requested by", func(l listed) string { return l.StagedBy }),
 			column[listed]{label: "Age", cell: func(l listed) views.Cell { return views.Cell{Text: age(r.Now.Sub(l.StagedAt)), Sub: stamp(l.StagedAt)} }})...)}}
 	}

@@ -45,6 +45,8 @@ type runListJSON struct {
 	Total int `json:"total"`
 }
 
+func isExport(q link.Query) bool { return q.Format == "json" || q.Format == "csv" }
+
 // exportRuns gives one page of a list of runs as JSON or CSV.
 func exportRuns(format, name string, rows []listed, total int) Output {
 	if format == "json" {
@@ -71,8 +73,8 @@ func exportRuns(format, name string, rows []listed, total int) Output {
 	})}
 }
 
-func exportLinks(q link.Query, page link.Page) []views.Link {
+func exportLinks(q link.Query, page link.Page, partial bool) []views.Link {
 	return mapped([]string{"CSV", "JSON"}, func(format string) views.Link {
-		return views.Link{Text: format, Href: q.With(func(q *link.Query) { q.Format = strings.ToLower(format) }).URL(page)}
+		return views.Link{Text: format + choose(partial, " of this page", ""), Href: q.With(func(q *link.Query) { q.Format = strings.ToLower(format) }).URL(page)}
 	})
 }

@@ -276,7 +276,7 @@ func (s *selection) modelName() string {
 
 // subject names the model, scenario and precisions.
 func (s *selection) subject() string {
-	return s.modelName() + " · " + s.scenario.Name() + " · " + strings.ToUpper(strings.Join(s.q.Precisions, ", "))
+	return joinPresent(" · ", s.modelName(), s.scenario.Name(), strings.ToUpper(strings.Join(s.q.Precisions, ", ")))
 }
 
 // moment says which data the page shows.
@@ -361,7 +361,11 @@ type selectionJSON struct {
 }
 
 func (s *selection) json(axes curve.Axes) selectionJSON {
-	return selectionJSON{nullable(s.models[0]), s.scenario.Name(), append([]string{}, s.q.Precisions...), axes.X.Field(), axes.Y.Key, nullable(s.scope.Date), s.q.Targets}
+	model := s.models[0]
+	if len(s.models) > 1 && len(s.tracks) > 0 {
+		model = commonest(s.tracks, modelOf) // of several releases, one that is shown
+	}
+	return selectionJSON{nullable(model), s.scenario.Name(), append([]string{}, s.q.Precisions...), axes.X.Field(), axes.Y.Key, nullable(s.scope.Date), s.q.Targets}
 }
 
 func nullable(text string) *string { return choose(text == "", nil, &text) }

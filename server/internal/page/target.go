@@ -189,6 +189,13 @@ func (s *selection) csvColumns(p pricing) []readingCSV {
 	metric := func(header string, m catalog.Metric) readingCSV {
 		return readingCSV{header, func(r *reading) any { return r.exact(m) }}
 	}
+	divisor := func(header, field string) readingCSV {
+		return readingCSV{header, func(r *reading) any {
+			// A figure can stand between a point of one kind and one of another.
+			around := keep([]*curve.Placed{r.at.Below, r.at.Above}, func(*curve.Placed) bool { return r.Reach == curve.Within })
+			return strings.Join(distinct(around, func(at *curve.Placed) string { return catalog.Denominator(at.Point.Point, field, p.axes.Assumptions) }), " and ")
+		}}
+	}
 	rate := func(field string) catalog.Metric { m := catalog.Throughput(); m.Field = field; return m }
 	return []readingCSV{
 		{"Chip", func(r *reading) any { return r.label }},
@@ -208,6 +215,8 @@ func (s *selection) csvColumns(p pricing) []readingCSV {
 			return optional(conc, ok && r.Reach == curve.Within)
 		}},
 		{"Target Interactivity (tok/s/user)", func(r *reading) any { return r.Target }},
+		divisor("Input Divided By", catalog.InputRate),
+		divisor("Output Divided By", catalog.OutputRate),
 		{"Reach", func(r *reading) any { return string(r.Reach) }},
 		{"Total Throughput Lower Bound (tok/s/chip)", func(r *reading) any { return r.TputBound }},
 		{"Min Interactivity (tok/s/user)", func(r *reading) any { return r.Slowest }},
