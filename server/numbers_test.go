@@ -278,3 +278,8 @@ func TestFiguresAtATargetNameTheirDenominators(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEvalsPictureIsDatedByAnEvalsOnlyRunToo(t *testing.T) {
+	chart := world(t).get("/evaluation?g_model=dsr1").html().Find("#chart-data").Text()
+	same(t, "the picture has run 105's date", strings.Contains(chart, "latest (2026-03-15)"), true)
+}

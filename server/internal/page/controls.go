@@ -246,9 +246,8 @@ func (s *selection) exports(page link.Page, newest string) views.Exports {
 
 // newestDate is the day of the last published run on the selection's tracks.
 func (s *selection) newestDate() string {
-	newest := ""
-	for _, p := range curve.Latest(s.tracks, curve.Scope{}) {
-		newest = max(newest, p.Run.Date)
+	if runs := s.recentlyPublished(s.tracks, 1); len(runs) > 0 {
+		return runs[0].Date
 	}
-	return newest
+	return ""
 }

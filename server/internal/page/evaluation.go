@@ -60,14 +60,6 @@ func Evaluation(ctx context.Context, r Request) (Output, error) {
 	return v.html(ctx)
 }
 
-// newestDate is the day of the last published eval, which an evals-only run may have.
-func (v *evaluation) newestDate() string {
-	if runs := v.recentlyPublished(v.tracks, 1); len(runs) > 0 {
-		return runs[0].Date
-	}
-	return ""
-}
-
 // overTime reports whether every run in the range counts, and not only the latest.
 func (v *evaluation) overTime() bool { return v.q.EvalView == "time" || v.q.From+v.q.To != "" }
 
