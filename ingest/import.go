@@ -87,10 +87,13 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 		if err != nil {
 			return nil, err
 		}
+		if !r.Preview {
+			continue
+		}
 		run := a.describe(out)
 		run.State, run.Points, run.Evals = r.As, len(out.Points), len(out.Evals)
 		imported[i] = Imported{Run: &run, Points: out.Points, Evals: out.Evals, Skipped: out.Skipped}
-		if a.local && r.Preview {
+		if a.local {
 			results := &store.Results{Points: out.Points, Evals: out.Evals}
 			if imported[i].Review, err = in.View().ReviewUnwritten(ctx, run, results, store.ReviewOptions{Band: in.opts.Band}); err != nil {
 				return nil, err

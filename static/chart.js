@@ -269,7 +269,8 @@ export class Chart {
    */
   corners(series) {
     const { guides, band } = this.data;
-    const [xs, ys] = [0, 1].map((d) => series.flatMap((one) => extentOf(one)[d]));
+    const extents = series.map(extentOf);
+    const [xs, ys] = [0, 1].map((d) => extents.flatMap((extent) => extent[d]));
     for (const { vertical, value } of guides) (vertical ? xs : ys).push(value);
     if (band) ys.push(1.6 * band, -1.6 * band);
     return [Math.min, Math.max].map((end) => [xs, ys].map((values) => (values.length ? end(...values) : 1)));

@@ -68,13 +68,12 @@ func (s *selection) supplies(scope curve.Scope, run *result.Run) bool {
 func (s *selection) resolveRuns() {
 	s.scope = curve.Scope{Staged: s.q.Staged, Date: s.q.RunDate}
 	for _, id := range s.q.ChartedRuns() {
-		run := s.View.Run(id)
-		if run == nil {
+		run, err := FindResults(s.View, id)
+		if err != nil {
 			continue // the server has said why it is missing
 		}
-		if source := s.View.Run(run.ReusedRunID); source != nil {
-			s.note("Run %s is a merge that published run %s, which is shown in its place.", id, source.ID)
-			run = source
+		if run.ID != id {
+			s.note("Run %s is a merge that published run %s, which is shown in its place.", id, run.ID)
 		}
 		s.leading = addNew(s.leading, run)
 		asOf := id == s.q.AsOfRun && run.State == result.Official

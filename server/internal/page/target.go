@@ -191,8 +191,11 @@ func (s *selection) csvColumns(p pricing) []readingCSV {
 	}
 	divisor := func(header, field string) readingCSV {
 		return readingCSV{header, func(r *reading) any {
+			if r.Reach != curve.Within {
+				return ""
+			}
 			// A figure can stand between a point of one kind and one of another.
-			around := keep([]*curve.Placed{r.at.Below, r.at.Above}, func(*curve.Placed) bool { return r.Reach == curve.Within })
+			around := []*curve.Placed{r.at.Below, r.at.Above}
 			return strings.Join(distinct(around, func(at *curve.Placed) string { return catalog.Denominator(at.Point.Point, field, p.axes.Assumptions) }), " and ")
 		}}
 	}

@@ -159,20 +159,15 @@ func split(text string, limits Limits) ([]string, error) {
 
 // stringEnd gives the position of the quote that closes the one at open.
 func stringEnd(text string, open int) int {
-	for i := open + 1; ; i++ {
-		next := strings.IndexByte(text[i:], '"')
-		if next < 0 {
-			return len(text) - 1
-		}
-		i += next
-		escapes := 0
-		for text[i-1-escapes] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
+	for i := open + 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
 			return i
 		}
 	}
+	return len(text) - 1
 }
 
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
