@@ -86,7 +86,9 @@ func (s *Server) answer(r *http.Request, request Request, handle endpoint) answe
 		return refusal(http.StatusForbidden, "API rate limit exceeded")
 	}
 	reply, repo := notFound(), r.PathValue("owner")+"/"+r.PathValue("name")
-	if private, exists := s.private[strings.ToLower(repo)]; exists && (!private || request.Authorized) {
+	if name, moved := s.renamed[strings.ToLower(repo)]; moved {
+		reply = movedTo(r, repo, name)
+	} else if private, exists := s.private[strings.ToLower(repo)]; exists && (!private || request.Authorized) {
 		reply = handle(r, repo)
 	}
 	if reply.status == http.StatusOK && r.Method == http.MethodGet {
@@ -122,6 +124,16 @@ func respond(status int, value any) answer {
 
 func refusal(status int, message string) answer {
 	return respond(status, map[string]string{"message": message, "status": strconv.Itoa(status)})
+}
+
+// movedTo redirects a request on a renamed repository, in a way that keeps its method.
+func movedTo(r *http.Request, old, name string) answer {
+	reply := refusal(http.StatusTemporaryRedirect, "Moved Permanently")
+	if r.Method == http.MethodGet {
+		reply.status = http.StatusMovedPermanently
+	}
+	reply.header.Set("Location", strings.Replace(r.URL.RequestURI(), old, name, 1))
+	return reply
 }
 
 func notFound() answer { return refusal(http.StatusNotFound, "Not Found") }

@@ -60,6 +60,9 @@ func JobResults(rows ...Row) []Artifact {
 
 // ServerLog makes the server_logs artifact of a row's job.
 func ServerLog(row Row, log string) Artifact {
+	if row.CutNames && row.Disaggregated() {
+		return Zipped("multinode_server_logs_"+row.JobName(), "server.log", log)
+	}
 	return Zipped("server_logs_"+row.JobName(), "server.log", log)
 }
 
@@ -75,6 +78,7 @@ type ChangelogEntry struct {
 	PRLink      string   `json:"pr-link,omitempty"`
 	EvalsOnly   bool     `json:"evals-only"`
 	AppendOnly  bool     `json:"append-only"`
+	Retired     bool     `json:"retired,omitempty"`
 }
 
 // Changelog makes the changelog-metadata artifact. An entry's zero fields, and

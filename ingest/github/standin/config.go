@@ -2,7 +2,6 @@ package standin
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -20,16 +19,20 @@ type Config struct {
 	DPAttention bool
 	// Prefill and Decode describe a disaggregated deployment, if Decode has workers.
 	Prefill, Decode Pool
+	// CutNames names the job's artifacts as the producer has since September 2026.
+	CutNames bool
 }
 
 // Pool is the workers of one role.
 type Pool struct {
 	Workers, TP, EP int
 	DPAttention     bool
+	// PP is 1 when it is not set.
+	PP int
 }
 
 // GPUs counts the pool's GPUs.
-func (p Pool) GPUs() int { return p.Workers * p.TP }
+func (p Pool) GPUs() int { return p.Workers * p.TP * max(p.PP, 1) }
 
 // DefaultConfig is dsr1 on b200 with sglang, fp8 and TP8.
 func DefaultConfig() Config {
@@ -49,29 +52,6 @@ func (c Config) GPUs() int {
 
 // Runner gives the hardware without any "cluster:" before it.
 func (c Config) Runner() string { return strings.TrimPrefix(c.Hardware, "cluster:") }
-
-// jobName gives the part of an artifact's name that a job's uploads share.
-func (c Config) jobName(experiment string, conc int) string {
-	topology := fmt.Sprintf("tp%d-ep%d-dpa%t", c.TP, c.EP, c.DPAttention)
-	if c.Disaggregated() {
-		topology = fmt.Sprintf("prefill-tp%d-ep%d-nw%d_decode-tp%d-ep%d-nw%d",
-			c.Prefill.TP, c.Prefill.EP, c.Prefill.Workers, c.Decode.TP, c.Decode.EP, c.Decode.Workers)
-	}
-	name := fmt.Sprintf("%s_%s_%s_%s_%s_disagg-%t_spec-%s_conc%d_%s",
-		c.Model, experiment, c.Precision, c.Framework, topology, c.Disaggregated(), c.Spec, conc, c.Runner())
-	if c.Fingerprint != "" {
-		name += fmt.Sprintf("_recipe-%.16s", c.Fingerprint)
-	}
-	return name
-}
-
-// lengthsName writes 8192 and 1024 as 8k1k.
-func lengthsName(isl, osl int) string {
-	if isl%1024 != 0 || osl%1024 != 0 {
-		return fmt.Sprintf("%dx%d", isl, osl)
-	}
-	return fmt.Sprintf("%dk%dk", isl/1024, osl/1024)
-}
 
 // wireIdentity holds the fields that benchmark and eval rows share.
 type wireIdentity struct {
@@ -97,6 +77,8 @@ type wirePools struct {
 	DecodeTP           int    `json:"decode_tp"`
 	DecodeEP           int    `json:"decode_ep"`
 	DecodeDPAttention  string `json:"decode_dp_attention"`
+	PrefillPP          int    `json:"prefill_pp,omitempty"`
+	DecodePP           int    `json:"decode_pp,omitempty"`
 }
 
 func (c Config) wire(conc int) wireIdentity {
@@ -114,7 +96,9 @@ func (c Config) wire(conc int) wireIdentity {
 
 func newWirePools(prefill, decode Pool) *wirePools {
 	return &wirePools{
-		prefill.Workers, prefill.TP, max(prefill.EP, 1), strconv.FormatBool(prefill.DPAttention),
-		decode.Workers, decode.TP, max(decode.EP, 1), strconv.FormatBool(decode.DPAttention),
+		PrefillWorkers: prefill.Workers, PrefillTP: prefill.TP, PrefillEP: max(prefill.EP, 1), PrefillPP: prefill.PP,
+		PrefillDPAttention: strconv.FormatBool(prefill.DPAttention),
+		DecodeWorkers:      decode.Workers, DecodeTP: decode.TP, DecodeEP: max(decode.EP, 1), DecodePP: decode.PP,
+		DecodeDPAttention: strconv.FormatBool(decode.DPAttention),
 	}
 }

@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -17,6 +16,10 @@ type Eval struct {
 	// Score is the strict exact match over N documents.
 	Score float64
 	N     int
+	// Error, when set, is why the eval could not run.
+	Error string
+	// Attempt ends the artifact's name under CutNames, and is 1 when it is not set.
+	Attempt int
 }
 
 // Sample is one document of an eval. It passes if Answer equals Target.
@@ -51,31 +54,57 @@ func (e Eval) identity() wireIdentity {
 	return identity
 }
 
-func (e Eval) artifactName() string {
-	lengths := lengthsName(e.ISL, e.OSL)
-	return fmt.Sprintf("eval_%s_%s_%s", e.Model, lengths, e.jobName(lengths, e.Conc))
+type wireEvalError struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
 }
 
-// MarshalJSON writes the eval as the producer's aggregate does.
+func (e Eval) wireError() *wireEvalError {
+	if e.Error == "" {
+		return nil
+	}
+	return &wireEvalError{Type: "RuntimeError", Message: e.Error}
+}
+
+type wireAggregateEval struct {
+	wireIdentity
+	ModelPrefix string         `json:"model_prefix"`
+	ISL         int            `json:"isl"`
+	OSL         int            `json:"osl"`
+	Task        string         `json:"task"`
+	Strict      *float64       `json:"em_strict"`
+	StrictSE    *float64       `json:"em_strict_se"`
+	Flexible    *float64       `json:"em_flexible"`
+	FlexibleSE  *float64       `json:"em_flexible_se"`
+	Score       *float64       `json:"score"`
+	ScoreSE     *float64       `json:"score_se"`
+	ScoreName   *string        `json:"score_name"`
+	N           int            `json:"n_eff"`
+	Source      string         `json:"source"`
+	Succeeded   *bool          `json:"infrastructure_success,omitempty"`
+	Error       *wireEvalError `json:"integration_error,omitempty"`
+}
+
+// MarshalJSON writes the eval as the producer's aggregate does, which leaves out PP.
 func (e Eval) MarshalJSON() ([]byte, error) {
-	identity, se := e.identity(), e.standardError()
-	identity.Hardware = strings.ToUpper(identity.Hardware)
-	return marshal(struct {
-		wireIdentity
-		ModelPrefix string  `json:"model_prefix"`
-		ISL         int     `json:"isl"`
-		OSL         int     `json:"osl"`
-		Task        string  `json:"task"`
-		Strict      float64 `json:"em_strict"`
-		StrictSE    float64 `json:"em_strict_se"`
-		Flexible    float64 `json:"em_flexible"`
-		FlexibleSE  float64 `json:"em_flexible_se"`
-		Score       float64 `json:"score"`
-		ScoreSE     float64 `json:"score_se"`
-		ScoreName   string  `json:"score_name"`
-		N           int     `json:"n_eff"`
-		Source      string  `json:"source"`
-	}{identity, e.Model, e.ISL, e.OSL, e.Task, e.Score, se, e.Score, se, e.Score, se, "em_strict", e.N, e.artifactName() + "/" + evalResultsFile}), nil
+	row := wireAggregateEval{
+		wireIdentity: e.identity(), ModelPrefix: e.Model, ISL: e.ISL, OSL: e.OSL, Task: e.Task,
+		Source: e.artifactName() + "/" + evalResultsFile, Error: e.wireError(),
+	}
+	row.Hardware, row.PrefillPP, row.DecodePP = strings.ToUpper(row.Hardware), 0, 0
+	if e.CutNames {
+		row.Source = "eval_results/" + row.Source
+	}
+	if e.CutNames || e.Error != "" {
+		row.Succeeded = new(e.Error == "")
+	}
+	if e.Error == "" {
+		se := e.standardError()
+		row.Strict, row.Flexible, row.Score = &e.Score, &e.Score, &e.Score
+		row.StrictSE, row.FlexibleSE, row.ScoreSE = &se, &se, &se
+		row.ScoreName, row.N = new("em_strict"), e.N
+	}
+	return marshal(row), nil
 }
 
 const (
@@ -88,10 +117,17 @@ var evalFilters = []string{"strict-match", "flexible-extract"}
 // EvalFiles makes the artifact of one eval job: its metadata, the harness's
 // results and any samples.
 func EvalFiles(e Eval, samples ...Sample) Artifact {
+	results := wireEvalResults{Version: "0.4.9"}
+	if e.Error != "" {
+		// It still reports scores.
+		results, e.Score, e.N = wireEvalResults{Format: "inferencex-eval-v1", Error: e.wireError()}, 0, 0
+	}
 	scores := map[string]float64{}
 	for _, filter := range evalFilters {
 		scores["exact_match,"+filter], scores["exact_match_stderr,"+filter] = e.Score, e.standardError()
 	}
+	results.Results = map[string]map[string]float64{e.Task: scores}
+	results.Counts = map[string]map[string]int{e.Task: {"original": e.N, "effective": e.N}}
 	files := map[string][]byte{
 		"meta_env.json": marshal(struct {
 			wireIdentity
@@ -99,16 +135,20 @@ func EvalFiles(e Eval, samples ...Sample) Artifact {
 			ISL         string `json:"isl"`
 			OSL         string `json:"osl"`
 		}{e.identity(), e.Model, strconv.Itoa(e.ISL), strconv.Itoa(e.OSL)}),
-		evalResultsFile: marshal(struct {
-			Version string                        `json:"lm_eval_version"`
-			Results map[string]map[string]float64 `json:"results"`
-			Counts  map[string]map[string]int     `json:"n-samples"`
-		}{"0.4.9", map[string]map[string]float64{e.Task: scores}, map[string]map[string]int{e.Task: {"original": e.N, "effective": e.N}}}),
+		evalResultsFile: marshal(results),
 	}
 	if len(samples) > 0 {
 		files["samples_"+e.Task+"_"+evalTimestamp+".jsonl"] = sampleLines(samples)
 	}
 	return Artifact{Name: e.artifactName(), Data: Zip(files)}
+}
+
+type wireEvalResults struct {
+	Version string                        `json:"lm_eval_version,omitempty"`
+	Format  string                        `json:"result_format,omitempty"`
+	Results map[string]map[string]float64 `json:"results"`
+	Counts  map[string]map[string]int     `json:"n-samples"`
+	Error   *wireEvalError                `json:"integration_error,omitempty"`
 }
 
 type wireSample struct {

@@ -145,6 +145,27 @@ func (s *Server) SetPrivate(repo string, private bool) {
 	s.locked(func() { s.private[strings.ToLower(repo)] = private })
 }
 
+// RenameRepo gives a repository, with its runs and pull requests, a new name.
+// The old one answers with a redirect.
+func (s *Server) RenameRepo(old, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	rename := func(repos ...*string) {
+		for _, repo := range repos {
+			if strings.EqualFold(*repo, old) {
+				*repo = name
+			}
+		}
+	}
+	for _, run := range s.runs {
+		rename(&run.Repo, &run.HeadRepo)
+	}
+	for _, pr := range s.pulls {
+		rename(&pr.Repo, &pr.HeadRepo)
+	}
+	s.private[strings.ToLower(name)], s.renamed[strings.ToLower(old)] = s.private[strings.ToLower(old)], name
+}
+
 // SetPermission gives a user admin, write, read or none in every repository.
 // Any other user answers 404.
 func (s *Server) SetPermission(user, permission string) {

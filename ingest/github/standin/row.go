@@ -1,8 +1,6 @@
 package standin
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"strconv"
 )
@@ -62,14 +60,6 @@ func AgenticRow(conc int, throughput, interactivity float64) Row {
 func (r Row) With(change func(*Row)) Row {
 	change(&r)
 	return r
-}
-
-// JobName gives the part of an artifact's name that the row's job shares with its siblings.
-func (r Row) JobName() string {
-	if r.Agentic {
-		return r.jobName(fmt.Sprintf("tp%d_conc%d_kv%s", r.TP, r.Conc, cmp.Or(r.Offload, "none")), r.Conc)
-	}
-	return r.jobName(lengthsName(r.ISL, r.OSL), r.Conc)
 }
 
 // wireRow holds what fixed-length and agentic rows share.

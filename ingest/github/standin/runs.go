@@ -185,49 +185,6 @@ func Official(run Run) Run {
 	return run
 }
 
-// Merge describes the run of a merge that reuses a pull request's sweep.
-type Merge struct {
-	// Run may set any field. Its artifacts default to the source's changelog.
-	Run Run
-	// Source is the ID of the reused run. Its pull request is marked merged.
-	Source int64
-	// OmitLogLine leaves the source out of the setup job's log, so that only a
-	// /reuse-sweep-run comment, added before, can tell it.
-	OmitLogLine bool
-}
-
-// AddMergeRun adds an official run with only a changelog and skipped benchmarks.
-func (s *Server) AddMergeRun(merge Merge) Run {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	source, run := s.mustRun(merge.Source), merge.Run
-	fill(&run.Repo, source.Repo)
-	fill(&run.Title, source.Title)
-	if run.Artifacts == nil {
-		run.Artifacts = []Artifact{Changelog()}
-		for _, artifact := range source.Artifacts {
-			if artifact.Name == changelogName {
-				run.Artifacts[0].Data = artifact.Data
-			}
-		}
-	}
-	lines := []string{"Reading perf-changelog.yaml", "{"}
-	if !merge.OmitLogLine {
-		lines = append(lines, fmt.Sprintf(`  "reuse-source-run-id": "%d",`, source.ID))
-	}
-	lines = append(lines, `  "search-space-config": []`, "}")
-	run.Jobs = append([]Job{
-		{Name: "setup", Log: Log(later(run.CreatedAt, source.UpdatedAt), lines...)},
-		{Name: "single-node 8k1k", Conclusion: "skipped"},
-		{Name: "agentic", Conclusion: "skipped"},
-	}, run.Jobs...)
-	run = s.addRun(Official(run))
-	if pr, ok := s.pulls[source.PR]; ok {
-		pr.MergeSHA, pr.MergedAt = run.SHA, run.CreatedAt
-	}
-	return run
-}
-
 // Log writes lines as a job's log, each after a timestamp, a second apart.
 func Log(start time.Time, lines ...string) string {
 	var log []byte

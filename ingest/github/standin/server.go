@@ -37,6 +37,7 @@ type Server struct {
 	mu          sync.Mutex
 	private     map[string]bool // by lower-case name; holds every repository
 	permissions map[string]string
+	renamed     map[string]string // the new names, by lower-case old name
 	runs        map[int64]*Run
 	pulls       map[int]*PullRequest
 	signed      map[string][]byte
@@ -54,6 +55,7 @@ func Start() (*Server, error) {
 		Token:       "standin-" + rand.Text(),
 		private:     map[string]bool{},
 		permissions: map[string]string{},
+		renamed:     map[string]string{},
 		runs:        map[int64]*Run{},
 		pulls:       map[int]*PullRequest{},
 		signed:      map[string][]byte{},
