@@ -2,15 +2,12 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -70,12 +67,11 @@ func (in *Ingester) apply(ctx context.Context, entries []entry, held *blobs) err
 	})
 	return in.writeRuns(ctx, ids, final, func(ctx context.Context, id string) (w store.RunWrite, err error) {
 		if l := ledgers[id]; l.contents() == before[id] {
-			w.Run = *view.Run(id)
-			w.Detail, err = view.Detail(ctx, id)
+			w, err = asStored(ctx, view, id)
 		} else {
 			w, err = in.materialise(ctx, held, names, id, l)
 		}
-		if known := view.Run(id); (in.opts.SkipDamaged || known != nil && known.Damaged) && (errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist)) {
+		if known := view.Run(id); (in.opts.SkipDamaged || known != nil && known.Damaged) && isLost(err) {
 			lost := result.Run{ID: id, Damaged: true, Problems: []string{fmt.Sprintf("Its results are left out: %v.", err)}}
 			w, err = store.RunWrite{Run: lost, Results: &store.Results{}}, nil
 		}

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/store"
-	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -20,8 +18,6 @@ const (
 	maxAttachmentBytes = 256 << 20
 	// maxJobLogBytes of a job's log are kept, from its end.
 	maxJobLogBytes = 4 << 20
-	// maxServerLogBytes of a point's server log are shown.
-	maxServerLogBytes = 32 << 20
 )
 
 func artifactAttachment(id int64) string { return "artifact/" + strconv.FormatInt(id, 10) }
@@ -115,57 +111,4 @@ func (in *Ingester) SourceRow(ctx context.Context, detail result.Detail, source 
 	}
 	row, err := artifact.SourceRow(file, source)
 	return string(row), err
-}
-
-// firstOf reads candidate artifacts until one gives what is wanted.
-func (in *Ingester) firstOf(ctx context.Context, run *result.Run, what string, who Visitor, choose func([]result.Artifact) []result.Artifact, read func(artifact.File) error) error {
-	detail, err := in.View().Detail(ctx, run.ID)
-	if err != nil {
-		return err
-	}
-	err = refuse(store.ErrNotFound, "run %s has no %s in its known artifacts", run.ID, what)
-	for _, candidate := range choose(detail.Artifacts) {
-		var file artifact.File
-		if file, err = in.Artifact(ctx, run, candidate, who); errors.Is(err, github.ErrExpired) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if err = read(file); err == nil {
-			return nil
-		}
-		err = refuse(store.ErrNotFound, "artifact %s holds no %s: %v", candidate.Name, what, err)
-	}
-	return err
-}
-
-// ServerLog gives the log of the server that a point measured.
-func (in *Ingester) ServerLog(ctx context.Context, p curve.Point, who Visitor) (log string, err error) {
-	err = in.firstOf(ctx, p.Run, "server log for this point", who,
-		func(all []result.Artifact) []result.Artifact {
-			return artifact.ServerLogsOf(p.Point, all, in.View().Catalog())
-		},
-		func(file artifact.File) error {
-			text, truncated, err := artifact.ServerLog(file, maxServerLogBytes)
-			if log = text; truncated {
-				log += fmt.Sprintf("\n[Cut at %d MiB; the artifact holds the whole log.]\n", maxServerLogBytes>>20)
-			}
-			return err
-		})
-	return log, err
-}
-
-// Samples gives an eval's documents under the filter of its headline score.
-func (in *Ingester) Samples(ctx context.Context, e curve.Eval, who Visitor) (samples []result.Sample, err error) {
-	err = in.firstOf(ctx, e.Run, "samples for this eval", who,
-		func(all []result.Artifact) []result.Artifact {
-			return artifact.SampleArtifactsOf(e.Eval, all, in.View().Catalog())
-		},
-		func(file artifact.File) (err error) {
-			if samples, err = artifact.Samples(file, e.Eval); err == nil && len(samples) == 0 {
-				err = errors.New("it has none of this task")
-			}
-			return err
-		})
-	return samples, err
 }

@@ -90,6 +90,8 @@ type Ingester struct {
 	// hold an entry that the database lacks.
 	committing sync.Mutex
 	behind     atomic.Bool
+	// decoded is set, under committing, once the stored rows are known to be this version's.
+	decoded bool
 	// collecting keeps a prune from deleting bytes that a change is about to name.
 	collecting sync.RWMutex
 

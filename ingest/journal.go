@@ -123,6 +123,9 @@ func (in *Ingester) catchUp(ctx context.Context) error {
 	if err == nil && in.behind.Load() {
 		err = in.checkArchive(ctx, seq, head)
 	}
+	if err == nil {
+		err = in.decodeAgain(ctx)
+	}
 	if err != nil {
 		return err
 	}

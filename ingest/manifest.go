@@ -251,6 +251,7 @@ func (in *Ingester) materialise(ctx context.Context, held *blobs, c *catalog.Cat
 func (m *manifest) describe(out artifact.Output) result.Run {
 	run := m.Run
 	run.Rows, run.Problems = out.Rows, slices.Concat(run.Problems, out.Problems)
+	run.FailedEvals = out.FailedEvals
 	run.Incomplete = run.Incomplete || len(out.Unreadable) > 0 || !run.Finished()
 	if len(out.Stats) > 0 {
 		run.Stats = out.Stats

@@ -15,8 +15,10 @@ var (
 		prefill_tp prefill_ep prefill_pp prefill_dcp_size prefill_pcp_size prefill_dp_attention prefill_num_workers prefill_hardware
 		decode_tp decode_ep decode_pp decode_dcp_size decode_pcp_size decode_dp_attention decode_num_workers decode_hardware
 		num_prefill_gpu num_decode_gpu gpus isl osl conc`)
-	pointColumns = slices.Concat(configColumns, strings.Fields("benchmark_type offload_mode offload_backend recipe_fingerprint image facts workers"))
-	evalColumns  = slices.Concat(configColumns, []string{"task"})
+	pointColumns = slices.Concat(configColumns, strings.Fields("benchmark_type offload_mode offload_backend recipe_fingerprint image facts workers"), replicaColumns)
+	evalColumns  = slices.Concat(configColumns, []string{"task"}, replicaColumns)
+	// These stand last, where their migration put them.
+	replicaColumns = []string{"prefill_dp_size", "decode_dp_size"}
 )
 
 // flatRow is a point or an eval, with its values in column order.
@@ -34,11 +36,14 @@ func (p *pack) flatten() []flatRow {
 		point := &p.points[i]
 		values := append(configValues(&point.Config, point.Scenario, point.Conc), point.BenchmarkType(), point.Offload,
 			orNull(point.OffloadBackend), orNull(point.Fingerprint), orNull(point.Image), orNull(factsJSON(point.Facts)), orNull(point.Workers))
-		rows = append(rows, flatRow{point.ID, point.Retracted, values, point.Metrics})
+		values = append(values, replicaValues(&point.Config)...)
+		rows = append(rows, flatRow{id: point.ID, retracted: point.Retracted, values: values, metrics: point.Metrics})
 	}
 	for i := range p.evals {
 		e := &p.evals[i]
-		rows = append(rows, flatRow{e.ID, false, append(configValues(&e.Config, e.Scenario, e.Conc), e.Task), e.Metrics})
+		values := append(configValues(&e.Config, e.Scenario, e.Conc), e.Task)
+		values = append(values, replicaValues(&e.Config)...)
+		rows = append(rows, flatRow{id: e.ID, values: values, metrics: e.Metrics})
 	}
 	return rows
 }
@@ -49,6 +54,10 @@ func configValues(c *result.Config, s result.Scenario, conc int) []driver.Value 
 		values = append(values, r.TP, r.EP, r.PP, r.DCP, r.PCP, r.DPAttention, r.Workers, orNull(r.Hardware))
 	}
 	return append(values, c.Prefill.GPUs, c.Decode.GPUs, c.GPUs, orNull(s.ISL), orNull(s.OSL), orNull(conc))
+}
+
+func replicaValues(c *result.Config) []driver.Value {
+	return []driver.Value{max(c.Prefill.DP, 1), max(c.Decode.DP, 1)}
 }
 
 func orNull[T comparable](value T) driver.Value {

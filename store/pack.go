@@ -14,7 +14,10 @@ import (
 
 // packFormat leads every pack. Packs are stored data: a new field needs a new
 // number, and the old layout must stay readable.
-const packFormat = 1
+const packFormat = 2
+
+// firstPackFormat lacks a role's DP and an eval's ResultFile.
+const firstPackFormat = 1
 
 // nameSeparator joins the metric names of a row.
 const nameSeparator = "\x1f"
@@ -30,7 +33,7 @@ type pack struct {
 var errBadPack = errors.New("a stored pack is damaged; run `curvehouse rebuild`")
 
 func (p *pack) encode() []byte {
-	c := &coder{indexes: map[string]int{}}
+	c := &coder{format: packFormat, indexes: map[string]int{}}
 	c.pack(p)
 	return c.data
 }
@@ -49,6 +52,7 @@ func decodePack(data []byte) (*pack, error) {
 // that the two cannot drift apart. Each distinct string is stored once.
 type coder struct {
 	reading bool
+	format  int
 	data    []byte
 	failed  bool
 	indexes map[string]int
@@ -59,8 +63,8 @@ type coder struct {
 }
 
 func (c *coder) pack(p *pack) {
-	format := packFormat
-	if c.ints(&format); format != packFormat {
+	c.ints(&c.format)
+	if c.format < firstPackFormat || c.format > packFormat {
 		c.failed = true
 		return
 	}
@@ -73,6 +77,9 @@ func (c *coder) pack(p *pack) {
 	each(c, &p.evals, func(e *result.Eval) {
 		c.row(&e.ID, &e.RunID, &e.Config, &e.Scenario, &e.Conc, &e.Metrics, &e.Source)
 		c.texts(&e.Task)
+		if c.format > firstPackFormat {
+			c.texts(&e.ResultFile)
+		}
 	})
 }
 
@@ -86,6 +93,9 @@ func (c *coder) row(id *int64, run *string, config *result.Config, lengths *resu
 		c.ints(&role.TP, &role.EP, &role.PP, &role.DCP, &role.PCP, &role.Workers, &role.GPUs)
 		c.flag(&role.DPAttention)
 		c.texts(&role.Hardware)
+		if c.format > firstPackFormat {
+			c.ints(&role.DP)
+		}
 	}
 	c.metrics(metrics)
 }

@@ -213,41 +213,6 @@ func (v *View) Results(ctx context.Context, runID string) (points []curve.Point,
 	return points, evals, nil
 }
 
-// packOf finds the pack that holds a row, and its run.
-func (v *View) packOf(ctx context.Context, table string, id int64) (*pack, *result.Run, error) {
-	var packID int64
-	var runID string
-	err := v.store.readOne(ctx, fmt.Sprintf("SELECT pack, run_id FROM %s WHERE id = %d ORDER BY run_id LIMIT 1", table, id), &packID, &runID)
-	if err == nil && v.Run(runID) == nil {
-		return nil, nil, ErrNotFound
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	packs, err := v.load(ctx, []int64{packID})
-	return packs[packID], v.Run(runID), err
-}
-
-// Point gives a point by its ID, or ErrNotFound.
-func (v *View) Point(ctx context.Context, id int64) (curve.Point, error) {
-	p, run, err := v.packOf(ctx, "point_records", id)
-	if err != nil {
-		return curve.Point{}, fmt.Errorf("point %d: %w", id, err)
-	}
-	at := slices.IndexFunc(p.points, func(p result.Point) bool { return p.ID == id })
-	return curve.Point{Point: &p.points[at], Run: run, Seed: run}, nil
-}
-
-// Eval gives an eval by its ID, or ErrNotFound.
-func (v *View) Eval(ctx context.Context, id int64) (curve.Eval, error) {
-	p, run, err := v.packOf(ctx, "eval_records", id)
-	if err != nil {
-		return curve.Eval{}, fmt.Errorf("eval %d: %w", id, err)
-	}
-	at := slices.IndexFunc(p.evals, func(e result.Eval) bool { return e.ID == id })
-	return curve.Eval{Eval: &p.evals[at], Run: run}, nil
-}
-
 // JobStats gives the job counts of the runs that pass a test, each with its
 // date. A mirrored day's counts cover our own runs of that day, and replace them.
 func (v *View) JobStats(keep func(*result.Run) bool) iter.Seq[result.JobStats] {

@@ -41,8 +41,9 @@ type RunWrite struct {
 
 // Results are all the points and evals of one run.
 type Results struct {
-	Points []result.Point
-	Evals  []result.Eval
+	Points  []result.Point
+	Evals   []result.Eval
+	Aliases Aliases
 }
 
 // Apply writes a change in one transaction. Views see all of it or none.
@@ -82,6 +83,7 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		} else {
 			w.Results.Describe(run)
 			next.put(run, s.packUp(run.ID, w.Results, reusable, rows))
+			w.Results.Aliases.addTo(rows, run.ID)
 		}
 		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
 	}
@@ -132,7 +134,7 @@ func (tx *transaction) deleteRuns(records, rows []string) {
 	if len(rows) == 0 {
 		return
 	}
-	for _, table := range []string{"point_records", "eval_records", "pack_index"} {
+	for _, table := range []string{pointTable, evalTable, "pack_index", "row_aliases"} {
 		tx.exec("DELETE FROM " + table + " WHERE run_id IN (" + quoteAll(rows) + ")")
 	}
 }
@@ -210,9 +212,9 @@ func (s *Store) packUp(runID string, results *Results, reusable map[string]int64
 		ref := p.ref(at, id)
 		refs = append(refs, ref)
 		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), ref.slots)
-		table := "point_records"
+		table := pointTable
 		if at.evals {
-			table = "eval_records"
+			table = evalTable
 		}
 		var set int64
 		flat := p.flatten()

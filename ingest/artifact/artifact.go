@@ -51,6 +51,8 @@ type Output struct {
 	Points  []result.Point
 	Evals   []result.Eval
 	Skipped []result.SkippedRow
+	// FailedEvals could not run, and no later try of them did.
+	FailedEvals []result.FailedEval
 	// Rows counts benchmark and eval rows together.
 	Rows      result.RowCounts
 	Changelog result.Changelog
@@ -63,7 +65,8 @@ type Output struct {
 	// Missing names the fields that rejected rows lacked and Set could fill.
 	Missing []string
 	// Conflicts is set when an aggregate holds two different good values for
-	// one point, which only the per-job artifacts can settle. So is EvalConflicts for an eval.
+	// one point, which only the per-job artifacts can settle. So is EvalConflicts
+	// for an eval, and also when the aggregate leaves an eval's size in doubt.
 	Conflicts, EvalConflicts bool
 	// Date is the newest day of measurement that the rows vouch for, or "".
 	Date string

@@ -14,7 +14,8 @@ import (
 
 const maxID = 1<<53 - 1
 
-// candidate is one row read. It has a point, an eval or a fate.
+// candidate is one row read. It has a point, an eval or a fate. An eval that
+// could not run has a fate too, and no scores.
 type candidate struct {
 	from   *member
 	source result.Source
@@ -31,6 +32,8 @@ type candidate struct {
 	fate    result.Fate
 	reason  string
 	missing []string
+	// evalError says why an eval could not run.
+	evalError string
 }
 
 // rowID hashes the run and the row into a positive integer under 2⁵³.

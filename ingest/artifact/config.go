@@ -10,13 +10,13 @@ import (
 const maxGPUs = 1 << 20
 
 // roleFields are the names of one role's fields.
-type roleFields struct{ tp, ep, pp, dcp, pcp, dpAttention, workers, gpus, hw, hardware string }
+type roleFields struct{ tp, ep, pp, dp, dcp, pcp, dpAttention, workers, gpus, hw, hardware string }
 
 func fieldsOfRole(role string) roleFields {
 	p := strings.TrimPrefix(role+"_", "_")
 	return roleFields{
-		p + "tp", p + "ep", p + "pp", p + "dcp_size", p + "pcp_size", p + "dp_attention",
-		p + "num_workers", "num_" + p + "gpu", p + "hw", p + "hardware",
+		tp: p + "tp", ep: p + "ep", pp: p + "pp", dp: p + "dp_size", dcp: p + "dcp_size", pcp: p + "pcp_size",
+		dpAttention: p + "dp_attention", workers: p + "num_workers", gpus: "num_" + p + "gpu", hw: p + "hw", hardware: p + "hardware",
 	}
 }
 
@@ -117,11 +117,16 @@ func (r *row) checkGPUs(config *result.Config, pools bool) {
 }
 
 func (r *row) role(names roleFields) result.Role {
-	return result.Role{
+	role := result.Role{
 		TP: r.count(names.tp), EP: max(r.count(names.ep), 1), PP: max(r.count(names.pp), 1),
 		DCP: max(r.count(names.dcp), 1), PCP: max(r.count(names.pcp), 1),
 		DPAttention: r.Get(names.dpAttention).True(), Workers: r.count(names.workers),
 	}
+	// DP attention has a rank on each of the TP GPUs, whether or not the row says so.
+	if dp := r.count(names.dp); dp > 1 && (!role.DPAttention || dp != role.TP) {
+		role.DP = dp
+	}
+	return role
 }
 
 func (d *decoder) pool(r *row, names roleFields, hardware string) result.Role {
@@ -135,9 +140,14 @@ func (d *decoder) pool(r *row, names roleFields, hardware string) result.Role {
 	return role
 }
 
-// gpusOf leaves out EP and DCP, which divide the same GPUs in another way.
+// gpusOf leaves out EP, DCP and DP attention, which divide the same GPUs in another way.
 func gpusOf(role result.Role, workers int) int {
-	return int(min(float64(role.TP)*float64(role.PP)*float64(role.PCP)*float64(max(workers, 1)), maxGPUs+1))
+	replicas := max(role.DP, 1)
+	if role.DPAttention && replicas <= role.TP {
+		replicas = 1
+	}
+	gpus := float64(role.TP) * float64(role.PP) * float64(role.PCP) * float64(replicas) * float64(max(workers, 1))
+	return int(min(gpus, maxGPUs+1))
 }
 
 // ownConfig reads a setup that Curvehouse wrote, taking names and counts as given.

@@ -21,11 +21,13 @@ type decoder struct {
 	catalog *catalog.Catalog
 	set     record.Record
 
-	out     Output
-	points  []*candidate
-	evals   []*candidate
-	missing map[string]bool
-	rows    int
+	out    Output
+	points []*candidate
+	evals  []*candidate
+	// failedEvals are among the skipped rows already.
+	failedEvals []*candidate
+	missing     map[string]bool
+	rows        int
 
 	dayOrder      record.DayOrder
 	doubtfulDates []doubtfulDate
@@ -63,10 +65,13 @@ func Decode(in Input) Output {
 		c.point.ID, c.point.Source = c.id, c.source
 		d.out.Points = append(d.out.Points, *c.point)
 	}
-	for _, c := range d.choose(d.evals) {
+	identifyEvalsByJob(slices.Concat(d.evals, d.failedEvals))
+	evals := d.choose(d.evals)
+	for _, c := range evals {
 		c.eval.ID, c.eval.Source = c.id, c.source
 		d.out.Evals = append(d.out.Evals, *c.eval)
 	}
+	d.reportFailedEvals(evals)
 	d.finish()
 	return d.out
 }
@@ -196,6 +201,9 @@ func (d *decoder) admit(c *candidate) {
 		d.skip(c, c.fate, c.reason)
 		for _, name := range c.missing {
 			d.missing[name] = true
+		}
+		if c.evalError != "" {
+			d.failedEvals = append(d.failedEvals, c)
 		}
 	case c.point != nil:
 		d.points = append(d.points, c)

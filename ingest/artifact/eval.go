@@ -14,7 +14,13 @@ func (d *decoder) readEval(c *candidate, raw record.Record, jobName string) {
 	r := &row{Record: evalTopology(d.fill(raw))}
 	eval := d.newEval(r, d.config(r))
 	c.id = d.evalID(r, eval)
-	d.measure(r, raw).finishEval(c, eval)
+	if c.shape == evalRow {
+		eval.ResultFile = d.keep(jobName)
+		// Only the job's own metadata has what both the row and the name leave out.
+		sized := !raw.Get(engineFields.pp, prefillFields.pp, "num_gpus").Absent()
+		d.out.EvalConflicts = d.out.EvalConflicts || !sized && cutStemInEvalName.MatchString(jobName)
+	}
+	d.measure(r, raw).finishEval(c, eval, raw)
 }
 
 // evalID hashes the uncatalogued identity and no score, so that an eval keeps
@@ -33,15 +39,22 @@ func (d *decoder) evalID(r *row, eval *result.Eval) int64 {
 }
 
 func (f roleFields) spell(role result.Role) []record.Field {
-	return []record.Field{
+	fields := []record.Field{
 		numberField(f.tp, role.TP), numberField(f.ep, role.EP), numberField(f.pp, role.PP), numberField(f.dcp, role.DCP),
 		numberField(f.pcp, role.PCP), boolField(f.dpAttention, role.DPAttention), numberField(f.workers, role.Workers),
 	}
+	if role.DP != 0 { // only then, so that the other evals keep their IDs
+		fields = append(fields, numberField(f.dp, role.DP))
+	}
+	return fields
 }
 
 // correctedByJobName takes the sizes that aggregates leave out from the job's
 // name, and also EP and DP attention, which single-node metadata has had wrong.
 func correctedByJobName(r record.Record, jobName string) record.Record {
+	if match := evalPoolsInName.FindStringSubmatch(jobName); match != nil && match[len(match)-1] == "false" {
+		r = r.Fill(boolField("disagg", false))
+	}
 	for _, named := range rolesInName(jobName) {
 		names := named.fields
 		r = r.Fill(numberField(names.pp, named.PP), numberField(names.dcp, named.DCP), numberField(names.pcp, named.PCP))
@@ -62,6 +75,9 @@ func evalTopology(r record.Record) record.Record {
 		)
 	}
 	multinode, stated := r.Get("is_multinode").Bool()
+	if disagg, known := r.Get("disagg").Bool(); multinode && known && !disagg {
+		return r.Without(decodeFields.all()...) // one engine, which the prefill role describes
+	}
 	if stated {
 		r = r.Fill(boolField("disagg", false))
 	} else {
@@ -91,7 +107,7 @@ func asOneEngine(r record.Record) record.Record {
 		r = r.Without(e.dpAttention)
 	}
 	r = r.Fill(
-		field(e.tp, r.Get(p.tp)), field(e.ep, r.Get(p.ep)), field(e.pp, r.Get(p.pp)),
+		field(e.tp, r.Get(p.tp)), field(e.ep, r.Get(p.ep)), field(e.pp, r.Get(p.pp)), field(e.dp, r.Get(p.dp)),
 		field(e.dcp, r.Get(p.dcp)), field(e.pcp, r.Get(p.pcp)), field(e.dpAttention, r.Get(p.dpAttention)),
 	)
 	return r.Without(append(p.all(), decodeFields.all()...)...)
@@ -107,7 +123,12 @@ func (d *decoder) newEval(r *row, config result.Config) *result.Eval {
 }
 
 // finishEval gives the candidate its eval, or the reason why it has none.
-func (m *measurement) finishEval(c *candidate, eval *result.Eval) {
+// report holds the fields that may say that it could not run.
+func (m *measurement) finishEval(c *candidate, eval *result.Eval, report record.Record) {
+	if c.evalError = evalError(report); c.evalError != "" {
+		c.eval, c.fate, c.reason = eval, result.Failed, "the eval could not run: "+c.evalError
+		return
+	}
 	eval.Metrics = m.metrics()
 	if score, given := eval.Score(); !given {
 		m.row.fault("it has no em_strict, em_flexible or score")

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
-	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // harnessFile is an lm-eval result, held until its job's metadata has been read.
@@ -40,6 +39,11 @@ func concOfFile(name string) (conc, repeat int) {
 func (d *decoder) readHarnessResults() {
 	for _, file := range d.harnessResults {
 		tasks := file.fields.Get("results").Record()
+		if len(tasks) == 0 && evalError(file.fields) != "" {
+			// It broke before any task began.
+			suite := cmp.Or(d.metaOf(file.from).Get("eval_suite", "task").Text(), "unknown")
+			tasks = record.New([]record.Field{textField(record.Name(suite), "")})
+		}
 		if d.rows += len(tasks); d.rows > MaxRows {
 			d.unreadable(file.from, errRunRows)
 			d.rows -= len(tasks)
@@ -75,16 +79,16 @@ func (d *decoder) metaOf(m *member) record.Record {
 func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
 	meta := d.metaOf(file.from)
 	conc, repeat := concOfFile(file.from.name)
-	failure := ""
+	failure := file.fields.Get("integration_error")
 	if conc > 0 && (meta.Get("eval_concs").IsArray() || meta.Get("conc").Absent()) {
 		meta = meta.With(numberField("conc", conc))
 		if completed := meta.Get("completed_eval_concs"); completed.IsArray() && !listsNumber(completed, conc) {
-			failure = "the eval did not complete at concurrency " + strconv.Itoa(conc)
+			failure = record.String("it did not complete at concurrency " + strconv.Itoa(conc))
 		}
 	}
 	var identity record.Record
 	for _, f := range meta {
-		if notMetrics[f.Name] && f.Name != "task" {
+		if notMetrics[f.Name] && f.Name != "task" || f.Name == engineFields.dp {
 			identity = append(identity, f)
 		}
 	}
@@ -99,12 +103,12 @@ func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
 	for _, task := range tasks {
 		c := &candidate{from: file.from, source: file.from.source(file.number), shape: harnessResult, serial: int64(repeat)}
 		d.readDate(c, file.fields.Get("date"))
-		if failure != "" {
-			c.fate, c.reason = result.Failed, failure
-		} else {
-			fields := append(scoresOf(task.Record()), textField("task", task.Name), field("n_eff", sampleCounts.Get(task.Name).At("effective")))
-			d.readEval(c, identity.With(fields...), file.from.artifact)
+		fields := append(scoresOf(task.Record()), textField("task", task.Name), field("integration_error", failure))
+		if count := sampleCounts.Get(task.Name); count.IsObject() {
+			effective, _ := count.At("effective").Float() // no number is no samples
+			fields = append(fields, numberField("n_eff", effective))
 		}
+		d.readEval(c, identity.With(fields...), file.from.artifact)
 		d.admit(c)
 	}
 }

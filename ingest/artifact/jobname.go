@@ -17,8 +17,15 @@ var (
 		`(?:^|_)(prefill-|decode-)?tp(\d+)(?:-pp(\d+))?(?:-dcp(\d+))?(?:-pcp(\d+))?-ep(\d+)-dpa?(true|false)(?:-nw(\d+))?`)
 	offloadInName      = regexp.MustCompile(`_(?:kv|offload)([^_]+)`)
 	plainLengthsInName = regexp.MustCompile(`_(\d+)_(\d+)(?:_|$)`)
-	cutJobName         = regexp.MustCompile(`-[0-9a-f]{20}$`)
+	// A job's name that is too long is cut and ends in a hash, or is only a hash.
+	cutJobName        = regexp.MustCompile(`(?:-[0-9a-f]{20}|^[0-9a-f]{64})$`)
+	cutStemInEvalName = regexp.MustCompile(`(?:-[0-9a-f]{20}|eval_[0-9a-f]{64})_`)
+	// A multi-node eval's name is never cut. It ends this part with whether it is disaggregated.
+	evalPoolsInName = regexp.MustCompile(`_p` + evalPool + `_d` + evalPool + `_g(true|false)`)
 )
+
+// evalPool is workers, TP, PP, DCP, PCP, EP and DP attention.
+const evalPool = `(\d+)x(\d+)p(\d+)c(\d+)k(\d+)e(\d+)d(true|false)`
 
 // namedRole is an engine or a pool as a job's name gives it.
 type namedRole struct {
@@ -27,21 +34,39 @@ type namedRole struct {
 }
 
 func rolesInName(name string) []namedRole {
+	if match := evalPoolsInName.FindStringSubmatch(name); match != nil {
+		return []namedRole{evalPoolOf(match[1:8], prefillFields), evalPoolOf(match[8:15], decodeFields)}
+	}
 	var roles []namedRole
 	for _, match := range rolePattern.FindAllStringSubmatch(name, 2) {
-		size := func(group int) int {
-			n, _ := strconv.Atoi(match[group])
-			return n
-		}
 		roles = append(roles, namedRole{
 			Role: result.Role{
-				TP: size(2), PP: max(size(3), 1), DCP: max(size(4), 1), PCP: max(size(5), 1), EP: max(size(6), 1),
-				DPAttention: match[7] == "true", Workers: size(8),
+				TP: countIn(match[2]), PP: sizeIn(match[3]), DCP: sizeIn(match[4]), PCP: sizeIn(match[5]), EP: sizeIn(match[6]),
+				DPAttention: match[7] == "true", Workers: countIn(match[8]),
 			},
 			fields: fieldsOfRole(strings.TrimSuffix(match[1], "-")),
 		})
 	}
 	return roles
+}
+
+func evalPoolOf(parts []string, fields roleFields) namedRole {
+	return namedRole{fields: fields, Role: result.Role{
+		Workers: countIn(parts[0]), TP: countIn(parts[1]), PP: sizeIn(parts[2]), DCP: sizeIn(parts[3]), PCP: sizeIn(parts[4]),
+		EP: sizeIn(parts[5]), DPAttention: parts[6] == "true",
+	}}
+}
+
+// countIn reads a part of a name, which is 0 if the name lacks it.
+func countIn(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func sizeIn(digits string) int { return max(countIn(digits), 1) }
+
+func numbersIn(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 // job is what the name of a job says of it.
@@ -61,8 +86,7 @@ func parseJob(name string) (job, bool) {
 	}
 	return job{
 		experiment: match[1], precision: match[2], framework: match[3], topology: match[4], disagg: match[5] == "true",
-		spec: match[6], concs: strings.FieldsFunc(match[7], func(r rune) bool { return r < '0' || r > '9' }),
-		runner: match[8], recipe: match[9],
+		spec: match[6], concs: numbersIn(match[7]), runner: match[8], recipe: match[9],
 	}, true
 }
 
@@ -115,4 +139,37 @@ func (j *job) measured(p *result.Point, c *catalog.Catalog) bool {
 
 func (j *job) evaluated(e *result.Eval, c *catalog.Catalog) bool {
 	return j.ran(&e.Config, e.Conc, c) && (e.Scenario == result.Scenario{} || j.scenario() == e.Scenario)
+}
+
+// misfits counts what the whole words of a job's name say against a point. It
+// only orders a search: a cut name fits many points.
+func misfits(stem string, p *result.Point, c *catalog.Catalog) (count int) {
+	visible := cutJobName.ReplaceAllString(stem, "")
+	words := strings.Split(visible, "_")
+	if visible != stem {
+		words = words[:len(words)-1]
+	}
+	unless := func(fits bool) {
+		if !fits {
+			count++
+		}
+	}
+	unless(len(words) > 0 && c.ModelKey(words[0], "") == p.Model)
+	unless(slices.ContainsFunc(words, func(word string) bool { return c.PrecisionKey(word) == p.Precision }))
+	unless(slices.ContainsFunc(words, func(word string) bool {
+		framework, _ := c.FrameworkKey(word)
+		return framework == p.Framework
+	}))
+	lengths, named := scenarioInName(visible)
+	unless(!named || lengths == p.Scenario)
+	for _, word := range words {
+		if concs, found := strings.CutPrefix(word, "conc"); found {
+			unless(slices.Contains(numbersIn(concs), strconv.Itoa(p.Conc)))
+		}
+	}
+	roles := []result.Role{p.Prefill, p.Decode}
+	for i, role := range rolesInName(visible) {
+		unless(role.TP == roles[i].TP && role.PP == roles[i].PP && role.EP == roles[i].EP)
+	}
+	return count
 }

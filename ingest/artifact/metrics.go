@@ -30,11 +30,12 @@ var notMetrics = func() map[string]bool {
 			names[name] = true
 		}
 	}
+	delete(names, engineFields.dp) // the API has always given it among the metrics
 	return names
 }()
 
 func (f roleFields) all() []string {
-	return []string{f.tp, f.ep, f.pp, f.dcp, f.pcp, f.dpAttention, f.workers, f.gpus, f.hw, f.hardware}
+	return []string{f.tp, f.ep, f.pp, f.dp, f.dcp, f.pcp, f.dpAttention, f.workers, f.gpus, f.hw, f.hardware}
 }
 
 // The nested agentic fields that have a name of their own, by their joined path.
@@ -235,6 +236,25 @@ func (m *measurement) deriveFixedLengthRates(split bool) {
 	}
 }
 
+// restoreAgenticRates undoes the old dashboard's scaling of a disaggregated agentic
+// row's rates to each pool. The producer divides all three by all GPUs.
+func (m *measurement) restoreAgenticRates(config *result.Config) {
+	input, hasInput := m.values["input_tput_per_total_gpu"]
+	output, hasOutput := m.values["output_tput_per_total_gpu"]
+	if !hasInput || !hasOutput {
+		if !config.Split() {
+			return
+		}
+		// A page's CSV lacks the originals, but only scaled rates add up this way.
+		input = m.values["input_tput_per_gpu"] * float64(config.Prefill.GPUs) / float64(config.GPUs)
+		output = m.values["output_tput_per_gpu"] * float64(config.Decode.GPUs) / float64(config.GPUs)
+		if total := m.values["tput_per_gpu"]; input <= 0 || output <= 0 || math.Abs(input+output-total) > total/1000 {
+			return
+		}
+	}
+	m.values["input_tput_per_gpu"], m.values["output_tput_per_gpu"] = input, output
+}
+
 // withholdInvalidPower keeps the point and drops what its own audit distrusts.
 func (m *measurement) withholdInvalidPower(fields record.Record) {
 	verdict := fields.Get("power_valid")
@@ -283,6 +303,9 @@ func (m *measurement) metrics() result.Metrics {
 
 // finishPoint gives the candidate its point, or the reason why it has none.
 func (m *measurement) finishPoint(c *candidate, point *result.Point) {
+	if point.Agentic() {
+		m.restoreAgenticRates(&point.Config)
+	}
 	if throughput, given := m.values["tput_per_gpu"]; !given {
 		m.row.fault("it has no usable tput_per_gpu")
 	} else if throughput <= 0 {

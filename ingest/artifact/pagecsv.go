@@ -42,8 +42,8 @@ var pageColumns = map[string]string{
 }
 
 var (
-	pageRoleColumn = regexp.MustCompile(`^(prefill_|decode_)(tp|ep|pp|dcp|pcp|dp_attention|workers|hardware)$`)
-	pageRoleFields = strings.NewReplacer("dcp", "dcp_size", "pcp", "pcp_size", "workers", "num_workers")
+	pageRoleColumn = regexp.MustCompile(`^(prefill_|decode_)(tp|ep|pp|dp|dcp|pcp|dp_attention|workers|hardware)$`)
+	pageRoleFields = map[string]string{"dp": "dp_size", "dcp": "dcp_size", "pcp": "pcp_size", "workers": "num_workers"}
 	pageRateColumn = regexp.MustCompile(`^(input_|output_)?throughput/(?:gpu|chip)_\(tok/s\)$`)
 	// The old exports say (ms) of values that are seconds.
 	pageStatColumn = regexp.MustCompile(`^(mean|median|std|p[\d.]+)_(ttft|tpot|itl|e2e_latency|interactivity)_\((?:m?s|tok/s/user)\)$`)
@@ -57,7 +57,7 @@ func (d *decoder) fieldOfColumn(heading string) string {
 		return name
 	}
 	if match := pageRoleColumn.FindStringSubmatch(heading); match != nil {
-		name = match[1] + pageRoleFields.Replace(match[2])
+		name = match[1] + cmp.Or(pageRoleFields[match[2]], match[2])
 	} else if match := pageRateColumn.FindStringSubmatch(heading); match != nil {
 		name = match[1] + "tput_per_gpu"
 	} else if match := pageStatColumn.FindStringSubmatch(heading); match != nil {

@@ -93,6 +93,7 @@ func exportRow(p *result.Point) fields {
 	}
 	for name, role := range map[string]result.Role{"prefill": p.Prefill, "decode": p.Decode} {
 		row[name+"_pp"], row[name+"_dcp_size"], row[name+"_pcp_size"], row[name+"_hardware"] = role.PP, role.DCP, role.PCP, role.Hardware
+		row[name+"_dp_size"] = max(role.DP, 1)
 	}
 	return row
 }
@@ -100,7 +101,7 @@ func exportRow(p *result.Point) fields {
 func TestExportThenImportGivesTheSamePoints(t *testing.T) {
 	text := rapid.StringOfN(rapid.RuneFrom([]rune("=+-@'\",;.# \t\n01aé")), 0, 5, -1)
 	rapid.Check(t, func(t *rapid.T) {
-		rows := []fields{disaggRow().with(fields{"decode_hw": "h200", "workers": []fields{{"role": "decode"}}}), agenticRow().with(fields{"offloading": "cpu"})}
+		rows := []fields{disaggRow().with(fields{"decode_hw": "h200", "workers": []fields{{"role": "decode"}}}), agenticRow().with(fields{"offloading": "cpu", "dp_size": 2})}
 		for i, row := range rows {
 			rows[i] = row.with(fields{
 				"image": text.Draw(t, "image"), "recipe_fingerprint": text.Draw(t, "fingerprint"), "router": text.Draw(t, "router"),
@@ -126,4 +127,51 @@ func TestExportThenImportGivesTheSamePoints(t *testing.T) {
 			same(t, want, Decode(Input{RunID: runs[0].Run.ID, Files: []File{imported("rows.json", string(runs[0].Rows))}, Catalog: builtin}).Points, ignoreSource)
 		}
 	})
+}
+
+func TestGPUsOfAMirroredRow(t *testing.T) {
+	sized := func(tp, ep, count int, metrics fields) fields {
+		return apiRow(4).with(fields{
+			"prefill_tp": tp, "decode_tp": tp, "prefill_ep": ep, "decode_ep": ep, "num_prefill_gpu": count, "num_decode_gpu": count,
+			"metrics": metrics.with(fields{"tput_per_gpu": 10}),
+		})
+	}
+	pools := fields{"is_multinode": true, "disagg": true, "prefill_num_workers": 1, "decode_num_workers": 1}
+	for _, c := range []struct {
+		row      fields
+		topology string
+		gpus     int
+	}{
+		{sized(4, 1, 4, fields{"pp": 2, "dcp_size": 4}), "TP4/PP2/DCP4", 8},
+		{sized(4, 1, 8, fields{"pp": 2}), "TP4/PP2", 8},
+		{sized(4, 4, 16, fields{"pcp_size": 2}), "TP4/EP4/PCP2", 8},
+		{sized(1, 1, 1, fields{"dp_size": 8}), "TP1/DP8", 8},
+		{sized(8, 1, 4, fields{}), "TP8", 4},
+		{sized(1, 1, 4, fields{"dp": 8}), "TP1", 4},
+		{sized(8, 8, 4, fields{}), "TP8/EP8", 4},
+		{sized(24, 1, 8, fields{}).with(fields{"disagg": true, "num_decode_gpu": 16}), "TP24", 24},
+		{sized(8, 8, 64, fields{"prefill_pp": 2}).with(pools), "1×TP8/PP2/EP8 + 1×TP8/EP8", 24},
+		{sized(1, 8, 8, fields{}).with(pools), "1×TP1/EP8 + 1×TP1/EP8", 16},
+	} {
+		p := onlyPoint(t, decodePublished(t, imported("a.json", toJSON(c.row))))
+		same(t, fmt.Sprint(c.topology, " on ", c.gpus), fmt.Sprint(p.Topology(), " on ", p.GPUs))
+	}
+}
+
+func TestAMirroredAgenticPointHasTheProducersRates(t *testing.T) {
+	row := apiRow(4).with(fields{
+		"benchmark_type": "agentic_traces", "isl": nil, "osl": nil, "is_multinode": true, "disagg": true, "prefill_ep": 1, "decode_ep": 1,
+		"prefill_num_workers": 3, "num_prefill_gpu": 24, "decode_num_workers": 1, "num_decode_gpu": 8,
+	})
+	scaled := fields{"tput_per_gpu": 3160, "input_tput_per_gpu": 4000, "output_tput_per_gpu": 640}
+	for _, metrics := range []fields{
+		scaled.with(fields{"input_tput_per_total_gpu": 3000, "output_tput_per_total_gpu": 160}),
+		scaled,
+		scaled.with(fields{"input_tput_per_gpu": 3000, "output_tput_per_gpu": 160}),
+	} {
+		p := onlyPoint(t, decodePublished(t, imported("a.json", toJSON(row.with(fields{"metrics": metrics})))))
+		same(t, [2]float64{3000, 160}, [2]float64{metric(t, p.Metrics, "input_tput_per_gpu"), metric(t, p.Metrics, "output_tput_per_gpu")})
+	}
+	fixed := row.with(fields{"benchmark_type": "single_turn", "isl": 1024, "osl": 1024, "metrics": scaled})
+	same(t, 640, metric(t, onlyPoint(t, decodePublished(t, imported("a.json", toJSON(fixed)))).Metrics, "output_tput_per_gpu"))
 }

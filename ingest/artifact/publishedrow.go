@@ -71,7 +71,7 @@ func publishedIdentity(r record.Record) record.Record {
 	var fields []record.Field
 	for _, name := range publishedIdentityFields {
 		value := r.Get(name)
-		isDefault := value.Text() == "off" || value.Text() == "1" && containsAny(name, "_pp", "cp_size")
+		isDefault := value.Text() == "off" || value.Text() == "1" && containsAny(name, "_pp", "cp_size", "dp_size")
 		if !value.Absent() && !isDefault {
 			fields = append(fields, field(name, value))
 		}
@@ -101,13 +101,13 @@ func (d *decoder) readPublished(c *candidate, raw record.Record) {
 	if ours {
 		config = d.ownConfig(r)
 	} else {
-		r.Record = d.fill(oldAPITopology(r.Record).Fill(field("infmax_model_prefix", raw.Get("model"))))
+		r.Record = d.fill(oldAPITopology(r.Record, metrics).Fill(field("infmax_model_prefix", raw.Get("model"))))
 		r.Record = r.Fill(field("kv_offload_backend", metrics.Get("kv_offload_backend")))
 		config = d.config(r)
 	}
 	m := d.measure(r, metrics)
 	if isPublishedEval(raw) {
-		m.finishEval(c, d.newEval(r, config))
+		m.finishEval(c, d.newEval(r, config), metrics)
 		return
 	}
 	point := d.newPoint(r, config)
@@ -123,19 +123,54 @@ func (d *decoder) readPublished(c *candidate, raw record.Record) {
 	m.finishPoint(c, point)
 }
 
-// oldAPITopology drops the counts that the old API gets wrong: it multiplies
-// by EP, repeats a total in both roles, and splits one node's eval in two.
-func oldAPITopology(r record.Record) record.Record {
-	if isPublishedEval(r) {
-		r = r.Without(prefillFields.gpus, decodeFields.gpus)
+// oldAPITopology puts a row of the old API into the producer's terms. It keeps
+// some sizes among its metrics, guesses some counts, and splits one node's eval in two.
+func oldAPITopology(r, metrics record.Record) record.Record {
+	multinode, disagg := r.Get("is_multinode").True(), r.Get("disagg").True()
+	for _, role := range []roleFields{prefillFields, decodeFields} {
+		r = r.Fill(sizesAmong(metrics, role, role)...)
+		if !multinode || !disagg {
+			r = r.Fill(sizesAmong(metrics, engineFields, role)...)
+		}
+		if isGuessedCount(r, role) {
+			r = r.Without(role.gpus)
+		}
 	}
-	switch {
-	case !r.Get("is_multinode").True() && isPublishedEval(r):
-		return asOneEngine(r).With(boolField("disagg", false))
-	case !r.Get("is_multinode").True():
-		return asOneEngine(r)
-	case !r.Get("disagg").True():
+	if multinode && disagg {
+		return r
+	}
+	if multinode {
 		return r.Without(decodeFields.workers)
 	}
-	return r
+	engine := asOneEngine(r)
+	if isPublishedEval(r) {
+		engine, disagg = engine.With(boolField("disagg", false)), false
+	}
+	if disagg {
+		return engine // the earliest such rows, whose tp is the total of both pools
+	}
+	return engine.Fill(field("num_gpus", r.Get(prefillFields.gpus)))
+}
+
+// sizesAmong gives the sizes that metrics hold under one set of names, under another.
+func sizesAmong(metrics record.Record, from, to roleFields) []record.Field {
+	return []record.Field{
+		field(to.pp, metrics.Get(from.pp)), field(to.dp, metrics.Get(from.dp)),
+		field(to.dcp, metrics.Get(from.dcp)), field(to.pcp, metrics.Get(from.pcp)),
+	}
+}
+
+// isGuessedCount reports whether a role's GPU count is the old API's TP × EP,
+// which it gives where the row had none. That counts EP and misses PP.
+func isGuessedCount(r record.Record, role roleFields) bool {
+	size := func(name string) int64 {
+		n, _ := r.Get(name).Int()
+		return max(n, 1)
+	}
+	// Wide EP across nodes, such as TP1/EP8, really takes a GPU for each rank.
+	if r.Get("is_multinode").True() && size(role.ep) > size(role.tp) && !isPublishedEval(r) {
+		return false
+	}
+	guess := size(role.tp) * size(role.ep)
+	return size(role.gpus) == guess || size(role.gpus) == guess*size(role.workers)
 }

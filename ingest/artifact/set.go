@@ -20,12 +20,12 @@ var setFields = func() []setField {
 		{"hw", "b200"}, {"model", "dsr1"}, {"framework", "sglang"}, {"precision", "fp8"},
 		{"tp", "8"}, {"isl", "8192"}, {"osl", "1024"}, {"conc", "64"}, {"task", "gsm8k"},
 		{"infmax_model_prefix", "dsr1"}, {"spec_decoding", "mtp"}, {"image", "vllm/vllm-openai:v0.21.0"},
-		{"ep", "8"}, {"pp", "2"}, {"dcp_size", "2"}, {"pcp_size", "2"}, {"dp_attention", "true"}, {"num_gpus", "8"},
+		{"ep", "8"}, {"pp", "2"}, {"dp_size", "2"}, {"dcp_size", "2"}, {"pcp_size", "2"}, {"dp_attention", "true"}, {"num_gpus", "8"},
 		{"disagg", "true"}, {"is_multinode", "true"}, {"scenario_type", "agentic-coding"},
 		{"offload_mode", "on"}, {"kv_offloading", "dram"}, {"kv_offload_backend", "lmcache"}, {"recipe_fingerprint", "my-recipe"},
 	}
 	for _, role := range []roleFields{prefillFields, decodeFields} {
-		for _, name := range []string{role.tp, role.ep, role.pp, role.dcp, role.pcp, role.workers, role.gpus} {
+		for _, name := range []string{role.tp, role.ep, role.pp, role.dp, role.dcp, role.pcp, role.workers, role.gpus} {
 			fields = append(fields, setField{name, "4"})
 		}
 		fields = append(fields, setField{role.dpAttention, "true"}, setField{role.hw, "b200"})

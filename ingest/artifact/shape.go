@@ -30,13 +30,14 @@ func shapeOf(r record.Record) shape {
 	switch {
 	case r.Has("hardware") && r.Has("conc", "task") && r.Has("metrics", "spec_method"):
 		return publishedRow
-	case r.Has("task") && r.Has("em_strict", "em_flexible", "score"):
+	case r.Has("task") && r.Has("em_strict", "em_flexible", "score", "infrastructure_success"):
 		return evalRow
 	case r.Has("tput_per_gpu", "request_metrics", "num_requests_total", "benchmark_outcome") && r.Has("hw", "conc", "users", "model"):
 		return benchmarkRow
 	case r.Has("output_throughput") && r.Has("completed", "max_concurrency"):
 		return clientResult
-	case r.Get("results").IsObject() && r.Has("lm_eval_version", "n-samples", "configs", "config"):
+	case r.Get("results").IsObject() && r.Has("lm_eval_version", "n-samples", "configs", "config", "result_format"),
+		r.Has("result_format") && r.Has("integration_error"):
 		return harnessResult
 	case r.Has("hw") && r.Has("conc", "users", "tp"), r.Has("tput_per_gpu"):
 		return benchmarkRow

@@ -11,10 +11,17 @@ import (
 )
 
 // ServerLogsOf gives the server logs of the job that measured a point, best
-// first. It gives none rather than one that may be another job's.
+// first. It gives none rather than one that may be another job's, as for a row
+// from an aggregate whose job's name is cut: [JobResultsOf] helps to find that job.
 func ServerLogsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []result.Artifact {
 	kind, ownJob := splitArtifactName(p.Source.Artifact)
 	audited := auditedJob(p)
+	hasResults := map[string]bool{}
+	for _, a := range all {
+		if kind, stem := splitArtifactName(a.Name); kind == JobResult && obtainable(a) {
+			hasResults[stem] = true
+		}
+	}
 	return siblings(p.Source, kind == JobResult, all, func(at place, _ *result.Artifact) bool {
 		if at.kind != ServerLogs || at.hasNoLog() || strings.HasPrefix(at.artifact, "eval_") {
 			return false
@@ -26,12 +33,34 @@ func ServerLogsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []
 			return name == ownJob
 		case audited == name || cutJobName.MatchString(name) && strings.HasPrefix(audited, name+"_"):
 			return true
+		case cutJobName.MatchString(name) && hasResults[name]:
+			return false // the job's own rows can say for certain
 		}
 		j, parsed := parseJob(name)
 		otherRunner := audited != "" && !strings.HasPrefix(audited, name+"_")
 		return parsed && j.measured(p, c) && !otherRunner
 	})
 }
+
+// JobResultsOf gives the per-job artifacts that may hold a point which was read
+// from an aggregate, likeliest first. The one that does names the point's siblings.
+func JobResultsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []result.Artifact {
+	if Classify(p.Source.Artifact) != Aggregate {
+		return nil
+	}
+	found := siblings(p.Source, false, all, func(at place, a *result.Artifact) bool {
+		return a.ID != 0 && at.kind == JobResult && obtainable(*a)
+	})
+	unlikely := map[string]int{}
+	for _, a := range found {
+		_, stem := splitArtifactName(a.Name)
+		unlikely[a.Name] = misfits(stem, p, c)
+	}
+	slices.SortStableFunc(found, func(a, b result.Artifact) int { return unlikely[a.Name] - unlikely[b.Name] })
+	return found
+}
+
+func obtainable(a result.Artifact) bool { return a.SHA256 != "" || !a.Expired }
 
 func (p place) hasNoLog() bool { return p.name != "" && !p.isZip() && !p.isLog() }
 
@@ -54,12 +83,18 @@ func SampleArtifactsOf(e *result.Eval, all []result.Artifact, c *catalog.Catalog
 	if at := slices.IndexFunc(all, func(a result.Artifact) bool { return isOrigin(&a, e.Source) }); at >= 0 {
 		origin = &all[at]
 	}
+	namedJob := jobOfResultFile(e.ResultFile)
+	if namedJob == "" && e.ResultFile != "" {
+		namedJob = onlyEvalJob(all) // the collector unpacks a lone artifact without its folder
+	}
 	return siblings(e.Source, ownJob, all, func(at place, a *result.Artifact) bool {
 		switch {
 		case a.ID == 0 && !at.isZip() && !holdsSamplesOf(at, e):
 			return false
 		case at.kind == EvalJob && ownJob:
 			return at.artifact == e.Source.Artifact
+		case at.kind == EvalJob && namedJob != "":
+			return at.artifact == namedJob
 		case at.kind == EvalJob:
 			_, name := splitArtifactName(at.artifact)
 			j, parsed := parseJob(name)
@@ -71,6 +106,32 @@ func SampleArtifactsOf(e *result.Eval, all []result.Artifact, c *catalog.Catalog
 		}
 		return a.ID == 0 && at.hasPrefix("samples") && path.Dir(a.Name) == path.Dir(origin.Name)
 	})
+}
+
+// jobOfResultFile gives the name of the eval artifact in an aggregate's path, or "".
+func jobOfResultFile(file string) string {
+	for _, folder := range slices.Backward(strings.Split(path.Dir(file), "/")) {
+		// The collector's own folder only looks like one.
+		if Classify(folder) == EvalJob && folder != "eval_results" {
+			return folder
+		}
+	}
+	return ""
+}
+
+// onlyEvalJob gives the name of a run's one eval artifact, or "" unless there is just one.
+func onlyEvalJob(all []result.Artifact) (name string) {
+	for _, a := range all {
+		at := placeOf(a.ID, a.Name)
+		if at.kind != EvalJob {
+			continue
+		}
+		if name != "" && name != at.artifact {
+			return ""
+		}
+		name = at.artifact
+	}
+	return name
 }
 
 func isOrigin(a *result.Artifact, source result.Source) bool {

@@ -19,6 +19,23 @@ type Eval struct {
 	// Metrics holds em_strict, em_flexible and score, each with its _se, and n_eff.
 	Metrics Metrics
 	Source  Source
+	// ResultFile is where an aggregate's row says that its job wrote it. One of
+	// the path's folders is the name of that job's artifact.
+	ResultFile string
+}
+
+// FailedEval is an eval that could not run. It has no score, and replaces nothing.
+type FailedEval struct {
+	Model     string `json:"model"`
+	Hardware  string `json:"hardware"`
+	Framework string `json:"framework"`
+	Precision string `json:"precision"`
+	Spec      string `json:"spec_method"`
+	// Setup is the topology, or "" if the row gave none.
+	Setup string `json:"setup"`
+	Task  string `json:"task"`
+	Conc  int    `json:"conc,omitempty"`
+	Error string `json:"error"`
 }
 
 // Score is an eval's headline figure.

@@ -15,6 +15,8 @@ type Role struct {
 	GPUs                 int
 	// Hardware is set only when it differs from the configuration's.
 	Hardware string
+	// DP is the number of data-parallel replicas, and 0 unless there are several.
+	DP int
 }
 
 // Config is a serving setup, in the catalog's names. One engine is mirrored
@@ -54,7 +56,7 @@ func (r Role) label(withWorkers bool) string {
 	for _, way := range []struct {
 		name string
 		size int
-	}{{"/PP", r.PP}, {"/EP", r.EP}, {"/DCP", r.DCP}, {"/PCP", r.PCP}} {
+	}{{"/DP", r.DP}, {"/PP", r.PP}, {"/EP", r.EP}, {"/DCP", r.DCP}, {"/PCP", r.PCP}} {
 		if way.size > 1 {
 			text += way.name + strconv.Itoa(way.size)
 		}

@@ -88,6 +88,8 @@ type Run struct {
 	Stats     []JobStats `json:"stats,omitempty"`
 
 	Rows RowCounts `json:"rows"`
+	// FailedEvals could not run, and no later try of them did.
+	FailedEvals []FailedEval `json:"failed_evals,omitempty"`
 	// FailedJobs counts the jobs whose last attempt failed, timed out or was cancelled.
 	FailedJobs int `json:"failed_jobs,omitempty"`
 	// Problems are whole sentences that a person should read.

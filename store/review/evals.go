@@ -10,6 +10,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // Eval is one eval against its threshold and, in a review, its baseline.
@@ -82,6 +83,34 @@ func (e *Eval) Where() string {
 	}
 	return where
 }
+
+// FailedEval is an eval that could not run.
+type FailedEval struct {
+	result.FailedEval
+	// Where names its configuration for people.
+	Where string `json:"where"`
+}
+
+// FailedEvals lists a run's evals that could not run.
+func FailedEvals(c *catalog.Catalog, run *result.Run) []FailedEval {
+	failed := make([]FailedEval, len(run.FailedEvals))
+	for i, e := range run.FailedEvals {
+		where := c.SeriesLabel(e.Hardware, e.Framework, e.Spec) + " " + strings.ToUpper(e.Precision) + " " + e.Setup
+		if e.Conc > 0 {
+			where += " concurrency " + strconv.Itoa(e.Conc)
+		}
+		failed[i] = FailedEval{FailedEval: e, Where: strings.Join(strings.Fields(where), " ")}
+	}
+	return failed
+}
+
+// Text gives the task and the error: "gsm8k could not run: TimeoutError: …".
+func (e *FailedEval) Text() string {
+	return cmp.Or(e.Task, "an eval") + " could not run: " + strings.TrimSuffix(e.Error, ".")
+}
+
+// Sentence says where, what and why.
+func (e *FailedEval) Sentence() string { return strings.TrimPrefix(e.Where+": "+e.Text()+".", ": ") }
 
 func judgeEvals(in Input) []Eval {
 	evals := make([]Eval, len(in.Evals))

@@ -28,6 +28,9 @@ func (r *Review) Text() string {
 		c := &r.Curves[i]
 		curves = append(curves, strings.Join([]string{string(c.Verdict), c.Change(), Printable(c.Label), c.baselineName(), Printable(c.Effect())}, "\t"))
 	}
+	for _, e := range r.FailedEvals {
+		evals = append(evals, "FAIL\t"+Printable(e.Text())+"\t"+Printable(e.Where))
+	}
 	for _, e := range r.Evals {
 		evals = append(evals, pick(e.Passed, "pass", "FAIL")+"\t"+Printable(e.Text)+"\t"+Printable(e.Where()))
 	}
@@ -85,8 +88,13 @@ func (r *Review) Markdown(link string, limit int) string {
 	for i, w := range r.Warnings {
 		line("%s- **%s**: %s", pick(i == 0, "\n", ""), w.Kind, Literal(w.Message))
 	}
+	const evalHeader = "\n| Eval | Score | Configuration |\n|---|---|---|\n"
+	for i, e := range r.FailedEvals {
+		line("%s| **fail** | %s | %s |", pick(i == 0, evalHeader, ""), Literal(e.Text()), Literal(e.Where))
+	}
 	for i, e := range r.Evals {
-		line("%s| %s | %s | %s |", pick(i == 0, "\n| Eval | Score | Configuration |\n|---|---|---|\n", ""), pick(e.Passed, "pass", "**fail**"), Literal(strings.Replace(e.Text, " < ", " under ", 1)), Literal(e.Where()))
+		line("%s| %s | %s | %s |", pick(i+len(r.FailedEvals) == 0, evalHeader, ""), pick(e.Passed, "pass", "**fail**"),
+			Literal(strings.Replace(e.Text, " < ", " under ", 1)), Literal(e.Where()))
 	}
 	for i := range r.Curves {
 		c := &r.Curves[i]

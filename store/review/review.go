@@ -75,6 +75,10 @@ type Review struct {
 	// Curves come changed ones first, and Evals failed ones first.
 	Curves []Curve `json:"curves"`
 	Evals  []Eval  `json:"evals"`
+	// FailedEvals have no score, and so are not among Evals.
+	FailedEvals []FailedEval `json:"failed_evals"`
+	// EvalsOnly says that the run's changelog asks for no benchmarks.
+	EvalsOnly bool `json:"evals_only"`
 
 	against string
 }
@@ -89,7 +93,7 @@ func Judge(in Input) *Review {
 	slices.SortStableFunc(r.Curves, func(a, b Curve) int {
 		return cmp.Or(a.priority()-b.priority(), cmp.Compare(b.size(), a.size()))
 	})
-	r.Evals = judgeEvals(in)
+	r.Evals, r.FailedEvals, r.EvalsOnly = judgeEvals(in), FailedEvals(in.Catalog, in.Run), in.Run.EvalsOnly
 	r.Verdict = overall(r.Curves)
 	r.Warnings = warnings(in, r)
 	r.Summary = r.summary()

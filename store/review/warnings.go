@@ -57,6 +57,9 @@ func (l *warningList) add(kind Kind, curve int, format string, args ...any) {
 
 func warnings(in Input, r *Review) []Warning {
 	list := warningList{}
+	for _, e := range r.FailedEvals {
+		list.add(EvalFailed, -1, "%s", e.Sentence())
+	}
 	for _, e := range r.Evals {
 		if !e.Passed {
 			list.add(EvalFailed, -1, "%s fails: %s.", e.Where(), e.Text)

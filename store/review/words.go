@@ -152,7 +152,14 @@ func (r *Review) evalSentence() string {
 			failed++
 		}
 	}
+	unrun := Plural(len(r.FailedEvals), "eval") + " could not run"
 	switch {
+	case len(r.FailedEvals) > 0 && len(r.Evals) == 0:
+		return unrun + "."
+	case len(r.FailedEvals) > 0 && failed > 0:
+		return fmt.Sprintf("%s, and %d %s.", unrun, failed, pick(failed == 1, "fails", "fail"))
+	case len(r.FailedEvals) > 0:
+		return fmt.Sprintf("%s; %d %s.", unrun, len(r.Evals), pick(len(r.Evals) == 1, "passes", "pass"))
 	case len(r.Evals) == 0:
 		return "No evals."
 	case failed == 0:

@@ -116,6 +116,7 @@ type latestImage struct {
 	lengths
 	Image string `json:"image"`
 	Date  string `json:"date"`
+	Type  string `json:"benchmark_type"`
 }
 
 func latestImages(ctx context.Context, r Request) ([]latestImage, error) {
@@ -131,7 +132,7 @@ func latestImages(ctx context.Context, r Request) ([]latestImage, error) {
 	images := []latestImage{}
 	for _, key := range slices.SortedFunc(maps.Keys(newest), compareLines) {
 		p := newest[key]
-		images = append(images, latestImage{baseOf(p.Line()), lengthsOf(p.Scenario), p.Image, p.Run.Date})
+		images = append(images, latestImage{base: baseOf(p.Line()), lengths: lengthsOf(p.Scenario), Image: p.Image, Date: p.Run.Date, Type: p.BenchmarkType()})
 	}
 	return images, err
 }

@@ -34,10 +34,26 @@ type evalRow struct {
 }
 
 func evalRowOf(e curve.Eval) evalRow {
-	// The old API numbers configurations as it meets them; a hash is the same on every server.
+	return evalRow{
+		ID: e.ID, ConfigID: configID(&e.Config), config: configOf(&e.Config), Task: e.Task, Date: e.Run.Date, Conc: null(e.Conc),
+		Metrics: e.Metrics, Timestamp: createdAt(e.Run), RunURL: null(e.Run.URL), RunID: e.RunID, ISL: e.ISL, OSL: e.OSL, Credit: e.Run.Credit,
+	}
+}
+
+// configID is a hash, so that it is the same on every server. Scripts keep it,
+// so the hashed text must never change: a new field joins it only where it is set.
+func configID(c *result.Config) int64 {
+	role := func(r result.Role) string {
+		text := fmt.Sprintf("{%d %d %d %d %d %t %d %d %s}", r.TP, r.EP, r.PP, r.DCP, r.PCP, r.DPAttention, r.Workers, r.GPUs, r.Hardware)
+		if r.DP != 0 {
+			text += fmt.Sprint("dp", r.DP)
+		}
+		return text
+	}
 	hash := fnv.New64a()
-	fmt.Fprint(hash, e.Config)
-	return evalRow{e.ID, int64(hash.Sum64()>>12) + 1, configOf(&e.Config), e.Task, e.Run.Date, null(e.Conc), e.Metrics, createdAt(e.Run), null(e.Run.URL), e.RunID, e.ISL, e.OSL, e.Run.Credit}
+	fmt.Fprintf(hash, "{%s %s %s %s %s %t %t %s %s %d}",
+		c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg, c.Multinode, role(c.Prefill), role(c.Decode), c.GPUs)
+	return int64(hash.Sum64()>>12) + 1
 }
 
 func evaluations(ctx context.Context, r Request) ([]evalRow, error) {

@@ -68,14 +68,23 @@ type config struct {
 	DecodeDCP       int    `json:"decode_dcp_size,omitempty"`
 	DecodePCP       int    `json:"decode_pcp_size,omitempty"`
 	DecodeHardware  string `json:"decode_hardware,omitempty"`
+	PrefillDP       int    `json:"prefill_dp_size,omitempty"`
+	DecodeDP        int    `json:"decode_dp_size,omitempty"`
 }
 
 func configOf(c *result.Config) config {
 	p, d := c.Prefill, c.Decode
 	unusual := func(size int) int { return size * bit(size != 1) }
-	return config{base{c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg}, c.Multinode,
-		p.TP, p.EP, p.DPAttention, p.Workers, d.TP, d.EP, d.DPAttention, d.Workers, p.GPUs, d.GPUs, c.GPUs,
-		unusual(p.PP), unusual(p.DCP), unusual(p.PCP), p.Hardware, unusual(d.PP), unusual(d.DCP), unusual(d.PCP), d.Hardware}
+	return config{
+		base:      base{Model: c.Model, Hardware: c.Hardware, Framework: c.Framework, Precision: c.Precision, Spec: c.Spec, Disagg: c.Disagg},
+		Multinode: c.Multinode, GPUs: c.GPUs,
+
+		PrefillTP: p.TP, PrefillEP: p.EP, PrefillDPAttention: p.DPAttention, PrefillWorkers: p.Workers, PrefillGPUs: p.GPUs,
+		PrefillPP: unusual(p.PP), PrefillDCP: unusual(p.DCP), PrefillPCP: unusual(p.PCP), PrefillDP: p.DP, PrefillHardware: p.Hardware,
+
+		DecodeTP: d.TP, DecodeEP: d.EP, DecodeDPAttention: d.DPAttention, DecodeWorkers: d.Workers, DecodeGPUs: d.GPUs,
+		DecodePP: unusual(d.PP), DecodeDCP: unusual(d.DCP), DecodePCP: unusual(d.PCP), DecodeDP: d.DP, DecodeHardware: d.Hardware,
+	}
 }
 
 // benchmarkHead is a benchmark row but for its metrics.

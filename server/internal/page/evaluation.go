@@ -51,6 +51,11 @@ func Evaluation(ctx context.Context, r Request) (Output, error) {
 		return Output{}, err
 	}
 	v.explain(v.empty)
+	if r.Query.Format != "" { // the page has a table of them
+		for _, e := range v.failedEvals() {
+			v.alert("%s", e.Sentence())
+		}
+	}
 	switch r.Query.Format {
 	case "json":
 		return Output{JSON: v.json()}, nil
@@ -58,6 +63,14 @@ func Evaluation(ctx context.Context, r Request) (Output, error) {
 		return Output{CSV: v.csv(), Name: v.models[0] + "_evaluation"}, nil
 	}
 	return v.html(ctx)
+}
+
+// failedEvals gives those of the linked runs that could not run, of any model or task.
+func (v *evaluation) failedEvals() (failed []review.FailedEval) {
+	for _, run := range v.named {
+		failed = append(failed, review.FailedEvals(v.catalog(), run)...)
+	}
+	return failed
 }
 
 // overTime reports whether every run in the range counts, and not only the latest.

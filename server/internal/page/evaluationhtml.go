@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -30,20 +31,40 @@ func (v *evaluation) html(ctx context.Context) (Output, error) {
 		v.dateField("e_rundate", v.tracks), v.filterMenu(&loaded{}), v.runsMenu(rangeFields()...),
 		menu("Display", toggle("i_label", "Label points with their scores", v.q.Labels == link.On), toggle("i_hc", "A colour for each series", v.q.HighContrast)))
 	if v.empty == nil {
-		// The headline ignores the legend, which must not turn a failure into a pass.
-		failed := keep(v.evals, func(e *scored) bool { return !e.Passed })
-		p.Answer = fmt.Sprintf("Every eval of %s reaches the threshold: %d of %[2]d.", v.q.Task, len(v.evals))
-		if len(failed) > 0 {
-			p.Answer = fmt.Sprintf("Under the threshold: %d of %s. %s: %s.", len(failed), plural(len(v.evals), "eval"), failed[0].Where(), failed[0].Text)
-		}
+		p.Answer = v.headline()
 		p.Figure, p.Exports = v.figure(), v.exports(link.Evaluation, v.newestDate())
 		columns := evalColumns(func(e *scored) *review.Eval { return &e.Eval })
 		p.Sections = append(p.Sections, views.Section{Title: "Evals", Table: sortable(v.q, link.Evaluation, v.evals, func(e *scored) (string, bool) { return e.id, e.hidden }, append(columns,
 			textColumn("date", "Date", func(e *scored) string { return e.Source.Run.Date }),
 			column[*scored]{key: "run", label: "Run", cell: func(e *scored) views.Cell { return runCell(e.Source.Run) }})...)})
 	}
+	if unrun := v.failedEvals(); len(unrun) > 0 {
+		p.Sections = slices.Insert(p.Sections, 0, failedEvalsSection(unrun))
+	}
 	v.q.RunDate = v.q.EvalDate
 	return v.finish(p, v.modelName()+" evaluation"), nil
+}
+
+// headline ignores the legend, which must not turn a failure into a pass.
+func (v *evaluation) headline() string {
+	var sentences []string
+	if unrun := v.failedEvals(); len(unrun) > 0 {
+		sentences = append(sentences, plural(len(unrun), "eval")+" could not run.", unrun[0].Sentence())
+	}
+	if failed := keep(v.evals, func(e *scored) bool { return !e.Passed }); len(failed) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Under the threshold: %d of %s. %s: %s.", len(failed), plural(len(v.evals), "eval"), failed[0].Where(), failed[0].Text))
+	}
+	if len(sentences) == 0 {
+		return fmt.Sprintf("Every eval of %s reaches the threshold: %d of %[2]d.", v.q.Task, len(v.evals))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func failedEvalsSection(failed []review.FailedEval) views.Section {
+	return views.Section{ID: "failed-evals", Title: "Could not run", Text: "These have no score, and replace no published eval.", Table: tabulate(failed,
+		textColumn("", "Task", func(e review.FailedEval) string { return e.Task }),
+		column[review.FailedEval]{label: "Configuration", cell: func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Where, Sub: e.Model} }},
+		column[review.FailedEval]{label: "Error", cell: func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Error, Tone: views.Bad, Wrap: true} }})}
 }
 
 func passCell(e *review.Eval) views.Cell {

@@ -61,7 +61,11 @@ func (v *inference) csv() [][]any {
 	},
 		roleCSV("Prefill", func(p curve.Placed) result.Role { return p.Prefill }),
 		roleCSV("Decode", func(p curve.Placed) result.Role { return p.Decode }),
-		latencyCSV("p75", "p90", "p95")))
+		latencyCSV("p75", "p90", "p95"),
+		[]pointCSV{
+			{"Prefill DP", func(p curve.Placed) any { return max(p.Prefill.DP, 1) }},
+			{"Decode DP", func(p curve.Placed) any { return max(p.Decode.DP, 1) }},
+		}))
 }
 
 func fieldCSV(header, field string) pointCSV {

@@ -90,7 +90,7 @@ func (v *pointPage) heading(carried link.Query) views.Document {
 
 func describeRole(r result.Role) string {
 	return joinPresent(", ", choose(r.Workers > 0, plural(r.Workers, "worker"), ""), fmt.Sprintf("TP %d, EP %d, PP %d, DCP %d, PCP %d", r.TP, r.EP, r.PP, r.DCP, r.PCP),
-		choose(r.DPAttention, "DP attention", ""), plural(r.GPUs, "GPU"), r.Hardware)
+		choose(r.DP > 0, fmt.Sprint("DP ", r.DP), ""), choose(r.DPAttention, "DP attention", ""), plural(r.GPUs, "GPU"), r.Hardware)
 }
 
 func (v *pointPage) configuration() []views.Fact {

@@ -170,10 +170,25 @@ func (v *runPage) warnings() []views.Alert {
 }
 
 func (v *runPage) evals() views.Section {
-	if len(v.review.Evals) == 0 {
-		return choose(v.run.Points == 0, views.Section{}, views.Section{Title: "Evals", Text: "This run has no evals."})
+	section := views.Section{Title: "Evals"}
+	switch {
+	case len(v.review.Evals) > 0:
+		section.Table = v.evalTable()
+	case len(v.review.FailedEvals) > 0:
+		section.Text = "No eval of this run has a score."
+	case v.run.Points > 0:
+		section.Text = "This run has no evals."
+	default:
+		return views.Section{}
 	}
-	return views.Section{Title: "Evals", Table: tabulate(v.review.Evals,
+	if len(v.review.FailedEvals) > 0 {
+		section.Sections = []views.Section{failedEvalsSection(v.review.FailedEvals)}
+	}
+	return section
+}
+
+func (v *runPage) evalTable() *views.Table {
+	return tabulate(v.review.Evals,
 		column[review.Eval]{label: "Result", cell: func(e review.Eval) views.Cell { return passCell(&e) }},
 		column[review.Eval]{label: "Score against threshold", cell: func(e review.Eval) views.Cell {
 			return views.Cell{Text: e.Text, Tone: choose(e.Passed, views.Plain, views.Bad)}
@@ -190,7 +205,7 @@ func (v *runPage) evals() views.Section {
 			return views.Cell{Text: fmt.Sprintf("%.4f (%+.4f%s)", *e.BaselineScore, e.Score-*e.BaselineScore, choose(e.Dropped, ", dropped", "")), Tone: choose(e.Dropped, views.Bad, views.Plain),
 				Sub: fmt.Sprintf("run %s%s", *e.BaselineRunID, choose(same, "", fmt.Sprintf(", nearest: %s concurrency %d", e.Baseline.Topology(), e.Baseline.Conc)))}
 		}},
-		column[review.Eval]{label: "Samples", cell: func(e review.Eval) views.Cell { return views.Cell{Text: "View", Href: samplesPath(e.ID)} }})}
+		column[review.Eval]{label: "Samples", cell: func(e review.Eval) views.Cell { return views.Cell{Text: "View", Href: samplesPath(e.ID)} }})
 }
 
 func jobOutcome(job result.Job) string {

@@ -76,7 +76,7 @@ func (r Request) runColumns() []column[listed] {
 				return views.Cell{Text: "merge of " + l.ReusedRunID, Href: "/runs/" + l.ReusedRunID}
 			case l.Alert != "":
 				return views.Cell{Text: "0 rows", Tone: views.Bad, Badge: true, Href: l.Path()}
-			case l.Verdict == review.NoResults && l.Evals > 0:
+			case l.Verdict == review.NoResults && l.Evals+len(l.FailedEvals) > 0:
 				failed := slices.Contains(l.Kinds, review.EvalFailed)
 				return views.Cell{Text: choose(failed, "Evals fail", "Evals pass"), Tone: choose(failed, views.Bad, views.Quiet), Badge: true, Href: l.Path()}
 			}

@@ -139,18 +139,17 @@ func (s *selection) resolveModel() {
 		for _, test := range []func(*curve.Track) bool{
 			// A run with nothing for this page, such as one of evals alone, still has a model.
 			func(t *curve.Track) bool {
-				return slices.ContainsFunc(s.leading, func(run *result.Run) bool { return slices.Contains(run.Models, t.Model) })
+				return slices.ContainsFunc(s.leading, func(run *result.Run) bool { return triedModel(run, t.Model) })
 			},
 			func(t *curve.Track) bool { return s.q.Scenario == nil || t.Scenario == *s.q.Scenario },
 			func(t *curve.Track) bool { return allows(s.q.Precisions, t.Precision) },
 			func(t *curve.Track) bool { return s.q.Series == nil || s.listsSeries(s.q.Series, t.CurveKey) },
-			func(t *curve.Track) bool { return t.Model == s.catalog().DefaultModel },
 		} {
 			if narrowed := keep(candidates, test); len(narrowed) > 0 {
 				candidates = narrowed
 			}
 		}
-		s.q.Model = commonest(candidates, modelOf)
+		s.q.Model = s.defaultModel(candidates)
 	}
 	if slices.Contains(available, s.q.Model) {
 		s.models = []string{s.q.Model}
@@ -165,6 +164,36 @@ func (s *selection) resolveModel() {
 		model, _ := s.catalog().LookupModel(present[0])
 		s.models, s.q.Model = present, model.Display
 	}
+}
+
+func triedModel(run *result.Run, model string) bool {
+	return slices.Contains(run.Models, model) || slices.ContainsFunc(run.FailedEvals, func(e result.FailedEval) bool { return e.Model == model })
+}
+
+// recentDays is how far behind the newest result another may be and still count as recent.
+const recentDays = 30
+
+// defaultModel is the catalog's while that has recent results, as the benchmark
+// moves on from its models. Otherwise it is the one with most recent curves.
+func (s *selection) defaultModel(tracks []*curve.Track) string {
+	lastDay, newest := map[*curve.Track]string{}, ""
+	for _, t := range tracks {
+		for _, e := range slices.Backward(t.Entries) {
+			if s.supplies(s.scope, e.Run) || slices.Contains(s.named, e.Run) {
+				lastDay[t], newest = e.Run.Date, max(newest, e.Run.Date)
+				break
+			}
+		}
+	}
+	if newest != "" {
+		since := result.AddDays(newest, -recentDays)
+		tracks = keep(tracks, func(t *curve.Track) bool { return lastDay[t] >= since })
+	}
+	preferred := s.catalog().DefaultModel
+	if slices.ContainsFunc(tracks, func(t *curve.Track) bool { return t.Model == preferred }) {
+		return preferred
+	}
+	return commonest(tracks, modelOf)
 }
 
 func (s *selection) ofModel() []*curve.Track {
