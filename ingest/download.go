@@ -1,10 +1,10 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +15,6 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github"
-	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -37,6 +36,8 @@ type download struct {
 	digests map[int64]string
 	// reuse is set when the run's artifacts name a run that it reuses.
 	reuse *artifact.Reuse
+	// changelog is the run's own.
+	changelog result.Changelog
 	// rowless is set when its aggregates are readable and empty.
 	rowless bool
 
@@ -45,44 +46,6 @@ type download struct {
 	spent int64
 	// faults says why each artifact that may yet be had could not be downloaded.
 	faults []error
-}
-
-// locate finds a run in the configured repositories, trying the likeliest first.
-func (in *Ingester) locate(ctx context.Context, id, likely string) (github.Run, error) {
-	number, err := strconv.ParseInt(id, 10, 64)
-	if err != nil {
-		return github.Run{}, refuse(store.ErrNotFound, "run %s is a local import that this warehouse does not hold", id)
-	}
-	repos := in.opts.Repos
-	if known := in.View().Run(id); known != nil {
-		likely = cmp.Or(likely, known.Repo)
-	}
-	if repo, ok := in.configured(likely); ok {
-		repos = []string{repo}
-	}
-	for _, repo := range repos {
-		run, err := in.opts.GitHub.Run(ctx, repo, number)
-		switch {
-		case errors.Is(err, github.ErrNotFound):
-			continue
-		case err != nil:
-			return run, fmt.Errorf("run %s: %w", id, err)
-		case run.Private && !in.opts.AllowPrivate:
-			return run, refuse(ErrInvalid, "%s is a private repository: pass --private, so that reading its results needs sign-in", repo)
-		}
-		run.Repo = repo
-		return run, nil
-	}
-	return github.Run{}, refuse(store.ErrNotFound, "there is no run %s in %s. Check the ID, and add the repository to --repo if it is another. GitHub deletes runs after 90 days", id, strings.Join(repos, " or "))
-}
-
-// configured gives a repository as the settings spell it.
-func (in *Ingester) configured(repo string) (string, bool) {
-	at := slices.IndexFunc(in.opts.Repos, func(known string) bool { return strings.EqualFold(known, repo) })
-	if at < 0 {
-		return "", false
-	}
-	return in.opts.Repos[at], true
 }
 
 // fetch archives what curves and evals need of a run.
@@ -106,6 +69,9 @@ func (d *download) fetch(ctx context.Context) error {
 		return fmt.Errorf("run %s: %w", id, err)
 	}
 	if err := d.results(ctx); err != nil {
+		return fmt.Errorf("run %s: %w", id, err)
+	}
+	if err := d.describeForkSweep(ctx); err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
 	}
 	slices.Sort(d.Run.Problems)
@@ -133,7 +99,7 @@ func (d *download) list(ctx context.Context, id string, old *manifest) error {
 	})
 	if d.Run.PR == 0 {
 		group.Go(func() error {
-			d.Run.PR = d.pullRequest(ctx)
+			d.Run.PR = d.in.pullRequestOf(ctx, run)
 			return nil
 		})
 	}
@@ -147,20 +113,26 @@ func (d *download) list(ctx context.Context, id string, old *manifest) error {
 		d.Artifacts, d.digests[a.ID] = append(d.Artifacts, a.Artifact), a.Digest
 	}
 	d.Artifacts = withArchived(d.Artifacts, old.Artifacts)
+	for i, a := range d.Artifacts {
+		d.Artifacts[i] = d.in.marked(a)
+	}
 	return nil
 }
 
-// pullRequest finds the run's PR. The number is a nicety, so failing is no error.
-func (d *download) pullRequest(ctx context.Context) int {
-	if d.run.Event == "pull_request" && len(d.run.PRs) == 1 {
-		return d.run.PRs[0]
+// marked notes on an artifact that the settings say to read it. The manifest
+// keeps the mark, so that decoding it again depends on no setting.
+func (in *Ingester) marked(a result.Artifact) result.Artifact {
+	if a.ID != 0 && artifact.Classify(a.Name) == artifact.Other && matchesAny(in.opts.ResultArtifacts, a.Name) {
+		a.ReadAsResults = true
 	}
-	pulls, _ := d.in.opts.GitHub.PullRequestsOfCommit(ctx, d.run.Repo, d.run.SHA)
-	pulls = slices.DeleteFunc(pulls, func(pr github.PullRequest) bool { return len(pulls) > 1 && pr.Branch != d.run.Branch })
-	if len(pulls) == 1 {
-		return pulls[0].Number
-	}
-	return 0
+	return a
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // the command line refuses a bad pattern
+		return matches
+	})
 }
 
 // attemptAt tells which attempt uploaded an artifact, as GitHub does not say.
@@ -195,8 +167,8 @@ func (d *download) results(ctx context.Context) error {
 	}
 	wanted := func(a result.Artifact) bool {
 		kind := artifact.Classify(a.Name)
-		return kind == artifact.Changelog || kind == artifact.RunStats ||
-			holdsResults(a.Name) && (archived[kind] || !covered(a, d.Artifacts, usable))
+		return kind == artifact.Changelog || kind == artifact.RunStats || a.Name == sourceIdentityArtifact ||
+			holdsResults(a) && (archived[kind] || !covered(a, d.Artifacts, usable))
 	}
 	if err := d.get(ctx, wanted); err != nil {
 		return err
@@ -209,7 +181,7 @@ func (d *download) results(ctx context.Context) error {
 		return err
 	}
 	damaged, rows := len(out.Unreadable) > 0, rowsByKind(out)
-	d.reuse, d.rowless = out.Reuse, out.Rows.Read == 0 && !damaged
+	d.reuse, d.changelog, d.rowless = out.Reuse, out.Changelog, out.Rows.Read == 0 && !damaged
 	// An aggregate with fewer rows than there are jobs, or with none of the agentic jobs', has left some out.
 	leftOut := rows[artifact.Aggregate] < d.countJobs(artifact.JobResult) ||
 		slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool { return artifact.IsAgenticResult(a.Name) }) &&
@@ -225,7 +197,7 @@ func (d *download) results(ctx context.Context) error {
 	if err := d.get(ctx, wanted); err != nil {
 		return err
 	}
-	if len(d.faults) > 0 && !slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool { return a.SHA256 != "" && holdsResults(a.Name) }) {
+	if len(d.faults) > 0 && !slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool { return a.SHA256 != "" && holdsResults(a) }) {
 		return d.faults[0]
 	}
 	return nil
@@ -273,7 +245,7 @@ func (d *download) ranBenchmarks() bool {
 	return d.reuse == nil && slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool {
 		kind := artifact.Classify(a.Name)
 		emptyAggregate := d.rowless && a.SHA256 != "" && (kind == artifact.Aggregate || kind == artifact.EvalAggregate)
-		return holdsResults(a.Name) && kind != artifact.Bundle && !emptyAggregate
+		return holdsResults(a) && kind != artifact.Bundle && !emptyAggregate
 	})
 }
 

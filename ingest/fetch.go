@@ -4,50 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )
-
-// Policy says which runs of the first repository are official.
-type Policy struct{ Workflow, Branch, Event string }
-
-func (p Policy) withDefaults() Policy {
-	return Policy{cmp.Or(p.Workflow, "run-sweep.yml"), cmp.Or(p.Branch, "main"), cmp.Or(p.Event, "push")}
-}
-
-// whyNotOfficial gives the reason that a run fails the policy, or "".
-func (in *Ingester) whyNotOfficial(run github.Run, jobs []result.Job) string {
-	policy := in.opts.Policy
-	switch {
-	case !strings.EqualFold(run.Repo, in.opts.Repos[0]):
-		return fmt.Sprintf("It is a run of %s, and official runs come from %s.", run.Repo, in.opts.Repos[0])
-	case run.Event != policy.Event || run.Branch != policy.Branch || run.Workflow != policy.Workflow:
-		return fmt.Sprintf("It is a %s run of %s on %s, and official runs are %s runs of %s on %s.",
-			run.Event, run.Workflow, cmp.Or(run.Branch, "no branch"), policy.Event, policy.Workflow, policy.Branch)
-	case run.HeadRepo != "" && !strings.EqualFold(run.HeadRepo, run.Repo):
-		return fmt.Sprintf("Its commit comes from the fork %s.", run.HeadRepo)
-	case run.Status != "completed":
-		return "It has not finished."
-	}
-	triggers := slices.DeleteFunc(slices.Clone(jobs), func(j result.Job) bool {
-		return !isJob(j, "trigger-ingest") && !isJob(j, "trigger-agentic-ingest")
-	})
-	if len(triggers) > 0 && !slices.ContainsFunc(triggers, func(j result.Job) bool { return j.Conclusion == "success" }) {
-		return "None of its trigger-ingest jobs succeeded."
-	}
-	return ""
-}
-
-// isJob also matches a job of a called workflow, which is named "caller / job".
-func isJob(job result.Job, name string) bool {
-	return job.Name == name || strings.HasPrefix(job.Name, name+" / ")
-}
 
 // fetchOptions say on whose behalf a run is fetched.
 type fetchOptions struct {
@@ -67,6 +29,9 @@ type fetchOptions struct {
 // Ingest fetches a run from GitHub. The policy gives its state.
 func (in *Ingester) Ingest(ctx context.Context, id, actor string, progress Progress) (*result.Run, error) {
 	err := in.fetch(ctx, id, fetchOptions{actor: actor, judge: true, progress: progress})
+	for _, renamed := range in.renames() {
+		progress.step(0, 0, "Warning: %s", renamed.Message)
+	}
 	if run := in.View().Run(id); err == nil || errors.Is(err, store.ErrNotFound) && run != nil && run.Origin != "" {
 		return run, nil // a later 404 is retention at work, not a retraction
 	}

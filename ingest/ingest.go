@@ -55,6 +55,15 @@ type Options struct {
 	// Repos are the only repositories fetched from. The first holds the official runs.
 	Repos  []string
 	Policy Policy
+	// OfficialWorkflows publish, and SweepWorkflows measure pull requests. The
+	// defaults cover the benchmark as it has been since December 2025.
+	OfficialWorkflows, SweepWorkflows []string
+	// ResultArtifacts are patterns of names to read as results, beside the known
+	// ones. IgnoredArtifacts only look like results, and raise no Drift.
+	ResultArtifacts, IgnoredArtifacts []string
+	// ResultSchema is the newest result_schema_version that raises no Drift, if
+	// it is newer than the one that the decoder was written for.
+	ResultSchema int
 	// AllowPrivate admits runs of private repositories.
 	AllowPrivate bool
 	// Catalog extends the built-in catalog. Nil keeps the extension in force.
@@ -68,7 +77,7 @@ type Options struct {
 	Band float64
 
 	// StageLabels lists the labels of which a sweep's PR must have had one for
-	// /stage-results to take it. Empty requires none.
+	// a comment to stage it. Empty requires none.
 	StageLabels []string
 	// ReviewComments posts a review on the PR of each finished sweep.
 	ReviewComments bool
@@ -84,7 +93,8 @@ type Options struct {
 
 // Ingester is the one writer of a warehouse. It is safe for concurrent use.
 type Ingester struct {
-	opts Options
+	opts   Options
+	policy policy
 
 	// committing orders journal entries. behind is set while the archive may
 	// hold an entry that the database lacks.
@@ -109,11 +119,10 @@ type Ingester struct {
 // be reached but the database has data, it opens anyway and catches up later.
 func Open(ctx context.Context, opts Options) (*Ingester, error) {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
-	opts.Policy = opts.Policy.withDefaults()
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	in := &Ingester{opts: opts, visits: newVisits(), queue: newQueue()}
+	in := &Ingester{opts: opts, policy: policyOf(opts), visits: newVisits(), queue: newQueue()}
 	if opts.Catalog != nil {
 		if _, err := catalog.Default().Extend(opts.Catalog); err != nil {
 			return nil, err
@@ -162,8 +171,10 @@ func (in *Ingester) Run(ctx context.Context, every time.Duration) {
 	if !in.opts.Replica {
 		work.Go(func() { in.work(ctx) })
 		if every > 0 && in.opts.GitHub.HasToken() {
+			var logged []Drift
 			repeat(every, "sync", func() error {
 				_, err := in.Sync(ctx, time.Time{}, nil)
+				logged = in.logDrift(logged)
 				return err
 			})
 		}

@@ -71,6 +71,8 @@ type dating struct {
 // reuse is what became of the search for the sweep that a merge run reuses.
 type reuse struct {
 	SourceID string `json:"source,omitempty"`
+	// Needless says why the merge has nothing to publish.
+	Needless string `json:"needless,omitempty"`
 	Trouble  string `json:"trouble,omitempty"`
 	// Retry says that the trouble may pass.
 	Retry bool `json:"retry,omitempty"`
@@ -231,11 +233,11 @@ func (l *ledger) stamp(run *result.Run, detail *result.Detail) {
 		}
 		run.AppendOnly = run.AppendOnly || d.AppendOnly
 	}
-	run.ReusedRunID = l.Reuse.SourceID
+	run.ReusedRunID, run.NothingToPublish = l.Reuse.SourceID, l.Reuse.Needless
 	if l.Retracted {
 		run.State, run.Reason = result.Retracted, l.last(actRetract).Reason
 	}
-	if run.State == result.Official && run.Rows.Kept == 0 && run.ReusedRunID == "" && run.Origin != result.FromMirror {
+	if run.State == result.Official && run.Rows.Kept == 0 && run.ReusedRunID == "" && run.NothingToPublish == "" && run.Origin != result.FromMirror {
 		run.Alert = cmp.Or(l.Reuse.Trouble, "This official run gave no rows.")
 	}
 	detail.Decisions = l.Decisions

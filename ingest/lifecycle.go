@@ -120,7 +120,11 @@ func (in *Ingester) Publish(ctx context.Context, r Request) (_ *result.Run, err 
 		if merge, err = in.refresh(ctx, r.MergeRunID, r, time.Time{}); err != nil {
 			return nil, err
 		}
-		mergedAt = merge.CreatedAt
+		detail, err := in.View().Detail(ctx, merge.ID)
+		if err != nil {
+			return nil, err
+		}
+		mergedAt = chosenAt(merge.CreatedAt, detail.Jobs)
 	}
 	run, err := in.stored(r.RunID)
 	if err != nil || run.State != result.Staged || merge != nil {
@@ -128,7 +132,7 @@ func (in *Ingester) Publish(ctx context.Context, r Request) (_ *result.Run, err 
 			return nil, err
 		}
 	}
-	if merge != nil && merge.Repo != run.Repo && merge.Repo != "" && run.Repo != "" {
+	if merge != nil && !in.sameRepo(merge.Repo, run.Repo) && merge.Repo != "" && run.Repo != "" {
 		return nil, refuse(ErrInvalid, "merge run %s is in %s, and run %s in %s", merge.ID, merge.Repo, run.ID, run.Repo)
 	}
 	return in.decide(ctx, r, func(c *change, l *ledger) (op, error) { return in.planPublish(c, r, l, merge) })

@@ -15,6 +15,7 @@ import (
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // manifest is everything known of a run at one moment, archived as a blob.
@@ -184,12 +185,12 @@ func (in *Ingester) decode(ctx context.Context, held *blobs, c *catalog.Catalog,
 	return out, nil
 }
 
-func holdsResults(name string) bool {
-	switch artifact.Classify(name) {
+func holdsResults(a result.Artifact) bool {
+	switch artifact.Classify(a.Name) {
 	case artifact.Aggregate, artifact.JobResult, artifact.EvalAggregate, artifact.EvalJob, artifact.Bundle:
 		return true
 	}
-	return false
+	return a.ReadAsResults
 }
 
 // expiredResults counts the result artifacts that expired before any aggregate
@@ -206,7 +207,7 @@ func expiredResults(artifacts []result.Artifact) int {
 
 // lacksResults reports whether an artifact's results are in no archived file.
 func lacksResults(a result.Artifact, all []result.Artifact) bool {
-	return a.SHA256 == "" && holdsResults(a.Name) && !covered(a, all, func(b result.Artifact) bool { return b.SHA256 != "" })
+	return a.SHA256 == "" && holdsResults(a) && !covered(a, all, func(b result.Artifact) bool { return b.SHA256 != "" })
 }
 
 // covered reports whether a usable aggregate was made after a per-job artifact.
@@ -251,7 +252,15 @@ func (in *Ingester) materialise(ctx context.Context, held *blobs, c *catalog.Cat
 func (m *manifest) describe(out artifact.Output) result.Run {
 	run := m.Run
 	run.Rows, run.Problems = out.Rows, slices.Concat(run.Problems, out.Problems)
-	run.FailedEvals = out.FailedEvals
+	run.FailedEvals, run.NewerSchema = out.FailedEvals, out.NewerSchema
+	unknown := unknownResults(m.Artifacts, len(out.Points) > 0)
+	if len(unknown) > 0 {
+		run.Problems = append(run.Problems, fmt.Sprintf("No reader takes %s with a name that suggests results, such as %s. If it holds rows, name it in --result-artifacts.",
+			review.Plural(len(unknown), "artifact"), unknown[0]))
+	}
+	run.UnreadArtifacts = slices.Concat(unknown, out.Unrecognised)
+	slices.Sort(run.UnreadArtifacts)
+	run.UnreadArtifacts = slices.Compact(run.UnreadArtifacts)
 	run.Incomplete = run.Incomplete || len(out.Unreadable) > 0 || !run.Finished()
 	if len(out.Stats) > 0 {
 		run.Stats = out.Stats
@@ -271,4 +280,14 @@ func (m *manifest) describe(out artifact.Output) result.Run {
 	}
 	run.FailedJobs = failedJobs(m.Jobs)
 	return run
+}
+
+// unknownResults names the uploads that look like results, and are of no kind that is read.
+func unknownResults(artifacts []result.Artifact, hasPoints bool) (names []string) {
+	for _, a := range artifacts {
+		if a.ID != 0 && !a.ReadAsResults && artifact.LooksLikeResults(a.Name, hasPoints) && !slices.Contains(names, a.Name) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
 }

@@ -16,7 +16,7 @@ const (
 	queuePrefix = "queue/"
 	// replyPrefix keeps the ID of each comment of ours, so it is edited and never repeated.
 	replyPrefix = "reply/"
-	// handledPrefix marks a /stage-results comment as answered.
+	// handledPrefix marks a staging comment as answered.
 	handledPrefix = "handled/"
 
 	firstRetry, slowestRetry = time.Second, 2 * time.Minute
@@ -38,6 +38,8 @@ type task struct {
 	Stage bool   `json:"stage,omitempty"`
 	PR    int    `json:"pr,omitempty"`
 	Actor string `json:"actor,omitempty"`
+	// Use is set for /use, which may name the sweep of another PR.
+	Use bool `json:"use,omitempty"`
 	// Vetted says that the sender has checked the request, as a dispatch's workflow has.
 	Vetted bool `json:"vetted,omitempty"`
 	// Once marks a request that must not be carried out again on redelivery.

@@ -13,7 +13,11 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-var stageCommand = regexp.MustCompile(`^/stage-results(?:[ \t]+(\S{1,200}))?$`)
+// Either command stages only as a whole comment.
+var (
+	stageCommand = regexp.MustCompile(`^/stage-results(?:[ \t]+(\S{1,200}))?$`)
+	useCommand   = regexp.MustCompile(`^/use[\s\p{Zs}]+(\d{1,200})$`)
+)
 
 // Webhook queues what a delivery, whose signature the caller has checked, asks
 // for. It reports whether that was anything.
@@ -22,18 +26,37 @@ func (in *Ingester) Webhook(ctx context.Context, kind string, body []byte) (queu
 	if err != nil {
 		return false, refuse(ErrInvalid, "%v", err)
 	}
-	repo, ours := in.configured(event.Repo)
-	switch id := strconv.FormatInt(event.Run.ID, 10); {
-	case !ours:
-	case kind == "workflow_run" && event.Action == "completed" && (event.Run.Workflow == in.opts.Policy.Workflow || in.View().Run(id) != nil):
-		return true, in.enqueue(ctx, task{Key: "run/" + id, Repo: repo, RunID: id})
-	case kind == "issue_comment" && event.Action == "created" && event.PR != 0:
-		if match := stageCommand.FindStringSubmatch(strings.TrimSpace(event.Comment.Body)); match != nil {
-			return true, in.enqueue(ctx, task{Key: fmt.Sprint("comment/", event.Comment.ID), Repo: repo, RunID: match[1],
-				Stage: true, PR: event.PR, Actor: event.Comment.Author, Once: true})
-		}
+	t, wanted := in.taskOf(event)
+	if !wanted {
+		return false, nil
 	}
-	return false, nil
+	if t.Repo, wanted = in.configuredOrRenamed(ctx, event.Repo); !wanted {
+		return false, nil
+	}
+	return true, in.enqueue(ctx, t)
+}
+
+// taskOf gives the work that an event asks for, if any.
+func (in *Ingester) taskOf(event github.Event) (task, bool) {
+	if event.Kind == "workflow_run" && event.Action == "completed" {
+		id := strconv.FormatInt(event.Run.ID, 10)
+		watched := in.policy.publishes(event.Run) || in.policy.isSweep(event.Run) || in.View().Run(id) != nil
+		return task{Key: "run/" + id, RunID: id}, watched
+	}
+	if event.Kind != "issue_comment" || event.Action != "created" || event.PR == 0 {
+		return task{}, false
+	}
+	t := task{Key: fmt.Sprint("comment/", event.Comment.ID), Stage: true, PR: event.PR, Actor: event.Comment.Author, Once: true}
+	body := strings.TrimSpace(event.Comment.Body)
+	if match := useCommand.FindStringSubmatch(body); match != nil {
+		t.RunID, t.Use = match[1], true
+		return t, true
+	}
+	if match := stageCommand.FindStringSubmatch(body); match != nil {
+		t.RunID = match[1]
+		return t, true
+	}
+	return task{}, false
 }
 
 // looseText reads a JSON string or number.
@@ -75,7 +98,7 @@ func (in *Ingester) Dispatch(ctx context.Context, body []byte) error {
 		t.Key = "run/" + t.RunID
 	case "stage-results":
 		var ours bool
-		if t.Repo, ours = in.configured(cmp.Or(string(p.Repo), t.Repo)); !ours {
+		if t.Repo, ours = in.configuredOrRenamed(ctx, cmp.Or(string(p.Repo), t.Repo)); !ours {
 			return refuse(ErrInvalid, "source-repository %q is not among this server's --repo", p.Repo)
 		}
 		t.PR, _ = strconv.Atoi(string(p.PR)) // without one there is nowhere to reply
@@ -109,7 +132,8 @@ func (in *Ingester) judgeQueuedRun(ctx context.Context, t *task) error {
 		return fmt.Errorf("some results of run %s could not be fetched yet", t.RunID)
 	}
 	run := in.View().Run(t.RunID)
-	if !in.opts.ReviewComments || run.Event != "pull_request" || run.PR == 0 || run.Empty() {
+	ofPR := run.PR != 0 && (run.Event == "pull_request" || in.policy.isSweep(located))
+	if !in.opts.ReviewComments || !ofPR || run.Empty() && len(run.FailedEvals) == 0 {
 		return nil
 	}
 	body, err := in.withReview(ctx, run, fmt.Sprintf("Results of run %s, attempt %d: [curves](%s) and [evals](%s).",

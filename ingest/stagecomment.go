@@ -19,8 +19,8 @@ import (
 // much later could undo what a person has done since.
 const replyPatience = 10 * time.Minute
 
-// stageForComment carries out /stage-results, reporting in one comment that it
-// edits. A comment that cannot be posted never undoes or stops the staging.
+// stageForComment carries out /use or /stage-results, reporting in one comment that
+// it edits. A comment that cannot be posted never undoes or stops the staging.
 func (in *Ingester) stageForComment(ctx context.Context, t *task) error {
 	// say gives back a failure only while trying again soon may mend it.
 	say := func(body string) error {
@@ -72,13 +72,20 @@ func (in *Ingester) stageRequested(ctx context.Context, t *task, started func())
 			return nil, err
 		}
 		if run := in.View().Run(strconv.FormatInt(candidate.ID, 10)); !run.Empty() {
-			return in.stage(ctx, Request{RunID: run.ID, Actor: t.Actor, Reason: fmt.Sprintf("/stage-results on PR %d", t.PR)})
+			return in.stage(ctx, Request{RunID: run.ID, Actor: t.Actor, Reason: fmt.Sprintf("%s on PR %d", t.command(), t.PR)})
 		}
 	}
 	if t.RunID != "" {
 		return nil, refuse(store.ErrNotFound, "run %s has no results, or its artifacts have expired", t.RunID)
 	}
-	return nil, refuse(store.ErrNotFound, "no finished sweep of PR %d has results; name a run with /stage-results RUN-ID", t.PR)
+	return nil, refuse(store.ErrNotFound, "no finished sweep of PR %d has results; name a run with /use RUN-ID", t.PR)
+}
+
+func (t *task) command() string {
+	if t.Use {
+		return "/use"
+	}
+	return "/stage-results"
 }
 
 // stageCandidates checks the request and lists the runs it may mean, newest first.
@@ -93,25 +100,53 @@ func (in *Ingester) stageCandidates(ctx context.Context, t *task) ([]github.Run,
 	} else if !allowed {
 		return nil, refuse(ErrInvalid, "%s needs write access to %s to stage results", t.Actor, t.Repo)
 	}
-	named := ""
-	if t.RunID != "" {
-		var err error
-		if named, err = result.ParseRunRef(t.RunID); err != nil {
-			return nil, refuse(ErrInvalid, "%v", err)
-		}
-	}
 	pr, err := gh.PullRequest(ctx, t.Repo, t.PR)
 	if err != nil {
 		return nil, err
 	}
-	sweeps, err := in.sweepsOf(ctx, t.Repo, pr, named)
-	if err != nil || len(in.opts.StageLabels) == 0 || len(sweeps) == 0 {
-		return sweeps, err
+	choice := sweepChoice{anyPR: t.Use}
+	if t.RunID == "" {
+		sweeps, err := in.sweepsOf(ctx, t.Repo, pr)
+		if err != nil {
+			return nil, err
+		}
+		return in.labelled(ctx, sweeps, pr)
 	}
-	// The labels at a run's creation decided what it swept; later ones did not.
+	if choice.runID, err = result.ParseRunRef(t.RunID); err != nil {
+		return nil, refuse(ErrInvalid, "%v", err)
+	}
+	sweeps, err := in.chosenSweeps(ctx, t.Repo, pr, choice)
+	if err != nil {
+		return nil, err
+	}
+	if t.Use {
+		// The labels that count are those of the sweep's own pull request.
+		switch own := in.pullRequestOf(ctx, sweeps[0]); own {
+		case 0:
+			return sweeps, nil
+		case pr.Number:
+		default:
+			if pr, err = gh.PullRequest(ctx, t.Repo, own); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return in.labelled(ctx, sweeps, pr)
+}
+
+// labelled keeps the sweeps of a pull request that started under a staging label.
+// The labels at a run's creation decided what it swept; later ones did not.
+func (in *Ingester) labelled(ctx context.Context, sweeps []github.Run, pr github.PullRequest) ([]github.Run, error) {
+	if len(in.opts.StageLabels) == 0 || len(sweeps) == 0 {
+		return sweeps, nil
+	}
 	var labelled []github.Run
 	for _, sweep := range sweeps {
-		labels, err := gh.LabelsAt(ctx, t.Repo, t.PR, sweep.CreatedAt)
+		if _, ofFork := in.policy.forkSweepOf(sweep); ofFork {
+			labelled = append(labelled, sweep) // a maintainer started it
+			continue
+		}
+		labels, err := in.opts.GitHub.LabelsAt(ctx, sweep.Repo, pr.Number, sweep.CreatedAt)
 		if errors.Is(err, github.ErrNotFound) {
 			labels = pr.Labels
 		} else if err != nil {

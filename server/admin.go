@@ -73,7 +73,9 @@ func (s *Server) adminTable() []adminRoute {
 				return RunList{}, err
 			}
 			runs, err := in.Sync(ctx, result.DayStart(since), call.progress)
-			return api.ListOf(runs), err
+			list := api.ListOf(runs)
+			list.Drift = in.Drift()
+			return list, err
 		}),
 		admin("/api/v1/mirror", "Copy another dashboard's published history", "url", func(ctx context.Context, call adminCall) (ingest.Mirrored, error) {
 			return in.Mirror(ctx, call.FormValue("url"), callerOf(call).actor(), call.progress)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -26,6 +27,7 @@ type metrics struct {
 func newMetrics(in *ingest.Ingester) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(driftCollector{in: in})
 	add := promauto.With(registry)
 	gauge := func(name, help string, labels prometheus.Labels, value func() int64) {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "curvehouse", Name: name, Help: help, ConstLabels: labels}, func() float64 { return float64(value()) })
@@ -57,6 +59,28 @@ func newMetrics(in *ingest.Ingester) *metrics {
 		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		requests: add.NewCounterVec(prometheus.CounterOpts{Name: "curvehouse_http_requests_total", Help: "Requests by route and status."}, []string{"route", "status"}),
 		seconds:  add.NewHistogramVec(prometheus.HistogramOpts{Name: "curvehouse_http_request_seconds", Help: "Time to answer, by route."}, []string{"route"}),
+	}
+}
+
+var (
+	driftCount = prometheus.NewDesc("curvehouse_drift", "Signs that the benchmark has changed in a way that is not followed; /runs has the messages.", nil, nil)
+	driftInfo  = prometheus.NewDesc("curvehouse_drift_info", "One sign, with the workflow, artifact or repository that it is about, and the setting to try.",
+		[]string{"kind", "subject", "setting"}, nil)
+)
+
+// driftCollector gives a series for each sign of drift, for as long as it lasts.
+type driftCollector struct{ in *ingest.Ingester }
+
+func (driftCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- driftCount
+	descriptions <- driftInfo
+}
+
+func (c driftCollector) Collect(metrics chan<- prometheus.Metric) {
+	drift := c.in.Drift()
+	metrics <- prometheus.MustNewConstMetric(driftCount, prometheus.GaugeValue, float64(len(drift)))
+	for _, d := range drift {
+		metrics <- prometheus.MustNewConstMetric(driftInfo, prometheus.GaugeValue, 1, d.Kind, strings.ToValidUTF8(d.Subject, "?"), d.Setting)
 	}
 }
 

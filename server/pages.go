@@ -42,8 +42,8 @@ func (s *Server) routePages() {
 		s.get(string(e.path), func(c echo.Context) error { return s.servePage(c, pageCall{build: e.build}) }, s.readers)
 	}
 	s.get("/runs", func(c echo.Context) error {
-		status := s.opts.Ingester.Status()
-		return s.servePage(c, pageCall{build: page.Runs(status), varies: fmt.Sprint(status.LastSync, status.SyncFault, status.Queued)})
+		status, drift := s.opts.Ingester.Status(), s.opts.Ingester.Drift()
+		return s.servePage(c, pageCall{build: page.Runs(status, drift), varies: fmt.Sprint(status.LastSync, status.SyncFault, status.Queued, drift)})
 	}, s.readers)
 	s.get("/staging", func(c echo.Context) error {
 		return s.servePage(c, pageCall{build: page.Staging, varies: time.Now().Format("15:04")})

@@ -32,6 +32,7 @@ func (a *app) startDemo() (*demoShow, error) {
 		return nil, err
 	}
 	a.data, a.archive, a.githubURL, a.repos, a.policy = show.dir, "", gh.URL, []string{demo.Repo}, ingest.Policy{}
+	a.officialWorkflows, a.sweepWorkflows = nil, nil
 	a.getenv = func(name string) string { return map[string]string{"GITHUB_TOKEN": gh.Token}[name] }
 	fmt.Fprintln(a.stderr, "Generating runs, and ingesting them from a stand-in GitHub on loopback")
 	return show, nil

@@ -139,10 +139,18 @@ func (a *app) syncCommand() *cobra.Command {
 		for _, run := range list.Runs {
 			a.printRun(c, run)
 		}
-		if err == nil {
-			fmt.Fprintf(a.stderr, "In sync; %s changed.\n", review.Plural(len(list.Runs), "run"))
+		if err != nil {
+			return err
 		}
-		return err
+		for _, drift := range list.Drift {
+			fmt.Fprintln(a.stderr, "Warning:", review.Printable(drift.Message))
+		}
+		if changed := review.Plural(len(list.Runs), "run"); len(list.Drift) == 0 {
+			fmt.Fprintf(a.stderr, "In sync; %s changed.\n", changed)
+		} else {
+			fmt.Fprintf(a.stderr, "Synced with %s; %s changed.\n", review.Plural(len(list.Drift), "warning"), changed)
+		}
+		return nil
 	})
 	return cmd
 }

@@ -76,10 +76,15 @@ func (a *app) printRun(c *client, run server.Run) {
 	switch status := text(run.Status); {
 	case status != "" && status != "completed":
 		notes = append(notes, "The run is "+strings.ReplaceAll(status, "_", " ")+map[bool]string{true: " and has no results yet"}[rows.Read == 0]+". Ingest it again when it has finished.")
+	case run.NothingToPublish != nil:
+		notes = append(notes, "This merge has nothing to publish, as "+*run.NothingToPublish+".")
 	case rows.Read == 0 && run.Origin != nil && run.ReusedRunID == nil && len(run.Problems) == 0:
 		notes = append(notes, "The run has no results.")
 	case rows.Failed+rows.Rejected > 0:
 		notes = append(notes, "Each failed or rejected row has its reason at "+c.site+"/runs/"+run.ID+"#rows")
+	}
+	if n := len(run.FailedEvals); n > 0 {
+		notes = append(notes, fmt.Sprintf("%s could not run, such as %s: %s", review.Plural(n, "eval"), run.FailedEvals[0].Task, run.FailedEvals[0].Error))
 	}
 	if run.NewerAttempt != nil {
 		notes = append(notes, fmt.Sprintf("It is pinned to attempt %s; stage or publish it again to take attempt %d.", text(run.Attempt), *run.NewerAttempt))

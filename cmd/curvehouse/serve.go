@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,7 +46,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&f.sync, "sync", 5*time.Minute, "how often to poll GitHub when there is a token; 0 for never")
 	flags.StringVar(&f.follow, "follow", "", "be a read-only replica of the writer at this `URL`, on the same --archive")
 	flags.StringSliceVar(&f.stageLabels, "stage-labels", []string{"full-sweep-enabled", "non-canary-full-sweep-enabled", "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary"},
-		"/stage-results takes only sweeps started under one of these labels; empty for any")
+		"/use and /stage-results take only sweeps started under one of these labels; empty for any")
 	flags.BoolVar(&f.reviewComments, "review-comments", false, "comment a review on the PR of each finished sweep")
 	flags.Int64Var(&f.anonymousMiB, "anonymous-mib", ingest.DefaultAnonymousBytes>>20, "how many `MiB` anonymous visitors may have fetched from GitHub in a day")
 	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or CIDR ranges whose X-Forwarded-For is believed")
@@ -159,7 +158,7 @@ func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string
 		return warehouse{}, err
 	}
 	opts.Replica, opts.PublicURL, opts.ReviewComments, opts.AnonymousBytes = f.follow != "", publicURL, f.reviewComments, f.anonymousMiB<<20
-	opts.StageLabels = strings.FieldsFunc(strings.Join(f.stageLabels, ","), func(r rune) bool { return r == ',' })
+	opts.StageLabels = withoutBlanks(f.stageLabels)
 	if err := refusePrivateRepos(ctx, opts); err != nil {
 		return warehouse{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -31,9 +32,13 @@ type settings struct {
 	repos                  []string
 	githubURL              string
 	policy                 ingest.Policy
-	private                bool
-	band                   float64
-	logLevel, logFormat    string
+	// The workflows that publish, and those that sweep pull requests.
+	officialWorkflows, sweepWorkflows []string
+	resultArtifacts, ignoredArtifacts []string
+	resultSchema                      int
+	private                           bool
+	band                              float64
+	logLevel, logFormat               string
 }
 
 func (s *settings) declare(flags *pflag.FlagSet) {
@@ -44,9 +49,14 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.publicURL, "public-url", "", "the site's address, for links in comments and output")
 	flags.StringSliceVar(&s.repos, "repo", []string{"SemiAnalysisAI/InferenceX"}, "the `OWNER/NAME` list to fetch from; official runs come from the first")
 	flags.StringVar(&s.githubURL, "github-url", "https://api.github.com", "the base `URL` of GitHub's API")
-	flags.StringVar(&s.policy.Workflow, "official-workflow", "run-sweep.yml", "the workflow of official runs")
+	flags.StringSliceVar(&s.officialWorkflows, "official-workflow", nil, "the `list` of workflows whose runs publish (default run-sweep.yml,merge-ingest.yml)")
+	flags.StringSliceVar(&s.sweepWorkflows, "sweep-workflow", nil,
+		"the `list` of workflows that sweep pull requests (default run-sweep.yml,e2e-tests.yml and any --official-workflow)")
 	flags.StringVar(&s.policy.Branch, "official-branch", "main", "the branch of official runs")
 	flags.StringVar(&s.policy.Event, "official-event", "push", "the event of official runs")
+	flags.StringSliceVar(&s.resultArtifacts, "result-artifacts", nil, "`patterns`, such as rows_*, of more artifacts to read results from")
+	flags.StringSliceVar(&s.ignoredArtifacts, "ignore-artifacts", nil, "`patterns` of artifacts that only look like results, and should raise no warning")
+	flags.IntVar(&s.resultSchema, "result-schema", 1, "the newest result_schema_version of rows that raises no warning")
 	flags.BoolVar(&s.private, "private", false, "reading needs sign-in; allows private repositories")
 	flags.Float64Var(&s.band, "noise-band", review.DefaultBand, "the change, in `percent`, that a review counts as noise")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
@@ -55,7 +65,10 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 
 // serverFlags are the settings of whichever process holds the database.
 func serverFlags() []string {
-	return []string{"archive", "catalog", "noise-band", "official-branch", "official-event", "official-workflow", "repo"}
+	return []string{
+		"archive", "catalog", "ignore-artifacts", "noise-band", "official-branch", "official-event", "official-workflow",
+		"repo", "result-artifacts", "result-schema", "sweep-workflow",
+	}
 }
 
 var repoPattern = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
@@ -67,12 +80,20 @@ func (s *settings) check() error {
 			errs = append(errs, fmt.Errorf("--repo %q is not OWNER/NAME", repo))
 		}
 	}
+	for _, list := range []*[]string{&s.officialWorkflows, &s.sweepWorkflows, &s.resultArtifacts, &s.ignoredArtifacts} {
+		*list = withoutBlanks(*list)
+	}
+	for _, pattern := range slices.Concat(s.resultArtifacts, s.ignoredArtifacts) {
+		if _, err := path.Match(pattern, ""); err != nil {
+			errs = append(errs, fmt.Errorf("%q is not a pattern of artifact names, such as rows_*", pattern))
+		}
+	}
 	if s.data == "" || s.githubURL == "" {
 		errs = append(errs, errors.New("--data and --github-url cannot be empty"))
 	}
 	// DuckDB would read what follows as a URL's query, and put its log elsewhere.
-	if path, _ := filepath.Abs(s.data); s.server == "" && strings.Contains(path, "?") {
-		errs = append(errs, fmt.Errorf("the data folder's path cannot hold a question mark, as %s does", path))
+	if folder, _ := filepath.Abs(s.data); s.server == "" && strings.Contains(folder, "?") {
+		errs = append(errs, fmt.Errorf("the data folder's path cannot hold a question mark, as %s does", folder))
 	}
 	if len(s.repos) == 0 {
 		errs = append(errs, errors.New("--repo needs at least one OWNER/NAME"))
@@ -87,6 +108,16 @@ func (s *settings) check() error {
 		}
 	}
 	return errors.Join(append(errs, oneOf("log-level", s.logLevel, "debug", "info", "warn", "error"), oneOf("log-format", s.logFormat, "text", "json"))...)
+}
+
+// withoutBlanks tidies a list that was typed with spaces or a last comma.
+func withoutBlanks(list []string) (kept []string) {
+	for _, item := range list {
+		if item = strings.TrimSpace(item); item != "" {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 func parseURL(what, address string) (*url.URL, error) {
@@ -124,7 +155,11 @@ func (a *app) startsEmpty() bool {
 // ingestOptions opens the archive and the GitHub client. It refuses an archive
 // of a newer format before anything has touched the database.
 func (a *app) ingestOptions(ctx context.Context) (ingest.Options, error) {
-	opts := ingest.Options{Repos: a.repos, Policy: a.policy, AllowPrivate: a.private, Band: a.band, PublicURL: a.publicURL, Log: a.logger()}
+	opts := ingest.Options{
+		Repos: a.repos, Policy: a.policy, OfficialWorkflows: a.officialWorkflows, SweepWorkflows: a.sweepWorkflows,
+		ResultArtifacts: a.resultArtifacts, IgnoredArtifacts: a.ignoredArtifacts, ResultSchema: a.resultSchema,
+		AllowPrivate: a.private, Band: a.band, PublicURL: a.publicURL, Log: a.logger(),
+	}
 	var err error
 	if a.catalog != "" {
 		if opts.Catalog, err = os.ReadFile(a.catalog); err != nil {

@@ -62,6 +62,10 @@ type Output struct {
 	// Unreadable are the Problems about files that could not be read at all:
 	// corrupt, ambiguous or past a limit.
 	Unreadable []string
+	// Unrecognised names the result artifacts of GitHub in which no reader knew anything.
+	Unrecognised []string
+	// NewerSchema is set when rows say that they are newer than this decoder.
+	NewerSchema result.NewerSchema
 	// Missing names the fields that rejected rows lacked and Set could fill.
 	Missing []string
 	// Conflicts is set when an aggregate holds two different good values for

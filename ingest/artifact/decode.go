@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ type decoder struct {
 	failedEvals []*candidate
 	missing     map[string]bool
 	rows        int
+	// recognised is set once a reader has known something in the file being read.
+	recognised bool
 
 	dayOrder      record.DayOrder
 	doubtfulDates []doubtfulDate
@@ -91,22 +94,29 @@ func compareUploads(a, b *result.Artifact) int {
 }
 
 func (d *decoder) readFile(f *File) {
-	top := placeOf(f.ID, f.Name)
+	top := placeOfFile(&f.Artifact)
 	if top.besideResults() {
 		return
 	}
-	found := false
+	found, damaged := false, false
+	d.recognised = false
 	w := walker{
 		want: func(p place) bool {
 			found = found || p.mayHoldRows() || p.isSamples() || p.isLog() && !top.holdsOnlyRows()
 			return p.mayHoldRows()
 		},
 		visit: func(m *member) error { found = true; return d.readMember(m) },
-		fail:  func(m *member, err error) { found = true; d.unreadable(m, err) },
+		fail: func(m *member, err error) {
+			found, damaged = true, damaged || !errors.Is(err, errParquet)
+			d.unreadable(m, err)
+		},
 	}
 	w.walk(f)
 	if !found {
 		d.problem("%s holds no JSON or CSV file of results.", f.Name)
+	}
+	if f.ID != 0 && !d.recognised && !damaged {
+		d.out.Unrecognised = append(d.out.Unrecognised, f.Name)
 	}
 }
 
@@ -141,13 +151,17 @@ func (d *decoder) readMember(m *member) error {
 		return errRunRows
 	}
 	if handled, err := d.readRunInfo(m, table); handled {
+		d.recognised = true
 		return err
 	}
 	var read []*candidate
 	recognised := m.holdsOnlyRows() || table.Len == 0
+	d.recognised = d.recognised || table.Len == 0
 	otherPage := false
 	err = tidyRows(table, func(number int, r record.Record, s shape) {
 		recognised = recognised || s != unknownShape
+		d.recognised = d.recognised || s != unknownShape
+		d.noteSchema(m, r)
 		otherPage = otherPage || s == otherPageRow
 		if s == harnessResult {
 			d.harnessResults = append(d.harnessResults, harnessFile{m, number, r})
@@ -169,6 +183,17 @@ func (d *decoder) readMember(m *member) error {
 		d.admit(c)
 	}
 	return nil
+}
+
+// knownSchema is the newest result_schema_version that the readers were written for.
+const knownSchema = 1
+
+// noteSchema keeps reading a newer row, as most changes only add fields.
+func (d *decoder) noteSchema(m *member, r record.Record) {
+	version, _ := r.Get("result_schema_version").Float()
+	if newest := int(math.Ceil(min(version, math.MaxInt32))); newest > max(knownSchema, d.out.NewerSchema.Version) {
+		d.out.NewerSchema = result.NewerSchema{Version: newest, Artifact: m.source(0).Artifact}
+	}
 }
 
 func (d *decoder) readRow(m *member, number int, r record.Record, s shape) *candidate {
@@ -226,6 +251,10 @@ func (d *decoder) skip(c *candidate, fate result.Fate, reason string) {
 
 func (d *decoder) finish() {
 	out := &d.out
+	if newer := out.NewerSchema; newer.Version != 0 {
+		d.problem("Rows of %s have result_schema_version %d, and were read as version %d, so a field may have changed its meaning.",
+			newer.Artifact, newer.Version, knownSchema)
+	}
 	out.Rows.Kept = len(out.Points) + len(out.Evals)
 	out.Rows.Read = out.Rows.Kept + len(out.Skipped)
 	out.Missing = slices.SortedFunc(maps.Keys(d.missing), compareSetFields)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // Kind is what an artifact holds, by its name.
@@ -63,6 +65,26 @@ func Classify(artifactName string) Kind {
 	return kind
 }
 
+// The producer's artifacts that hold no rows, by how their names start.
+var rowlessPrefixes = []string{
+	"source-identity", "klaud-sweep-manifest", "video-sweep-manifest", "h3-results-", "job_event", "rejected_rows", "graphs_",
+}
+
+func holdsNoRows(name string) bool {
+	return slices.ContainsFunc(rowlessPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+var resultWord = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:results?|bmk|bench(?:marks?)?|agg(?:regated?s?)?|evals?|scores|rows|points|perf|throughput)(?:[^a-z]|$)`)
+
+// LooksLikeResults reports whether an artifact of no known kind has a name that
+// suggests results. Any upload of a benchmark job does, in a run that gave no points.
+func LooksLikeResults(name string, runHasPoints bool) bool {
+	if Classify(name) != Other || holdsNoRows(name) {
+		return false
+	}
+	return resultWord.MatchString(name) || !runHasPoints && jobNameMark.MatchString(name)
+}
+
 // splitArtifactName also gives what follows the prefix: for the artifacts of
 // one job, the job's name.
 func splitArtifactName(name string) (Kind, string) {
@@ -101,6 +123,13 @@ func placeOf(id int64, name string) place {
 	return place{artifact: name, kind: kind, bundled: kind == Bundle, certain: true}
 }
 
+func placeOfFile(a *result.Artifact) place {
+	if a.ReadAsResults {
+		return place{artifact: a.Name, kind: Aggregate}
+	}
+	return placeOf(a.ID, a.Name)
+}
+
 // enter follows a relative path, taking the nearest folder or zip with an
 // artifact's name for the artifact.
 func (p place) enter(relPath string) place {
@@ -116,6 +145,7 @@ func (p place) enter(relPath string) place {
 			continue
 		}
 		name := downloadSuffix.ReplaceAllString(part, "")
+		p.clutter = p.clutter || holdsNoRows(name)
 		kind, certain := Classify(name), p.bundled || jobNameMark.MatchString(name)
 		if kind == Other || kind == Trace && !certain {
 			if p.kind == Other && (p.name == "aiperf_artifacts" || p.name == "trace_replay") {

@@ -86,6 +86,7 @@ func (d *decoder) changelogEntry(r record.Record) result.ChangelogEntry {
 		PRLink:      d.keep(r.Get("pr-link", "pr_link").Text()),
 		EvalsOnly:   r.Get("evals-only", "evals_only").True(),
 		AppendOnly:  r.Get("append-only", "append_only").True(),
+		Retired:     r.Get("retired").True(),
 	}
 	for _, key := range texts(r.Get("config-keys", "config_keys")) {
 		entry.ConfigKeys = append(entry.ConfigKeys, d.catalog.ReplaceFrameworkAliases(key))

@@ -65,7 +65,7 @@ func isZipData(data []byte) bool {
 }
 
 func (w *walker) walk(f *File) {
-	top := &member{place: placeOf(f.ID, f.Name), file: &f.Artifact, size: uint64(len(f.Data))}
+	top := &member{place: placeOfFile(&f.Artifact), file: &f.Artifact, size: uint64(len(f.Data))}
 	var err error
 	switch {
 	case len(f.Data) > MaxFileBytes:

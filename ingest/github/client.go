@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
+	"sync"
 	"time"
 
 	gh "github.com/google/go-github/v93/github"
@@ -47,6 +49,8 @@ type Client struct {
 	// storage fetches signed URLs, and knows no token.
 	storage *http.Client
 	limits  *limits
+	// renamed holds the new names of repositories, by their lower-case old ones.
+	renamed sync.Map
 }
 
 // New makes a client. It sends no request.
@@ -81,7 +85,30 @@ func (c *Client) Private(ctx context.Context, repo string) (bool, error) {
 	found, _, err := call(ctx, c, repo, func(ctx context.Context, owner, name string) (*gh.Repository, *gh.Response, error) {
 		return c.api.Repositories.Get(ctx, owner, name)
 	})
+	c.noteName(repo, found)
 	return found.GetPrivate(), wrap(err, "look up %s", repo)
+}
+
+// CurrentName gives the name that a repository has taken since, as far as
+// GitHub's answers have shown. It sends no request. A nil client knows of none.
+func (c *Client) CurrentName(repo string) string {
+	if c == nil {
+		return repo
+	}
+	if name, renamed := c.renamed.Load(strings.ToLower(repo)); renamed {
+		return name.(string)
+	}
+	return repo
+}
+
+// noteName learns of a renaming from the repository that answered for another.
+func (c *Client) noteName(asked string, answered *gh.Repository) {
+	switch name := answered.GetFullName(); {
+	case strings.EqualFold(name, asked):
+		c.renamed.Delete(strings.ToLower(asked))
+	case repoPattern.MatchString(name):
+		c.renamed.Store(strings.ToLower(asked), name)
+	}
 }
 
 // request is one go-github call on a repository.

@@ -37,7 +37,7 @@ func (c *Client) PostComment(ctx context.Context, repo string, n int, body strin
 	err := checkCommentLength(body)
 	if err == nil {
 		err = c.retry(ctx, func(error) bool { return false }, func() (err error) {
-			posted, _, err = callOnce(ctx, c, repo, func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
+			posted, _, err = callOnce(ctx, c, c.CurrentName(repo), func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
 				return c.api.Issues.CreateComment(ctx, owner, name, n, gh.IssueCommentRequest{Body: body})
 			})
 			return err
@@ -50,7 +50,7 @@ func (c *Client) PostComment(ctx context.Context, repo string, n int, body strin
 func (c *Client) EditComment(ctx context.Context, repo string, id int64, body string) error {
 	err := checkCommentLength(body)
 	if err == nil {
-		_, _, err = call(ctx, c, repo, func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
+		_, _, err = call(ctx, c, c.CurrentName(repo), func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
 			return c.api.Issues.UpdateComment(ctx, owner, name, id, gh.IssueCommentRequest{Body: body})
 		})
 	}

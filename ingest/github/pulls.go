@@ -83,8 +83,7 @@ func (c *Client) CanWrite(ctx context.Context, repo, user string) (bool, error) 
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	// Maintainers appear as write.
-	return level.GetPermission() == "admin" || level.GetPermission() == "write", wrap(err, "look up the permission of %s in %s", user, repo)
+	return slices.Contains([]string{"admin", "maintain", "write"}, level.GetPermission()), wrap(err, "look up the permission of %s in %s", user, repo)
 }
 
 func convertPullRequest(pr *gh.PullRequest) PullRequest {

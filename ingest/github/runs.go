@@ -58,7 +58,22 @@ func (c *Client) Run(ctx context.Context, repo string, id int64) (Run, error) {
 	if err != nil {
 		return Run{}, wrap(err, "run %d of %s", id, repo)
 	}
+	c.noteName(repo, run.GetRepository())
 	return convertRun(run), nil
+}
+
+// NewestRuns gives the first page of Runs in one request, and whether that is all of them.
+func (c *Client) NewestRuns(ctx context.Context, repo string, filter RunFilter) (runs []Run, all bool, err error) {
+	found, response, err := call(ctx, c, repo, func(ctx context.Context, owner, name string) ([]*gh.WorkflowRun, *gh.Response, error) {
+		return c.runsPage(filter)(ctx, owner, name, gh.ListOptions{Page: 1, PerPage: pageSize})
+	})
+	if errors.Is(err, ErrNotFound) && filter.Workflow != "" {
+		return nil, true, nil
+	}
+	if err != nil {
+		return nil, false, wrap(err, "list the runs of %s", repo)
+	}
+	return c.newestFirst(repo, found), response.NextPage == 0, nil
 }
 
 // Runs lists runs, newest first, however many there are. A workflow that the
@@ -66,7 +81,7 @@ func (c *Client) Run(ctx context.Context, repo string, id int64) (Run, error) {
 func (c *Client) Runs(ctx context.Context, repo string, filter RunFilter) ([]Run, error) {
 	var found []*gh.WorkflowRun
 	for {
-		window, err := c.searchRuns(ctx, repo, filter)
+		window, err := list(ctx, c, repo, c.runsPage(filter))
 		if errors.Is(err, ErrNotFound) && filter.Workflow != "" {
 			// A mistyped repository gives the same 404, and must not look idle.
 			_, err = c.Private(ctx, repo)
@@ -85,13 +100,20 @@ func (c *Client) Runs(ctx context.Context, repo string, filter RunFilter) ([]Run
 		}
 		filter.To = oldest
 	}
-	runs := distinct(found, convertRun)
-	slices.SortFunc(runs, func(a, b Run) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID)) })
-	return runs, nil
+	return c.newestFirst(repo, found), nil
 }
 
-func (c *Client) searchRuns(ctx context.Context, repo string, filter RunFilter) ([]*gh.WorkflowRun, error) {
-	return list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
+func (c *Client) newestFirst(repo string, found []*gh.WorkflowRun) []Run {
+	if len(found) > 0 {
+		c.noteName(repo, found[0].GetRepository())
+	}
+	runs := distinct(found, convertRun)
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID)) })
+	return runs
+}
+
+func (c *Client) runsPage(filter RunFilter) pageRequest[*gh.WorkflowRun] {
+	return func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
 		options := &gh.ListWorkflowRunsOptions{Branch: filter.Branch, Event: filter.Event, Created: filter.created(), ListOptions: page}
 		if filter.Workflow == "" {
 			runs, response, err := c.api.Actions.ListRepositoryWorkflowRuns(ctx, owner, name, options)
@@ -99,7 +121,7 @@ func (c *Client) searchRuns(ctx context.Context, repo string, filter RunFilter) 
 		}
 		runs, response, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, owner, name, url.PathEscape(filter.Workflow), options)
 		return runs.GetWorkflowRuns(), response, err
-	})
+	}
 }
 
 // created writes the time bounds in GitHub's search syntax.

@@ -43,6 +43,8 @@ type Artifact struct {
 	// SHA256 names the bytes in the archive, and is empty until they are there.
 	SHA256  string `json:"sha256,omitempty"`
 	Expired bool   `json:"expired,omitempty"`
+	// ReadAsResults says that it holds rows, although its name is not known to.
+	ReadAsResults bool `json:"read_as_results,omitempty"`
 }
 
 // Source locates one row among a run's artifacts.

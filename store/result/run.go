@@ -5,7 +5,6 @@ package result
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -76,9 +75,12 @@ type Run struct {
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	MergeRunID string    `json:"merge_run_id,omitempty"`
 	// ReusedRunID is set on a merge run whose results stand under that run.
-	ReusedRunID string    `json:"reused_run_id,omitempty"`
-	StagedAt    time.Time `json:"staged_at,omitzero"`
-	StagedBy    string    `json:"staged_by,omitempty"`
+	ReusedRunID string `json:"reused_run_id,omitempty"`
+	// NothingToPublish is set on a merge run that rightly has no results, and says
+	// why: "it only retires configurations".
+	NothingToPublish string    `json:"nothing_to_publish,omitempty"`
+	StagedAt         time.Time `json:"staged_at,omitzero"`
+	StagedBy         string    `json:"staged_by,omitempty"`
 
 	Changelog Changelog `json:"changelog,omitzero"`
 	// AppendOnly runs extend the curve before them and do not replace it.
@@ -94,6 +96,10 @@ type Run struct {
 	FailedJobs int `json:"failed_jobs,omitempty"`
 	// Problems are whole sentences that a person should read.
 	Problems []string `json:"problems,omitempty"`
+	// UnreadArtifacts look like results, and no reader took them.
+	UnreadArtifacts []string `json:"unread_artifacts,omitempty"`
+	// NewerSchema is set when rows say that they are newer than the decoder.
+	NewerSchema NewerSchema `json:"newer_schema,omitzero"`
 	// Alert says why an official run put nothing on the official pages.
 	Alert string `json:"alert,omitempty"`
 	// Incomplete is set while another fetch may bring more results.
@@ -160,6 +166,12 @@ func CompareIDs(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
+// NewerSchema is the highest result_schema_version of a run's rows, with an artifact that has it.
+type NewerSchema struct {
+	Version  int    `json:"version"`
+	Artifact string `json:"artifact"`
+}
+
 // RowCounts says what became of the benchmark and eval rows of a run.
 // Read is the sum of the other four.
 type RowCounts struct {
@@ -168,33 +180,6 @@ type RowCounts struct {
 	Duplicate int `json:"duplicate"`
 	Failed    int `json:"failed"`
 	Rejected  int `json:"rejected"`
-}
-
-// Changelog is what a run's author said it changes.
-type Changelog struct {
-	BaseRef string           `json:"base_ref,omitempty"`
-	HeadRef string           `json:"head_ref,omitempty"`
-	Entries []ChangelogEntry `json:"entries,omitempty"`
-}
-
-// AppendOnly reports whether there are entries and all are append-only.
-func (c Changelog) AppendOnly() bool {
-	return len(c.Entries) > 0 && !slices.ContainsFunc(c.Entries, func(e ChangelogEntry) bool { return !e.AppendOnly })
-}
-
-// EvalsOnly reports whether there are entries and all are evals-only. In a
-// mixed run, the other entries' benchmarks are real.
-func (c Changelog) EvalsOnly() bool {
-	return len(c.Entries) > 0 && !slices.ContainsFunc(c.Entries, func(e ChangelogEntry) bool { return !e.EvalsOnly })
-}
-
-// ChangelogEntry describes a change to the configurations that its keys name.
-type ChangelogEntry struct {
-	ConfigKeys  []string `json:"config_keys"`
-	Description string   `json:"description"`
-	PRLink      string   `json:"pr_link,omitempty"`
-	EvalsOnly   bool     `json:"evals_only,omitempty"`
-	AppendOnly  bool     `json:"append_only,omitempty"`
 }
 
 // JobStats counts a run's benchmark jobs on one hardware.

@@ -71,7 +71,7 @@ func warnings(in Input, r *Review) []Warning {
 	lines := measuredLines(in)
 	list.addCurves(in, r)
 	list.addRun(in, lines)
-	if in.Run.ReusedRunID == "" { // a merge's changelog is checked on the run that it published
+	if in.Run.ReusedRunID == "" && in.Run.NothingToPublish == "" { // a merge's changelog is checked on the run that it published
 		list.addChangelog(in, lines)
 	}
 	slices.SortStableFunc(list, func(a, b Warning) int { return slices.Index(Kinds(), a.Kind) - slices.Index(Kinds(), b.Kind) })
@@ -177,7 +177,7 @@ func (l *warningList) addChangelog(in Input, lines []result.Line) {
 			l.add(ChangelogLink, -1, "The changelog's pr-link names PR %s, but this run belongs to PR %d.", match[1], in.Run.PR)
 		}
 		for _, key := range entry.ConfigKeys {
-			if !slices.ContainsFunc(lines, func(line result.Line) bool { return in.Catalog.MatchesKey(key, line) }) {
+			if !entry.Retired && !slices.ContainsFunc(lines, func(line result.Line) bool { return in.Catalog.MatchesKey(key, line) }) {
 				l.add(ChangelogUnmatched, -1, "The changelog names %s, which has no results in this run.", key)
 			}
 		}

@@ -80,6 +80,9 @@ func (r *Review) summary() string {
 	if r.Run.ReusedRunID != "" {
 		return r.Verdict.Title() + ": this merge published run " + r.Run.ReusedRunID + ", whose review judges the results."
 	}
+	if r.Run.NothingToPublish != "" {
+		return r.Verdict.Title() + ": this merge has nothing to publish, as " + r.Run.NothingToPublish + "."
+	}
 	return r.curveSentence() + " " + r.evalSentence()
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/page"
@@ -53,6 +54,10 @@ type Run struct {
 	AppendOnly   bool             `json:"append_only"`
 	Models       []string         `json:"models"`
 	Hardware     []string         `json:"hardware"`
+	// NothingToPublish says why a merge rightly has no results.
+	NothingToPublish *string `json:"nothing_to_publish"`
+	// FailedEvals could not run, and are not among Evals.
+	FailedEvals []result.FailedEval `json:"failed_evals"`
 	// Link is the path of the run's chart on this server.
 	Link string `json:"link"`
 }
@@ -63,16 +68,23 @@ func RunOf(r *result.Run) Run {
 	if r.Alert != "" {
 		problems = append(problems, r.Alert)
 	}
-	return Run{r.ID, r.State, null(r.Reason), null(r.Attempt), null(r.NewerAttempt), null(r.Status), null(r.Conclusion), r.Partial(), r.LacksResults(), null(r.Date),
-		timestamp(r.StartedAt, time.RFC3339), r.Points, r.Evals, r.Rows, problems, null(r.Title), null(r.Origin), null(r.Credit), null(r.Repo), null(r.Branch),
-		null(r.SHA), null(r.PR), null(r.URL), null(r.MergeRunID), null(r.ReusedRunID), null(r.StagedBy), r.AppendOnly,
-		append([]string{}, r.Models...), append([]string{}, r.Hardware...), r.ChartPath()}
+	return Run{
+		ID: r.ID, State: r.State, Reason: null(r.Reason), Attempt: null(r.Attempt), NewerAttempt: null(r.NewerAttempt),
+		Status: null(r.Status), Conclusion: null(r.Conclusion), Partial: r.Partial(), Incomplete: r.LacksResults(),
+		Date: null(r.Date), StartedAt: timestamp(r.StartedAt, time.RFC3339), Points: r.Points, Evals: r.Evals, Rows: r.Rows, Problems: problems,
+		Title: null(r.Title), Origin: null(r.Origin), Credit: null(r.Credit), Repo: null(r.Repo), Branch: null(r.Branch), SHA: null(r.SHA),
+		PR: null(r.PR), URL: null(r.URL), MergeRunID: null(r.MergeRunID), ReusedRunID: null(r.ReusedRunID), StagedBy: null(r.StagedBy),
+		AppendOnly: r.AppendOnly, Models: append([]string{}, r.Models...), Hardware: append([]string{}, r.Hardware...),
+		NothingToPublish: null(r.NothingToPublish), FailedEvals: append([]result.FailedEval{}, r.FailedEvals...), Link: r.ChartPath(),
+	}
 }
 
 // RunList is one page of runs.
 type RunList struct {
 	Runs []Run   `json:"runs"`
 	Next *string `json:"next"`
+	// Drift is given by a sync, if there is any.
+	Drift []ingest.Drift `json:"drift,omitempty"`
 }
 
 // ListOf describes some runs.

@@ -257,7 +257,7 @@ func (v *runPage) changelog() views.Section {
 	}
 	return views.Section{Title: "Changelog", Table: tabulate(v.run.Changelog.Entries,
 		column[result.ChangelogEntry]{label: "Configurations", cell: func(e result.ChangelogEntry) views.Cell {
-			return views.Cell{Text: strings.Join(e.ConfigKeys, "\n"), Wrap: true, Sub: strings.TrimSpace(choose(e.AppendOnly, "append-only ", "") + choose(e.EvalsOnly, "evals-only", ""))}
+			return views.Cell{Text: strings.Join(e.ConfigKeys, "\n"), Wrap: true, Sub: strings.TrimSpace(choose(e.AppendOnly, "append-only ", "") + choose(e.EvalsOnly, "evals-only ", "") + choose(e.Retired, "retired", ""))}
 		}},
 		column[result.ChangelogEntry]{label: "Change", cell: func(e result.ChangelogEntry) views.Cell { return views.Cell{Text: e.Description, Wrap: true} }},
 		column[result.ChangelogEntry]{label: "Link", cell: func(e result.ChangelogEntry) views.Cell {

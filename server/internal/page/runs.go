@@ -74,6 +74,8 @@ func (r Request) runColumns() []column[listed] {
 			switch {
 			case l.ReusedRunID != "":
 				return views.Cell{Text: "merge of " + l.ReusedRunID, Href: "/runs/" + l.ReusedRunID}
+			case l.NothingToPublish != "":
+				return views.Cell{Text: "nothing to publish", Tone: views.Quiet, Href: l.Path()}
 			case l.Alert != "":
 				return views.Cell{Text: "0 rows", Tone: views.Bad, Badge: true, Href: l.Path()}
 			case l.Verdict == review.NoResults && l.Evals+len(l.FailedEvals) > 0:
@@ -106,7 +108,7 @@ func (r Request) runColumns() []column[listed] {
 }
 
 // Runs builds /runs.
-func Runs(status ingest.Status) Builder {
+func Runs(status ingest.Status, drift []ingest.Drift) Builder {
 	return func(ctx context.Context, r Request) (Output, error) {
 		q, all := r.Query, r.View.Runs()
 		matching := MatchingRuns(r.catalog(), all, q)
@@ -116,9 +118,9 @@ func Runs(status ingest.Status) Builder {
 			return Output{}, err
 		}
 		if isExport(q) {
-			return exportRuns(q.Format, "runs", rows, len(matching)), nil
+			return exportRuns(q.Format, "runs", rows, len(matching), drift), nil
 		}
-		doc := views.Document{Heading: "Runs", Byline: syncSummary(status), Form: new(r.runsForm()), Pager: pager, Warnings: attention(status, all)}
+		doc := views.Document{Heading: "Runs", Byline: syncSummary(status), Form: new(r.runsForm()), Pager: pager, Warnings: attention(status, drift, all)}
 		switch id, err := result.ParseRunRef(q.Search); {
 		case len(rows) > 0:
 			doc.Sections = []views.Section{{ID: "list", Title: plural(len(matching), "run"), Links: exportLinks(q, link.Runs, len(pager) > 0), Table: tabulate(rows, slices.Insert(r.runColumns(), 3,
@@ -168,12 +170,19 @@ func syncSummary(status ingest.Status) string {
 	return text + choose(status.Queued > 0, " "+plural(status.Queued, "request")+" queued.", "")
 }
 
-// attention lists what an operator must see: a failing sync, and official runs without rows.
-func attention(status ingest.Status, runs []*result.Run) []views.Alert {
+// attention lists what an operator must see: a failing sync, drift, and official runs without rows.
+func attention(status ingest.Status, drift []ingest.Drift, runs []*result.Run) []views.Alert {
 	const shown = 5
 	var alerts []views.Alert
 	if status.SyncFault != "" {
 		alerts = append(alerts, views.Alert{Tone: views.Bad, Badge: "sync", Text: "The last sync failed: " + status.SyncFault})
+	}
+	for _, d := range drift {
+		alert := views.Alert{Tone: views.Warn, Badge: "drift", Text: d.Message}
+		if d.RunID != "" {
+			alert.Links = []views.Link{{Text: "Run " + d.RunID, Href: "/runs/" + d.RunID}}
+		}
+		alerts = append(alerts, alert)
 	}
 	empty := keep(runs, func(run *result.Run) bool { return run.Alert != "" })
 	for _, run := range empty[:min(len(empty), shown)] {
@@ -196,11 +205,11 @@ func Staging(ctx context.Context, r Request) (Output, error) {
 		return Output{}, err
 	}
 	if isExport(r.Query) {
-		return exportRuns(r.Query.Format, "staging", rows, len(staged)), nil
+		return exportRuns(r.Query.Format, "staging", rows, len(staged), nil), nil
 	}
 	doc := views.Document{Heading: "Staging", Byline: "Staged runs are kept for review and touch no official page.", Pager: pager}
 	if len(rows) == 0 {
-		doc.Empty = &views.Empty{Title: "Nothing is staged", Text: "Comment /stage-results on a pull request, use the button on a run's page, or run:", Commands: []string{"curvehouse stage RUN"}}
+		doc.Empty = &views.Empty{Title: "Nothing is staged", Text: "Comment /use RUN on a pull request, use the button on a run's page, or run:", Commands: []string{"curvehouse stage RUN"}}
 	} else {
 		doc.Links = []views.Link{{Text: "Preview the site with all of them", Href: link.Query{Staged: true}.URL(link.Inference)}}
 		doc.Sections = []views.Section{{ID: "list", Title: plural(len(staged), "staged run"), Links: exportLinks(q, link.Staging, len(pager) > 0), Table: tabulate(rows, append(r.runColumns(),

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -42,15 +43,16 @@ func (l listed) stagedAt() string {
 type runListJSON struct {
 	Runs []listedJSON `json:"runs"`
 	// Total counts the runs on all of the list's pages.
-	Total int `json:"total"`
+	Total int            `json:"total"`
+	Drift []ingest.Drift `json:"drift,omitempty"`
 }
 
 func isExport(q link.Query) bool { return q.Format == "json" || q.Format == "csv" }
 
 // exportRuns gives one page of a list of runs as JSON or CSV.
-func exportRuns(format, name string, rows []listed, total int) Output {
+func exportRuns(format, name string, rows []listed, total int, drift []ingest.Drift) Output {
 	if format == "json" {
-		return Output{JSON: runListJSON{mapped(rows, listed.json), total}}
+		return Output{JSON: runListJSON{Runs: mapped(rows, listed.json), Total: total, Drift: drift}}
 	}
 	return Output{Name: name, CSV: csvOf(rows, []csvColumn[listed]{
 		{"Run ID", func(l listed) any { return l.ID }},
