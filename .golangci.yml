@@ -18,7 +18,7 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/store/result/**", "**/store/catalog/**", "**/store/curve/**", "**/store/review/**", "**/ingest/artifact/**"]
+          files: ["**/store/result/**", "**/store/catalog/**", "**/store/curve/**", "**/store/review/**", "**/ingest/artifact/**", "**/ingest/internal/corrections/**"]
           deny:
             - { pkg: database/sql, desc: "knows nothing of the database" }
             - { pkg: net/http, desc: "knows nothing of HTTP" }

@@ -57,7 +57,7 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 		}
 		files = append(files, file)
 	}
-	a.drops = a.share != nil && m.Run.Origin == result.FromMirror && m.Run.Credit == a.Run.Credit && len(m.Originals) == 0
+	a.drops = a.share != nil && len(m.Originals) == 0 && a.sameSite(m)
 	for i := 0; a.share != nil && i < len(m.Extracts); i++ {
 		remaining, lacking, err := a.share.Remaining(files[i].Data, files[len(files)-1].Data)
 		if err != nil {
@@ -79,9 +79,33 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 	return err
 }
 
+// sameSite reports whether no other dashboard has published the run. The first one's word stands.
+func (a *arrival) sameSite(m *manifest) bool {
+	site := m.mirroredFrom()
+	return site == "" || site == unnamedSite || site == a.Run.Credit
+}
+
+// mirroring brings up to date which histories the source gives. One that it no
+// longer offers says nothing of any point, unlike one that failed this time.
+func (a *arrival) mirroring(known *mirroring) *mirroring {
+	histories := slices.Clone(a.Mirror.Histories)
+	for _, h := range cmp.Or(known, new(mirroring)).Histories {
+		if !slices.Contains(a.share.Models, h.Model) || slices.Contains(a.share.Doubted, h.Scenario) {
+			histories = append(histories, h)
+		}
+	}
+	slices.SortFunc(histories, func(a, b listing) int {
+		return cmp.Or(cmp.Compare(a.Model, b.Model), a.Scenario.ISL-b.Scenario.ISL, a.Scenario.OSL-b.Scenario.OSL)
+	})
+	return &mirroring{Site: a.Run.Credit, Histories: slices.Compact(histories)}
+}
+
 // into adds an arrival's files to a run's latest manifest. What is known of the
 // run already stays, unless the importer says otherwise.
 func (a *arrival) into(m *manifest) {
+	if a.share != nil && len(a.Extracts) > 0 && a.sameSite(m) {
+		m.Mirror = a.mirroring(m.Mirror)
+	}
 	m.Artifacts = withArchived(unseen(a.Artifacts, m.Artifacts), m.Artifacts)
 	if extracts := unseen(a.Extracts, m.Extracts); len(extracts) > 0 {
 		m.Extracts, m.Originals = extracts, append(m.Originals, unseen(a.Originals, m.Originals)...)

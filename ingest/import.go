@@ -80,7 +80,8 @@ func (in *Ingester) Import(ctx context.Context, r ImportRequest) ([]Imported, er
 		if !a.local && !r.Preview {
 			continue
 		}
-		out, err := in.decode(ctx, held, in.View().Catalog(), &a.manifest)
+		rows, err := in.decode(ctx, held, in.View().Catalog(), &a.manifest, new(ledger))
+		out := rows.Output
 		if err == nil && a.local {
 			err = cmp.Or(checkUnderstood(out), in.dateLocal(&a.Run, r, out))
 		}

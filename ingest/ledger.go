@@ -19,6 +19,9 @@ const (
 	actPublish = "publish"
 	actRetract = "retract"
 	actRestore = "restore"
+	// These two choose between a run's artifacts and a mirrored dashboard's corrections.
+	actUseArtifacts = "use-artifacts"
+	actUseSource    = "use-source"
 )
 
 // op is what an entry does to one run. It records outcomes and not requests,
@@ -45,6 +48,8 @@ type op struct {
 	PointID  int64  `json:"point,omitempty"`
 	// Measurement goes with a point's retraction. See [ledger.markRetracted].
 	Measurement string `json:"measurement,omitempty"`
+	// Reinstates is the measurement of a restored point that a mirrored dashboard purged.
+	Reinstates string `json:"reinstates,omitempty"`
 
 	// Attach maps a name such as artifact/12 or job/34 to bytes fetched on demand.
 	Attach map[string]string `json:"attach,omitempty"`
@@ -100,6 +105,10 @@ type ledger struct {
 	Measurements    map[int64]string  `json:"measurements,omitempty"`
 	Decisions       []result.Decision `json:"decisions,omitempty"`
 	Attached        map[string]string `json:"attached,omitempty"`
+
+	// UsesArtifacts overrules all of a mirrored dashboard's corrections, and Reinstated some purges.
+	UsesArtifacts bool     `json:"uses_artifacts,omitempty"`
+	Reinstated    []string `json:"reinstated,omitempty"`
 }
 
 func (l *ledger) exists() bool { return l.Use.SHA256 != "" || len(l.Decisions) > 0 }
@@ -110,7 +119,7 @@ func (l *ledger) pinned() bool { return l.State == result.Staged || l.State == r
 // contents names everything that calls for decoding a run again, but for the
 // catalog. A dating counts, as stamping it overwrites what the manifest said.
 func (l *ledger) contents() string {
-	return fmt.Sprint(l.Use.SHA256, l.RetractedPoints, l.Reuse.SourceID, string(toJSON(l.Dating)))
+	return fmt.Sprint(l.Use.SHA256, l.RetractedPoints, l.UsesArtifacts, l.Reinstated, l.Reuse.SourceID, string(toJSON(l.Dating)))
 }
 
 func (l *ledger) fold(e *entry, o op) {
@@ -142,11 +151,21 @@ func (l *ledger) fold(e *entry, o op) {
 		return
 	}
 	l.Decisions = append(l.Decisions, result.Decision{Action: o.Decision, Actor: e.Actor, At: e.At, Reason: o.Reason, PointID: o.PointID, Attempt: l.Use.Attempt})
-	if o.Decision == actUnstage {
+	switch o.Decision {
+	case actUnstage:
 		l.Judged = 0 // the pin kept the policy from giving it a state
+	case actUseArtifacts:
+		l.UsesArtifacts = true
+	case actUseSource:
+		l.UsesArtifacts, l.Reinstated = false, nil
+	case actRetract, actRestore:
+		l.foldRetraction(o)
 	}
-	if o.Decision != actRetract && o.Decision != actRestore {
-		return
+}
+
+func (l *ledger) foldRetraction(o op) {
+	if o.Reinstates != "" {
+		l.Reinstated = append(l.Reinstated, o.Reinstates)
 	}
 	if o.PointID == 0 {
 		l.Retracted = o.Decision == actRetract
@@ -170,18 +189,22 @@ func measurement(p *result.Point) string {
 
 // markRetracted marks a run's retracted points. An ID changes when a mirrored
 // row gives way to the run's own artifact, and the retraction must not lapse:
-// the one point with the same measurement takes over the ID.
-func (l *ledger) markRetracted(points []result.Point) {
+// the point that it leads to, or the one with the same measurement, takes over
+// the ID. moves leads from the IDs that such points had.
+func (l *ledger) markRetracted(points []result.Point, aliases map[int64]int64) (moves map[int64]int64) {
+	moves = map[int64]int64{}
 	for _, id := range l.RetractedPoints {
-		at := slices.IndexFunc(points, func(p result.Point) bool { return p.ID == id })
+		at := slices.IndexFunc(points, func(p result.Point) bool { return p.ID == id || p.ID == aliases[id] })
 		same := func(p result.Point) bool { return measurement(&p) == l.Measurements[id] }
 		if at < 0 {
 			if at = slices.IndexFunc(points, same); at < 0 || slices.ContainsFunc(points[at+1:], same) {
 				continue
 			}
 		}
+		moves[points[at].ID] = id
 		points[at].ID, points[at].Retracted = id, true
 	}
+	return moves
 }
 
 // foldAll adds entries to the ledgers of the runs that they touch.

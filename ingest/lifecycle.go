@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -234,49 +233,4 @@ func (in *Ingester) afterEveryPublication(now time.Time) time.Time {
 // Review judges a run against the official results, at the configured band.
 func (in *Ingester) Review(ctx context.Context, run *result.Run) (*review.Review, error) {
 	return in.View().Review(ctx, run, store.ReviewOptions{Band: in.opts.Band})
-}
-
-// Retract withdraws a run, which need not be fetched yet, or one of its points.
-func (in *Ingester) Retract(ctx context.Context, r Request) (*result.Run, error) {
-	if strings.TrimSpace(r.Reason) == "" {
-		return nil, refuse(ErrInvalid, "a retraction needs a reason")
-	}
-	if err := checkRunID(r.RunID); err != nil {
-		return nil, err
-	}
-	retraction := op{Decision: actRetract}
-	if r.PointID != 0 {
-		point, err := in.View().Point(ctx, r.PointID)
-		if errors.Is(err, store.ErrNotFound) || err == nil && point.RunID != r.RunID {
-			return nil, refuse(store.ErrNotFound, "run %s has no point %d", r.RunID, r.PointID)
-		} else if err != nil {
-			return nil, err
-		}
-		retraction.Measurement = measurement(point.Point)
-	} else if run := in.View().Run(r.RunID); run != nil && run.ReusedRunID != "" {
-		return nil, refuse(ErrConflict, "run %s is a merge run whose results stand under run %s: retract that one", r.RunID, run.ReusedRunID)
-	} else if run == nil && result.IsLocal(r.RunID) {
-		return in.stored(r.RunID)
-	}
-	return in.decide(ctx, r, func(_ *change, l *ledger) (op, error) {
-		if l.withdrawn(r.PointID) {
-			return op{}, nil
-		}
-		return retraction, nil
-	})
-}
-
-// Restore undoes a retraction.
-func (in *Ingester) Restore(ctx context.Context, r Request) (*result.Run, error) {
-	return in.decide(ctx, r, func(_ *change, l *ledger) (op, error) {
-		if !l.withdrawn(r.PointID) {
-			return op{}, refuse(ErrConflict, "there is no such retraction on run %s", r.RunID)
-		}
-		return op{Decision: actRestore}, nil
-	})
-}
-
-// withdrawn reports whether a point, or with ID 0 the run, is retracted.
-func (l *ledger) withdrawn(pointID int64) bool {
-	return pointID == 0 && l.Retracted || slices.Contains(l.RetractedPoints, pointID)
 }

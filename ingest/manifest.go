@@ -32,6 +32,7 @@ type manifest struct {
 	Extracts  []result.Artifact `json:"extracts,omitempty"`
 	Originals []result.Artifact `json:"originals,omitempty"`
 	Set       map[string]string `json:"set,omitempty"`
+	Mirror    *mirroring        `json:"mirror,omitempty"`
 }
 
 func (m *manifest) files() []result.Artifact {
@@ -157,34 +158,6 @@ func (in *Ingester) decodeFiles(ctx context.Context, held *blobs, c *catalog.Cat
 	return held.decode(artifact.Input{RunID: m.Run.ID, Files: files, Set: m.Set, Catalog: c}), nil
 }
 
-// decode gives a run's rows. Its own artifacts beat rows published elsewhere,
-// unless some of them expired before we could archive them.
-func (in *Ingester) decode(ctx context.Context, held *blobs, c *catalog.Catalog, m *manifest) (artifact.Output, error) {
-	out, err := in.decodeFiles(ctx, held, c, m, m.Artifacts)
-	if err != nil || len(m.Extracts) == 0 {
-		return out, err
-	}
-	published, err := in.decodeFiles(ctx, held, c, m, m.Extracts)
-	if err != nil {
-		return out, err
-	}
-	lacking := expiredResults(m.Artifacts) > 0 || m.Run.Incomplete
-	kept := len(out.Points) + len(out.Evals)
-	if len(out.Points) == 0 || lacking && len(out.Points) < len(published.Points) {
-		out.Points, published.Points = published.Points, nil
-	}
-	if len(out.Evals) == 0 || lacking && len(out.Evals) < len(published.Evals) {
-		out.Evals = published.Evals
-	}
-	out.Rows.Kept = len(out.Points) + len(out.Evals)
-	out.Rows.Read += published.Rows.Read
-	out.Rows.Failed += published.Rows.Failed
-	out.Rows.Rejected += published.Rows.Rejected
-	out.Rows.Duplicate += published.Rows.Duplicate + kept + published.Rows.Kept - out.Rows.Kept
-	out.Skipped, out.Problems = append(out.Skipped, published.Skipped...), append(out.Problems, published.Problems...)
-	return out, nil
-}
-
 func holdsResults(a result.Artifact) bool {
 	switch artifact.Classify(a.Name) {
 	case artifact.Aggregate, artifact.JobResult, artifact.EvalAggregate, artifact.EvalJob, artifact.Bundle:
@@ -232,20 +205,20 @@ func (in *Ingester) materialise(ctx context.Context, held *blobs, c *catalog.Cat
 	if err != nil {
 		return store.RunWrite{}, fmt.Errorf("run %s: %w", id, err)
 	}
-	out, err := in.decode(ctx, held, c, m)
+	rows, err := in.decode(ctx, held, c, m, l)
 	if err != nil {
 		return store.RunWrite{}, err
 	}
 	if l.Reuse.SourceID != "" {
-		out = artifact.Output{Changelog: out.Changelog} // the rows stand under the source's ID
+		rows = runRows{Output: artifact.Output{Changelog: rows.Changelog}} // the rows stand under the source's ID
 	}
-	l.markRetracted(out.Points)
+	rows.moveIDs(l.markRetracted(rows.Points, rows.Aliases.Points))
 	w := store.RunWrite{
-		Run:     m.describe(out),
-		Detail:  result.Detail{Jobs: m.Jobs, Artifacts: m.files(), Skipped: out.Skipped},
-		Results: &store.Results{Points: out.Points, Evals: out.Evals},
+		Run:     m.describe(rows.Output),
+		Detail:  result.Detail{Jobs: m.Jobs, Artifacts: m.files(), Skipped: rows.Skipped, Corrections: rows.corrections},
+		Results: &store.Results{Points: rows.Points, Evals: rows.Evals, Aliases: rows.Aliases},
 	}
-	w.Run.ID = id
+	w.Run.ID, w.Run.Corrections = id, rows.summary(m.mirroredFrom(), l)
 	return w, nil
 }
 

@@ -31,6 +31,8 @@ type Mirrored struct {
 	Missing []string `json:"missing"`
 	// Withdrawn says which rows the source has dropped from runs that it still has.
 	Withdrawn []string `json:"withdrawn"`
+	// Corrected says which runs differ from their artifacts, to follow the source.
+	Corrected []string `json:"corrected"`
 	// Skipped says what the source would not give.
 	Skipped []string `json:"skipped"`
 }
@@ -68,9 +70,16 @@ func (in *Ingester) Mirror(ctx context.Context, address, actor string, progress 
 	}
 	m := &mirror{in: in, source: source, actor: actor, progress: progress, held: new(blobs),
 		days: map[string]dashboard.Day{}, changed: map[string]bool{}, listed: map[string]map[string]bool{}}
-	m.Missing, m.Withdrawn, m.Skipped = []string{}, []string{}, []string{}
+	m.Missing, m.Withdrawn, m.Corrected, m.Skipped = []string{}, []string{}, []string{}, []string{}
+	before := in.View()
 	err = m.copyAll(ctx)
 	m.Runs = len(m.changed)
+	for _, id := range slices.SortedFunc(maps.Keys(m.changed), result.CompareIDs) {
+		run, old := in.View().Run(id), before.Run(id)
+		if run != nil && old != nil && run.Corrections.Followed > old.Corrections.Followed {
+			m.Corrected = append(m.Corrected, fmt.Sprintf("Run %s follows the source, and not its artifacts, in %s. Its page lists them.", id, review.Plural(run.Corrections.Followed, "place")))
+		}
+	}
 	return m.Mirrored, err
 }
 
@@ -175,6 +184,7 @@ func (m *mirror) findMissing(unread []string) {
 // part copies one part of the source, unless its signature is last time's.
 func (m *mirror) part(ctx context.Context, name, signature string, gather func() ([]*arrival, error)) error {
 	key := "mirror/" + m.source.Site + "/" + name
+	signature = decoderVersion + "/" + signature // another version may record more of it
 	notes, err := m.in.opts.Store.Notes(ctx, key)
 	if err != nil {
 		return err
@@ -235,12 +245,19 @@ func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard
 				continue
 			}
 			asked[query.Encode()] = true
-			history, err := m.get(ctx, "benchmarks/history", query)
+			rows, err := m.get(ctx, "benchmarks/history", query)
 			if err != nil {
 				return nil, err
 			}
-			if files = append(files, history); dashboard.Empty(history.Data) {
+			if files = append(files, rows); dashboard.Empty(rows.Data) {
 				share.Doubted = append(share.Doubted, result.Scenario{ISL: offer.ISL, OSL: offer.OSL})
+			}
+		}
+		var given []listing
+		for _, offer := range slices.Concat(offers, shown) {
+			h := listing{Model: offer.Model, Scenario: result.Scenario{ISL: offer.ISL, OSL: offer.OSL}}
+			if !slices.Contains(share.Doubted, h.Scenario) && !slices.Contains(given, h) {
+				given = append(given, h)
 			}
 		}
 		// History rows may lack the image, without which a chain would break here.
@@ -252,7 +269,7 @@ func (m *mirror) copyModel(ctx context.Context, model string, offers []dashboard
 				files = append(files, whole)
 			}
 		}
-		return m.arrivals(ctx, files, share)
+		return m.arrivals(ctx, files, share, given)
 	})
 }
 
@@ -262,12 +279,12 @@ func (m *mirror) copyEvals(ctx context.Context) error {
 		return err
 	}
 	return m.part(ctx, evalsPart, file.SHA256, func() ([]*arrival, error) {
-		return m.arrivals(ctx, []artifact.File{file}, artifact.Share{Evals: true})
+		return m.arrivals(ctx, []artifact.File{file}, artifact.Share{Evals: true}, nil)
 	})
 }
 
 // arrivals cuts some responses into runs, and describes those that are new to us.
-func (m *mirror) arrivals(ctx context.Context, files []artifact.File, share artifact.Share) ([]*arrival, error) {
+func (m *mirror) arrivals(ctx context.Context, files []artifact.File, share artifact.Share, given []listing) ([]*arrival, error) {
 	var appendOnly []string
 	for _, file := range files {
 		appendOnly = append(appendOnly, dashboard.Chains(file.Data).AppendOnly...)
@@ -284,6 +301,7 @@ func (m *mirror) arrivals(ctx context.Context, files []artifact.File, share arti
 	for i, p := range published {
 		a := m.in.extract(m.held, p, nil)
 		a.share, a.Run.Origin, a.Run.Credit = &share, result.FromMirror, cmp.Or(p.Run.Credit, m.source.Site)
+		a.Mirror = &mirroring{Site: a.Run.Credit, Histories: given}
 		a.Run.AppendOnly = a.Run.AppendOnly || slices.Contains(appendOnly, a.Run.ID)
 		if known := m.in.View().Run(a.Run.ID); known == nil || known.State != result.Official || known.Attempt < a.Run.Attempt {
 			day, err := m.day(ctx, a.Run.Date)

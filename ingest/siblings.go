@@ -22,6 +22,13 @@ func (in *Ingester) ServerLog(ctx context.Context, p curve.Point, who Visitor) (
 	if err != nil {
 		return "", err
 	}
+	uploaded, err := in.beforeCorrections(ctx, p.Run, detail, p.Source)
+	if err != nil {
+		return "", err
+	}
+	if at := slices.IndexFunc(uploaded.Points, func(own result.Point) bool { return own.Source == p.Source }); at >= 0 {
+		p.Point = &uploaded.Points[at]
+	}
 	names, all := in.View().Catalog(), detail.Artifacts
 	logs := artifact.ServerLogsOf(p.Point, all, names)
 	hasLogs := slices.ContainsFunc(all, func(a result.Artifact) bool { return artifact.Classify(a.Name) == artifact.ServerLogs })
@@ -71,6 +78,13 @@ func (in *Ingester) Samples(ctx context.Context, e curve.Eval, who Visitor) (sam
 	if err != nil {
 		return nil, err
 	}
+	uploaded, err := in.beforeCorrections(ctx, e.Run, detail, e.Source)
+	if err != nil {
+		return nil, err
+	}
+	if at := slices.IndexFunc(uploaded.Evals, func(own result.Eval) bool { return own.Source == e.Source && own.Task == e.Task }); at >= 0 {
+		e.Eval = &uploaded.Evals[at]
+	}
 	candidates := artifact.SampleArtifactsOf(e.Eval, detail.Artifacts, in.View().Catalog())
 	err = in.firstOf(ctx, e.Run, "samples for this eval", who, candidates, func(file artifact.File) (err error) {
 		if samples, err = artifact.Samples(file, e.Eval); err == nil && len(samples) == 0 {
@@ -79,6 +93,16 @@ func (in *Ingester) Samples(ctx context.Context, e curve.Eval, who Visitor) (sam
 		return err
 	})
 	return samples, err
+}
+
+// beforeCorrections decodes the file that a corrected run's row came from, as
+// its siblings are named by the labels that it had there. Other runs give nothing.
+func (in *Ingester) beforeCorrections(ctx context.Context, run *result.Run, detail result.Detail, source result.Source) (artifact.Output, error) {
+	at := slices.IndexFunc(detail.Artifacts, func(a result.Artifact) bool { return a.SHA256 == source.SHA256 })
+	if run.Corrections.Followed == 0 || at < 0 {
+		return artifact.Output{}, nil
+	}
+	return in.decodeFiles(ctx, nil, in.View().Catalog(), &manifest{Run: *run}, detail.Artifacts[at:at+1])
 }
 
 // firstOf reads candidate artifacts until one gives what is wanted.

@@ -66,7 +66,9 @@ func (s *Server) adminTable() []adminRoute {
 		decision("unstage", "Make a staged run unofficial", "reason", in.Unstage),
 		decision("publish", "Make a run official", "reason merge_run force", in.Publish),
 		decision("retract", "Withdraw a run or one point", "reason point", in.Retract),
-		decision("restore", "Undo a retraction", "reason point", in.Restore),
+		decision("restore", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point", in.Restore),
+		decision("use-artifacts", "Show a mirrored run as its artifacts have it", "reason", in.UseArtifacts),
+		decision("use-source", "Follow the source's corrections of a mirrored run again", "reason", in.UseSource),
 		admin("/api/v1/sync", "Catch up with GitHub once", "since", func(ctx context.Context, call adminCall) (RunList, error) {
 			since, err := call.day("since")
 			if err != nil {

@@ -12,16 +12,12 @@ import (
 
 const pointTable, evalTable = "point_records", "eval_records"
 
-// Aliases lead from other IDs that a link may hold, such as a mirrored
-// dashboard's, to the IDs of a run's points and evals.
-type Aliases struct{ Points, Evals map[int64]int64 }
-
-func (a Aliases) addTo(rows tableRows, runID string) {
+func (t tableRows) addAliases(runID string, a result.Aliases) {
 	for alias, id := range a.Points {
-		rows.add("row_aliases", alias, id, runID, pointTable)
+		t.add("row_aliases", alias, id, runID, pointTable)
 	}
 	for alias, id := range a.Evals {
-		rows.add("row_aliases", alias, id, runID, evalTable)
+		t.add("row_aliases", alias, id, runID, evalTable)
 	}
 }
 

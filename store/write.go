@@ -43,7 +43,7 @@ type RunWrite struct {
 type Results struct {
 	Points  []result.Point
 	Evals   []result.Eval
-	Aliases Aliases
+	Aliases result.Aliases
 }
 
 // Apply writes a change in one transaction. Views see all of it or none.
@@ -83,7 +83,7 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		} else {
 			w.Results.Describe(run)
 			next.put(run, s.packUp(run.ID, w.Results, reusable, rows))
-			w.Results.Aliases.addTo(rows, run.ID)
+			rows.addAliases(run.ID, w.Results.Aliases)
 		}
 		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
 	}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -167,8 +168,8 @@ func (a *app) mirrorCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(a.stdout, "Mirrored %s: %s added or changed, in %s.\n", args[0], review.Plural(m.Runs, "run"), review.Plural(m.Requests, "request"))
-			for _, withdrawn := range m.Withdrawn {
-				fmt.Fprintln(a.stdout, review.Printable(withdrawn))
+			for _, change := range slices.Concat(m.Withdrawn, m.Corrected) {
+				fmt.Fprintln(a.stdout, review.Printable(change))
 			}
 			for _, skipped := range m.Skipped {
 				fmt.Fprintln(a.stderr, "Skipped:", review.Printable(skipped))

@@ -86,6 +86,9 @@ func (a *app) printRun(c *client, run server.Run) {
 	if n := len(run.FailedEvals); n > 0 {
 		notes = append(notes, fmt.Sprintf("%s could not run, such as %s: %s", review.Plural(n, "eval"), run.FailedEvals[0].Task, run.FailedEvals[0].Error))
 	}
+	if made := run.Corrections; made != nil && made.Followed > 0 {
+		notes = append(notes, fmt.Sprintf("It follows %s, and not its artifacts, in %s: %s/runs/%s#corrections", made.Source, review.Plural(made.Followed, "place"), c.site, run.ID))
+	}
 	if run.NewerAttempt != nil {
 		notes = append(notes, fmt.Sprintf("It is pinned to attempt %s; stage or publish it again to take attempt %d.", text(run.Attempt), *run.NewerAttempt))
 	}
@@ -102,7 +105,9 @@ func (a *app) decisionCommands() []*cobra.Command {
 		{"unstage RUN", "Make a staged run unofficial again", "reason"},
 		{"publish RUN", "Make a run official", "reason merge-run force"},
 		{"retract RUN...", "Withdraw runs, or one point", "reason point"},
-		{"restore RUN", "Undo a retraction", "reason point"},
+		{"restore RUN", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point"},
+		{"use-artifacts RUN", "Show a mirrored run as its artifacts have it, without the source's corrections", "reason"},
+		{"use-source RUN", "Follow the source's corrections of a mirrored run again", "reason"},
 	} {
 		cmd := &cobra.Command{Use: d.use, Short: d.short, Args: cobra.ExactArgs(1)}
 		if strings.HasSuffix(d.use, "...") {

@@ -51,6 +51,8 @@ type Output struct {
 	Points  []result.Point
 	Evals   []result.Eval
 	Skipped []result.SkippedRow
+	// Aliases lead from the IDs that published rows had at their source.
+	Aliases result.Aliases
 	// FailedEvals could not run, and no later try of them did.
 	FailedEvals []result.FailedEval
 	// Rows counts benchmark and eval rows together.

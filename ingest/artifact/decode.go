@@ -64,7 +64,8 @@ func Decode(in Input) Output {
 	d.readHarnessResults()
 	d.settleDates()
 	separateCollidingPageRows(d.points)
-	for _, c := range d.choose(d.points) {
+	points := d.choose(d.points)
+	for _, c := range points {
 		c.point.ID, c.point.Source = c.id, c.source
 		d.out.Points = append(d.out.Points, *c.point)
 	}
@@ -74,6 +75,7 @@ func Decode(in Input) Output {
 		c.eval.ID, c.eval.Source = c.id, c.source
 		d.out.Evals = append(d.out.Evals, *c.eval)
 	}
+	d.out.Aliases = result.Aliases{Points: publishersIDs(points), Evals: publishersIDs(evals)}
 	d.reportFailedEvals(evals)
 	d.finish()
 	return d.out

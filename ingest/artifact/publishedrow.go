@@ -174,3 +174,18 @@ func isGuessedCount(r record.Record, role roleFields) bool {
 	guess := size(role.tp) * size(role.ep)
 	return size(role.gpus) == guess || size(role.gpus) == guess*size(role.workers)
 }
+
+// publishersIDs leads from the number that a row's publisher gave it to its ID here.
+func publishersIDs(kept []*candidate) map[int64]int64 {
+	var ids map[int64]int64
+	for _, c := range kept {
+		if c.serial <= 0 || c.serial == c.id {
+			continue
+		}
+		if ids == nil {
+			ids = map[int64]int64{}
+		}
+		ids[c.serial] = c.id
+	}
+	return ids
+}

@@ -9,6 +9,8 @@ type Detail struct {
 	// Skipped lists every row that was read and not kept.
 	Skipped   []SkippedRow `json:"skipped,omitempty"`
 	Decisions []Decision   `json:"decisions,omitempty"`
+	// Corrections are where a mirrored dashboard differs from the artifacts.
+	Corrections []Correction `json:"corrections,omitempty"`
 }
 
 // Job is one attempt at one job of a workflow run.
@@ -79,7 +81,7 @@ type SkippedRow struct {
 
 // Decision is one journalled change of state.
 type Decision struct {
-	// Action is stage, unstage, publish, retract or restore.
+	// Action is stage, unstage, publish, retract, restore, use-artifacts or use-source.
 	Action string    `json:"action"`
 	Actor  string    `json:"actor"`
 	At     time.Time `json:"at"`

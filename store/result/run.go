@@ -92,6 +92,8 @@ type Run struct {
 	Rows RowCounts `json:"rows"`
 	// FailedEvals could not run, and no later try of them did.
 	FailedEvals []FailedEval `json:"failed_evals,omitempty"`
+	// Corrections is set when a mirrored dashboard differs from the run's artifacts.
+	Corrections Corrections `json:"corrections,omitzero"`
 	// FailedJobs counts the jobs whose last attempt failed, timed out or was cancelled.
 	FailedJobs int `json:"failed_jobs,omitempty"`
 	// Problems are whole sentences that a person should read.

@@ -58,6 +58,8 @@ type Run struct {
 	NothingToPublish *string `json:"nothing_to_publish"`
 	// FailedEvals could not run, and are not among Evals.
 	FailedEvals []result.FailedEval `json:"failed_evals"`
+	// Corrections is set when a mirrored dashboard differs from the run's artifacts.
+	Corrections *result.Corrections `json:"corrections"`
 	// Link is the path of the run's chart on this server.
 	Link string `json:"link"`
 }
@@ -75,7 +77,8 @@ func RunOf(r *result.Run) Run {
 		Title: null(r.Title), Origin: null(r.Origin), Credit: null(r.Credit), Repo: null(r.Repo), Branch: null(r.Branch), SHA: null(r.SHA),
 		PR: null(r.PR), URL: null(r.URL), MergeRunID: null(r.MergeRunID), ReusedRunID: null(r.ReusedRunID), StagedBy: null(r.StagedBy),
 		AppendOnly: r.AppendOnly, Models: append([]string{}, r.Models...), Hardware: append([]string{}, r.Hardware...),
-		NothingToPublish: null(r.NothingToPublish), FailedEvals: append([]result.FailedEval{}, r.FailedEvals...), Link: r.ChartPath(),
+		NothingToPublish: null(r.NothingToPublish), FailedEvals: append([]result.FailedEval{}, r.FailedEvals...),
+		Corrections: null(r.Corrections), Link: r.ChartPath(),
 	}
 }
 

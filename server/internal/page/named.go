@@ -35,6 +35,9 @@ func runNotices(run *result.Run) []string {
 	if run.NewerAttempt > 0 {
 		say(" is pinned to attempt %d, and a newer attempt, %d, exists. Stage or publish it again to take that.", run.Attempt, run.NewerAttempt)
 	}
+	if notice := correctionNotice(run); notice != "" {
+		said = append(said, notice)
+	}
 	if run.RetractedPoints > 0 {
 		say(" has %s, left out of every chart.", plural(run.RetractedPoints, "retracted point"))
 	}

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -26,9 +25,10 @@ const (
 
 type pointPage struct {
 	Request
-	point curve.Point
-	key   result.CurveKey
-	axes  curve.Axes
+	point  curve.Point
+	key    result.CurveKey
+	axes   curve.Axes
+	detail result.Detail
 	// rowMissing says that the archive did not give the source row.
 	rowMissing bool
 }
@@ -40,16 +40,16 @@ func Point(id int64) Builder {
 		if err != nil {
 			return Output{}, err
 		}
-		v := &pointPage{r, p, p.Line().Curve(), curve.DefaultAxes(r.catalog(), p.Scenario), false}
+		v := &pointPage{Request: r, point: p, key: p.Line().Curve(), axes: curve.DefaultAxes(r.catalog(), p.Scenario)}
 		carried := link.Query{Model: p.Model, Scenario: &p.Scenario, Precisions: []string{p.Precision}, Runs: choose(p.Run.State == result.Official, nil, []string{p.RunID})}
+		if v.detail, err = r.View.Detail(ctx, p.RunID); err != nil {
+			return Output{}, err
+		}
 		doc := v.heading(carried)
 		// Unpacking the source row takes as long as all the rest.
 		var source views.Section
-		var unpacking errgroup.Group
-		unpacking.Go(func() (err error) {
-			source, err = v.source(ctx)
-			return err
-		})
+		var unpacking sync.WaitGroup
+		unpacking.Go(func() { source = v.source(ctx) })
 		sections := []views.Section{{Title: "Configuration", Facts: v.configuration()}, v.latencies(), v.accounting()}
 		for _, build := range []func(context.Context) (views.Section, error){v.siblings, v.history, v.evals} {
 			section, err := build(ctx)
@@ -58,9 +58,7 @@ func Point(id int64) Builder {
 			}
 			sections = append(sections, section)
 		}
-		if err := unpacking.Wait(); err != nil {
-			return Output{}, err
-		}
+		unpacking.Wait()
 		doc.Sections = keep(append(sections, source, v.allMetrics()), func(s views.Section) bool { return s.Title != "" })
 		return Output{Title: doc.Heading, Content: views.DocumentPage(doc), Query: carried, Fleeting: v.rowMissing}, nil
 	}
@@ -80,8 +78,9 @@ func (v *pointPage) heading(carried link.Query) views.Document {
 	action := runAction(p.Run, "Retract this point", "retract")
 	if p.Retracted {
 		action = runAction(p.Run, "Restore this point", "restore")
-		doc.Warnings = []views.Alert{{Tone: views.Bad, Badge: "retracted", Text: "This point is withdrawn and joins no curve. Its run's journal says why."}}
+		doc.Warnings = []views.Alert{{Tone: views.Bad, Badge: "retracted", Text: "This point is withdrawn and joins no curve. Its run's page says why."}}
 	}
+	doc.Warnings = append(doc.Warnings, v.corrections()...)
 	if action.PointID = fmt.Sprint(p.ID); v.Visitor.Trusted {
 		doc.Actions = []views.Action{action}
 	}
@@ -230,12 +229,8 @@ func (v *pointPage) evals(ctx context.Context) (views.Section, error) {
 	return section, err
 }
 
-func (v *pointPage) source(ctx context.Context) (views.Section, error) {
-	p := v.point
-	detail, err := v.View.Detail(ctx, p.RunID)
-	if err != nil {
-		return views.Section{}, err
-	}
+func (v *pointPage) source(ctx context.Context) views.Section {
+	p, detail := v.point, v.detail
 	from := views.Fact{Name: "Row", Value: sourceName(p.Source) + choose(p.Source.Attempt > 0, fmt.Sprint(", uploaded by attempt ", p.Source.Attempt), "")}
 	if at := slices.IndexFunc(detail.Artifacts, func(a result.Artifact) bool { return a.SHA256 == p.Source.SHA256 }); at >= 0 {
 		from.Href = artifactPath(p.Run, detail.Artifacts[at])
@@ -244,10 +239,11 @@ func (v *pointPage) source(ctx context.Context) (views.Section, error) {
 	// The page is worth showing even while the archive is slow or out of reach.
 	ctx, cancel := context.WithTimeout(ctx, sourceRowWait)
 	defer cancel()
+	var err error
 	if row.Code, err = v.Ingester.SourceRow(ctx, detail, p.Source); err != nil {
 		row.Text, v.rowMissing = "It cannot be read just now.", true
 	}
-	return views.Section{Title: "Source", Facts: append(provenance(p.Run), from, views.Fact{Name: "SHA-256", Value: p.Source.SHA256}), Sections: []views.Section{row}}, nil
+	return views.Section{Title: "Source", Facts: append(provenance(p.Run), from, views.Fact{Name: "SHA-256", Value: p.Source.SHA256}), Sections: []views.Section{row}}
 }
 
 func (v *pointPage) allMetrics() views.Section {

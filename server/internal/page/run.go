@@ -70,7 +70,7 @@ func Run(id string) Builder {
 		}
 		v.chooseDetailed()
 		doc := v.heading()
-		doc.Sections = keep([]views.Section{v.curves(), v.effect(), v.evals(), v.jobs(), v.changelog(), v.source()}, func(s views.Section) bool { return s.Title != "" })
+		doc.Sections = keep([]views.Section{v.curves(), v.effect(), v.evals(), v.corrections(), v.jobs(), v.changelog(), v.source()}, func(s views.Section) bool { return s.Title != "" })
 		carried := link.Query{Runs: choose(v.run.State == result.Official, nil, []string{id})}
 		return Output{Title: "Run " + id + ": " + verdict.Verdict.Title(), Content: views.DocumentPage(doc), Query: carried}, nil
 	}
@@ -116,7 +116,7 @@ func (v *runPage) heading() views.Document {
 }
 
 func runAction(run *result.Run, label, verb string) views.Action {
-	return views.Action{Label: label, URL: "/api/v1" + run.Path() + "/" + verb, NeedsReason: verb == "retract"}
+	return views.Action{Label: label, URL: "/api/v1" + run.Path() + "/" + verb, NeedsReason: verb == "retract" || verb == "use-artifacts"}
 }
 
 func (v *runPage) actions() []views.Action {
@@ -137,7 +137,7 @@ func (v *runPage) actions() []views.Action {
 	case run.NewerAttempt > 0:
 		actions = []views.Action{publish}
 	}
-	return append(actions, runAction(run, "Retract", "retract"))
+	return slices.Concat(actions, v.correctionActions(), []views.Action{runAction(run, "Retract", "retract")})
 }
 
 // warnings shows the first few of each kind, so that a large run still reads at a glance.
@@ -163,7 +163,11 @@ func (v *runPage) warnings() []views.Alert {
 		_, cause, _ := strings.Cut(notice, ": ")
 		told := cause != "" && slices.ContainsFunc(alerts, func(a views.Alert) bool { return strings.Contains(a.Text, cause) })
 		if !told && !strings.Contains(notice, "Its review gives") {
-			alerts = append(alerts, views.Alert{Tone: views.Warn, Badge: "run", Text: notice})
+			alert := views.Alert{Tone: views.Warn, Badge: "run", Text: notice}
+			if notice == correctionNotice(v.run) {
+				alert.Links = []views.Link{{Text: "Details", Href: "#corrections"}}
+			}
+			alerts = append(alerts, alert)
 		}
 	}
 	return alerts

@@ -1,0 +1,252 @@
+// Package corrections lays the rows that a dashboard published for a run over
+// the run's own artifacts. The artifacts have every field and lead to logs and
+// samples; the dashboard has its maintainers' relabellings and purges.
+package corrections
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// Rows are one account of a run's results.
+type Rows struct {
+	Points  []result.Point
+	Evals   []result.Eval
+	Aliases result.Aliases
+}
+
+// Input is both accounts of a run, and what is known of the dashboard's.
+type Input struct {
+	Own, Published Rows
+	// Seen reports whether the dashboard can have seen a point, which it cannot
+	// if a later attempt measured it.
+	Seen func(*result.Point) bool
+	// Listed reports whether the dashboard would list such a point if it had it.
+	Listed func(*result.Point) bool
+	// Reinstated holds the [Measurement] of each purged point that a maintainer has restored.
+	Reinstated []string
+}
+
+// Output is the run's rows as the dashboard has corrected them. A row of the
+// artifacts keeps its ID, and a purged point stays, retracted.
+type Output struct {
+	Rows
+	Corrections []result.Correction
+}
+
+type merger struct {
+	Input
+	out     Output
+	renames renames
+}
+
+// Apply follows the dashboard wherever it differs. It leaves its input alone.
+func Apply(in Input) Output {
+	m := &merger{Input: in, renames: renames{}}
+	points, evals := pairPoints(in.Own.Points, in.Published.Points), pairEvals(in.Own.Evals, in.Published.Evals)
+	m.mergePoints(points)
+	m.mergeEvals(evals)
+	m.out.Aliases = aliases(in.Own, in.Published, points, evals)
+	return m.out
+}
+
+// Aliases leads the IDs of published rows to the same rows of the artifacts.
+func Aliases(own, published Rows) result.Aliases {
+	return aliases(own, published, pairPoints(own.Points, published.Points), pairEvals(own.Evals, published.Evals))
+}
+
+func aliases(own, published Rows, points, evals pairing) result.Aliases {
+	pointIDs, evalIDs := map[int64]int64{}, map[int64]int64{}
+	for i, j := range points.ofOwn {
+		if j != unpaired {
+			pointIDs[published.Points[j].ID] = own.Points[i].ID
+		}
+	}
+	for i, j := range evals.ofOwn {
+		if j != unpaired {
+			evalIDs[published.Evals[j].ID] = own.Evals[i].ID
+		}
+	}
+	return result.Aliases{Points: Redirect(published.Aliases.Points, pointIDs), Evals: Redirect(published.Aliases.Evals, evalIDs)}
+}
+
+// Redirect gives the aliases that hold once some rows have moved to other IDs.
+func Redirect(aliases, moves map[int64]int64) map[int64]int64 {
+	all := make(map[int64]int64, len(aliases)+len(moves))
+	for alias, id := range aliases {
+		if moved, ok := moves[id]; ok {
+			id = moved
+		}
+		all[alias] = id
+	}
+	maps.Copy(all, moves)
+	maps.DeleteFunc(all, func(alias, id int64) bool { return alias == id })
+	return all
+}
+
+func (m *merger) mergePoints(pairs pairing) {
+	own, published := m.Own.Points, m.Published.Points
+	for i, j := range pairs.ofOwn {
+		if j != unpaired {
+			m.renames.learn(labelsOf(&own[i].Config), publishedLabels(&own[i].Config, &published[j].Config))
+		}
+	}
+	fingerprints := map[string][]string{}
+	for j := range published {
+		at := slot(&published[j])
+		fingerprints[at] = append(fingerprints[at], published[j].Fingerprint)
+	}
+	for i, j := range pairs.ofOwn {
+		p := own[i]
+		if j == unpaired {
+			m.relabelPoint(&p, m.renames.of(labelsOf(&p.Config)))
+			// The dashboard keeps one of the points that it cannot tell apart.
+			taken := fingerprints[slot(&p)]
+			m.noteAbsence(&p, slices.Contains(taken, "") || slices.Contains(taken, p.Fingerprint))
+		} else {
+			m.relabelPoint(&p, publishedLabels(&p.Config, &published[j].Config))
+			m.takeValues(&p, &published[j])
+		}
+		m.out.Points = append(m.out.Points, p)
+	}
+	for j, i := range pairs.ofPublished {
+		if p := &published[j]; i == unpaired {
+			m.out.Points = append(m.out.Points, *p)
+			m.notePoint(p, result.Correction{Kind: result.Added, Artifacts: absent, Source: rateOf(p), Followed: true})
+		}
+	}
+}
+
+const absent = "absent"
+
+func (m *merger) notePoint(p *result.Point, c result.Correction) {
+	c.PointID = p.ID
+	c.Row = fmt.Sprintf("%s %s %s %s %s, %s, concurrency %d", p.Model, p.Hardware, p.Framework, p.Precision, p.Name(), p.Setup(), p.Conc)
+	m.out.Corrections = append(m.out.Corrections, c)
+}
+
+func (m *merger) relabelPoint(p *result.Point, to labels) {
+	if from := labelsOf(&p.Config); from != to {
+		to.putOn(&p.Config)
+		m.notePoint(p, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from), Followed: true})
+	}
+}
+
+func (m *merger) noteAbsence(p *result.Point, hasTwin bool) {
+	c := result.Correction{Kind: result.Unlisted, Artifacts: rateOf(p)}
+	switch {
+	case !m.Seen(p):
+		c.Source = "has an earlier attempt"
+	case hasTwin:
+		c.Source = "has one point for this and another"
+	case !m.Listed(p):
+		c.Source = "gave no history for this model, scenario or hardware"
+	default:
+		p.Retracted = !slices.Contains(m.Reinstated, Measurement(p))
+		c.Kind, c.Source, c.Followed = result.Purged, absent, p.Retracted
+	}
+	m.notePoint(p, c)
+}
+
+// takeValues gives a point the dashboard's numbers, where they are not its own.
+func (m *merger) takeValues(p, published *result.Point) {
+	sameRate := agree(p, published, catalog.TotalRate)
+	sameSize := p.GPUs == published.GPUs || !sameParallelism(&p.Config, &published.Config)
+	if sameRate && sameSize || !m.Seen(p) {
+		return
+	}
+	c := result.Correction{Kind: result.Rescaled, Artifacts: rateOf(p), Source: rateOf(published), Followed: true}
+	p.GPUs, p.Prefill.GPUs, p.Decode.GPUs = published.GPUs, published.Prefill.GPUs, published.Decode.GPUs
+	if sameRate || agree(p, published, firstTokenField) {
+		p.Metrics = rescaled(p.Metrics, published.Metrics)
+	} else {
+		// Its rates beside our latencies would be a point that nobody measured.
+		c.Kind = result.Replaced
+		p.Metrics, p.Workers, p.Source = published.Metrics, published.Workers, published.Source
+	}
+	m.notePoint(p, c)
+}
+
+// agree allows for rounding, and is true where one point lacks the field.
+func agree(a, b *result.Point, field string) bool {
+	x, hasX := a.Metrics.Get(field)
+	y, hasY := b.Metrics.Get(field)
+	return !hasX || !hasY || math.Abs(x-y) <= math.Abs(x)/10_000
+}
+
+// sameParallelism is false where the dashboard's count may only lack a size, such as PP.
+func sameParallelism(a, b *result.Config) bool {
+	sizes := func(r result.Role) result.Role {
+		r.GPUs, r.Workers = 0, max(r.Workers, 1)
+		return r
+	}
+	return sizes(a.Prefill) == sizes(b.Prefill) && sizes(a.Decode) == sizes(b.Decode)
+}
+
+// rescaled takes the published rates per GPU, and scales any that were not published.
+func rescaled(own, published result.Metrics) result.Metrics {
+	before, _ := own.Get(catalog.TotalRate)
+	after, _ := published.Get(catalog.TotalRate)
+	values := maps.Collect(own.All())
+	for name, value := range own.All() {
+		if !strings.HasSuffix(name, catalog.TotalRate) {
+			continue
+		}
+		if theirs, given := published.Get(name); given {
+			values[name] = theirs
+		} else {
+			values[name] = value * after / before
+		}
+	}
+	return result.NewMetrics(values)
+}
+
+func rateOf(p *result.Point) string {
+	rate, _ := p.Metrics.Get(catalog.TotalRate)
+	return strconv.FormatFloat(math.Round(rate*100)/100, 'f', -1, 64) + " tok/s/GPU on " + review.Plural(p.GPUs, "GPU")
+}
+
+// mergeEvals withholds no eval and changes no score, as a failure must not hide.
+func (m *merger) mergeEvals(pairs pairing) {
+	for i, j := range pairs.ofOwn {
+		e := m.Own.Evals[i]
+		from := labelsOf(&e.Config)
+		to := m.renames.of(from)
+		if j != unpaired {
+			to = publishedLabels(&e.Config, &m.Published.Evals[j].Config)
+		}
+		if from != to {
+			to.putOn(&e.Config)
+			m.noteEval(&e, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from), Followed: true})
+		}
+		if j != unpaired && scoreOf(&e) != scoreOf(&m.Published.Evals[j]) {
+			m.noteEval(&e, result.Correction{Kind: result.Replaced, Artifacts: scoreOf(&e), Source: scoreOf(&m.Published.Evals[j])})
+		}
+		m.out.Evals = append(m.out.Evals, e)
+	}
+	for j, i := range pairs.ofPublished {
+		if e := &m.Published.Evals[j]; i == unpaired {
+			m.out.Evals = append(m.out.Evals, *e)
+			m.noteEval(e, result.Correction{Kind: result.Added, Artifacts: absent, Source: scoreOf(e), Followed: true})
+		}
+	}
+}
+
+func scoreOf(e *result.Eval) string {
+	score, _ := e.Score()
+	return fmt.Sprintf("score %.4f", score.Value)
+}
+
+func (m *merger) noteEval(e *result.Eval, c result.Correction) {
+	c.EvalID = e.ID
+	c.Row = fmt.Sprintf("%s eval of %s %s %s %s, %s, concurrency %d", e.Task, e.Model, e.Hardware, e.Framework, e.Precision, e.Topology(), e.Conc)
+	m.out.Corrections = append(m.out.Corrections, c)
+}
