@@ -1,13 +1,13 @@
 # Building needs only Go and a C compiler. The other targets install what they
 # lack into .tools: npm packages with npm, programs from conda-forge with
-# micromamba, and Chromium from the system's packages.
+# micromamba, and Chromium, curl and jq from the system's packages.
 
 TOOLS := $(CURDIR)/.tools
 NODE := static/tooling/node_modules
 SHELL := /bin/bash
 export PATH := $(TOOLS)/lint/bin:$(TOOLS)/seaweedfs/bin:$(PATH)
 
-.PHONY: build test check lint race generate generated echarts bench spark chromium
+.PHONY: build test check lint race generate generated echarts bench spark chromium shell-tools
 
 build:
 	go build -o curvehouse ./cmd/curvehouse
@@ -16,11 +16,11 @@ build:
 test: lint generated check
 
 # No cached results: Go cannot see that the browser tests depend on the binary they build.
-check: chromium $(NODE) $(TOOLS)/seaweedfs
+check: chromium shell-tools $(NODE) $(TOOLS)/seaweedfs
 	go test -count=1 ./...
 
 # The browser tests drive a separate binary, so the detector would see nothing in them.
-race: $(TOOLS)/seaweedfs
+race: shell-tools $(TOOLS)/seaweedfs
 	go test -race $$(go list ./... | grep -v /browsertest)
 
 lint: $(TOOLS)/lint $(NODE)
@@ -62,6 +62,11 @@ $(TOOLS)/%:
 	@command -v micromamba >/dev/null || { echo "Install micromamba; it fetches $(packages_$*)."; exit 1; }
 	micromamba create -y -q -p $@ -c conda-forge $(packages_$*)
 
+apt_install = { sudo=$$(test $$(id -u) = 0 || echo sudo); $$sudo apt-get update -qq && $$sudo apt-get install -y -qq $(1); }
+
 chromium:
-	@test -n "$$CHROMIUM" || command -v chromium chromium-browser google-chrome >/dev/null || { \
-		sudo=$$(test $$(id -u) = 0 || echo sudo); $$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; }
+	@test -n "$$CHROMIUM" || command -v chromium chromium-browser google-chrome >/dev/null || $(call apt_install,chromium)
+
+# The tests run the steps of the example workflow.
+shell-tools:
+	@command -v curl >/dev/null && command -v jq >/dev/null || $(call apt_install,curl jq)

@@ -240,3 +240,28 @@ func TestLinksLogsAndSamplesSurviveTheArtifactsAndARelabelling(t *testing.T) {
 	_, err = w.View().Point(w.ctx, 31)
 	wantError(t, err, store.ErrNotFound, "point 31")
 }
+
+// The captures are trimmed, so that most of these runs' points look purged.
+func TestRealArtifactsPairWithTheirPublishedRows(t *testing.T) {
+	s := realSite(t)
+	w := newWorld(t)
+	w.mirror(s)
+	paired := 0
+	for _, id := range []int64{20356790608, 20384527243, 20621824084, 20832485469} {
+		run := fmt.Sprint(id)
+		mirrored := w.points(run)
+		rows := rt.RealFile(t, "runs/"+run+"/results_bmk/agg_bmk.json")
+		w.gh.AddRun(standin.Official(standin.Run{ID: id, Attempt: w.View().Run(run).Attempt, Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", rows)}}))
+		w.ingest(run)
+		for _, before := range mirrored {
+			p, err := w.View().Point(w.ctx, before.ID)
+			rt.OK(t, err)
+			rt.Same(t, "results_bmk "+measurement(before.Point), p.Source.Artifact+" "+measurement(p.Point))
+			paired++
+		}
+		detail, err := w.View().Detail(w.ctx, run)
+		rt.OK(t, err)
+		rt.Same(t, nil, slices.DeleteFunc(detail.Corrections, func(c result.Correction) bool { return c.Kind == result.Purged || c.Kind == result.Unlisted }))
+	}
+	rt.Same(t, 65, paired)
+}

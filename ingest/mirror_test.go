@@ -193,15 +193,15 @@ func TestMirroredChainsHold(t *testing.T) {
 	w.wantChart("2/8 3/16")
 }
 
-func TestMirrorOfTheRealAPI(t *testing.T) {
+// realSite serves the captures of the real API.
+func realSite(t *testing.T) *site {
 	files := map[string]any{}
 	for _, route := range []string{"availability", "benchmarks", "benchmarks/history", "evaluations", "reliability", "workflow-info"} {
 		files[route] = json.RawMessage(rt.RealFile(t, "api/"+strings.ReplaceAll(route, "/", "-")+".json"))
 	}
 	var history []fields
 	rt.RealJSON(t, "api/benchmarks-history.json", &history)
-	w := newWorld(t)
-	s := newSite(t, func(route string, r *http.Request) any {
+	return newSite(t, func(route string, r *http.Request) any {
 		query := r.URL.Query()
 		if query.Has("model") && query.Get("model") != "DeepSeek-R1-0528" {
 			return nil
@@ -217,6 +217,11 @@ func TestMirrorOfTheRealAPI(t *testing.T) {
 		}
 		return rows
 	})
+}
+
+func TestMirrorOfTheRealAPI(t *testing.T) {
+	s := realSite(t)
+	w := newWorld(t)
 	s.down = "evaluations"
 	_, err := w.Mirror(w.ctx, s.URL, "admin", nil)
 	wantError(t, err, nil, "run the mirror again")

@@ -54,15 +54,31 @@ func (in *Ingester) ServerLog(ctx context.Context, p curve.Point, who Visitor) (
 // only now, as a chart does not need them. Failing that, it gives the point as it is.
 func (in *Ingester) asItsJobUploadedIt(ctx context.Context, p curve.Point, all []result.Artifact, who Visitor) (*result.Point, error) {
 	names := in.View().Catalog()
-	for _, candidate := range artifact.JobResultsOf(p.Point, all, names) {
-		file, err := in.Artifact(ctx, p.Run, candidate, who)
-		if errors.Is(err, github.ErrExpired) {
-			continue
+	candidates := artifact.JobResultsOf(p.Point, all, names)
+	// The first is usually right. Cut names of multi-node jobs can all look alike.
+	for size := 1; len(candidates) > 0; size = parallel {
+		batch := candidates[:min(size, len(candidates))]
+		candidates = candidates[len(batch):]
+		if !who.admitted && slices.ContainsFunc(batch, func(a result.Artifact) bool { return a.SHA256 == "" }) {
+			if err := in.admit(who); err != nil {
+				return nil, err
+			}
+			who.admitted = true
 		}
+		uploaded := make([][]result.Point, len(batch))
+		err := inParallel(ctx, len(batch), func(ctx context.Context, i int) error {
+			file, err := in.Artifact(ctx, p.Run, batch[i], who)
+			if err == nil {
+				uploaded[i] = artifact.Decode(artifact.Input{RunID: p.RunID, Files: []artifact.File{file}, Catalog: names}).Points
+			} else if errors.Is(err, github.ErrExpired) {
+				return nil
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		for _, own := range artifact.Decode(artifact.Input{RunID: p.RunID, Files: []artifact.File{file}, Catalog: names}).Points {
+		for _, own := range slices.Concat(uploaded...) {
 			// The collector may add a field to the row, which changes its ID.
 			if own.ID == p.ID || measurement(&own) == measurement(p.Point) && own.Hardware == p.Hardware && own.Fingerprint == p.Fingerprint {
 				return &own, nil

@@ -40,6 +40,8 @@ type Visitor struct {
 	Address string
 	// Trusted visitors are signed in, and have no limits.
 	Trusted bool
+	// admitted is set once a request that needs several downloads has been counted.
+	admitted bool
 }
 
 // Fetch is a fetch that a visitor's link started. All who open the link share it.
@@ -208,7 +210,7 @@ func (in *Ingester) admit(who Visitor) error {
 	if who.Trusted {
 		return nil
 	}
-	if err := in.checkQuota(who); err != nil {
+	if err := in.checkQuota(who); err != nil || who.admitted {
 		return err
 	}
 	client, _ := in.visits.clients.SetIfAbsent(who.Address, rate.NewLimiter(rate.Every(clientEvery), clientBurst))

@@ -244,14 +244,16 @@ func TestChangesAnswerAsTheOpenAPIDocumentSays(t *testing.T) {
 	s.github.AddRun(preview(1, results(sweep(1))))
 	s.github.AddRun(official(2, march(1, 8), results(sweep(1))))
 	paths := s.operations()
+	s.addCorrectedRun()
 	for _, call := range []struct{ path, query, body string }{
+		{"runs/{id}/use-artifacts", "reason=x", ""}, {"runs/{id}/use-source", "", ""},
 		{"runs/{id}/ingest", "", ""}, {"prune", "before=2999-01-01", ""}, {"runs/{id}/stage", "", ""}, {"runs/{id}/unstage", "", ""},
 		{"runs/{id}/publish", "", ""}, {"runs/{id}/retract", "reason=x", ""}, {"runs/{id}/restore", "", ""}, {"sync", "since=2026-03-01", ""},
 		{"verify", "", ""}, {"mirror", "url=" + source.URL, ""}, {"imports", "", string(standin.RowsJSON(sweep(2)...))},
 		{"dispatches", "", `{"event_type": "ingest-results", "client_payload": {"run-id": "2"}}`},
 	} {
 		path := "/api/v1/" + call.path
-		address := strings.Replace(path, "{id}", "1", 1) + "?" + call.query
+		address := strings.NewReplacer("{id}/use", correctedRun+"/use", "{id}", "1").Replace(path) + "?" + call.query
 		s.post(address, "").is(http.StatusUnauthorized).keeps(paths[path]["post"])
 		answer := s.send(http.MethodPost, address, strings.NewReader(call.body), "Authorization", "Bearer "+adminToken)
 		same(t, address+" succeeds", answer.Code/100, 2)
@@ -297,7 +299,7 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 			r.keeps(op)
 		}
 	}
-	same(t, "paths", len(paths), 29)
+	same(t, "paths", len(paths), 31)
 }
 
 func TestReadsAllowOtherOriginsCachingAndCompression(t *testing.T) {

@@ -64,10 +64,29 @@ func (d *demoShow) play(ctx context.Context, in *ingest.Ingester) error {
 			_, err = in.Retract(ctx, r)
 		case demo.Rerun:
 			step.Do()
+		case demo.Comment:
+			err = deliver(ctx, in, step.Webhook)
 		}
 		if err != nil {
 			return fmt.Errorf("demo: %s %s: %w", step.Action, step.RunID, err)
 		}
 	}
 	return nil
+}
+
+// deliver hands over a webhook, and works the queue until it is empty.
+func deliver(ctx context.Context, in *ingest.Ingester, hook standin.Webhook) error {
+	if _, err := in.Webhook(ctx, hook.Kind, hook.Body); err != nil {
+		return err
+	}
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		for working.Err() == nil && in.Status().Queued > 0 {
+			time.Sleep(time.Millisecond)
+		}
+	}()
+	in.Run(working, 0)
+	return ctx.Err()
 }

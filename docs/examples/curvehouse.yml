@@ -4,16 +4,19 @@
 #            OWNER/NAME of your copy of Curvehouse, which the gate builds.
 # Secrets:   CURVEHOUSE_DISPATCH_TOKEN and CURVEHOUSE_ADMIN_TOKEN, as the server has them.
 #
-# To send a dispatch, call it from a job of another workflow:
+# To send a dispatch, call it from a job of another workflow, such as merge-ingest.yml:
 #
-#   trigger-ingest:
+#   tell-curvehouse:
+#     needs: ingest
 #     uses: ./.github/workflows/curvehouse.yml
 #     secrets: inherit
 #     with:
 #       event-type: ingest-results
 #       run-id: ${{ github.run_id }}
 #
-# To gate pull requests, make the status curvehouse/review a required check.
+# The gate posts the status curvehouse/review on each commit that was swept.
+# Do not make it a required check: a pull request with no sweep never gets it,
+# and could not be merged.
 name: Curvehouse
 
 on:
@@ -24,7 +27,7 @@ on:
         type: string
         required: true
       run-id:
-        description: The run that has the results; after a reuse, the pull request's
+        description: The run that has the results, or the merge's own run, whose log names it
         type: string
         required: true
       pr-number:
@@ -68,9 +71,12 @@ jobs:
   # This runs from the default branch and checks out nothing of the pull
   # request, so its author cannot reach the admin token.
   gate:
-    if: inputs.event-type == '' && github.event.workflow_run.event == 'pull_request'
+    if: >-
+      inputs.event-type == '' && github.event.workflow_run.event == 'pull_request' &&
+      github.event.workflow_run.conclusion != 'skipped'
     runs-on: ubuntu-latest
     permissions:
+      actions: read
       contents: read
       statuses: write
     timeout-minutes: 20
@@ -78,28 +84,54 @@ jobs:
       CURVEHOUSE_SERVER: ${{ vars.CURVEHOUSE_URL }}
       RUN: ${{ github.event.workflow_run.id }}
     steps:
-      - uses: actions/checkout@v5
+      # An unrelated label, [skip-sweep] or /use gives a run that sweeps nothing.
+      # Its status would overwrite that of the commit's real sweep.
+      - name: Pass over a skipped sweep
+        id: sweep
+        shell: bash
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          curl --silent --show-error --fail --location --retry 5 --header "Authorization: Bearer $TOKEN" \
+            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/runs/$RUN/jobs?per_page=100" |
+            jq --raw-output '.jobs | "skipped=\(
+              length > 0 and all(.conclusion == "skipped") or
+              any(.name == "setup" and .conclusion == "skipped") and all(.conclusion == "skipped" or .conclusion == "success")
+            )"' >> "$GITHUB_OUTPUT"
+      - if: steps.sweep.outputs.skipped != 'true'
+        uses: actions/checkout@v5
         with:
           repository: ${{ vars.CURVEHOUSE_SOURCE }}
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - if: steps.sweep.outputs.skipped != 'true'
+        uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go install ./cmd/curvehouse
+      - name: Build Curvehouse
+        if: steps.sweep.outputs.skipped != 'true'
+        run: go install ./cmd/curvehouse
       - name: Review the sweep
+        if: steps.sweep.outputs.skipped != 'true'
         shell: bash
         env:
           CURVEHOUSE_ADMIN_TOKEN: ${{ secrets.CURVEHOUSE_ADMIN_TOKEN }}
         # The server may hold the run as it was while in progress, so fetch it first.
         run: |
           curvehouse ingest "$RUN"
-          curvehouse review "$RUN" --format markdown --fail-on worse,eval_failed,coverage >> "$GITHUB_STEP_SUMMARY"
+          fail_on=worse,eval_failed,coverage,no_results
+          # An evals-only sweep has no curves, so its evals are its results.
+          if curvehouse review "$RUN" --format json | jq --exit-status '.evals_only and (.evals | length > 0)' > /dev/null; then
+            fail_on=eval_failed
+          fi
+          curvehouse review "$RUN" --format markdown --fail-on "$fail_on" >> "$GITHUB_STEP_SUMMARY"
       - name: Report on the pull request's commit
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.sweep.outputs.skipped != 'true' }}
+        shell: bash
         env:
-          GH_TOKEN: ${{ github.token }}
+          TOKEN: ${{ github.token }}
           SHA: ${{ github.event.workflow_run.head_sha }}
           STATE: ${{ job.status }}
         run: |
-          gh api "repos/$GITHUB_REPOSITORY/statuses/$SHA" --silent \
-            -f context=curvehouse/review -f state="$STATE" -f target_url="$CURVEHOUSE_SERVER/runs/$RUN"
+          jq -n '{context: "curvehouse/review", state: env.STATE, target_url: "\(env.CURVEHOUSE_SERVER)/runs/\(env.RUN)"}' |
+            curl --silent --show-error --fail-with-body --location --retry 5 --json @- \
+              --header "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$SHA"

@@ -20,6 +20,8 @@ const (
 	Retract = "retract"
 	// Rerun asks only for the step's Do. A later step fetches the new attempt.
 	Rerun = "rerun"
+	// Comment asks for the step's Webhook to be delivered, and its work done.
+	Comment = "comment"
 )
 
 const (
@@ -46,6 +48,8 @@ type Step struct {
 	Reason string
 	// Do changes the stand-in. It is set for Rerun only.
 	Do func()
+	// Webhook is set for Comment only.
+	Webhook standin.Webhook
 }
 
 // Link is a page of the site.
@@ -59,7 +63,7 @@ func Populate(gh *standin.Server, now time.Time) Script {
 	gh.SetPermission(reviewer, "write")
 	gh.SetPermission(contributor, "read")
 	for _, tell := range []func(){
-		g.newModel, g.history,
+		g.newModel, g.history, g.usedThenMerged, g.brokenEval,
 		g.clearGain, g.topologyChange, g.mixedResult, g.failingEval, g.narrowSweep,
 		g.timedOutJobs, g.wrongChangelogLink, g.noBaseline,
 		g.stagedThenMerged, g.outOfMemory, g.manualRun, g.retractedRun, g.appendOnly, g.evalsOnly,

@@ -108,11 +108,11 @@ func outcome(r *review.Review) string {
 func TestDemo(t *testing.T) {
 	script, runs := play(t)
 
-	t.Run("every row is good", func(t *testing.T) {
+	t.Run("every row is good, but for one eval", func(t *testing.T) {
 		points := 0
 		for id, run := range runs {
 			points += len(run.Points)
-			if run.Rows.Failed+run.Rows.Rejected+len(run.Problems) > 0 || run.Conflicts || run.UpdatedAt.After(now) {
+			if (run.Rows.Failed > 0) != (id == brokenEvalRun) || run.Rows.Rejected+len(run.Problems) > 0 || run.Conflicts || run.UpdatedAt.After(now) {
 				t.Errorf("run %d, updated %v: %+v %v", id, run.UpdatedAt, run.Rows, run.Problems)
 			}
 			if id < appendOnlyRun && len(judge(runs, id).Warnings) > 0 {
@@ -137,7 +137,7 @@ func TestDemo(t *testing.T) {
 		for id, want := range map[int64]string{
 			newModelRun: "new", noBaselineRun: "new", clearGainRun: "better", mergedRun: "better", mixedRun: "mixed",
 			narrowRun: "unchanged coverage", wrongLinkRun: "unchanged changelog_link", failingEvalRun: "better eval_failed coverage",
-			outOfMemoryRun: "unchanged", topologyRun: "better coverage",
+			outOfMemoryRun: "unchanged", topologyRun: "better coverage", usedRun: "better",
 		} {
 			if r := judge(runs, id); outcome(r) != want {
 				t.Errorf("run %d is %q, want %q\n%s", id, outcome(r), want, r.Text())

@@ -8,7 +8,25 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
 )
 
-// stagedThenMerged takes a run from its first link to the official pages.
+// usedThenMerged takes a sweep to the official pages as the benchmark now does.
+func (g *generator) usedThenMerged() {
+	s := newSweep(usedRun, 1174, g.ago(170*time.Minute), "DeepSeek-V4 Dynamo on NVL72: overlap KV transfer with prefill", uniformly(nextRelease, 1.05),
+		dsv4GB200, dsv4GB300Agents)
+	s.withCutNames()
+	s.withServerLogs()
+	s.withSamples()
+	s.extras = append(s.extras, standin.JobResults(s.rows...)...)
+	g.ingest(s.run())
+	use := g.gh.AddComment(s.pr, standin.Comment{Body: "/use " + runID(s.id), Author: reviewer, CreatedAt: g.ago(time.Hour)})
+	g.step(s.id, Step{Action: Comment, Actor: reviewer, Webhook: g.gh.CommentWebhook(s.pr, "created", use)})
+	g.gh.AddMergeIngestRun(standin.Merge{Source: s.id, Run: standin.Run{
+		ID: mergeIngestRun, Title: fmt.Sprintf("%s (#%d)", s.title, s.pr), Actor: maintainer, CreatedAt: g.ago(40 * time.Minute),
+	}})
+	g.step(mergeIngestRun, Step{Action: Ingest, Actor: maintainer})
+	g.linkReview("Staged by /use, and published by Merge Ingest", s.id)
+}
+
+// stagedThenMerged does so by /reuse-sweep-run, which forks may still use.
 func (g *generator) stagedThenMerged() {
 	s := newSweep(mergedRun, 1150, g.ago(5*day), "DeepSeek-V4 B300 SGLang: draft three tokens with MTP", uniformly(nextRelease, 1.04), dsv4B300MTP)
 	s.withServerLogs()

@@ -25,6 +25,9 @@ const (
 	mergeRun
 	clearGainRun
 	newModelRun
+	usedRun
+	brokenEvalRun
+	mergeIngestRun
 )
 
 const nextRelease = currentRelease + 1
@@ -87,6 +90,15 @@ func (g *generator) failingEval() {
 	s.withSamples()
 	g.ingest(s.run())
 	g.link("Faster, but its eval scores 0.62", "/evaluation?unofficialRun="+runID(s.id))
+}
+
+func (g *generator) brokenEval() {
+	s := newSweep(brokenEvalRun, 1175, g.ago(100*time.Minute), "DeepSeek-V4 B200 vLLM: update the image", uniformly(nextRelease, 1), dsv4B200VLLM)
+	s.withCutNames()
+	s.evals[0].Error = "The server closed the connection before the first answer"
+	s.extras = append(s.extras, standin.EvalFiles(s.evals[0]))
+	g.ingest(s.run())
+	g.linkReview("An eval that could not run has no score", s.id)
 }
 
 func (g *generator) narrowSweep() {

@@ -21,6 +21,8 @@ var (
 	dsv4MI355X       = newRecipe(dsv4, mi355x, sglang, fp4, eightGPUs)
 	dsv4HostOffload  = offloaded(8, "hicache", 16, 32, 48)
 	dsv4MI355XAgents = newRecipe(dsv4, mi355x, sglang, fp4, node(8, 1, 2, 4, 8), dsv4HostOffload).agentic()
+	dsv4GB200        = newRecipe(dsv4, gb200, dynamoTRT, fp4, fullRack...)
+	dsv4GB300Agents  = newRecipe(dsv4, gb300, dynamoSGLang, fp4, split(1, 8, 8, 16, 64, 128), split(3, 16, 256, 512)).withMTP().agentic()
 	dsr1B200SGLang   = newRecipe(dsr1, b200, sglang, fp8, eightGPUs)
 	dsr1GB200        = newRecipe(dsr1, gb200, dynamoTRT, fp4, fullRack...)
 	gptossH200       = newRecipe(gptoss, h200, vllm, fp4, twoGPUs)
@@ -54,8 +56,8 @@ var suites = []suite{
 		newRecipe(dsv4, b200, vllm, fp4, node(8, 1, 2, 4, 8, 16), offloaded(8, "lmcache", 32, 64)).agentic(),
 	)},
 	{"DeepSeek-V4 Dynamo on NVL72", 5, append(
-		inBothLengths(newRecipe(dsv4, gb200, dynamoTRT, fp4, fullRack...), newRecipe(dsv4, gb300, dynamoSGLang, fp4, fullRack...).withMTP()),
-		newRecipe(dsv4, gb300, dynamoSGLang, fp4, split(1, 8, 8, 16, 64, 128), split(3, 16, 256, 512)).withMTP().agentic(),
+		inBothLengths(dsv4GB200, newRecipe(dsv4, gb300, dynamoSGLang, fp4, fullRack...).withMTP()),
+		dsv4GB300Agents,
 	)},
 	{"DeepSeek-R1", 5, slices.Concat(
 		inBothLengths(dsr1B200SGLang, newRecipe(dsr1, h200, trt, fp8, eightGPUs), newRecipe(dsr1, mi355x, sglang, fp8, eightGPUs)),

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -73,9 +74,25 @@ func (s *sweep) withServerLogs() {
 	}
 }
 
-// withSamples uploads the first eval's own files, with every document.
+// withSamples uploads each eval's own files, with every document.
 func (s *sweep) withSamples() {
-	s.extras = append(s.extras, standin.EvalFiles(s.evals[0], samples(s.id, s.evals[0])...))
+	for _, eval := range s.evals {
+		s.extras = append(s.extras, standin.EvalFiles(eval, samples(s.id, eval)...))
+	}
+}
+
+// withCutNames gives each recipe a fingerprint, and names the jobs' uploads as the benchmark now does.
+func (s *sweep) withCutNames() {
+	cut := func(c *standin.Config) {
+		c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, *c)))
+		c.CutNames = true
+	}
+	for i := range s.rows {
+		cut(&s.rows[i].Config)
+	}
+	for i := range s.evals {
+		cut(&s.evals[i].Config)
+	}
 }
 
 // run gives the sweep as a run of its pull request.
