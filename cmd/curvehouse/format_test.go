@@ -5,39 +5,47 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"io"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/curvehouse/curvehouse/ingest/archive"
+	"github.com/curvehouse/curvehouse/ingest/github/standin"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
-var update = flag.Bool("update", false, "write testdata/format1 again")
+var update = flag.Bool("update", false, "write the folder of the newest format again, if that is not released")
 
-const (
-	format1         = "../../testdata/format1"
-	format1Archive  = format1 + "/archive"
-	format1Database = format1 + "/" + store.FileName + ".gz"
-	format1Answers  = format1 + "/answers.json"
-)
+const newestFormat = "format2"
 
-func TestFormat1OpensWhole(t *testing.T) {
-	if *update {
-		writeFormat1(t)
-	}
+// formatFolder is a data folder of one format, as that version wrote it.
+type formatFolder string
+
+func (f formatFolder) path(name string) string {
+	return filepath.Join("../../testdata", string(f), name)
+}
+func (f formatFolder) archive() string  { return f.path("archive") }
+func (f formatFolder) database() string { return f.path(store.FileName + ".gz") }
+func (f formatFolder) answers() string  { return f.path("answers.json") }
+
+// opensWhole checks the folder's answers, and then more, from its database and from its archive alone.
+func (f formatFolder) opensWhole(t *testing.T, more func(*testing.T, *world)) {
 	t.Parallel()
-	golden := decode[map[string]any](t, readFile(t, format1Answers))
+	golden := decode[map[string]any](t, readFile(t, f.answers()))
 	for _, from := range []string{"database", "archive"} {
 		t.Run(from, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
-			must(t, os.CopyFS(filepath.Join(w.data(), "archive"), os.DirFS(format1Archive)))
+			must(t, os.CopyFS(filepath.Join(w.data(), "archive"), os.DirFS(f.archive())))
 			if from == "database" {
-				packed, err := gzip.NewReader(strings.NewReader(readFile(t, format1Database)))
+				packed, err := gzip.NewReader(strings.NewReader(readFile(t, f.database())))
 				must(t, err)
 				database, err := io.ReadAll(packed)
 				must(t, err)
@@ -48,11 +56,30 @@ func TestFormat1OpensWhole(t *testing.T) {
 			for path, want := range golden {
 				t.Run(strings.TrimPrefix(path, "/api/v1/"), func(t *testing.T) { same(t, fieldsOf(want, decode[any](t, s.get(path))), want) })
 			}
-			same(t, w.sql("SELECT state, count(*) FROM points GROUP BY ALL ORDER BY 1"), "official,7\nretracted,4\nstaged,4\nunofficial,4")
-			contains(t, w.ok("restore", "300"), "300 official: 4 points, 1 eval")
-			contains(t, w.ok("verify"), "OK: 5 runs")
+			more(t, w)
 		})
 	}
+}
+
+func TestFormat1OpensWhole(t *testing.T) {
+	formatFolder("format1").opensWhole(t, func(t *testing.T, w *world) {
+		same(t, w.sql("SELECT state, count(*) FROM points GROUP BY ALL ORDER BY 1"), "official,7\nretracted,4\nstaged,4\nunofficial,4")
+		contains(t, w.ok("restore", "300"), "300 official: 4 points, 1 eval")
+		contains(t, w.ok("verify"), "OK: 5 runs")
+	})
+}
+
+func TestFormat2OpensWhole(t *testing.T) {
+	if *update {
+		writeNewestFormat(t)
+	}
+	formatFolder("format2").opensWhole(t, func(t *testing.T, w *world) {
+		same(t, w.sql("SELECT run_id, prefill_dp_size, gpus FROM points WHERE prefill_dp_size > 1"), "700,8,8")
+		same(t, w.sql("SELECT run_id, framework, count(*) FROM points WHERE run_id >= '800' GROUP BY ALL ORDER BY 1"), "800,atom,3\n900,sglang,4")
+		contains(t, w.ok("retract", "800", "--point", "8000", "--reason", "by the source's ID"), "800 official: 2 points")
+		contains(t, w.ok("use-source", "900"), "900 official: 2 points")
+		contains(t, w.ok("verify"), "OK: 9 runs")
+	})
 }
 
 // fieldsOf drops from a JSON value the fields that model lacks: later versions may add some.
@@ -76,12 +103,48 @@ func fieldsOf(model, value any) any {
 	return value
 }
 
-func writeFormat1(t *testing.T) {
-	if archive.Format != 1 {
-		t.Fatal("this version no longer writes format 1: keep the folder as it is")
+// laterHistory adds what format 1 could not hold. Merge Ingest run 701 publishes
+// 700, with replicas and a failed eval. A dashboard has relabelled 800 and 900 and
+// purged two points of each; one of 800's is restored, and 900 is shown by its artifacts.
+func (w *world) laterHistory() {
+	merged := sweep(700, 1)
+	merged.Artifacts = []standin.Artifact{
+		standin.Results(sweepRows(1)[0].With(func(r *standin.Row) { r.TP, r.Extra = 1, []standin.Metric{{Name: "dp_size", Value: 8}} })),
+		standin.EvalResults(standin.EvalRow(4, 0).With(func(e *standin.Eval) { e.Error = "the server did not start" })),
 	}
+	w.gh.AddRun(merged)
+	w.gh.AddMergeIngestRun(standin.Merge{Source: 700, Run: standin.Run{ID: 701, CreatedAt: merged.CreatedAt.Add(time.Hour)}})
+	w.ok("ingest", "701")
+
+	var published []map[string]any
+	for _, run := range []standin.Run{official(800, 1), official(900, 1)} {
+		w.ingest(run)
+		for i, row := range sweepRows(1)[:2] {
+			published = append(published, map[string]any{"id": 10*run.ID + int64(i), "model": "dsr1", "hardware": "b200", "framework": "atom", "precision": "fp8",
+				"spec_method": "none", "prefill_tp": 8, "decode_tp": 8, "isl": 8192, "osl": 1024, "conc": row.Conc, "date": result.Day(run.CreatedAt),
+				"run_url": fmt.Sprintf("https://github.com/%s/actions/runs/%d/attempts/1", standin.Repo, run.ID), "metrics": map[string]float64{"tput_per_gpu": row.Throughput}})
+		}
+	}
+	source := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.URL.Path, "benchmarks") && !strings.HasSuffix(r.URL.Path, "availability") || json.NewEncoder(out).Encode(published) != nil {
+			http.NotFound(out, r)
+		}
+	}))
+	defer source.Close()
+	w.ok("mirror", source.URL)
+	w.ok("use-artifacts", "900", "--reason", "it was SGLang")
+	// SQL leaves out a purged point, so its ID is read while it is shown.
+	w.ok("use-artifacts", "800", "--reason", "to look")
+	purged := w.sql("SELECT id FROM points WHERE run_id = '800' AND conc = 16")
+	w.ok("use-source", "800")
+	w.ok("restore", "800", "--point", purged)
+}
+
+func writeNewestFormat(t *testing.T) {
+	f := formatFolder(newestFormat)
 	w := newWorld(t).with("GITHUB_ACTOR=maintainer")
 	w.history()
+	w.laterHistory()
 	// Only what is stored is kept: verdicts and charts are free to improve.
 	answers := w.answers()
 	maps.DeleteFunc(answers, func(path, _ string) bool {
@@ -101,8 +164,8 @@ func writeFormat1(t *testing.T) {
 	must(t, err)
 	must(t, packer.Close())
 
-	must(t, os.RemoveAll(format1Archive))
-	must(t, os.CopyFS(format1Archive, os.DirFS(filepath.Join(w.data(), "archive"))))
-	must(t, os.WriteFile(format1Database, database.Bytes(), 0o644))
-	must(t, os.WriteFile(format1Answers, append(text, '\n'), 0o644))
+	must(t, os.RemoveAll(f.archive()))
+	must(t, os.CopyFS(f.archive(), os.DirFS(filepath.Join(w.data(), "archive"))))
+	must(t, os.WriteFile(f.database(), database.Bytes(), 0o644))
+	must(t, os.WriteFile(f.answers(), append(text, '\n'), 0o644))
 }
