@@ -47,6 +47,9 @@ func (in *Ingester) decodeAgain(ctx context.Context) error {
 			in.opts.Log.Warn("a run keeps its rows as they were stored", "run", id, "error", err)
 			w, err = asStored(ctx, view, id)
 		}
+		if made := w.Run.Corrections; made.Followed > view.Run(id).Corrections.Followed {
+			in.opts.Log.Warn("a run now follows its mirrored source's corrections; its page lists them", "run", id, "corrections", made.Followed)
+		}
 		ledgers[id].stamp(&w.Run, &w.Detail)
 		w.Ledger = toJSON(ledgers[id])
 		return w, err

@@ -44,7 +44,7 @@ func TestCorrectionsAreShownAndCanBeReversed(t *testing.T) {
 	s.shows("/inference", "b200_atom/fp8@9")
 	same(t, "points", len(s.item("/inference", "b200_atom/fp8@9").Points), 2)
 	page := s.get("/runs/9").says("and not its own artifacts, in 4 places", "framework sglang", "framework atom", "purged", "2000 tok/s/GPU on 8 GPUs")
-	s.get(page.href("dsr1 b200 atom fp8 8k/1k, TP8, concurrency 16")).says("withdrawn", "purged", "absent")
+	s.get(page.href("dsr1 b200_atom fp8 8k/1k, TP8, concurrency 16")).says("withdrawn", "purged", "absent")
 	s.get(s.get("/inference/agentic/429").is(http.StatusFound).Header().Get("Location")).says("concurrency 64", "relabelled", "results_bmk")
 
 	s.admin("/api/v1/runs/9/use-artifacts").is(http.StatusBadRequest).says("needs a reason")
@@ -94,4 +94,13 @@ func TestReplicasChangeOnlyTheirOwnConfigIDsAndSurviveAnExport(t *testing.T) {
 		other.upload("as=official", s.get("/api/v1/export?format="+format).Body.Bytes()).is(http.StatusOK)
 		other.get("/points/"+s.firstPoint(text(decode[[]object](s.get("/api/v1/export?format=json"))[0]["run_id"]))).says("TP1/DP8", "8 GPUs")
 	}
+}
+
+func TestALinkOpensOnTheTaskThatCouldNotRun(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	other := standin.EvalRow(4, 0.8).With(func(e *standin.Eval) { e.Task = "gpqa" })
+	s.add(official(1, march(1, 0), standin.EvalResults(standin.EvalRow(4, 0.96), other)),
+		preview(2, standin.EvalResults(standin.EvalRow(4, 0).With(func(e *standin.Eval) { e.Error = "no server" }))))
+	s.get("/evaluation?unofficialRun=2").says("gsm8k could not run", "0.9600").omits("0.8000")
 }

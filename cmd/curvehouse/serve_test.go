@@ -116,6 +116,13 @@ func TestDemoHoldsItsStories(t *testing.T) {
 	}
 	contains(t, reviews.String(), `"better"`, `"mixed"`, `"new"`, `"eval_failed"`, `"coverage"`, `"jobs_failed"`, `"changelog_link"`)
 	contains(t, s.get("/inference"), "generated")
+
+	const used = "9000000117"
+	contains(t, s.get("/runs/"+used), "/use on PR", "Published by merge")
+	contains(t, s.get("/inference?format=csv"), used)
+	contains(t, s.get("/points/"+inDemo.sql("SELECT id FROM latest_points WHERE conc = 96 AND run_id = '"+used+"'")+"/log"), "96 running requests")
+	same(t, s.sampleCount(inDemo.sql("SELECT id FROM evals WHERE isl IS NULL AND run_id = '"+used+"'")), 1319)
+	contains(t, s.get("/metrics"), "\ncurvehouse_drift 0\n")
 	stop()
 	absent(t, folder)
 	absent(t, w.data())

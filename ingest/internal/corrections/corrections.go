@@ -129,7 +129,7 @@ const absent = "absent"
 
 func (m *merger) notePoint(p *result.Point, c result.Correction) {
 	c.PointID = p.ID
-	c.Row = fmt.Sprintf("%s %s %s %s %s, %s, concurrency %d", p.Model, p.Hardware, p.Framework, p.Precision, p.Name(), p.Setup(), p.Conc)
+	c.Row = fmt.Sprintf("%s %s %s %s, %s, concurrency %d", p.Model, p.Line().Curve().Series(), p.Precision, p.Name(), p.Setup(), p.Conc)
 	m.out.Corrections = append(m.out.Corrections, c)
 }
 
@@ -247,6 +247,6 @@ func scoreOf(e *result.Eval) string {
 
 func (m *merger) noteEval(e *result.Eval, c result.Correction) {
 	c.EvalID = e.ID
-	c.Row = fmt.Sprintf("%s eval of %s %s %s %s, %s, concurrency %d", e.Task, e.Model, e.Hardware, e.Framework, e.Precision, e.Topology(), e.Conc)
+	c.Row = fmt.Sprintf("%s eval of %s %s %s, %s, concurrency %d", e.Task, e.Model, e.Series(), e.Precision, e.Topology(), e.Conc)
 	m.out.Corrections = append(m.out.Corrections, c)
 }

@@ -28,6 +28,9 @@ func (v *runPage) corrections() views.Section {
 	order := []result.CorrectionKind{result.Purged, result.Replaced, result.Rescaled, result.Relabelled, result.Added, result.Unlisted}
 	slices.SortStableFunc(all, func(a, b result.Correction) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	text := fmt.Sprintf("The run's artifacts and the rows mirrored from %s differ in %s. ", v.run.Corrections.Source, plural(len(all), "place"))
+	if all[0].Kind == result.Purged {
+		text += "A point counts as purged when the source's history of its model and scenario lacks it. "
+	}
 	if v.run.Corrections.Overruled {
 		text += fmt.Sprintf("A maintainer chose the artifacts; “curvehouse use-source %s” undoes that.", v.run.ID)
 	} else {

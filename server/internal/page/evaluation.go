@@ -132,12 +132,13 @@ func (v *evaluation) query(ctx context.Context) error {
 	return nil
 }
 
-// chooseTask defaults to a task that the linked run fails, else its first, else the first.
+// chooseTask defaults to a task that the linked run fails or could not run, else its first, else the first.
 func (v *evaluation) chooseTask(own, all []curve.Eval) {
 	task := func(e curve.Eval) string { return e.Task }
 	failing := keep(own, func(e curve.Eval) bool { return !review.CheckEval(v.catalog(), e).Passed })
 	v.tasks = distinct(all, task)
-	if candidates := slices.Concat(distinct(failing, task), distinct(own, task), v.tasks); v.q.Task == "" && len(candidates) > 0 {
+	unscored := keep(mapped(v.failedEvals(), func(e review.FailedEval) string { return e.Task }), func(t string) bool { return slices.Contains(v.tasks, t) })
+	if candidates := slices.Concat(distinct(failing, task), unscored, distinct(own, task), v.tasks); v.q.Task == "" && len(candidates) > 0 {
 		v.q.Task = candidates[0]
 	}
 	if others := keep(distinct(own, task), func(t string) bool { return t != v.q.Task }); len(others) > 0 {

@@ -199,7 +199,7 @@ func (v *runPage) evalTable() *views.Table {
 		}},
 		column[review.Eval]{label: "Configuration", cell: func(e review.Eval) views.Cell {
 			model, _ := v.catalog().LookupModel(e.Model)
-			return views.Cell{Text: e.Where(), Sub: model.Release}
+			return views.Cell{Text: e.Where(), Sub: model.Release, Wrap: true}
 		}},
 		column[review.Eval]{label: "Baseline", cell: func(e review.Eval) views.Cell {
 			if e.Baseline == nil {
