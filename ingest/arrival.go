@@ -48,48 +48,60 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 		a.Extracts = nil // an old file must not undo a later one's corrections
 		return nil
 	}
+	arrived := a.Extracts[0]
+	a.drops = a.share != nil && len(m.Originals) == 0 && a.sameSite(m)
+	if a.Extracts[0], a.lacking, err = c.mergeRows(a, m.Extracts, arrived, a.drops); err != nil || a.share == nil || !a.sameSite(m) {
+		return err
+	}
+	source, _, err := c.mergeRows(a, m.mirrored().Rows, arrived, true)
+	a.Mirror.Rows = []result.Artifact{source}
+	return err
+}
+
+// mergeRows lays an arrival's rows over earlier ones. lacking counts those of its
+// share that it does not have, which go if drop is set.
+func (c *change) mergeRows(a *arrival, earlier []result.Artifact, arrived result.Artifact, drop bool) (_ result.Artifact, lacking int, err error) {
 	var files []artifact.File
-	for age, extract := range slices.Concat(m.Extracts, a.Extracts) {
+	for age, extract := range append(slices.Clone(earlier), arrived) {
 		// The clock cannot order two arrivals of one second.
 		file := artifact.File{Artifact: result.Artifact{Name: extract.Name, CreatedAt: time.Unix(int64(age), 0)}}
 		if file.Data, err = c.held.get(c.ctx, c.in.opts.Archive, extract.SHA256); err != nil {
-			return fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+			return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
 		}
 		files = append(files, file)
 	}
-	a.drops = a.share != nil && len(m.Originals) == 0 && a.sameSite(m)
-	for i := 0; a.share != nil && i < len(m.Extracts); i++ {
-		remaining, lacking, err := a.share.Remaining(files[i].Data, files[len(files)-1].Data)
+	for i := 0; a.share != nil && i < len(earlier); i++ {
+		remaining, gone, err := a.share.Remaining(files[i].Data, files[len(files)-1].Data)
 		if err != nil {
-			return fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+			return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
 		}
-		if a.lacking += lacking; a.drops {
+		if lacking += gone; drop {
 			files[i].Data = remaining
 		}
 	}
 	merged, _, err := artifact.SplitPublished(files, nil)
 	if err != nil {
-		return err
+		return arrived, 0, err
 	}
 	if len(merged) != 1 {
-		return fmt.Errorf("the published rows of run %s name %d runs", a.Run.ID, len(merged))
+		return arrived, 0, fmt.Errorf("the published rows of run %s name %d runs", a.Run.ID, len(merged))
 	}
-	a.Extracts[0].Size = int64(len(merged[0].Rows))
-	a.Extracts[0].SHA256, err = c.held.put(c.ctx, c.in.opts.Archive, merged[0].Rows)
-	return err
+	arrived.Size = int64(len(merged[0].Rows))
+	arrived.SHA256, err = c.held.put(c.ctx, c.in.opts.Archive, merged[0].Rows)
+	return arrived, lacking, err
 }
 
 // sameSite reports whether no other dashboard has published the run. The first one's word stands.
 func (a *arrival) sameSite(m *manifest) bool {
-	site := m.mirroredFrom()
+	site := m.mirrored().Site
 	return site == "" || site == unnamedSite || site == a.Run.Credit
 }
 
 // mirroring brings up to date which histories the source gives. One that it no
 // longer offers says nothing of any point, unlike one that failed this time.
-func (a *arrival) mirroring(known *mirroring) *mirroring {
+func (a *arrival) mirroring(known mirroring) *mirroring {
 	histories := slices.Clone(a.Mirror.Histories)
-	for _, h := range cmp.Or(known, new(mirroring)).Histories {
+	for _, h := range known.Histories {
 		if !slices.Contains(a.share.Models, h.Model) || slices.Contains(a.share.Doubted, h.Scenario) {
 			histories = append(histories, h)
 		}
@@ -97,14 +109,22 @@ func (a *arrival) mirroring(known *mirroring) *mirroring {
 	slices.SortFunc(histories, func(a, b listing) int {
 		return cmp.Or(cmp.Compare(a.Model, b.Model), a.Scenario.ISL-b.Scenario.ISL, a.Scenario.OSL-b.Scenario.OSL)
 	})
-	return &mirroring{Site: a.Run.Credit, Histories: slices.Compact(histories)}
+	rows := a.Mirror.Rows
+	if len(unseen(rows, known.Rows)) == 0 {
+		rows = known.Rows // with the time at which they came
+	}
+	return &mirroring{Site: a.Run.Credit, Rows: rows, Histories: slices.Compact(histories)}
 }
 
 // into adds an arrival's files to a run's latest manifest. What is known of the
 // run already stays, unless the importer says otherwise.
 func (a *arrival) into(m *manifest) {
-	if a.share != nil && len(a.Extracts) > 0 && a.sameSite(m) {
-		m.Mirror = a.mirroring(m.Mirror)
+	switch known := m.mirrored(); {
+	case len(a.Extracts) == 0:
+	case a.share != nil && a.sameSite(m):
+		m.Mirror = a.mirroring(known)
+	case known.Site != "" && len(unseen(a.Extracts, m.Extracts)) > 0:
+		m.Mirror = &known // before other rows join its own
 	}
 	m.Artifacts = withArchived(unseen(a.Artifacts, m.Artifacts), m.Artifacts)
 	if extracts := unseen(a.Extracts, m.Extracts); len(extracts) > 0 {
@@ -177,6 +197,9 @@ func (in *Ingester) land(ctx context.Context, held *blobs, arrivals []*arrival, 
 				return err
 			}
 			a.place(&o, l, latest, as, in.View().Run(a.Run.ID))
+			if err := c.correctPinned(a, &o, l, latest); err != nil {
+				return err
+			}
 			c.add(l, o)
 		}
 		return nil
@@ -209,4 +232,24 @@ func (a *arrival) place(o *op, l *ledger, latest revision, as result.State, stor
 			o.Dating = &dating{Date: a.Run.Date, CreatedAt: a.Run.CreatedAt, StartedAt: a.Run.StartedAt, AppendOnly: a.Run.AppendOnly}
 		}
 	}
+}
+
+// correctPinned brings a mirror's rows to a published run that is pinned to an
+// earlier attempt than its newest. The pin stays on that attempt.
+func (c *change) correctPinned(a *arrival, o *op, l *ledger, latest revision) error {
+	if a.share == nil || o.Use != nil || l.State != result.Official || a.Run.Attempt > l.Use.Attempt {
+		return nil
+	}
+	newest, err := c.in.readManifest(c.ctx, c.held, latest.SHA256)
+	if err != nil {
+		return err
+	}
+	pinned, err := c.in.readManifest(c.ctx, c.held, l.Use.SHA256)
+	if err != nil {
+		return err
+	}
+	pinned.Extracts, pinned.Originals, pinned.Mirror = newest.Extracts, newest.Originals, newest.Mirror
+	use, err := c.archive(pinned, l.Use)
+	o.Use = &use
+	return err
 }

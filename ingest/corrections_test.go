@@ -265,3 +265,95 @@ func TestRealArtifactsPairWithTheirPublishedRows(t *testing.T) {
 	}
 	rt.Same(t, 65, paired)
 }
+
+// drawn gives the official points, each written framework/concurrency/rate/GPUs.
+func (w *world) drawn() string {
+	var all []string
+	for _, p := range w.latest() {
+		rate, _ := p.Metrics.Get("tput_per_gpu")
+		all = append(all, fmt.Sprintf("%s/%d/%.0f/%d", p.Framework, p.Conc, rate, p.GPUs))
+	}
+	slices.Sort(all)
+	return strings.Join(all, " ")
+}
+
+func TestOnlyTheFirstDashboardHasAWord(t *testing.T) {
+	other := []fields{published(1, 2, 4, fields{"metrics": fields{"tput_per_gpu": 9999}}), published(1, 2, 8, nil)}
+	for name, bring := range map[string]func(*world){
+		"an import":         func(w *world) { w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", toJSON(other))) },
+		"another dashboard": func(w *world) { w.mirror(smallSite(w.t, &other, &other)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			rows := []fields{published(1, 2, 4, fields{"framework": "atom"})}
+			s := smallSite(t, &rows, &rows)
+			w.addOfficial(1, 2, 4, 8)
+			w.sync()
+			w.mirror(s)
+			bring(w)
+			rt.Same(t, "atom/4/400/8", w.drawn())
+			rows = []fields{published(1, 2, 8, nil), published(2, 9, 8, nil)}
+			w.mirror(s)
+			rt.Same(t, "sglang/8/800/8", w.drawn())
+			w.wantVerified()
+		})
+	}
+}
+
+func TestALaterMeasurementGoesWithItsCorrectedSeries(t *testing.T) {
+	w := newWorld(t)
+	corrected := func(conc int) fields {
+		return published(1, 2, conc, fields{"framework": "atom", "num_prefill_gpu": 4, "num_decode_gpu": 4, "metrics": fields{"tput_per_gpu": 200 * conc, "median_ttft": 0.25}})
+	}
+	rows := []fields{corrected(4), corrected(8)}
+	w.mirror(smallSite(t, &rows, &rows))
+	w.addOfficial(1, 2, 4, 8, 9)
+	w.sync()
+	w.do(w.Restore, Request{RunID: "1", PointID: w.points("1")[2].ID})
+	rt.Same(t, "atom/4/800/4 atom/8/1600/4 atom/9/1800/4", w.drawn())
+	w.rerun(1, row(8).With(func(r *standin.Row) { r.Throughput, r.TTFT = 850, 0.2 }))
+	w.sync()
+	rt.Same(t, "atom/4/800/4 atom/8/1700/4 atom/9/1800/4", w.drawn())
+}
+
+func TestCorrectionsReachASweepThatWasRerunAfterItsMerge(t *testing.T) {
+	for _, mirrorFirst := range []bool{true, false} {
+		t.Run(fmt.Sprint(mirrorFirst), func(t *testing.T) {
+			w := newWorld(t)
+			w.addPR(1, 7, 5, 4, 8)
+			w.merge(2, 1, 2)
+			w.rerun(1, row(16))
+			rows := []fields{published(1, 2, 4, fields{"framework": "atom"})}
+			s := smallSite(t, &rows, &rows)
+			if mirrorFirst {
+				w.mirror(s)
+			}
+			w.sync()
+			w.mirror(s)
+			rt.Same(t, "atom/4/400/8", w.drawn())
+			w.wantRun("1", "official, attempt 1, 1 points")
+			w.wantVerified()
+		})
+	}
+}
+
+func TestAnEarlySpeculativePointThatTheSourceOverwroteIsNotPurged(t *testing.T) {
+	w := newWorld(t)
+	rows := []fields{published(1, 0, 4, fields{"date": "2025-10-17"})}
+	w.mirror(smallSite(t, &rows, &rows))
+	w.gh.AddRun(standin.Official(standin.Run{ID: 1, CreatedAt: result.DayStart("2025-10-17"), Artifacts: []standin.Artifact{
+		standin.Results(row(4), row(4).With(func(r *standin.Row) { r.Spec, r.Throughput = "mtp", 600 }))}}))
+	w.ingest("1")
+	rt.Same(t, "sglang/4/400/8 sglang/4/600/8", w.drawn())
+}
+
+func TestAPublishedEvalThatCouldNotRunIsAFailedOne(t *testing.T) {
+	w := newWorld(t)
+	w.bring(ImportRequest{As: result.Official}, file("evaluations.json", toJSON([]fields{
+		published(1, 2, 4, fields{"task": "gsm8k", "metrics": fields{"em_strict": 0, "n_eff": 0}}),
+		published(1, 2, 8, fields{"task": "gsm8k", "metrics": fields{"em_strict": 0.97, "n_eff": 100}}),
+	})))
+	verdict, err := w.Review(w.ctx, w.View().Run("1"))
+	rt.OK(t, err)
+	rt.Same(t, true, verdict.Has("eval_failed"))
+}

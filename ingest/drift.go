@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 )
@@ -96,7 +97,7 @@ func (in *Ingester) unpublishedMerges(sighted []sighting) (found []Drift) {
 	view, since := in.View(), in.lastPublishingPush()
 	byWorkflow := map[string][]sighting{}
 	for _, run := range view.Runs() {
-		inVain := run.State == result.Unofficial || run.Alert != ""
+		inVain := run.State == result.Unofficial || alertOf(view, run) != ""
 		if inVain && run.Finished() && len(run.Changelog.Entries) > 0 && run.CreatedAt.After(since) && in.isPush(run) {
 			byWorkflow[run.Workflow] = append(byWorkflow[run.Workflow], sighting{ID: run.ID, At: run.CreatedAt})
 		}
@@ -118,13 +119,21 @@ func (in *Ingester) unpublishedMerges(sighted []sighting) (found []Drift) {
 		case len(pushes) >= enoughForAPattern:
 			run := view.Run(newest.ID)
 			d.Setting = "--sweep-workflow"
-			d.Message += fmt.Sprintf("Of run %s: %s If sweeps or merges have moved, set --sweep-workflow or --official-workflow.", run.ID, cmp.Or(run.Alert, run.Reason))
+			d.Message += fmt.Sprintf("Of run %s: %s If sweeps or merges have moved, set --sweep-workflow or --official-workflow.", run.ID, cmp.Or(alertOf(view, run), run.Reason))
 		default:
 			continue
 		}
 		found = append(found, d)
 	}
 	return found
+}
+
+// alertOf says why an official run, or the sweep that it reuses, gave no rows.
+func alertOf(view *store.View, run *result.Run) string {
+	if sweep := view.Run(run.ReusedRunID); sweep != nil && sweep.Alert != "" {
+		return "Its sweep, run " + sweep.ID + ", gave no rows."
+	}
+	return run.Alert
 }
 
 // recentRuns gives the newest runs from GitHub that are not retracted, newest first.
@@ -147,10 +156,17 @@ func (in *Ingester) unreadArtifacts(recent []*result.Run) (found []Drift) {
 	for _, run := range recent {
 		for _, name := range run.UnreadArtifacts {
 			d := Drift{Kind: "unread_artifacts", Subject: name, Setting: "--ignore-artifacts", RunID: run.ID}
-			advice := "Its name is read, but not what it holds: upgrade Curvehouse."
-			if artifact.Classify(name) == artifact.Other && !matchesAny(in.opts.ResultArtifacts, name) {
+			// A staged or merged run is pinned, so ingesting it takes nothing new.
+			again := "curvehouse " + cmp.Or(map[result.State]string{result.Staged: "stage", result.Official: "publish"}[run.State], "ingest") + " " + run.ID
+			var advice string
+			switch {
+			case artifact.Classify(name) != artifact.Other:
+				advice = "Its name is read, but not what it holds: upgrade Curvehouse."
+			case matchesAny(in.opts.ResultArtifacts, name):
+				advice = "It is among --result-artifacts: run `" + again + "`, and if this stays, upgrade Curvehouse."
+			default:
 				d.Setting = "--result-artifacts"
-				advice = "If it holds rows, name it in --result-artifacts, then ingest, stage or publish the run again."
+				advice = "If it holds rows, name it in --result-artifacts, then run `" + again + "`."
 			}
 			if matchesAny(in.opts.IgnoredArtifacts, name) || slices.ContainsFunc(found, func(known Drift) bool { return known.Setting == d.Setting }) {
 				continue
@@ -200,5 +216,5 @@ func (in *Ingester) silence(sighted []sighting) []Drift {
 	return []Drift{{Kind: "nothing_published", Subject: newest.Workflow, Setting: "--official-workflow", RunID: newest.ID, Message: fmt.Sprintf(
 		"%s, although at least %s finished in the last two weeks, the newest of %s. Only %s runs of %s on %s publish: "+
 			"if merges have moved, set --official-workflow, --official-branch or --official-event.",
-		published, review.Plural(len(lately), "sweep"), newest.Workflow, in.policy.event, strings.Join(in.policy.publishing, " or "), in.policy.branch)}}
+		published, review.Plural(len(lately), "sweep run"), newest.Workflow, in.policy.event, strings.Join(in.policy.publishing, " or "), in.policy.branch)}}
 }

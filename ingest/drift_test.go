@@ -114,7 +114,7 @@ func TestTwoSilentWeeksAreReportedOnlyWhileSweepsFinish(t *testing.T) {
 		w.addPR(3+id, 7, 3, 8)
 	}
 	w.sync()
-	w.wantDrift("nothing_published", "2 sweeps", "run-sweep.yml")
+	w.wantDrift("nothing_published", "2 sweep runs", "run-sweep.yml")
 	w.merge(5, 4, 0)
 	w.sync()
 	rt.Same(t, nil, w.Drift())
@@ -128,4 +128,49 @@ func TestAWarehouseThatNeverPublishedIsReported(t *testing.T) {
 	w.merge(9, 3, 1)
 	w.sync()
 	w.wantDrift("nothing_published", "--official-branch")
+}
+
+func TestABusyRepositoryThatNeverPublishedIsReported(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 30, 4)
+	for id := range int64(110) {
+		w.gh.AddRun(standin.Run{ID: 10 + id, CreatedAt: daysAgo(3)})
+	}
+	w.sync()
+	w.wantDrift("nothing_published")
+}
+
+func TestASignOutlastsTheListingOfPushes(t *testing.T) {
+	w := newWorld(t)
+	w.gh.AddMergeIngestRun(standin.Merge{Run: standin.Run{ID: 1, Workflow: "publish.yml", CreatedAt: daysAgo(2)}})
+	w.sync()
+	for id := range int64(101) {
+		w.gh.AddRun(standin.Run{ID: 10 + id, Workflow: "lint.yml", Event: "push", Branch: "main"})
+	}
+	w.sync()
+	w.wantDrift("unpublished_merges", "publish.yml")
+}
+
+func TestMergesOfSweepsThatGiveNoRowsAreReported(t *testing.T) {
+	w := newWorld(t)
+	for id := range int64(2) {
+		w.gh.AddRun(standin.Run{ID: 10 + id, PR: 7 + int(id), CreatedAt: daysAgo(5), Artifacts: []standin.Artifact{standin.Zipped("measurements", "rows.json", standin.RowsJSON(row(4)))}})
+		w.merge(20+id, 10+id, 3-int(id))
+	}
+	w.sync()
+	w.wantDrift("unpublished_merges", "Its sweep, run 11, gave no rows")
+}
+
+func TestTheAdviceMendsAMergedSweepWithVideoAndUnreadResults(t *testing.T) {
+	w := newWorld(t)
+	w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(3), Artifacts: []standin.Artifact{
+		standin.Zipped("video-sweep-manifest", "manifest.json", "{}"), standin.Zipped("benchmark-results-v2", "rows.json", standin.RowsJSON(row(4)))}})
+	w.merge(2, 1, 1)
+	w.sync()
+	w.wantDrift("unread_artifacts", "--result-artifacts", "`curvehouse publish 1`")
+	w.restart(func(o *Options) { o.ResultArtifacts = []string{"benchmark-results-*"} })
+	w.wantDrift("unread_artifacts", "`curvehouse publish 1`")
+	rt.Same(t, "2", w.do(w.Publish, Request{RunID: "1"}).MergeRunID)
+	w.wantChart("1/4")
+	rt.Same(t, nil, w.Drift())
 }

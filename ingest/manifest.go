@@ -36,7 +36,7 @@ type manifest struct {
 }
 
 func (m *manifest) files() []result.Artifact {
-	return slices.Concat(m.Artifacts, m.Extracts, m.Originals)
+	return slices.Concat(m.Artifacts, m.Extracts, m.Originals, unseen(m.mirrored().Rows, m.Extracts))
 }
 
 // withArchived gives fresh, with the hashes that old knows and those of old's
@@ -218,7 +218,7 @@ func (in *Ingester) materialise(ctx context.Context, held *blobs, c *catalog.Cat
 		Detail:  result.Detail{Jobs: m.Jobs, Artifacts: m.files(), Skipped: rows.Skipped, Corrections: rows.corrections},
 		Results: &store.Results{Points: rows.Points, Evals: rows.Evals, Aliases: rows.Aliases},
 	}
-	w.Run.ID, w.Run.Corrections = id, rows.summary(m.mirroredFrom(), l)
+	w.Run.ID, w.Run.Corrections = id, rows.summary(m.mirrored().Site, l)
 	return w, nil
 }
 

@@ -277,3 +277,25 @@ func TestAForksPushIsStillAForksAfterARenaming(t *testing.T) {
 	w.gh.RenameRepo(standin.Repo, "SemiAnalysisAI/InferenceY")
 	wantText(t, w.ingest("1").Reason, "the fork someone/InferenceX")
 }
+
+func TestAMergeThatFailedBeforeItsJobPublishesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.SetPermission("reviewer", "write")
+	w.gh.AddComment(7, standin.Comment{Body: "/use 1", CreatedAt: daysAgo(3)})
+	w.gh.AddMergeIngestRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, Conclusion: "startup_failure", Artifacts: []standin.Artifact{}}})
+	w.gh.UpdateRun(2, func(r *standin.Run) { r.Jobs = nil })
+	w.sync()
+	w.wantChart("")
+}
+
+func TestAMergeWhoseLogAndChangelogAreGoneFollowsTheComments(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4)
+	w.gh.SetPermission("reviewer", "write")
+	w.gh.AddComment(7, standin.Comment{Body: "/use 1", CreatedAt: daysAgo(3)})
+	w.gh.AddMergeIngestRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, Artifacts: []standin.Artifact{}}})
+	w.gh.ExpireArtifacts(2)
+	w.sync()
+	w.wantChart("1/4")
+}

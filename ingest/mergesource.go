@@ -31,9 +31,9 @@ func (in *Ingester) sourceOf(ctx context.Context, merge *download, hint string) 
 	if merge.changelog.OnlyRetires() {
 		return reuse{Needless: "it only retires configurations"}, nil
 	}
-	source, logged, logFault := in.sourceFromLog(ctx, merge)
-	if logged {
-		return reuse{SourceID: source}, nil
+	log := in.readMergeLog(ctx, merge)
+	if log.namesSource {
+		return reuse{SourceID: log.source}, nil
 	}
 	if hint != "" && hint != merge.Run.ID {
 		// A dispatch may name the sweep, but never lets another kind of run past the policy.
@@ -43,12 +43,17 @@ func (in *Ingester) sourceOf(ctx context.Context, merge *download, hint string) 
 		}
 		return reuse{SourceID: hint}, err
 	}
-	if merge.hasIngestJob() && logFault == nil && !merge.uploaded(artifact.Changelog) {
-		return reuse{Needless: "it adds no changelog entry"}, nil
+	noEntries := reuse{Needless: "it adds no changelog entry"}
+	lacksChangelog := merge.hasIngestJob() && !merge.uploaded(artifact.Changelog)
+	if lacksChangelog && log.read && log.fault == nil {
+		return noEntries, nil
 	}
 	source, err := in.sourceFromComments(ctx, merge)
-	if err != nil && logFault != nil {
-		err = logFault // the log may yet answer
+	switch {
+	case err != nil && log.fault != nil:
+		err = log.fault // the log may yet answer
+	case lacksChangelog && errors.Is(err, store.ErrNotFound):
+		return noEntries, nil
 	}
 	return reuse{SourceID: source}, err
 }
@@ -59,24 +64,33 @@ func (m *manifest) uploaded(kind artifact.Kind) bool {
 	return slices.ContainsFunc(m.Artifacts, func(a result.Artifact) bool { return artifact.Classify(a.Name) == kind })
 }
 
-// sourceFromLog reads the log of the job that chose the sweep. fault is set if
-// a log could not be read, and may be later.
-func (in *Ingester) sourceFromLog(ctx context.Context, merge *download) (source string, found bool, fault error) {
+// mergeLog is what the log of the job that chose the sweep says.
+type mergeLog struct {
+	read, namesSource bool
+	// source is empty where the log says that no sweep is reused.
+	source string
+	// fault is set if a log could not be read, and may be later.
+	fault error
+}
+
+func (in *Ingester) readMergeLog(ctx context.Context, merge *download) (log mergeLog) {
 	jobs := jobsNamed(merge.Jobs, ingestJob, "setup")
 	slices.SortStableFunc(jobs, func(a, b result.Job) int { return b.Attempt - a.Attempt })
 	for _, job := range jobs {
 		if !succeeded(job) {
 			continue
 		}
-		log, _, err := in.opts.GitHub.JobLog(ctx, merge.run.Repo, job.ID, maxMergeLogBytes)
-		if matches := sourceInLog.FindAllSubmatch(log, -1); len(matches) > 0 {
-			return string(matches[len(matches)-1][1]), true, nil
+		text, _, err := in.opts.GitHub.JobLog(ctx, merge.run.Repo, job.ID, maxMergeLogBytes)
+		if matches := sourceInLog.FindAllSubmatch(text, -1); len(matches) > 0 {
+			return mergeLog{read: true, namesSource: true, source: string(matches[len(matches)-1][1])}
 		}
-		if err != nil && !errors.Is(err, github.ErrExpired) && !errors.Is(err, github.ErrNotFound) {
-			fault = err
+		if err == nil {
+			log.read = true
+		} else if !errors.Is(err, github.ErrExpired) && !errors.Is(err, github.ErrNotFound) {
+			log.fault = err
 		}
 	}
-	return "", false, fault
+	return log
 }
 
 // chosenAt is when a merge run chose its sweep: at its start, unless its ingest

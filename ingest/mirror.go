@@ -301,7 +301,7 @@ func (m *mirror) arrivals(ctx context.Context, files []artifact.File, share arti
 	for i, p := range published {
 		a := m.in.extract(m.held, p, nil)
 		a.share, a.Run.Origin, a.Run.Credit = &share, result.FromMirror, cmp.Or(p.Run.Credit, m.source.Site)
-		a.Mirror = &mirroring{Site: a.Run.Credit, Histories: given}
+		a.Mirror = &mirroring{Site: a.Run.Credit, Rows: slices.Clone(a.Extracts), Histories: given}
 		a.Run.AppendOnly = a.Run.AppendOnly || slices.Contains(appendOnly, a.Run.ID)
 		if known := m.in.View().Run(a.Run.ID); known == nil || known.State != result.Official || known.Attempt < a.Run.Attempt {
 			day, err := m.day(ctx, a.Run.Date)

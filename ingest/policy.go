@@ -74,7 +74,8 @@ func (in *Ingester) whyNotOfficial(run github.Run, jobs []result.Job) string {
 		return fmt.Sprintf("Its commit comes from the fork %s.", run.HeadRepo)
 	case run.Status != "completed":
 		return "It has not finished."
-	case allFellShort(jobsNamed(jobs, ingestJob)):
+	case allFellShort(jobsNamed(jobs, ingestJob)),
+		run.Workflow == mergeWorkflow && run.Conclusion != "success" && len(jobsNamed(jobs, ingestJob)) == 0:
 		return "Its ingest job did not succeed."
 	case allFellShort(jobsNamed(jobs, triggerJobs...)) && len(jobsNamed(jobs, ingestJob)) == 0:
 		return "None of its trigger-ingest jobs succeeded."

@@ -82,7 +82,10 @@ func (s *reusedSweep) load(ctx context.Context, merge *download) error {
 
 // holdsOnlyVideo reports whether a sweep ran video benchmarks, which are not ours to show, and no others.
 func (d *download) holdsOnlyVideo() bool {
-	return !d.ranBenchmarks() && !d.uploaded(artifact.Bundle) && slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool {
+	if d.ranBenchmarks() || d.uploaded(artifact.Bundle) || len(unknownResults(d.Artifacts, false)) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(d.Artifacts, func(a result.Artifact) bool {
 		return a.Name == "video-sweep-manifest" || strings.HasPrefix(a.Name, "h3-results-")
 	})
 }

@@ -11,11 +11,15 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// mirroring says which dashboard a run's published rows came from.
+// mirroring is what the first dashboard to publish a run has said of it.
 type mirroring struct {
 	Site string `json:"site"`
+	// Rows are its own. The manifest's extracts also take in imports and other dashboards.
+	Rows []result.Artifact `json:"rows"`
 	// Histories are those that it gave in full, so that a point missing from one was purged.
 	Histories []listing `json:"histories,omitempty"`
+	// HistoriesUnknown is set for rows that were mirrored in format 1.
+	HistoriesUnknown bool `json:"histories_unknown,omitempty"`
 }
 
 // listing names the history of one model and scenario.
@@ -24,16 +28,16 @@ type listing struct {
 	Scenario result.Scenario `json:"scenario"`
 }
 
-// mirroredFrom names the dashboard that a run was mirrored from, if it was.
-// Archives of format 1 have no mirroring; only an import leaves originals.
-func (m *manifest) mirroredFrom() string {
+// mirrored gives the zero value for a run that was never mirrored. Format 1
+// records no mirroring, but there only an import leaves originals.
+func (m *manifest) mirrored() mirroring {
 	switch {
 	case m.Mirror != nil:
-		return m.Mirror.Site
+		return *m.Mirror
 	case len(m.Extracts) > 0 && len(m.Originals) == 0:
-		return cmp.Or(m.Run.Credit, unnamedSite)
+		return mirroring{Site: cmp.Or(m.Run.Credit, unnamedSite), Rows: m.Extracts, HistoriesUnknown: true}
 	}
-	return ""
+	return mirroring{}
 }
 
 const unnamedSite = "the mirrored dashboard"
@@ -56,19 +60,23 @@ func (in *Ingester) decode(ctx context.Context, held *blobs, c *catalog.Catalog,
 		return runRows{}, err
 	}
 	rows := runRows{Output: own}
-	chosen := fullerRows(rowsOf(own), rowsOf(published), expiredResults(m.Artifacts) > 0 || m.Run.Incomplete)
-	if m.mirroredFrom() != "" && own.Rows.Kept > 0 {
-		seen, err := in.seenBySource(ctx, held, c, m, published.Points)
+	lacking := expiredResults(m.Artifacts) > 0 || m.Run.Incomplete
+	chosen := fullerRows(rowsOf(own), rowsOf(published), lacking)
+	// Where lost artifacts leave gaps that rows from elsewhere fill, no one source has the whole run.
+	mixed := len(unseen(m.Extracts, m.mirrored().Rows)) > 0
+	if m.mirrored().Site != "" && own.Rows.Kept > 0 && (!mixed || !lacking) {
+		corrected, err := in.correct(ctx, held, c, m, rowsOf(own), l.Reinstated)
 		if err != nil {
 			return runRows{}, err
 		}
-		corrected := corrections.Apply(corrections.Input{Own: rowsOf(own), Published: rowsOf(published),
-			Seen: seen, Listed: m.listedBySource(c, published.Points), Reinstated: l.Reinstated})
 		if rows.corrections = corrected.Corrections; l.UsesArtifacts {
 			rows.corrections = overruled(corrected.Corrections, chosen)
 		} else {
-			chosen = corrected.Rows
+			chosen = withCorrected(rowsOf(own), corrected.Rows, rowsOf(published))
 		}
+	}
+	if len(own.Evals)+len(own.FailedEvals) == 0 {
+		rows.FailedEvals = published.FailedEvals
 	}
 	rows.Points, rows.Evals, rows.Aliases = chosen.Points, chosen.Evals, chosen.Aliases
 	rows.Rows.Kept = len(rows.Points) + len(rows.Evals)
@@ -79,6 +87,26 @@ func (in *Ingester) decode(ctx context.Context, held *blobs, c *catalog.Catalog,
 	rows.Skipped, rows.Problems = slices.Concat(own.Skipped, published.Skipped), slices.Concat(own.Problems, published.Problems)
 	return rows, nil
 }
+
+// correct lays the mirrored dashboard's rows over a run's own.
+func (in *Ingester) correct(ctx context.Context, held *blobs, c *catalog.Catalog, m *manifest, own corrections.Rows, reinstated []string) (corrections.Output, error) {
+	source := m.mirrored()
+	published, err := in.decodeFiles(ctx, held, c, m, source.Rows)
+	if err != nil {
+		return corrections.Output{}, err
+	}
+	seen, err := in.seenBySource(ctx, held, c, m, published.Points)
+	if err != nil {
+		return corrections.Output{}, err
+	}
+	return corrections.Apply(corrections.Input{
+		Own: own, Published: rowsOf(published), Seen: seen, Listed: source.lists(c, published.Points), Reinstated: reinstated,
+		IgnoresSpeculation: m.Run.Date < firstDayWithSpecMethod,
+	}), nil
+}
+
+// The earliest rows said mtp: on, which the old dashboard does not read.
+const firstDayWithSpecMethod = "2025-12-01"
 
 func rowsOf(out artifact.Output) corrections.Rows {
 	return corrections.Rows{Points: out.Points, Evals: out.Evals, Aliases: out.Aliases}
@@ -94,6 +122,20 @@ func fullerRows(own, published corrections.Rows, lacking bool) corrections.Rows 
 	if len(own.Evals) == 0 || lacking && len(own.Evals) < len(published.Evals) {
 		rows.Evals, rows.Aliases.Evals = published.Evals, published.Aliases.Evals
 	}
+	return rows
+}
+
+// withCorrected takes the corrected points and evals of a run, but all that were
+// published where its artifacts have none. Every published ID leads to its row.
+func withCorrected(own, corrected, published corrections.Rows) corrections.Rows {
+	if len(own.Points) == 0 {
+		corrected.Points = nil
+	}
+	if len(own.Evals) == 0 {
+		corrected.Evals = nil
+	}
+	rows := fullerRows(corrected, published, false)
+	rows.Aliases = corrections.Joined(rows.Aliases, corrected.Aliases)
 	return rows
 }
 
@@ -134,16 +176,16 @@ func (in *Ingester) seenBySource(ctx context.Context, held *blobs, c *catalog.Ca
 	return func(p *result.Point) bool { return seen[corrections.Measurement(p)] }, err
 }
 
-// listedBySource gives a test for the points that the dashboard would have
+// lists gives a test for the points that the dashboard would have
 // given if it had them. It takes in no hardware that it does not know.
-func (m *manifest) listedBySource(c *catalog.Catalog, published []result.Point) func(*result.Point) bool {
+func (m mirroring) lists(c *catalog.Catalog, published []result.Point) func(*result.Point) bool {
 	given := map[listing]bool{}
-	if m.Mirror == nil {
+	if m.HistoriesUnknown {
 		for i := range published {
 			given[listing{Model: published[i].Model, Scenario: published[i].Scenario}] = true
 		}
 	} else {
-		for _, h := range m.Mirror.Histories {
+		for _, h := range m.Histories {
 			given[listing{Model: c.ModelKey(h.Model, ""), Scenario: h.Scenario}] = true
 		}
 	}

@@ -83,6 +83,12 @@ func (in *Ingester) otherPushes(ctx context.Context, pushes []github.Run, known 
 		push.Changelog = slices.ContainsFunc(uploads, func(a github.Artifact) bool { return artifact.Classify(a.Name) == artifact.Changelog })
 		seen = append(seen, push)
 	}
+	// A sign must outlast the listing, which later pushes soon fill.
+	for _, push := range known {
+		if push.Changelog && push.At.After(since) && checked[push.Workflow] == 0 {
+			seen = append(seen, push)
+		}
+	}
 	return seen, nil
 }
 
@@ -92,7 +98,14 @@ func (in *Ingester) sweepsWhileSilent(ctx context.Context) (seen []sighting, err
 		return nil, nil
 	}
 	for _, workflow := range in.policy.sweeps {
-		runs, _, err := in.opts.GitHub.NewestRuns(ctx, in.opts.Repos[0], github.RunFilter{Workflow: workflow})
+		runs, all, err := in.opts.GitHub.NewestRuns(ctx, in.opts.Repos[0], github.RunFilter{Workflow: workflow})
+		if err == nil && !all && in.lastPublication().IsZero() {
+			// Only an older sweep tells a busy repository from one that has just begun.
+			var older []github.Run
+			filter := github.RunFilter{Workflow: workflow, To: in.now().Add(-longestSilence).Truncate(day)}
+			older, _, err = in.opts.GitHub.NewestRuns(ctx, in.opts.Repos[0], filter)
+			runs = append(runs, older...)
+		}
 		if err != nil {
 			return nil, err
 		}

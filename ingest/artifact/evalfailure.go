@@ -13,6 +13,9 @@ import (
 // maxFailedEvals bounds the list that stays in memory with a run. Each is a failed row all the same.
 const maxFailedEvals = 1000
 
+// unknownTask is that of an eval that broke before any task began.
+const unknownTask = "unknown"
+
 // evalError says why an eval could not run, or gives "". Such an eval still
 // reports scores of 0, which measure nothing.
 func evalError(r record.Record) string {
@@ -56,7 +59,12 @@ func identifyEvalsByJob(candidates []*candidate) {
 func (d *decoder) reportFailedEvals(kept []*candidate) {
 	scored := map[result.EvalIdentity]*candidate{}
 	for _, c := range kept {
+		anyTask := c.eval.EvalIdentity
+		anyTask.Task = unknownTask
 		scored[c.eval.EvalIdentity] = c
+		if other := scored[anyTask]; other == nil || compareTries(c, other) < 0 {
+			scored[anyTask] = c
+		}
 	}
 	slices.SortStableFunc(d.failedEvals, func(a, b *candidate) int { return cmp.Or(compareForOutput(a, b), compareTries(a, b)) })
 	listed := map[result.EvalIdentity]bool{}

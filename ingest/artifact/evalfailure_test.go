@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/store/result"
@@ -86,4 +87,13 @@ func TestOnlyALaterTryClearsAFailedEval(t *testing.T) {
 		inOneJob := uploaded(1, "eval_x", zipped("meta_env.json", toJSON(evalMeta()), "results_2.json", toJSON(good), failedFile, toJSON(brokenHarnessOutput())))
 		same(t, failures, len(decode(inOneJob).FailedEvals))
 	}
+}
+
+func TestAnEvalThatBrokeBeforeAnyTaskIsClearedByALaterTry(t *testing.T) {
+	job := func(id int64, output fields) File {
+		return uploaded(id, fmt.Sprint("eval_x_", id), zipped("meta_env.json", toJSON(evalMeta()), "results_1.json", toJSON(output)))
+	}
+	broken, good := brokenHarnessOutput().without("results", "n-samples"), harnessOutput(0.9, 0)
+	same(t, 0, len(decode(job(1, broken), job(2, good)).FailedEvals))
+	same(t, 1, len(decode(job(1, good), job(2, broken)).FailedEvals))
 }

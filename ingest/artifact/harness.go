@@ -41,7 +41,7 @@ func (d *decoder) readHarnessResults() {
 		tasks := file.fields.Get("results").Record()
 		if len(tasks) == 0 && evalError(file.fields) != "" {
 			// It broke before any task began.
-			suite := cmp.Or(d.metaOf(file.from).Get("eval_suite", "task").Text(), "unknown")
+			suite := cmp.Or(d.metaOf(file.from).Get("eval_suite", "task").Text(), unknownTask)
 			tasks = record.New([]record.Field{textField(record.Name(suite), "")})
 		}
 		if d.rows += len(tasks); d.rows > MaxRows {

@@ -148,6 +148,8 @@ func TestGPUsOfAMirroredRow(t *testing.T) {
 		{sized(1, 1, 1, fields{"dp_size": 8}), "TP1/DP8", 8},
 		{sized(8, 1, 4, fields{}), "TP8", 4},
 		{sized(1, 1, 4, fields{"dp": 8}), "TP1", 4},
+		{sized(4, 1, 4, fields{"dp_size": 2}).with(fields{"hardware": "tpuv7"}), "TP4/DP2", 4},
+		{sized(4, 8, 32, fields{}).with(pools), "1×TP4/EP8 + 1×TP4/EP8", 8},
 		{sized(8, 8, 4, fields{}), "TP8/EP8", 4},
 		{sized(24, 1, 8, fields{}).with(fields{"disagg": true, "num_decode_gpu": 16}), "TP24", 24},
 		{sized(8, 8, 64, fields{"prefill_pp": 2}).with(pools), "1×TP8/PP2/EP8 + 1×TP8/EP8", 24},

@@ -168,7 +168,11 @@ func isGuessedCount(r record.Record, role roleFields) bool {
 		return max(n, 1)
 	}
 	// Wide EP across nodes, such as TP1/EP8, really takes a GPU for each rank.
-	if r.Get("is_multinode").True() && size(role.ep) > size(role.tp) && !isPublishedEval(r) {
+	if r.Get("is_multinode").True() && size(role.tp) == 1 && size(role.ep) > 1 && !isPublishedEval(r) {
+		return false
+	}
+	// A TPU's count is of chips, which hold several ranks each, and is always given.
+	if strings.HasPrefix(r.Get("hardware").Lower(), "tpu") && size(role.ep) == 1 {
 		return false
 	}
 	guess := size(role.tp) * size(role.ep)

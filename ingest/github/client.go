@@ -50,7 +50,7 @@ type Client struct {
 	storage *http.Client
 	limits  *limits
 	// renamed holds the new names of repositories, by their lower-case old ones.
-	renamed sync.Map
+	renamed *sync.Map
 }
 
 // New makes a client. It sends no request.
@@ -63,7 +63,7 @@ func New(options Options) (*Client, error) {
 	options.MaxWait = cmp.Or(options.MaxWait, defaultMaxWait)
 	options.Backoff = cmp.Or(options.Backoff, defaultBackoff)
 
-	c := &Client{options: options, limits: &limits{}, storage: newStorageClient()}
+	c := &Client{options: options, limits: &limits{}, storage: newStorageClient(), renamed: new(sync.Map)}
 	transport := &apiTransport{next: newPool(), base: base, token: options.Token, limits: c.limits, cache: newETagCache(cacheBytes)}
 	c.api, err = gh.NewClient(
 		gh.WithHTTPClient(&http.Client{Transport: transport, CheckRedirect: checkAPIRedirect}),

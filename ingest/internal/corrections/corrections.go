@@ -6,14 +6,9 @@ package corrections
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
-	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // Rows are one account of a run's results.
@@ -33,6 +28,8 @@ type Input struct {
 	Listed func(*result.Point) bool
 	// Reinstated holds the [Measurement] of each purged point that a maintainer has restored.
 	Reinstated []string
+	// IgnoresSpeculation says that the dashboard keeps one of the points that differ only in that.
+	IgnoresSpeculation bool
 }
 
 // Output is the run's rows as the dashboard has corrected them. A row of the
@@ -46,12 +43,14 @@ type merger struct {
 	Input
 	out     Output
 	renames renames
+	scales  scales
 }
 
 // Apply follows the dashboard wherever it differs. It leaves its input alone.
 func Apply(in Input) Output {
-	m := &merger{Input: in, renames: renames{}}
+	m := &merger{Input: in, renames: renames{}, scales: scales{}}
 	points, evals := pairPoints(in.Own.Points, in.Published.Points), pairEvals(in.Own.Evals, in.Published.Evals)
+	points.pairRemeasured(in.Own.Points, in.Published.Points, in.Seen)
 	m.mergePoints(points)
 	m.mergeEvals(evals)
 	m.out.Aliases = aliases(in.Own, in.Published, points, evals)
@@ -78,6 +77,17 @@ func aliases(own, published Rows, points, evals pairing) result.Aliases {
 	return result.Aliases{Points: Redirect(published.Aliases.Points, pointIDs), Evals: Redirect(published.Aliases.Evals, evalIDs)}
 }
 
+// Joined gives the aliases of both, and the second's where they disagree.
+func Joined(first, second result.Aliases) result.Aliases {
+	join := func(a, b map[int64]int64) map[int64]int64 {
+		all := map[int64]int64{}
+		maps.Copy(all, a)
+		maps.Copy(all, b)
+		return all
+	}
+	return result.Aliases{Points: join(first.Points, second.Points), Evals: join(first.Evals, second.Evals)}
+}
+
 // Redirect gives the aliases that hold once some rows have moved to other IDs.
 func Redirect(aliases, moves map[int64]int64) map[int64]int64 {
 	all := make(map[int64]int64, len(aliases)+len(moves))
@@ -97,23 +107,32 @@ func (m *merger) mergePoints(pairs pairing) {
 	for i, j := range pairs.ofOwn {
 		if j != unpaired {
 			m.renames.learn(labelsOf(&own[i].Config), publishedLabels(&own[i].Config, &published[j].Config))
+			if m.Seen(&own[i]) {
+				m.scales.learn(&own[i], &published[j])
+			}
 		}
 	}
 	fingerprints := map[string][]string{}
 	for j := range published {
-		at := slot(&published[j])
+		at := m.publishedSlot(&published[j])
 		fingerprints[at] = append(fingerprints[at], published[j].Fingerprint)
 	}
 	for i, j := range pairs.ofOwn {
-		p := own[i]
+		p, seen := own[i], m.Seen(&own[i])
 		if j == unpaired {
 			m.relabelPoint(&p, m.renames.of(labelsOf(&p.Config)))
-			// The dashboard keeps one of the points that it cannot tell apart.
-			taken := fingerprints[slot(&p)]
-			m.noteAbsence(&p, slices.Contains(taken, "") || slices.Contains(taken, p.Fingerprint))
 		} else {
 			m.relabelPoint(&p, publishedLabels(&p.Config, &published[j].Config))
+		}
+		if j != unpaired && seen {
 			m.takeValues(&p, &published[j])
+		} else if scale, ok := m.scales.of(&own[i]); ok {
+			m.rescaleWithSeries(&p, scale)
+		}
+		if j == unpaired {
+			// The dashboard keeps one of the points that it cannot tell apart.
+			taken := fingerprints[m.publishedSlot(&p)]
+			m.noteAbsence(&p, &own[i], slices.Contains(taken, "") || slices.Contains(taken, p.Fingerprint))
 		}
 		m.out.Points = append(m.out.Points, p)
 	}
@@ -126,6 +145,13 @@ func (m *merger) mergePoints(pairs pairing) {
 }
 
 const absent = "absent"
+
+func (m *merger) publishedSlot(p *result.Point) string {
+	if m.IgnoresSpeculation {
+		return slotWithout(func(c *result.Config) { c.Spec = "" })(p)
+	}
+	return slot(p)
+}
 
 func (m *merger) notePoint(p *result.Point, c result.Correction) {
 	c.PointID = p.ID
@@ -140,10 +166,10 @@ func (m *merger) relabelPoint(p *result.Point, to labels) {
 	}
 }
 
-func (m *merger) noteAbsence(p *result.Point, hasTwin bool) {
-	c := result.Correction{Kind: result.Unlisted, Artifacts: rateOf(p)}
+func (m *merger) noteAbsence(p, uploaded *result.Point, hasTwin bool) {
+	c := result.Correction{Kind: result.Unlisted, Artifacts: rateOf(uploaded)}
 	switch {
-	case !m.Seen(p):
+	case !m.Seen(uploaded):
 		c.Source = "has an earlier attempt"
 	case hasTwin:
 		c.Source = "has one point for this and another"
@@ -154,64 +180,6 @@ func (m *merger) noteAbsence(p *result.Point, hasTwin bool) {
 		c.Kind, c.Source, c.Followed = result.Purged, absent, p.Retracted
 	}
 	m.notePoint(p, c)
-}
-
-// takeValues gives a point the dashboard's numbers, where they are not its own.
-func (m *merger) takeValues(p, published *result.Point) {
-	sameRate := agree(p, published, catalog.TotalRate)
-	sameSize := p.GPUs == published.GPUs || !sameParallelism(&p.Config, &published.Config)
-	if sameRate && sameSize || !m.Seen(p) {
-		return
-	}
-	c := result.Correction{Kind: result.Rescaled, Artifacts: rateOf(p), Source: rateOf(published), Followed: true}
-	p.GPUs, p.Prefill.GPUs, p.Decode.GPUs = published.GPUs, published.Prefill.GPUs, published.Decode.GPUs
-	if sameRate || agree(p, published, firstTokenField) {
-		p.Metrics = rescaled(p.Metrics, published.Metrics)
-	} else {
-		// Its rates beside our latencies would be a point that nobody measured.
-		c.Kind = result.Replaced
-		p.Metrics, p.Workers, p.Source = published.Metrics, published.Workers, published.Source
-	}
-	m.notePoint(p, c)
-}
-
-// agree allows for rounding, and is true where one point lacks the field.
-func agree(a, b *result.Point, field string) bool {
-	x, hasX := a.Metrics.Get(field)
-	y, hasY := b.Metrics.Get(field)
-	return !hasX || !hasY || math.Abs(x-y) <= math.Abs(x)/10_000
-}
-
-// sameParallelism is false where the dashboard's count may only lack a size, such as PP.
-func sameParallelism(a, b *result.Config) bool {
-	sizes := func(r result.Role) result.Role {
-		r.GPUs, r.Workers = 0, max(r.Workers, 1)
-		return r
-	}
-	return sizes(a.Prefill) == sizes(b.Prefill) && sizes(a.Decode) == sizes(b.Decode)
-}
-
-// rescaled takes the published rates per GPU, and scales any that were not published.
-func rescaled(own, published result.Metrics) result.Metrics {
-	before, _ := own.Get(catalog.TotalRate)
-	after, _ := published.Get(catalog.TotalRate)
-	values := maps.Collect(own.All())
-	for name, value := range own.All() {
-		if !strings.HasSuffix(name, catalog.TotalRate) {
-			continue
-		}
-		if theirs, given := published.Get(name); given {
-			values[name] = theirs
-		} else {
-			values[name] = value * after / before
-		}
-	}
-	return result.NewMetrics(values)
-}
-
-func rateOf(p *result.Point) string {
-	rate, _ := p.Metrics.Get(catalog.TotalRate)
-	return strconv.FormatFloat(math.Round(rate*100)/100, 'f', -1, 64) + " tok/s/GPU on " + review.Plural(p.GPUs, "GPU")
 }
 
 // mergeEvals withholds no eval and changes no score, as a failure must not hide.

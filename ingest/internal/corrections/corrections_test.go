@@ -31,7 +31,7 @@ func charted(points []result.Point) (shown []string) {
 func always(*result.Point) bool { return true }
 
 func TestWhateverTheSourceDidItsPointsAreTheOnesCharted(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(1000) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var own, published []result.Point
 		wantAliases := map[int64]int64{}

@@ -2,6 +2,7 @@ package corrections
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -18,14 +19,17 @@ type pairing struct{ ofOwn, ofPublished []int }
 func pairUp[Row any](own, published []Row, keys ...func(*Row) string) pairing {
 	p := pairing{ofOwn: allUnpaired(len(own)), ofPublished: allUnpaired(len(published))}
 	for _, key := range keys {
-		theirs := loneRows(published, p.ofPublished, key)
-		for k, i := range loneRows(own, p.ofOwn, key) {
-			if j, found := theirs[k]; found && i != unpaired && j != unpaired {
-				p.ofOwn[i], p.ofPublished[j] = j, i
-			}
-		}
+		p.join(loneRows(own, p.ofOwn, key), loneRows(published, p.ofPublished, key))
 	}
 	return p
+}
+
+func (p pairing) join(own, published map[string]int) {
+	for key, i := range own {
+		if j, found := published[key]; found && i != unpaired && j != unpaired {
+			p.ofOwn[i], p.ofPublished[j] = j, i
+		}
+	}
 }
 
 func allUnpaired(n int) []int {
@@ -64,6 +68,29 @@ func pairPoints(own, published []result.Point) pairing {
 		latency,
 		func(p *result.Point) string { return slot(p) + p.Fingerprint },
 		slot)
+}
+
+// pairRemeasured pairs the relabelled points that a later attempt measured again,
+// which have only their other labels in common.
+func (p pairing) pairRemeasured(own, published []result.Point, seen func(*result.Point) bool) {
+	for _, key := range []func(*result.Point) string{
+		slotWithout(func(c *result.Config) { c.Framework = "" }),
+		slotWithout(func(c *result.Config) { c.Precision = "" }),
+		slotWithout(func(c *result.Config) { c.Hardware = "" }),
+		slotWithout(func(c *result.Config) { c.Model = "" }),
+	} {
+		later := loneRows(own, p.ofOwn, key)
+		maps.DeleteFunc(later, func(_ string, i int) bool { return i == unpaired || seen(&own[i]) })
+		p.join(later, loneRows(published, p.ofPublished, key))
+	}
+}
+
+func slotWithout(blank func(*result.Config)) func(*result.Point) string {
+	return func(p *result.Point) string {
+		blanked := *p
+		blank(&blanked.Config)
+		return slot(&blanked)
+	}
 }
 
 func pairEvals(own, published []result.Eval) pairing {
