@@ -49,11 +49,16 @@ func (c *change) absorb(a *arrival, l *ledger) error {
 		return nil
 	}
 	arrived := a.Extracts[0]
-	a.drops = a.share != nil && len(m.Originals) == 0 && a.sameSite(m)
-	if a.Extracts[0], a.lacking, err = c.mergeRows(a, m.Extracts, arrived, a.drops); err != nil || a.share == nil || !a.sameSite(m) {
+	ofSource := a.share != nil && a.sameSite(m)
+	a.drops = ofSource && len(m.Originals) == 0
+	if a.Extracts[0], a.lacking, err = c.mergeRows(a, m.Extracts, arrived, a.drops); err != nil || !ofSource {
 		return err
 	}
-	source, _, err := c.mergeRows(a, m.mirrored().Rows, arrived, true)
+	// The source's rows need a merge of their own only if others are among the extracts.
+	source, earlier := a.Extracts[0], m.mirrored().Rows
+	if !a.drops || len(unseen(m.Extracts, earlier)) > 0 {
+		source, _, err = c.mergeRows(a, earlier, arrived, true)
+	}
 	a.Mirror.Rows = []result.Artifact{source}
 	return err
 }

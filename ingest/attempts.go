@@ -39,7 +39,7 @@ func (m *manifest) asMerged(merge merging) *manifest {
 		then.Artifacts = withArchived(then.Artifacts, merge.artifacts)
 		return &then
 	}
-	if !slices.ContainsFunc(then.Artifacts, func(a result.Artifact) bool { return holdsResults(a) }) ||
+	if !slices.ContainsFunc(then.Artifacts, holdsResults) ||
 		slices.ContainsFunc(then.Artifacts, func(a result.Artifact) bool { return lacksResults(a, then.Artifacts) }) {
 		return nil
 	}

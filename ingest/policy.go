@@ -63,7 +63,7 @@ func (p policy) isSweep(run github.Run) bool {
 
 // whyNotOfficial gives the reason that a run fails the policy, or "".
 func (in *Ingester) whyNotOfficial(run github.Run, jobs []result.Job) string {
-	p := in.policy
+	p, ingests := in.policy, jobsNamed(jobs, ingestJob)
 	switch {
 	case !in.sameRepo(run.Repo, in.opts.Repos[0]):
 		return fmt.Sprintf("It is a run of %s, and official runs come from %s.", run.Repo, in.opts.Repos[0])
@@ -74,10 +74,11 @@ func (in *Ingester) whyNotOfficial(run github.Run, jobs []result.Job) string {
 		return fmt.Sprintf("Its commit comes from the fork %s.", run.HeadRepo)
 	case run.Status != "completed":
 		return "It has not finished."
-	case allFellShort(jobsNamed(jobs, ingestJob)),
-		run.Workflow == mergeWorkflow && run.Conclusion != "success" && len(jobsNamed(jobs, ingestJob)) == 0:
+	case slices.ContainsFunc(ingests, succeeded):
+		return ""
+	case len(ingests) > 0, run.Workflow == mergeWorkflow && run.Conclusion != "success":
 		return "Its ingest job did not succeed."
-	case allFellShort(jobsNamed(jobs, triggerJobs...)) && len(jobsNamed(jobs, ingestJob)) == 0:
+	case allFellShort(jobsNamed(jobs, triggerJobs...)):
 		return "None of its trigger-ingest jobs succeeded."
 	}
 	return ""

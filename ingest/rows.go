@@ -59,22 +59,11 @@ func (in *Ingester) decode(ctx context.Context, held *blobs, c *catalog.Catalog,
 	if err != nil {
 		return runRows{}, err
 	}
-	rows := runRows{Output: own}
-	lacking := expiredResults(m.Artifacts) > 0 || m.Run.Incomplete
-	chosen := fullerRows(rowsOf(own), rowsOf(published), lacking)
-	// Where lost artifacts leave gaps that rows from elsewhere fill, no one source has the whole run.
-	mixed := len(unseen(m.Extracts, m.mirrored().Rows)) > 0
-	if m.mirrored().Site != "" && own.Rows.Kept > 0 && (!mixed || !lacking) {
-		corrected, err := in.correct(ctx, held, c, m, rowsOf(own), l.Reinstated)
-		if err != nil {
-			return runRows{}, err
-		}
-		if rows.corrections = corrected.Corrections; l.UsesArtifacts {
-			rows.corrections = overruled(corrected.Corrections, chosen)
-		} else {
-			chosen = withCorrected(rowsOf(own), corrected.Rows, rowsOf(published))
-		}
+	chosen, differences, err := in.chooseRows(ctx, held, c, m, l, rowsOf(own), rowsOf(published))
+	if err != nil {
+		return runRows{}, err
 	}
+	rows := runRows{Output: own, corrections: differences}
 	if len(own.Evals)+len(own.FailedEvals) == 0 {
 		rows.FailedEvals = published.FailedEvals
 	}
@@ -88,21 +77,36 @@ func (in *Ingester) decode(ctx context.Context, held *blobs, c *catalog.Catalog,
 	return rows, nil
 }
 
-// correct lays the mirrored dashboard's rows over a run's own.
-func (in *Ingester) correct(ctx context.Context, held *blobs, c *catalog.Catalog, m *manifest, own corrections.Rows, reinstated []string) (corrections.Output, error) {
-	source := m.mirrored()
-	published, err := in.decodeFiles(ctx, held, c, m, source.Rows)
-	if err != nil {
-		return corrections.Output{}, err
+// chooseRows gives the rows to show of a run's own and all that were published,
+// and where its mirrored dashboard differs from its artifacts.
+func (in *Ingester) chooseRows(ctx context.Context, held *blobs, c *catalog.Catalog, m *manifest, l *ledger, own, published corrections.Rows) (corrections.Rows, []result.Correction, error) {
+	source, lacking := m.mirrored(), expiredResults(m.Artifacts) > 0 || m.Run.Incomplete
+	mixed := len(unseen(m.Extracts, source.Rows)) > 0
+	// Where lost artifacts leave gaps that rows from elsewhere fill, no one source has the whole run.
+	if source.Site == "" || len(own.Points)+len(own.Evals) == 0 || mixed && lacking {
+		return fullerRows(own, published, lacking), nil, nil
 	}
-	seen, err := in.seenBySource(ctx, held, c, m, published.Points)
-	if err != nil {
-		return corrections.Output{}, err
+	ofSource := published
+	if mixed {
+		out, err := in.decodeFiles(ctx, held, c, m, source.Rows)
+		if err != nil {
+			return corrections.Rows{}, nil, err
+		}
+		ofSource = rowsOf(out)
 	}
-	return corrections.Apply(corrections.Input{
-		Own: own, Published: rowsOf(published), Seen: seen, Listed: source.lists(c, published.Points), Reinstated: reinstated,
+	seen, err := in.seenBySource(ctx, held, c, m, ofSource.Points)
+	if err != nil {
+		return corrections.Rows{}, nil, err
+	}
+	corrected := corrections.Apply(corrections.Input{
+		Own: own, Published: ofSource, Seen: seen, Listed: source.lists(c, ofSource.Points), Reinstated: l.Reinstated,
 		IgnoresSpeculation: m.Run.Date < firstDayWithSpecMethod,
-	}), nil
+	})
+	if l.UsesArtifacts {
+		chosen := fullerRows(own, published, lacking)
+		return chosen, overruled(corrected.Corrections, chosen), nil
+	}
+	return withCorrected(own, corrected.Rows, published), corrected.Corrections, nil
 }
 
 // The earliest rows said mtp: on, which the old dashboard does not read.

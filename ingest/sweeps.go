@@ -37,7 +37,8 @@ func (in *Ingester) sweepsOf(ctx context.Context, repo string, pr github.PullReq
 }
 
 func (in *Ingester) runsOfWorkflows(ctx context.Context, repo string, workflows []string, filter github.RunFilter) (all []github.Run, err error) {
-	for _, filter.Workflow = range workflows {
+	for _, workflow := range workflows {
+		filter.Workflow = workflow
 		runs, err := in.opts.GitHub.Runs(ctx, repo, filter)
 		if err != nil {
 			return nil, err

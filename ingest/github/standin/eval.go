@@ -18,8 +18,6 @@ type Eval struct {
 	N     int
 	// Error, when set, is why the eval could not run.
 	Error string
-	// Attempt ends the artifact's name under CutNames, and is 1 when it is not set.
-	Attempt int
 }
 
 // Sample is one document of an eval. It passes if Answer equals Target.

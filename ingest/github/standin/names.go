@@ -64,7 +64,7 @@ func Stem(job, fingerprint string) string {
 }
 
 func (e Eval) artifactName() string {
-	experiment, attempt := lengthsName(e.ISL, e.OSL), max(e.Attempt, 1)
+	experiment := lengthsName(e.ISL, e.OSL)
 	if !e.CutNames {
 		return fmt.Sprintf("eval_%s_%s_%s", e.Model, experiment, e.jobName(experiment, e.Conc))
 	}
@@ -72,13 +72,13 @@ func (e Eval) artifactName() string {
 		experiment = e.agenticExperiment(e.Conc, "")
 	}
 	if !e.Disaggregated() {
-		return fmt.Sprintf("eval_%s_lm-eval__%d", e.jobName(experiment, e.Conc), attempt)
+		return fmt.Sprintf("eval_%s_lm-eval__1", e.jobName(experiment, e.Conc))
 	}
 	pool := func(p Pool) string {
 		return fmt.Sprintf("%dx%dp%dc1k1e%dd%t", p.Workers, p.TP, max(p.PP, 1), max(p.EP, 1), p.DPAttention)
 	}
-	return fmt.Sprintf("eval_%s_%s_%s_%s_p%s_d%s_gtrue_r%.16s_c%.6x_kv-_spec%s_lm-eval__%s_%d", e.Model, experiment, e.Precision, e.Framework,
-		pool(e.Prefill), pool(e.Decode), e.Fingerprint, sha256.Sum256([]byte(strconv.Itoa(e.Conc))), e.Spec, e.Runner(), attempt)
+	return fmt.Sprintf("eval_%s_%s_%s_%s_p%s_d%s_gtrue_r%.16s_c%.6x_kv-_spec%s_lm-eval__%s_1", e.Model, experiment, e.Precision, e.Framework,
+		pool(e.Prefill), pool(e.Decode), e.Fingerprint, sha256.Sum256([]byte(strconv.Itoa(e.Conc))), e.Spec, e.Runner())
 }
 
 // lengthsName writes 8192 and 1024 as 8k1k.

@@ -118,23 +118,11 @@ func (m *merger) mergePoints(pairs pairing) {
 		fingerprints[at] = append(fingerprints[at], published[j].Fingerprint)
 	}
 	for i, j := range pairs.ofOwn {
-		p, seen := own[i], m.Seen(&own[i])
 		if j == unpaired {
-			m.relabelPoint(&p, m.renames.of(labelsOf(&p.Config)))
+			m.out.Points = append(m.out.Points, m.correctAbsent(&own[i], fingerprints))
 		} else {
-			m.relabelPoint(&p, publishedLabels(&p.Config, &published[j].Config))
+			m.out.Points = append(m.out.Points, m.correctPaired(&own[i], &published[j]))
 		}
-		if j != unpaired && seen {
-			m.takeValues(&p, &published[j])
-		} else if scale, ok := m.scales.of(&own[i]); ok {
-			m.rescaleWithSeries(&p, scale)
-		}
-		if j == unpaired {
-			// The dashboard keeps one of the points that it cannot tell apart.
-			taken := fingerprints[m.publishedSlot(&p)]
-			m.noteAbsence(&p, &own[i], slices.Contains(taken, "") || slices.Contains(taken, p.Fingerprint))
-		}
-		m.out.Points = append(m.out.Points, p)
 	}
 	for j, i := range pairs.ofPublished {
 		if p := &published[j]; i == unpaired {
@@ -142,6 +130,28 @@ func (m *merger) mergePoints(pairs pairing) {
 			m.notePoint(p, result.Correction{Kind: result.Added, Artifacts: absent, Source: rateOf(p), Followed: true})
 		}
 	}
+}
+
+func (m *merger) correctPaired(own, published *result.Point) result.Point {
+	p := *own
+	m.relabelPoint(&p, publishedLabels(&own.Config, &published.Config))
+	if m.Seen(own) {
+		m.takeValues(&p, published)
+	} else {
+		m.rescaleWithSeries(&p, own)
+	}
+	return p
+}
+
+// correctAbsent treats a point that the dashboard lacks. fingerprints are those of its points, by slot.
+func (m *merger) correctAbsent(own *result.Point, fingerprints map[string][]string) result.Point {
+	p := *own
+	m.relabelPoint(&p, m.renames.of(labelsOf(&own.Config)))
+	m.rescaleWithSeries(&p, own)
+	// The dashboard keeps one of the points that it cannot tell apart.
+	taken := fingerprints[m.publishedSlot(&p)]
+	m.noteAbsence(&p, own, slices.Contains(taken, "") || slices.Contains(taken, p.Fingerprint))
+	return p
 }
 
 const absent = "absent"

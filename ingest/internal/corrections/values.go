@@ -58,11 +58,6 @@ func (all scales) learn(own, published *result.Point) {
 	all[deployment(own)] = s
 }
 
-func (all scales) of(own *result.Point) (scale, bool) {
-	s := all[deployment(own)]
-	return s, s != scale{}
-}
-
 // difference gives Rescaled, Replaced, or "" where the numbers are the same.
 func difference(own, published *result.Point) result.CorrectionKind {
 	sameSize := own.GPUs == published.GPUs || !sameParallelism(&own.Config, &published.Config)
@@ -91,7 +86,11 @@ func (m *merger) takeValues(p, published *result.Point) {
 }
 
 // rescaleWithSeries treats a measurement that the dashboard lacks as it treated the others.
-func (m *merger) rescaleWithSeries(p *result.Point, s scale) {
+func (m *merger) rescaleWithSeries(p, uploaded *result.Point) {
+	s := m.scales[deployment(uploaded)]
+	if s == (scale{}) {
+		return
+	}
 	before := rateOf(p)
 	s.putOn(p, result.Metrics{})
 	m.notePoint(p, result.Correction{Kind: result.Rescaled, Artifacts: before, Source: "scales the series' other points so as to give " + rateOf(p), Followed: true})

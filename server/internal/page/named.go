@@ -29,7 +29,7 @@ func runNotices(run *result.Run) []string {
 		say(" ended in %s, so its results are partial.", cmp.Or(strings.TrimPrefix(run.Conclusion, "success"), "unreadable or missing artifacts"))
 	case run.Alert != "":
 		say(": %s", run.Alert)
-	case run.Empty() && run.ReusedRunID+run.NothingToPublish == "" && len(run.Problems)+len(run.Stats)+len(run.FailedEvals) == 0:
+	case run.Empty() && run.ReusedRunID == "" && run.NothingToPublish == "" && len(run.Problems) == 0 && len(run.Stats) == 0 && len(run.FailedEvals) == 0:
 		say(" has no results. Its jobs may have been skipped or have failed.")
 	}
 	if run.NewerAttempt > 0 {
