@@ -44,8 +44,8 @@ func TestCorrectionsAreShownAndCanBeReversed(t *testing.T) {
 	s.shows("/inference", "b200_atom/fp8@9")
 	same(t, "points", len(s.item("/inference", "b200_atom/fp8@9").Points), 2)
 	page := s.get("/runs/9").says("and not its own artifacts, in 4 places", "framework sglang", "framework atom", "purged", "2000 tok/s/GPU on 8 GPUs")
-	s.get(page.href("dsr1 b200_atom fp8 8k/1k, TP8, concurrency 16")).says("withdrawn", "purged", "absent")
-	s.get(s.get("/inference/agentic/429").is(http.StatusFound).Header().Get("Location")).says("concurrency 64", "relabelled", "results_bmk")
+	s.get(page.href("dsr1 b200_atom fp8 8k/1k, TP8, concurrency 16")).says("withdrawn", "purged", "absent", "framework atom, for other points of its series")
+	s.get(s.get("/inference/agentic/429").is(http.StatusFound).Header().Get("Location")).says("concurrency 64", "relabelled", "results_bmk").omits("for other points")
 
 	s.admin("/api/v1/runs/9/use-artifacts").is(http.StatusBadRequest).says("needs a reason")
 	s.admin("/api/v1/runs/9/use-artifacts?reason=it+was+SGLang").is(http.StatusOK).says(`"overruled":true`)

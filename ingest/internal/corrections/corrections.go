@@ -134,7 +134,7 @@ func (m *merger) mergePoints(pairs pairing) {
 
 func (m *merger) correctPaired(own, published *result.Point) result.Point {
 	p := *own
-	m.relabelPoint(&p, publishedLabels(&own.Config, &published.Config))
+	m.relabelPoint(&p, publishedLabels(&own.Config, &published.Config), "")
 	if m.Seen(own) {
 		m.takeValues(&p, published)
 	} else {
@@ -146,7 +146,7 @@ func (m *merger) correctPaired(own, published *result.Point) result.Point {
 // correctAbsent treats a point that the dashboard lacks. fingerprints are those of its points, by slot.
 func (m *merger) correctAbsent(own *result.Point, fingerprints map[string][]string) result.Point {
 	p := *own
-	m.relabelPoint(&p, m.renames.of(labelsOf(&own.Config)))
+	m.relabelPoint(&p, m.renames.of(labelsOf(&own.Config)), ofItsSeries)
 	m.rescaleWithSeries(&p, own)
 	// The dashboard keeps one of the points that it cannot tell apart.
 	taken := fingerprints[m.publishedSlot(&p)]
@@ -154,7 +154,11 @@ func (m *merger) correctAbsent(own *result.Point, fingerprints map[string][]stri
 	return p
 }
 
-const absent = "absent"
+const (
+	absent = "absent"
+	// ofItsSeries follows a label that the dashboard gave to other rows, as it lacks this one.
+	ofItsSeries = ", for other points of its series"
+)
 
 func (m *merger) publishedSlot(p *result.Point) string {
 	if m.IgnoresSpeculation {
@@ -169,10 +173,10 @@ func (m *merger) notePoint(p *result.Point, c result.Correction) {
 	m.out.Corrections = append(m.out.Corrections, c)
 }
 
-func (m *merger) relabelPoint(p *result.Point, to labels) {
+func (m *merger) relabelPoint(p *result.Point, to labels, scope string) {
 	if from := labelsOf(&p.Config); from != to {
 		to.putOn(&p.Config)
-		m.notePoint(p, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from), Followed: true})
+		m.notePoint(p, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from) + scope, Followed: true})
 	}
 }
 
@@ -197,13 +201,13 @@ func (m *merger) mergeEvals(pairs pairing) {
 	for i, j := range pairs.ofOwn {
 		e := m.Own.Evals[i]
 		from := labelsOf(&e.Config)
-		to := m.renames.of(from)
+		to, scope := m.renames.of(from), ofItsSeries
 		if j != unpaired {
-			to = publishedLabels(&e.Config, &m.Published.Evals[j].Config)
+			to, scope = publishedLabels(&e.Config, &m.Published.Evals[j].Config), ""
 		}
 		if from != to {
 			to.putOn(&e.Config)
-			m.noteEval(&e, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from), Followed: true})
+			m.noteEval(&e, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from) + scope, Followed: true})
 		}
 		if j != unpaired && scoreOf(&e) != scoreOf(&m.Published.Evals[j]) {
 			m.noteEval(&e, result.Correction{Kind: result.Replaced, Artifacts: scoreOf(&e), Source: scoreOf(&m.Published.Evals[j])})

@@ -63,7 +63,8 @@ func (v *runPage) correctionActions() []views.Action {
 func (v *pointPage) corrections() []views.Alert {
 	own := keep(v.detail.Corrections, func(c result.Correction) bool { return c.PointID == v.point.ID && c.Kind != result.Unlisted })
 	return mapped(own, func(c result.Correction) views.Alert {
-		text := fmt.Sprintf("In the run's artifacts: %s. At %s: %s. It is shown as in %s.", c.Artifacts, v.point.Run.Corrections.Source, c.Source, choose(c.Followed, "the source", "the artifacts"))
+		text := fmt.Sprintf("In the run's artifacts: %s. At %s: %s. %s", c.Artifacts, v.point.Run.Corrections.Source, c.Source,
+			choose(c.Followed, "The source's word stands.", "It is shown as in the artifacts."))
 		return views.Alert{Tone: views.Warn, Badge: string(c.Kind), Text: text, Links: []views.Link{{Text: "Details", Href: v.point.Run.Path() + "#corrections"}}}
 	})
 }

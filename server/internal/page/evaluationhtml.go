@@ -63,8 +63,8 @@ func (v *evaluation) headline() string {
 func failedEvalsSection(failed []review.FailedEval) views.Section {
 	return views.Section{ID: "failed-evals", Title: "Could not run", Text: "These have no score, and replace no published eval.", Table: tabulate(failed,
 		textColumn("", "Task", func(e review.FailedEval) string { return e.Task }),
-		column[review.FailedEval]{label: "Configuration", cell: func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Where, Sub: e.Model} }},
-		column[review.FailedEval]{label: "Error", cell: func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Error, Tone: views.Bad, Wrap: true} }})}
+		column[review.FailedEval]{label: "Error", cell: func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Error, Tone: views.Bad, Wrap: true} }},
+		column[review.FailedEval]{label: "Configuration", cell: func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Where, Sub: e.Model, Wrap: true} }})}
 }
 
 func passCell(e *review.Eval) views.Cell {
