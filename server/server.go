@@ -18,7 +18,6 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/link"
-	"github.com/curvehouse/curvehouse/static"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -196,17 +195,5 @@ func (s *Server) routeService() {
 		return c.String(http.StatusOK, "ready\n")
 	})
 	s.get("/metrics", echo.WrapHandler(s.metrics.handler), s.readers)
-	s.get("/static/:version/*", func(c echo.Context) error {
-		file, ok := static.Find(c.Param("*"))
-		if !ok {
-			return echo.ErrNotFound
-		}
-		answer := &answer{status: http.StatusOK, contentType: file.ContentType, gzipped: file.Gzipped, etag: `W/"` + static.Version() + `"`}
-		if "/static/"+c.Param("version") == assetsPath() {
-			answer.cacheControl = "public, max-age=31536000, immutable"
-		}
-		return s.send(c, answer)
-	})
+	s.routeAssets()
 }
-
-func assetsPath() string { return "/static/" + static.Version() }
