@@ -7,7 +7,7 @@ NODE := static/tooling/node_modules
 SHELL := /bin/bash
 export PATH := $(TOOLS)/lint/bin:$(TOOLS)/seaweedfs/bin:$(PATH)
 
-.PHONY: build test check lint race generate generated echarts bench spark chromium shell-tools
+.PHONY: build test compat released check lint race generate generated echarts bench spark chromium shell-tools
 
 build:
 	go build -o curvehouse ./cmd/curvehouse
@@ -19,13 +19,25 @@ test: lint generated check
 check: chromium shell-tools $(NODE) $(TOOLS)/seaweedfs
 	go test -count=1 ./...
 
+# Whatever worked with the last release must still work. See testdata/released/README.md.
+compat:
+	go test -count=1 -tags compat -run '^(TestReleased|TestRecordedAnswers)' ./cmd/curvehouse ./server
+
+# Records what the commit RELEASE offers, for compat to hold later versions to.
+released:
+	@test -n "$(RELEASE)" || { echo "Name the released commit: make released RELEASE=<commit>"; exit 1; }
+	@set -eo pipefail; source=$$(mktemp -d); trap 'rm -rf $$source' EXIT; \
+	git archive $(RELEASE) | tar -x -C $$source; \
+	go test -count=1 -timeout 30m -tags compat -run '^TestReleased' ./cmd/curvehouse -release $$source; \
+	git rev-parse $(RELEASE)^{commit} > testdata/released/commit
+
 # The browser tests drive a separate binary, so the detector would see nothing in them.
 race: shell-tools $(TOOLS)/seaweedfs
 	go test -race $$(go list ./... | grep -v /browsertest)
 
 lint: $(TOOLS)/lint $(NODE)
-	go vet -tags spark ./...
-	golangci-lint run --build-tags spark ./...
+	go vet -tags spark,compat ./...
+	golangci-lint run --build-tags spark,compat ./...
 	actionlint docs/examples/*.yml
 	$(NODE)/.bin/tsc --checkJs -p static/tooling
 	cd static && tooling/node_modules/.bin/eslint -c tooling/eslint.config.js .

@@ -35,6 +35,8 @@ type world struct {
 	t   *testing.T
 	gh  *standin.Server
 	env map[string]string
+	// binary is the program that start runs, if it is not this version.
+	binary string
 }
 
 func newWorld(t *testing.T) *world {
@@ -42,7 +44,7 @@ func newWorld(t *testing.T) *world {
 	gh, err := standin.Start()
 	must(t, err)
 	t.Cleanup(gh.Close)
-	return &world{t, gh, map[string]string{
+	return &world{t: t, gh: gh, env: map[string]string{
 		"CURVEHOUSE_DATA": filepath.Join(t.TempDir(), "data"), "CURVEHOUSE_GITHUB_URL": gh.URL, "GITHUB_TOKEN": gh.Token,
 		"CURVEHOUSE_ADDR": "127.0.0.1:0", "CURVEHOUSE_SYNC": "0", "CURVEHOUSE_ADMIN_TOKEN": adminToken,
 	}}
@@ -55,7 +57,7 @@ func (w *world) with(settings ...string) *world {
 		name, value, _ := strings.Cut(setting, "=")
 		env[name] = value
 	}
-	return &world{w.t, w.gh, env}
+	return &world{t: w.t, gh: w.gh, env: env, binary: w.binary}
 }
 
 // elsewhere gives the same world with a data folder of its own.

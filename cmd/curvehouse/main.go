@@ -49,24 +49,7 @@ func usage(format string, args ...any) error { return usageError{fmt.Errorf(form
 // run is the whole program as a function of its arguments, environment and outputs.
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) (exitCode int) {
 	a := &app{getenv: getenv, stdout: stdout, stderr: stderr}
-	root := &cobra.Command{
-		Use:           "curvehouse",
-		Short:         "A warehouse and visualizer for LLM-inference benchmark results",
-		Long:          "A warehouse and visualizer for LLM-inference benchmark results.\n\nRUN is a run's ID, or a pasted run, job or dashboard URL. Every flag can be set as CURVEHOUSE_<FLAG>.\nTry it on generated data with: curvehouse serve --demo",
-		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			// The environment is shared with the server, so only what was typed can be in vain.
-			a.serverOnly = slices.DeleteFunc(serverFlags(), func(name string) bool { return !cmd.Flags().Changed(name) })
-			err := errors.Join(a.flagsFromEnvironment(cmd.Flags()), a.check())
-			a.started = err == nil
-			return err
-		},
-	}
-	a.declare(root.PersistentFlags())
-	root.AddCommand(a.serveCommand(), a.syncCommand(), a.importCommand(), a.mirrorCommand(), a.runsCommand(), a.reviewCommand(),
-		a.exportCommand(), a.sqlCommand(), a.verifyCommand(), a.rebuildCommand(), a.pruneCommand(), a.versionCommand())
-	root.AddCommand(a.decisionCommands()...)
-	root.InitDefaultHelpFlag() // or --help would take the next word for its value
+	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -83,6 +66,31 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 		return 2
 	}
 	return 1
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "curvehouse",
+		Short: "A warehouse and visualizer for LLM-inference benchmark results",
+		Long: "A warehouse and visualizer for LLM-inference benchmark results.\n\n" +
+			"RUN is a run's ID, or a pasted run, job or dashboard URL. Every flag can be set as CURVEHOUSE_<FLAG>.\n" +
+			"Try it on generated data with: curvehouse serve --demo",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			// The environment is shared with the server, so only what was typed can be in vain.
+			a.serverOnly = slices.DeleteFunc(serverFlags(), func(name string) bool { return !cmd.Flags().Changed(name) })
+			err := errors.Join(a.flagsFromEnvironment(cmd.Flags()), a.check())
+			a.started = err == nil
+			return err
+		},
+	}
+	a.declare(root.PersistentFlags())
+	root.AddCommand(a.serveCommand(), a.syncCommand(), a.importCommand(), a.mirrorCommand(), a.runsCommand(), a.reviewCommand(),
+		a.exportCommand(), a.sqlCommand(), a.verifyCommand(), a.rebuildCommand(), a.pruneCommand(), a.versionCommand())
+	root.AddCommand(a.decisionCommands()...)
+	root.InitDefaultHelpFlag() // or --help would take the next word for its value
+	return root
 }
 
 func (a *app) flagsFromEnvironment(flags *pflag.FlagSet) (err error) {

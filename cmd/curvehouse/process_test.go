@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -50,7 +51,7 @@ func (w *world) start(args ...string) *process {
 	w.t.Helper()
 	self, err := os.Executable()
 	must(w.t, err)
-	p := &process{t: w.t, cmd: exec.Command(self, args...), ended: make(chan struct{})}
+	p := &process{t: w.t, cmd: exec.Command(cmp.Or(w.binary, self), args...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = w.t.TempDir(), &p.stdout, &p.stderr
 	p.cmd.Env = []string{asMain + "=1", "TMPDIR=" + p.cmd.Dir, "GOCOVERDIR=" + p.cmd.Dir, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
 	for name, value := range w.env {
@@ -64,7 +65,8 @@ func (w *world) start(args ...string) *process {
 		close(p.ended)
 	}()
 	w.t.Cleanup(func() {
-		if p.signal(syscall.SIGKILL); w.t.Failed() {
+		last := p.signal(syscall.SIGKILL)
+		if w.t.Failed() && last.code != 0 {
 			w.t.Logf("%q wrote: %.4000s", args, &p.stderr)
 		}
 	})
