@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 )
 
 // readAttempts bounds the tries at an object whose download breaks off.
@@ -48,19 +50,22 @@ func DeleteBlob(ctx context.Context, a Archive, sha string) error { return a.Del
 
 // Read gives a whole object, and starts again if the download breaks off.
 func Read(ctx context.Context, a Archive, key string) ([]byte, error) {
-	for attempt := 1; ; attempt++ {
+	var data []byte
+	err := retry.Do(ctx, retry.Policy{Tries: readAttempts}, func() error {
 		body, err := a.Open(ctx, key)
 		if err != nil {
-			return nil, err
+			return retry.Stop(err)
 		}
-		data, err := io.ReadAll(body)
-		if err = errors.Join(err, body.Close()); err == nil {
-			return data, nil
+		data, err = io.ReadAll(body)
+		if err := errors.Join(err, body.Close()); err != nil {
+			return fmt.Errorf("read %q from the archive: %w", key, err)
 		}
-		if attempt == readAttempts {
-			return nil, fmt.Errorf("read %q from the archive: %w", key, err)
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	return data, nil
 }
 
 func hash(data []byte) string {

@@ -1,11 +1,6 @@
 package github
 
-import (
-	"math"
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-)
+import "github.com/maypok86/otter/v2"
 
 const cacheBytes = 32 << 20
 
@@ -15,34 +10,14 @@ type cachedAnswer struct {
 	body       []byte
 }
 
-func (a cachedAnswer) size(key string) int { return len(key) + len(a.etag) + len(a.link) + cap(a.body) }
-
-// etagCache keeps the answers last used, up to a total size.
-type etagCache struct {
-	mu      sync.Mutex
-	answers *simplelru.LRU[string, cachedAnswer]
-	free    int
-}
-
-func newETagCache(capacity int) *etagCache {
-	c := &etagCache{free: capacity}
-	// NewLRU fails only on a count below one.
-	c.answers, _ = simplelru.NewLRU(math.MaxInt, func(key string, evicted cachedAnswer) { c.free += evicted.size(key) })
-	return c
-}
-
-func (c *etagCache) get(key string) (cachedAnswer, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.answers.Get(key)
-}
-
-func (c *etagCache) add(key string, answer cachedAnswer) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.answers.Remove(key)
-	c.answers.Add(key, answer)
-	for c.free -= answer.size(key); c.free < 0; {
-		c.answers.RemoveOldest()
-	}
+// newETagCache gives a cache of answers, by request, that holds up to so many bytes.
+func newETagCache(capacity uint64) *otter.Cache[string, cachedAnswer] {
+	return otter.Must(&otter.Options[string, cachedAnswer]{
+		MaximumWeight: capacity,
+		Weigher: func(key string, a cachedAnswer) uint32 {
+			return uint32(len(key) + len(a.etag) + len(a.link) + cap(a.body))
+		},
+		// Evicting in the call that adds keeps a burst of answers from running ahead of the bound.
+		Executor: func(evict func()) { evict() },
+	})
 }

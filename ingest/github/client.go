@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -18,6 +17,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v93/github"
+
+	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 )
 
 const (
@@ -147,38 +148,16 @@ func callOnce[T any](ctx context.Context, c *Client, repo string, send request[T
 // retry repeats try, a bounded number of times, after a short rate limit or
 // an error that repeatable accepts.
 func (c *Client) retry(ctx context.Context, repeatable func(error) bool, try func() error) error {
-	delay := c.options.Backoff
-	for attempt := 1; ; attempt++ {
+	return retry.Do(ctx, retry.Policy{Tries: maxAttempts, Delay: c.options.Backoff}, func() error {
 		err := try()
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case attempt == maxAttempts:
-			return err
-		}
 		if limit, ok := errors.AsType[*RateLimitError](err); ok && time.Until(limit.Until) <= c.options.MaxWait {
-			continue // the next try waits for it
+			return retry.After(0, err) // the next try waits for it, as every call does
 		}
-		if !repeatable(err) {
-			return err
+		if err != nil && !repeatable(err) {
+			return retry.Stop(err)
 		}
-		// Jitter keeps parallel calls from coming back together.
-		if err := sleep(ctx, delay+time.Duration(rand.Float64()*float64(delay)/2)); err != nil {
-			return err
-		}
-		delay *= 2
-	}
+		return err
+	})
 }
 
 func transient(err error) bool { return errors.Is(err, ErrUnavailable) }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

@@ -163,9 +163,12 @@ func TestTokenStaysOnItsHostAndPort(t *testing.T) {
 func TestCacheIsBoundedInBytes(t *testing.T) {
 	cache := newETagCache(250)
 	for _, key := range []string{"a", "b", "a", "c"} {
-		cache.add(key, cachedAnswer{etag: key, body: make([]byte, 100)})
+		cache.Set(key, cachedAnswer{etag: key, body: make([]byte, 100)})
 	}
-	wantEqual(t, cache.answers.Keys(), []string{"a", "c"})
-	cache.add("huge", cachedAnswer{body: make([]byte, 300)})
-	wantEqual(t, []int{cache.answers.Len(), cache.free}, []int{0, 250})
+	wantEqual(t, cache.EstimatedSize(), 2)
+	wantEqual(t, cache.WeightedSize(), 2*102)
+	cache.Set("huge", cachedAnswer{body: make([]byte, 300)})
+	_, kept := cache.GetIfPresent("huge")
+	wantEqual(t, kept, false)
+	wantEqual(t, cache.WeightedSize() <= 250, true)
 }

@@ -45,8 +45,12 @@ func (l *limits) wait(ctx context.Context, longest time.Duration) error {
 		return nil
 	case left > longest:
 		return &RateLimitError{Until: until}
-	default:
-		return sleep(ctx, left)
+	}
+	select {
+	case <-time.After(time.Until(until)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

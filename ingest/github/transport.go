@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/maypok86/otter/v2"
 )
 
 const (
@@ -34,7 +36,7 @@ type apiTransport struct {
 	base   *url.URL
 	token  string
 	limits *limits
-	cache  *etagCache
+	cache  *otter.Cache[string, cachedAnswer]
 }
 
 func (t *apiTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -44,7 +46,7 @@ func (t *apiTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		request.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	key := request.Method + " " + request.URL.String()
-	cached, isCached := t.cache.get(key)
+	cached, isCached := t.cache.GetIfPresent(key)
 	if isCached {
 		request.Header.Set("If-None-Match", cached.etag)
 	}
@@ -64,12 +66,13 @@ func (t *apiTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 
 	switch etag := response.Header.Get("Etag"); {
 	case response.StatusCode == http.StatusNotModified && isCached:
-		response.StatusCode, body = http.StatusOK, cached.body
+		response.StatusCode = http.StatusOK
+		body = cached.body
 		if response.Header.Get("Link") == "" {
 			response.Header.Set("Link", cached.link)
 		}
 	case response.StatusCode == http.StatusOK && request.Method == http.MethodGet && etag != "":
-		t.cache.add(key, cachedAnswer{etag: etag, link: response.Header.Get("Link"), body: body})
+		t.cache.Set(key, cachedAnswer{etag: etag, link: response.Header.Get("Link"), body: body})
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	return response, nil

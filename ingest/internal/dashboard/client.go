@@ -12,11 +12,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 )
 
 const (
 	maxResponseBytes = 512 << 20
 	tries            = 4
+	firstDelay       = 250 * time.Millisecond
 	longestWait      = time.Minute
 )
 
@@ -37,48 +40,58 @@ func New(address string) (*Client, error) {
 		return nil, errors.New("a dashboard's address starts with https:// and holds no password, as in https://inferencex.semianalysis.com")
 	}
 	site := u.Scheme + "://" + u.Host + strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api/v1")
-	return &Client{site, &http.Client{Timeout: 5 * time.Minute}}, nil
+	return &Client{Site: site, http: &http.Client{Timeout: 5 * time.Minute}}, nil
 }
 
 // Get reads a route under /api/v1, trying again after a passing fault.
 func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {
-	for try, wait := 1, 250*time.Millisecond; ; try, wait = try+1, 2*wait {
-		data, asked, err := c.once(ctx, route)
-		if err == nil || errors.Is(err, ErrRefused) {
-			return data, err
-		}
-		if try == tries || asked > longestWait {
-			return nil, fmt.Errorf("read %s from %s: %w; run the mirror again to go on from here", route, c.Site, err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(max(wait, asked)):
-		}
+	var data []byte
+	err := retry.Do(ctx, retry.Policy{Tries: tries, Delay: firstDelay}, func() (err error) {
+		data, err = c.getOnce(ctx, route)
+		return err
+	})
+	switch {
+	case err == nil:
+		return data, nil
+	case errors.Is(err, ErrRefused), ctx.Err() != nil:
+		return nil, err
 	}
+	return nil, fmt.Errorf("read %s from %s: %w; run the mirror again to go on from here", route, c.Site, err)
 }
 
-func (c *Client) once(ctx context.Context, route string) (data []byte, retryAfter time.Duration, err error) {
+// getOnce marks its errors for retry.Do.
+func (c *Client) getOnce(ctx context.Context, route string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Site+"/api/v1/"+route, nil)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	request.Header.Set("User-Agent", "curvehouse-mirror")
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-	case http.StatusBadRequest, http.StatusNotFound:
-		return nil, 0, fmt.Errorf("%w %s with %s", ErrRefused, route, response.Status)
-	default:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // most answers have none
-		return nil, time.Duration(seconds) * time.Second, fmt.Errorf("it answered %s", response.Status)
+	if response.StatusCode != http.StatusOK {
+		return nil, statusError(route, response)
 	}
-	if data, err = io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1)); len(data) > maxResponseBytes {
-		return nil, time.Hour, fmt.Errorf("the answer passes the limit of %d MiB", maxResponseBytes>>20)
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	if len(data) > maxResponseBytes {
+		return nil, retry.Stop(fmt.Errorf("the answer passes the limit of %d MiB", maxResponseBytes>>20))
 	}
-	return data, 0, err
+	return data, err
+}
+
+func statusError(route string, response *http.Response) error {
+	if response.StatusCode == http.StatusBadRequest || response.StatusCode == http.StatusNotFound {
+		return retry.Stop(fmt.Errorf("%w %s with %s", ErrRefused, route, response.Status))
+	}
+	err := fmt.Errorf("it answered %s", response.Status)
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // most answers have none
+	switch asked := time.Duration(seconds) * time.Second; {
+	case asked > longestWait:
+		return retry.Stop(err)
+	case asked > 0:
+		return retry.After(asked, err)
+	}
+	return err
 }
