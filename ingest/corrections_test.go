@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/ingest/internal/encode"
+	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -189,7 +191,7 @@ func TestOnlyAPointThatTheSourceWouldListCountsAsPurged(t *testing.T) {
 
 func TestImportedRowsCorrectNothing(t *testing.T) {
 	w := newWorld(t)
-	w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", toJSON([]fields{published(1, 2, 4, fields{"framework": "atom", "id": 427})})))
+	w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", encode.JSON([]fields{published(1, 2, 4, fields{"framework": "atom", "id": 427})})))
 	imported := w.points("1")[0].ID
 	w.addOfficial(1, 2, 4, 8)
 	w.sync()
@@ -256,7 +258,7 @@ func TestRealArtifactsPairWithTheirPublishedRows(t *testing.T) {
 		for _, before := range mirrored {
 			p, err := w.View().Point(w.ctx, before.ID)
 			rt.OK(t, err)
-			rt.Same(t, "results_bmk "+measurement(before.Point), p.Source.Artifact+" "+measurement(p.Point))
+			rt.Same(t, "results_bmk "+ledger.Measurement(before.Point), p.Source.Artifact+" "+ledger.Measurement(p.Point))
 			paired++
 		}
 		detail, err := w.View().Detail(w.ctx, run)
@@ -280,7 +282,9 @@ func (w *world) drawn() string {
 func TestOnlyTheFirstDashboardHasAWord(t *testing.T) {
 	other := []fields{published(1, 2, 4, fields{"metrics": fields{"tput_per_gpu": 9999}}), published(1, 2, 8, nil)}
 	for name, bring := range map[string]func(*world){
-		"an import":         func(w *world) { w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", toJSON(other))) },
+		"an import": func(w *world) {
+			w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", encode.JSON(other)))
+		},
 		"another dashboard": func(w *world) { w.mirror(smallSite(w.t, &other, &other)) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -349,7 +353,7 @@ func TestAnEarlySpeculativePointThatTheSourceOverwroteIsNotPurged(t *testing.T) 
 
 func TestAPublishedEvalThatCouldNotRunIsAFailedOne(t *testing.T) {
 	w := newWorld(t)
-	w.bring(ImportRequest{As: result.Official}, file("evaluations.json", toJSON([]fields{
+	w.bring(ImportRequest{As: result.Official}, file("evaluations.json", encode.JSON([]fields{
 		published(1, 2, 4, fields{"task": "gsm8k", "metrics": fields{"em_strict": 0, "n_eff": 0}}),
 		published(1, 2, 8, fields{"task": "gsm8k", "metrics": fields{"em_strict": 0.97, "n_eff": 100}}),
 	})))

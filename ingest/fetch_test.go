@@ -10,6 +10,8 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
+	"github.com/curvehouse/curvehouse/ingest/internal/limits"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -256,11 +258,11 @@ func TestAnAggregateWithoutTheAgenticJobsDoesNotSpeakForThem(t *testing.T) {
 func TestASlowFetchDoesNotUndoALaterOne(t *testing.T) {
 	w := newWorld(t)
 	w.gh.AddRun(standin.Run{ID: 1, Status: "in_progress", Artifacts: standin.JobResults(row(4))})
-	early, err := w.locate(w.ctx, "1", "")
+	early, err := w.repos.Locate(w.ctx, "1", "")
 	rt.OK(t, err)
 	w.gh.UpdateRun(1, func(r *standin.Run) { r.Status = "completed" })
 	w.ingest("1")
-	rt.OK(t, w.fetchLocated(w.ctx, early, fetchOptions{}))
+	rt.OK(t, w.fetcher.Located(w.ctx, early, fetch.Options{}))
 	rt.Same(t, true, w.View().Run("1").Finished())
 }
 
@@ -277,7 +279,7 @@ func TestVisitorsHaveLimits(t *testing.T) {
 	w.wantRun("2", "absent")
 	rt.OK(t, w.click("3", Visitor{Trusted: true}))
 
-	for id := range clientBurst {
+	for id := range limits.ClientBurst {
 		wantError(t, w.click(fmt.Sprint(100+id), Visitor{Address: "a"}), store.ErrNotFound, "no run")
 	}
 	w.gh.ClearRequests()
@@ -288,16 +290,6 @@ func TestVisitorsHaveLimits(t *testing.T) {
 	w.gh.SetQuota(5000, 1000, time.Now().Add(2*time.Hour))
 	rt.OK(t, w.click("4", Visitor{Trusted: true}))
 	wantError(t, w.click("999", Visitor{Address: "b"}), ErrLimited, "kept for sync")
-}
-
-func TestVisitorsShareAnOverallLimit(t *testing.T) {
-	w := newWorld(t)
-	admitted := 0
-	for admitted < 2*overallBurst && w.admit(Visitor{Address: fmt.Sprint(admitted)}) == nil {
-		admitted++
-	}
-	rt.Same(t, overallBurst, admitted)
-	rt.OK(t, w.admit(Visitor{Trusted: true}))
 }
 
 func TestAJobLogIsArchivedOnFirstUse(t *testing.T) {

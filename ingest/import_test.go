@@ -17,6 +17,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -42,7 +43,7 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 	w.bring(ImportRequest{As: result.Official}, saved)
 	w.wantChart("")
 
-	first, second := file("a.json", toJSON([]fields{published(1, 1, 4, fields{"image": "a"})})), file("b.json", toJSON([]fields{published(1, 1, 4, fields{"image": "b"})}))
+	first, second := file("a.json", encode.JSON([]fields{published(1, 1, 4, fields{"image": "a"})})), file("b.json", encode.JSON([]fields{published(1, 1, 4, fields{"image": "b"})}))
 	w.bring(ImportRequest{}, first)
 	w.bring(ImportRequest{}, second)
 	w.unchanged(func() { w.bring(ImportRequest{}, first) })
@@ -91,8 +92,8 @@ func TestAnImportNamesUnknownHardware(t *testing.T) {
 
 func TestImportedEvalsKeepTheirTimestamp(t *testing.T) {
 	w := newWorld(t)
-	w.bring(ImportRequest{As: result.Official}, file("a.json", toJSON([]fields{published(1, 1, 4, fields{"date": "2026-03-01"})})))
-	w.bring(ImportRequest{As: result.Official}, file("b.json", toJSON([]fields{
+	w.bring(ImportRequest{As: result.Official}, file("a.json", encode.JSON([]fields{published(1, 1, 4, fields{"date": "2026-03-01"})})))
+	w.bring(ImportRequest{As: result.Official}, file("b.json", encode.JSON([]fields{
 		published(1, 1, 4, fields{"date": "2026-03-01", "timestamp": "2026-03-01T04:08:16Z", "task": "gsm8k", "metrics": fields{"em_strict": 0.9}})})))
 	rt.Same(t, "04:08:16", w.View().Run("1").CreatedAt.Format(time.TimeOnly))
 }
@@ -146,10 +147,10 @@ func (w *world) measurements(id string) (all []string) {
 	points, evals, err := w.View().Results(w.ctx, id)
 	rt.OK(w.t, err)
 	for _, p := range points {
-		all = append(all, string(toJSON([]any{p.Identity, p.Image, p.Metrics, p.Facts, p.Workers})))
+		all = append(all, string(encode.JSON([]any{p.Identity, p.Image, p.Metrics, p.Facts, p.Workers})))
 	}
 	for _, e := range evals {
-		all = append(all, string(toJSON([]any{e.EvalIdentity, e.Metrics})))
+		all = append(all, string(encode.JSON([]any{e.EvalIdentity, e.Metrics})))
 	}
 	slices.Sort(all)
 	return all

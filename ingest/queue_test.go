@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -14,9 +13,7 @@ import (
 // tryQueue tries each waiting task once, due or not, and checks how many remain.
 func (w *world) tryQueue(remaining int) {
 	w.t.Helper()
-	for _, key := range slices.Sorted(maps.Keys(w.queue.tasks)) {
-		w.attempt(w.ctx, w.queue.tasks[key])
-	}
+	w.queue.TryAll(w.ctx, w.worker.Do)
 	rt.Same(w.t, remaining, w.Status().Queued)
 }
 

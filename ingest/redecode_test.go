@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -20,14 +21,18 @@ func TestAnUpgradeDecodesStoredRunsAgainAndLosesNone(t *testing.T) {
 	lostFile := w.points("2")[0].Source.SHA256
 
 	// An earlier version misread both runs, and left no note of itself.
-	misread := store.Change{Notes: map[string]string{decoderNote: ""}}
+	misread := store.Change{Notes: map[string]string{"decoder/version": ""}}
 	for _, id := range []string{"1", "2"} {
-		write, err := asStored(w.ctx, w.View(), id)
+		detail, err := w.View().Detail(w.ctx, id)
 		rt.OK(t, err)
-		l, err := w.ledger(w.ctx, id)
+		l, err := w.journal.Ledger(w.ctx, id)
 		rt.OK(t, err)
-		write.Ledger, write.Results = toJSON(l), &store.Results{Points: []result.Point{*w.points(id)[0].Point}}
-		misread.Runs = append(misread.Runs, write)
+		misread.Runs = append(misread.Runs, store.RunWrite{
+			Run:     *w.View().Run(id),
+			Detail:  detail,
+			Ledger:  encode.JSON(l),
+			Results: &store.Results{Points: []result.Point{*w.points(id)[0].Point}},
+		})
 	}
 	rt.OK(t, w.opts.Store.Apply(w.ctx, misread))
 	rt.OK(t, filepath.WalkDir(w.dir, func(path string, _ fs.DirEntry, err error) error {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/ingest/internal/merges"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
 )
 
@@ -156,13 +157,13 @@ func TestSyncAndAPersonPinTheSameAttemptOfAMerge(t *testing.T) {
 			w.wantRun("1", story.want)
 			detail, err := w.View().Detail(w.ctx, "1")
 			rt.OK(t, err)
-			rt.Same(t, story.standIn, strings.Contains(detail.Decisions[len(detail.Decisions)-1].Reason, mergedAttemptLost))
+			rt.Same(t, story.standIn, strings.Contains(detail.Decisions[len(detail.Decisions)-1].Reason, merges.AttemptLost))
 		})
 		t.Run(name+", by a person", func(t *testing.T) {
 			w, r := newWorld(t), Request{RunID: "1", MergeRunID: "2"}
 			if story.tell(w); story.standIn {
 				_, err := w.Publish(w.ctx, r)
-				wantError(t, err, ErrConflict, mergedAttemptLost)
+				wantError(t, err, ErrConflict, merges.AttemptLost)
 				r.Force = true
 			}
 			w.do(w.Publish, r)

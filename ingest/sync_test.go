@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
 )
@@ -59,7 +60,7 @@ func TestAPolicyRunWaitsForAllItsArtifacts(t *testing.T) {
 func TestAnArtifactPastTheLimitHoldsPublicationBack(t *testing.T) {
 	w := newWorld(t)
 	artifacts := standin.JobResults(rows(4, 8)...)
-	artifacts[1].ListedSize = maxRunBytes + 1
+	artifacts[1].ListedSize = artifact.MaxFileBytes + 1
 	w.gh.AddRun(standin.Official(standin.Run{ID: 1, Artifacts: artifacts}))
 	w.sync()
 	w.wantRun("1", "unofficial, attempt 1, 1 points")

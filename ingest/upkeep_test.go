@@ -11,6 +11,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	"github.com/curvehouse/curvehouse/ingest/internal/journal"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -76,7 +77,7 @@ func TestASecondWriterFailsAndThenCatchesUp(t *testing.T) {
 	foreign.Archive, err = archive.Open(w.ctx, t.TempDir())
 	rt.OK(t, err)
 	_, err = Open(w.ctx, foreign)
-	wantError(t, err, errForeignArchive, "")
+	wantError(t, err, journal.ErrForeignArchive, "")
 }
 
 // lostAnswer writes a journal entry and then reports that it could not.
@@ -84,7 +85,7 @@ type lostAnswer struct{ archive.Archive }
 
 func (a lostAnswer) Create(ctx context.Context, key string, body io.ReadSeeker) error {
 	err := a.Archive.Create(ctx, key, body)
-	if strings.HasPrefix(key, journalPrefix) {
+	if strings.HasPrefix(key, "journal/") {
 		return errors.Join(err, io.ErrUnexpectedEOF)
 	}
 	return err
@@ -129,8 +130,9 @@ func TestVerifyNamesTheDamage(t *testing.T) {
 	replace(archive.BlobKey(w.points("1")[0].Source.SHA256), "rot")
 	rt.OK(t, w.opts.Store.Apply(w.ctx, store.Change{Runs: []store.RunWrite{{Run: *w.View().Run("2"), Results: new(store.Results)}, {Run: *rt.Run("3", 1)}}}))
 	wantText(t, faults(), "results_bmk of run 1", "run 2: the archive gives 1 rows", "run 3 is in the database and not")
-	replace(entryKey(1), "{}")
-	wantText(t, faults(), entryKey(1), "was changed")
+	const firstEntry = "journal/000000000001.json"
+	replace(firstEntry, "{}")
+	wantText(t, faults(), firstEntry, "was changed")
 }
 
 func TestPruneRemovesOnlyWhatWasNeverDecidedOn(t *testing.T) {

@@ -25,9 +25,10 @@ import (
 // world is an ingester on a real database and archive, with a stand-in GitHub.
 type world struct {
 	*Ingester
-	t   *testing.T
-	ctx context.Context
-	gh  *standin.Server
+	opts Options
+	t    *testing.T
+	ctx  context.Context
+	gh   *standin.Server
 	// dir holds the archive, and ahead is how far the clock has been moved on.
 	dir   string
 	ahead *atomic.Int64
@@ -72,6 +73,7 @@ func (w *world) open(opts Options, changes ...func(*Options)) {
 	rt.OK(w.t, err)
 	w.t.Cleanup(in.Close)
 	w.Ingester = in
+	w.opts = opts
 }
 
 // restart keeps only what is in the database and the archive.

@@ -1,0 +1,84 @@
+package arrival
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
+	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
+	"github.com/curvehouse/curvehouse/ingest/internal/manifest"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// mergeEarlierRows merges the rows that were published for a run before, as its
+// manifest has them, into the arrival's. Otherwise a history row, which lacks the
+// image, would replace the full row once its run is no longer the source's latest.
+func (a *Arrival) mergeEarlierRows(ctx context.Context, batch *blobs.Batch, l *ledger.Ledger) error {
+	if len(a.Extracts) == 0 {
+		return nil
+	}
+	m, err := manifest.Read(ctx, batch, l.Latest.SHA256)
+	if err != nil || len(m.Extracts) == 0 {
+		return err
+	}
+	if len(a.Originals) > 0 && len(manifest.Without(a.Originals, m.Originals)) == 0 {
+		a.Extracts = nil // an old file must not undo a later one's corrections
+		return nil
+	}
+	arrived := a.Extracts[0]
+	fromSource := a.isFromSourceOf(m)
+	a.Drops = fromSource && len(m.Originals) == 0
+	a.Extracts[0], a.Lacking, err = a.mergeRows(ctx, batch, m.Extracts, arrived, a.Drops)
+	if err != nil || !fromSource {
+		return err
+	}
+	// The source's rows need a merge of their own only if others are among the extracts.
+	ofSource := a.Extracts[0]
+	if earlier := m.Mirrored().Rows; !a.Drops || len(manifest.Without(m.Extracts, earlier)) > 0 {
+		ofSource, _, err = a.mergeRows(ctx, batch, earlier, arrived, true)
+	}
+	a.Mirror.Rows = []result.Artifact{ofSource}
+	return err
+}
+
+// mergeRows lays arrived rows over earlier ones. lacking counts those of the
+// arrival's share that it does not have, which go if drop is set.
+func (a *Arrival) mergeRows(
+	ctx context.Context, batch *blobs.Batch, earlier []result.Artifact, arrived result.Artifact, drop bool,
+) (_ result.Artifact, lacking int, err error) {
+	var files []artifact.File
+	for age, extract := range append(slices.Clone(earlier), arrived) {
+		// The clock cannot order two arrivals of one second.
+		file := artifact.File{Artifact: result.Artifact{Name: extract.Name, CreatedAt: time.Unix(int64(age), 0)}}
+		if file.Data, err = batch.Get(ctx, extract.SHA256); err != nil {
+			return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+		}
+		files = append(files, file)
+	}
+	if a.Share != nil {
+		newest := files[len(earlier)].Data
+		for i := range earlier {
+			remaining, gone, err := a.Share.Remaining(files[i].Data, newest)
+			if err != nil {
+				return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+			}
+			lacking += gone
+			if drop {
+				files[i].Data = remaining
+			}
+		}
+	}
+	merged, _, err := artifact.SplitPublished(files, nil)
+	if err != nil {
+		return arrived, 0, err
+	}
+	if len(merged) != 1 {
+		return arrived, 0, fmt.Errorf("the published rows of run %s name %d runs", a.Run.ID, len(merged))
+	}
+	arrived.Size = int64(len(merged[0].Rows))
+	arrived.SHA256, err = batch.Put(ctx, merged[0].Rows)
+	return arrived, lacking, err
+}

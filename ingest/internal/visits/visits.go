@@ -1,0 +1,141 @@
+// Package visits fetches in the background the runs that visitors' links name,
+// once for all who open a link. It never publishes.
+package visits
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
+	"github.com/curvehouse/curvehouse/ingest/internal/journal"
+	"github.com/curvehouse/curvehouse/ingest/internal/limits"
+	"github.com/curvehouse/curvehouse/ingest/internal/progress"
+	"github.com/curvehouse/curvehouse/ingest/internal/repos"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// How long an answer stands before GitHub is asked again.
+const (
+	recheckRunning  = 3 * time.Second
+	recheckFinished = 10 * time.Second
+	rememberMiss    = time.Minute
+	rememberFault   = 5 * time.Second
+)
+
+const fetchTimeout = 10 * time.Minute
+
+// Config is what a Tracker needs.
+type Config struct {
+	GitHub  *github.Client
+	Journal *journal.Journal
+	Repos   *repos.Set
+	Fetcher *fetch.Fetcher
+	Limiter *limits.Limiter
+	Now     func() time.Time
+}
+
+// Tracker starts and remembers fetches. It is safe for concurrent use.
+type Tracker struct {
+	config Config
+	// ctx outlives the request that started a fetch, and ends with Close.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	fetches *otter.Cache[string, *Fetch]
+}
+
+// New gives a tracker, which must be closed.
+func New(config Config) *Tracker {
+	t := &Tracker{config: config, fetches: otter.Must(&otter.Options[string, *Fetch]{MaximumSize: 10_000})}
+	t.ctx, t.cancel = context.WithCancel(context.Background())
+	return t
+}
+
+// Close ends the fetches, and waits for them.
+func (t *Tracker) Close() {
+	t.mu.Lock()
+	t.cancel()
+	t.mu.Unlock()
+	t.running.Wait()
+}
+
+// Want makes sure that a run is being fetched or, if it is stored, checked for
+// a new attempt. It never waits, and gives nil when there is nothing to ask GitHub.
+func (t *Tracker) Want(id string, who limits.Visitor) *Fetch {
+	run := t.config.Journal.View().Run(id)
+	stored := run != nil && run.Origin != ""
+	if stored && !t.canCheck(run) {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f, ok := t.fetches.GetIfPresent(id); ok && f.stands(t.config.Now()) {
+		return f
+	}
+	var refused error
+	switch {
+	case t.ctx.Err() != nil:
+		refused = t.ctx.Err()
+	case stored && !t.config.Limiter.AllowCheck(who):
+		return nil
+	case !stored && (t.config.Journal.Replica() || !result.IsLocal(id)):
+		refused = t.config.Limiter.Admit(who)
+	}
+	f := newFetch(id)
+	if refused != nil {
+		f.end(refused, t.config.Now())
+		return f
+	}
+	t.fetches.Set(id, f)
+	t.running.Go(func() {
+		err := t.fetchIfNewer(id, who, f.report)
+		f.end(err, t.config.Now().Add(quietTime(t.config.Journal.View().Run(id), err)))
+	})
+	return f
+}
+
+// canCheck reports whether GitHub can be asked about a stored run.
+func (t *Tracker) canCheck(run *result.Run) bool {
+	return t.config.Repos.Has(run.Repo) && !t.config.Journal.Replica() && run.Origin == result.FromGitHub && t.config.GitHub.HasToken()
+}
+
+// quietTime is how long an answer stands.
+func quietTime(run *result.Run, err error) time.Duration {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return rememberMiss
+	case err != nil || run == nil:
+		return rememberFault
+	case !run.Finished():
+		return recheckRunning
+	}
+	return recheckFinished
+}
+
+func (t *Tracker) fetchIfNewer(id string, who limits.Visitor, report progress.Func) error {
+	ctx, cancel := context.WithTimeout(t.ctx, fetchTimeout)
+	defer cancel()
+	run, err := t.config.Repos.Locate(ctx, id, "")
+	if err != nil {
+		return err
+	}
+	if stored := t.config.Journal.View().Run(id); stored != nil && stored.Origin != "" {
+		l, err := t.config.Journal.Ledger(ctx, id)
+		if err != nil {
+			return err
+		}
+		if run.Attempt <= l.Latest.Attempt && (l.Pinned() || !stored.Incomplete) {
+			return nil
+		}
+	}
+	charge := func(size int64) error { return t.config.Limiter.Charge(ctx, who, size) }
+	return t.config.Fetcher.Located(ctx, run, fetch.Options{Actor: "link", Progress: report, Charge: charge})
+}
