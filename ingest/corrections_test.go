@@ -123,7 +123,11 @@ func TestLaterCorrectionsReachAnIngestedRun(t *testing.T) {
 func TestARescaledRunKeepsTheSourcesRatesAndItsRetraction(t *testing.T) {
 	w := newWorld(t)
 	perChip := func(conc int) fields {
-		return published(1, 2, conc, fields{"num_prefill_gpu": 4, "num_decode_gpu": 4, "metrics": fields{"tput_per_gpu": 200 * conc, "median_ttft": 0.25}})
+		return published(1, 2, conc, fields{
+			"num_prefill_gpu": 4,
+			"num_decode_gpu":  4,
+			"metrics":         fields{"tput_per_gpu": 200 * conc, "median_ttft": 0.25},
+		})
 	}
 	rows := []fields{perChip(4), perChip(8)}
 	w.mirror(smallSite(t, &rows, &rows))
@@ -191,7 +195,8 @@ func TestOnlyAPointThatTheSourceWouldListCountsAsPurged(t *testing.T) {
 
 func TestImportedRowsCorrectNothing(t *testing.T) {
 	w := newWorld(t)
-	w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", encode.JSON([]fields{published(1, 2, 4, fields{"framework": "atom", "id": 427})})))
+	rows := []fields{published(1, 2, 4, fields{"framework": "atom", "id": 427})}
+	w.bring(ImportRequest{As: result.Official}, file("benchmarks.json", encode.JSON(rows)))
 	imported := w.points("1")[0].ID
 	w.addOfficial(1, 2, 4, 8)
 	w.sync()
@@ -218,8 +223,12 @@ func TestLinksLogsAndSamplesSurviveTheArtifactsAndARelabelling(t *testing.T) {
 	rt.Same(t, points[0].ID, bySource.ID)
 
 	eval := standin.EvalRow(4, 0.95)
-	w.gh.AddRun(standin.Official(standin.Run{ID: 1, CreatedAt: daysAgo(2), Artifacts: []standin.Artifact{standin.Results(row(4)),
-		standin.ServerLog(row(4), "ready"), standin.EvalResults(eval), standin.EvalFiles(eval, standin.Sample{Question: "1+1", Target: "2", Answer: "2"})}}))
+	w.gh.AddRun(standin.Official(standin.Run{ID: 1, CreatedAt: daysAgo(2), Artifacts: []standin.Artifact{
+		standin.Results(row(4)),
+		standin.ServerLog(row(4), "ready"),
+		standin.EvalResults(eval),
+		standin.EvalFiles(eval, standin.Sample{Question: "1+1", Target: "2", Answer: "2"}),
+	}}))
 	w.sync()
 	for _, id := range []int64{427, points[0].ID} {
 		p, err := w.View().Point(w.ctx, id)
@@ -253,7 +262,11 @@ func TestRealArtifactsPairWithTheirPublishedRows(t *testing.T) {
 		run := fmt.Sprint(id)
 		mirrored := w.points(run)
 		rows := rt.RealFile(t, "runs/"+run+"/results_bmk/agg_bmk.json")
-		w.gh.AddRun(standin.Official(standin.Run{ID: id, Attempt: w.View().Run(run).Attempt, Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", rows)}}))
+		w.gh.AddRun(standin.Official(standin.Run{
+			ID:        id,
+			Attempt:   w.View().Run(run).Attempt,
+			Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", rows)},
+		}))
 		w.ingest(run)
 		for _, before := range mirrored {
 			p, err := w.View().Point(w.ctx, before.ID)
@@ -263,7 +276,9 @@ func TestRealArtifactsPairWithTheirPublishedRows(t *testing.T) {
 		}
 		detail, err := w.View().Detail(w.ctx, run)
 		rt.OK(t, err)
-		rt.Same(t, nil, slices.DeleteFunc(detail.Corrections, func(c result.Correction) bool { return c.Kind == result.Purged || c.Kind == result.Unlisted }))
+		rt.Same(t, nil, slices.DeleteFunc(detail.Corrections, func(c result.Correction) bool {
+			return c.Kind == result.Purged || c.Kind == result.Unlisted
+		}))
 	}
 	rt.Same(t, 65, paired)
 }
@@ -307,7 +322,12 @@ func TestOnlyTheFirstDashboardHasAWord(t *testing.T) {
 func TestALaterMeasurementGoesWithItsCorrectedSeries(t *testing.T) {
 	w := newWorld(t)
 	corrected := func(conc int) fields {
-		return published(1, 2, conc, fields{"framework": "atom", "num_prefill_gpu": 4, "num_decode_gpu": 4, "metrics": fields{"tput_per_gpu": 200 * conc, "median_ttft": 0.25}})
+		return published(1, 2, conc, fields{
+			"framework":       "atom",
+			"num_prefill_gpu": 4,
+			"num_decode_gpu":  4,
+			"metrics":         fields{"tput_per_gpu": 200 * conc, "median_ttft": 0.25},
+		})
 	}
 	rows := []fields{corrected(4), corrected(8)}
 	w.mirror(smallSite(t, &rows, &rows))

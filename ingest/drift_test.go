@@ -154,7 +154,12 @@ func TestASignOutlastsTheListingOfPushes(t *testing.T) {
 func TestMergesOfSweepsThatGiveNoRowsAreReported(t *testing.T) {
 	w := newWorld(t)
 	for id := range int64(2) {
-		w.gh.AddRun(standin.Run{ID: 10 + id, PR: 7 + int(id), CreatedAt: daysAgo(5), Artifacts: []standin.Artifact{standin.Zipped("measurements", "rows.json", standin.RowsJSON(row(4)))}})
+		w.gh.AddRun(standin.Run{
+			ID:        10 + id,
+			PR:        7 + int(id),
+			CreatedAt: daysAgo(5),
+			Artifacts: []standin.Artifact{standin.Zipped("measurements", "rows.json", standin.RowsJSON(row(4)))},
+		})
 		w.merge(20+id, 10+id, 3-int(id))
 	}
 	w.sync()
@@ -164,7 +169,9 @@ func TestMergesOfSweepsThatGiveNoRowsAreReported(t *testing.T) {
 func TestTheAdviceMendsAMergedSweepWithVideoAndUnreadResults(t *testing.T) {
 	w := newWorld(t)
 	w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(3), Artifacts: []standin.Artifact{
-		standin.Zipped("video-sweep-manifest", "manifest.json", "{}"), standin.Zipped("benchmark-results-v2", "rows.json", standin.RowsJSON(row(4)))}})
+		standin.Zipped("video-sweep-manifest", "manifest.json", "{}"),
+		standin.Zipped("benchmark-results-v2", "rows.json", standin.RowsJSON(row(4))),
+	}})
 	w.merge(2, 1, 1)
 	w.sync()
 	w.wantDrift("unread_artifacts", "--result-artifacts", "`curvehouse publish 1`")

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,12 +17,17 @@ func TestAVisitorGetsALogWhoseCutNameLooksLikeManyOthers(t *testing.T) {
 	var logs []standin.Artifact
 	for conc := range 2 * limits.ClientBurst {
 		job := row(conc + 1).With(func(r *standin.Row) {
-			r.CutNames, r.Fingerprint = true, strings.Repeat("ab", 32)
+			r.CutNames = true
+			r.Fingerprint = strings.Repeat("ab", 32)
 			r.Prefill, r.Decode = standin.Pool{Workers: 1, TP: 4, EP: 4}, standin.Pool{Workers: 1, TP: 8, EP: 8}
 		})
-		jobs, logs = append(jobs, job), append(logs, standin.ServerLog(job, fmt.Sprint("concurrency ", job.Conc)))
+		jobs = append(jobs, job)
+		logs = append(logs, standin.ServerLog(job, fmt.Sprint("concurrency ", job.Conc)))
 	}
-	w.gh.AddRun(standin.Run{ID: 1, Artifacts: append(append(standin.JobResults(jobs...), logs...), standin.Results(jobs...))})
+	w.gh.AddRun(standin.Run{
+		ID:        1,
+		Artifacts: slices.Concat(standin.JobResults(jobs...), logs, []standin.Artifact{standin.Results(jobs...)}),
+	})
 	w.ingest("1")
 	for _, at := range []int{0, limits.ClientBurst, 2*limits.ClientBurst - 1} {
 		p := w.points("1")[at]

@@ -47,8 +47,12 @@ func TestOnlyThePolicyPublishes(t *testing.T) {
 func TestDownloadsOnlyWhatCurvesNeedAndOnlyOnce(t *testing.T) {
 	w := newWorld(t)
 	run := standin.Official(sweep(1, 1, 4, 8))
-	run.Artifacts = append(append(run.Artifacts, standin.JobResults(rows(4, 8)...)...), standin.ServerLog(row(4), "ready"),
-		standin.EvalResults(standin.EvalRow(4, 0.95)), standin.EvalFiles(standin.EvalRow(4, 0.95), standin.Sample{Target: "1", Answer: "1"}), standin.Zipped("agentic_x", "trace.jsonl", "{}"))
+	run.Artifacts = append(run.Artifacts, standin.JobResults(rows(4, 8)...)...)
+	run.Artifacts = append(run.Artifacts,
+		standin.ServerLog(row(4), "ready"),
+		standin.EvalResults(standin.EvalRow(4, 0.95)),
+		standin.EvalFiles(standin.EvalRow(4, 0.95), standin.Sample{Target: "1", Answer: "1"}),
+		standin.Zipped("agentic_x", "trace.jsonl", "{}"))
 	w.gh.AddRun(run)
 	rt.Same(t, result.RowCounts{Read: 3, Kept: 3}, w.ingest("1").Rows)
 	w.unchanged(func() { w.ingest("1") })
@@ -113,7 +117,8 @@ func TestAnAggregateThatOmitsJobsLosesNoPoint(t *testing.T) {
 	w := newWorld(t)
 	w.gh.AddRun(standin.Official(standin.Run{ID: 1, Artifacts: standin.JobResults(rows(4, 8)...)}))
 	w.gh.Rerun(1, func(r *standin.Run) {
-		r.Artifacts = append(append(r.Artifacts, standin.JobResults(row(16))...), standin.Results(row(16)))
+		r.Artifacts = append(r.Artifacts, standin.JobResults(row(16))...)
+		r.Artifacts = append(r.Artifacts, standin.Results(row(16)))
 	})
 	w.sync()
 	w.wantChart("1/4 1/8 1/16")
@@ -145,7 +150,10 @@ func TestAReviewWarnsOfResultsThatAreNotThere(t *testing.T) {
 func TestARerunKeepsEveryPointOnce(t *testing.T) {
 	w := newWorld(t)
 	run := standin.Official(sweep(1, 2, 4, 8))
-	run.Conclusion, run.Jobs = "cancelled", append(run.Jobs, standin.Job{Name: "c512", Conclusion: "failure"}, standin.Job{Name: "c1024", Conclusion: "timed_out"})
+	run.Conclusion = "cancelled"
+	run.Jobs = append(run.Jobs,
+		standin.Job{Name: "c512", Conclusion: "failure"},
+		standin.Job{Name: "c1024", Conclusion: "timed_out"})
 	run.Artifacts = append(run.Artifacts, standin.JobResults(row(4), row(8), row(512).With(func(r *standin.Row) { r.Failed = true }))...)
 	w.gh.AddRun(run)
 	rt.Same(t, 2, w.ingest("1").FailedJobs)
@@ -154,7 +162,8 @@ func TestARerunKeepsEveryPointOnce(t *testing.T) {
 	w.gh.ExpireArtifacts(1)
 	w.gh.Rerun(1, func(r *standin.Run) {
 		elsewhere := func(r *standin.Row) { r.Hardware = "b200-other_7" }
-		r.Artifacts = append(r.Artifacts, standin.JobResults(row(512).With(elsewhere), row(8).With(elsewhere), row(4).With(func(r *standin.Row) { r.Failed = true }))...)
+		failed := row(4).With(func(r *standin.Row) { r.Failed = true })
+		r.Artifacts = append(r.Artifacts, standin.JobResults(row(512).With(elsewhere), row(8).With(elsewhere), failed)...)
 		r.Jobs = append(r.Jobs, standin.Job{Name: "c512"})
 	})
 	rt.Same(t, []string{"1"}, w.sync())
@@ -193,9 +202,18 @@ func TestBadArtifactsHideNothingAndSayWhy(t *testing.T) {
 
 func TestOddTextInARowCannotDamageTheStore(t *testing.T) {
 	w := newWorld(t)
-	for i, odd := range []string{`"a\u001fb": 1`, `"": 1`, `"a\u0000b": 1, "A": 2, "a": 3`, `"router": "\u0000\ud800'"`, "\"\xff\": 1, \"\xfe\": 2, \"router\": \"\xff\""} {
+	for i, odd := range []string{
+		`"a\u001fb": 1`,
+		`"": 1`,
+		`"a\u0000b": 1, "A": 2, "a": 3`,
+		`"router": "\u0000\ud800'"`,
+		"\"\xff\": 1, \"\xfe\": 2, \"router\": \"\xff\"",
+	} {
 		data := bytes.Replace(standin.RowsJSON(row(4)), []byte("{"), []byte("{"+odd+","), 1)
-		w.gh.AddRun(standin.Official(standin.Run{ID: int64(i + 1), Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg\xff_bmk.json", data)}}))
+		w.gh.AddRun(standin.Official(standin.Run{
+			ID:        int64(i + 1),
+			Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg\xff_bmk.json", data)},
+		}))
 		w.ingest(fmt.Sprint(i + 1))
 		w.wantChart(fmt.Sprint(i+1, "/4"))
 		rt.OK(t, w.View().ExportParquet(w.ctx, new(bytes.Buffer), store.ExportFilter{}))
@@ -234,7 +252,8 @@ func TestALinkRefreshesAnUnofficialRunButNotAPinnedOne(t *testing.T) {
 	look("unofficial, attempt 1, 1 points")
 	w.refuses(w.Stage, Request{RunID: "1"}, ErrConflict, "in progress")
 	w.gh.UpdateRun(1, func(r *standin.Run) {
-		r.Status, r.Artifacts = "completed", append(r.Artifacts, standin.Results(rows(4, 8)...))
+		r.Status = "completed"
+		r.Artifacts = append(r.Artifacts, standin.Results(rows(4, 8)...))
 	})
 	look("unofficial, attempt 1, 2 points")
 	w.rerun(1, row(16))
@@ -251,7 +270,10 @@ func TestALinkRefreshesAnUnofficialRunButNotAPinnedOne(t *testing.T) {
 func TestAnAggregateWithoutTheAgenticJobsDoesNotSpeakForThem(t *testing.T) {
 	w := newWorld(t)
 	manyRows := standin.Artifact{Name: "bmk_multinode", Data: standin.RowsJSON(rows(4, 8, 16)...)}
-	w.gh.AddRun(standin.Run{ID: 1, Artifacts: append(standin.JobResults(standin.AgenticRow(2, 900, 50)), manyRows, standin.Results(rows(4, 8, 16)...))})
+	w.gh.AddRun(standin.Run{
+		ID:        1,
+		Artifacts: append(standin.JobResults(standin.AgenticRow(2, 900, 50)), manyRows, standin.Results(rows(4, 8, 16)...)),
+	})
 	rt.Same(t, 4, w.ingest("1").Points)
 }
 

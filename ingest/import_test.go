@@ -43,7 +43,8 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 	w.bring(ImportRequest{As: result.Official}, saved)
 	w.wantChart("")
 
-	first, second := file("a.json", encode.JSON([]fields{published(1, 1, 4, fields{"image": "a"})})), file("b.json", encode.JSON([]fields{published(1, 1, 4, fields{"image": "b"})}))
+	first := file("a.json", encode.JSON([]fields{published(1, 1, 4, fields{"image": "a"})}))
+	second := file("b.json", encode.JSON([]fields{published(1, 1, 4, fields{"image": "b"})}))
 	w.bring(ImportRequest{}, first)
 	w.bring(ImportRequest{}, second)
 	w.unchanged(func() { w.bring(ImportRequest{}, first) })
@@ -62,7 +63,8 @@ func TestAnImportIsDatedByItsFlagThenItsRows(t *testing.T) {
 func TestAnImportDoesNotGuessADate(t *testing.T) {
 	w := newWorld(t)
 	dated := func(conc int, date string) artifact.File {
-		return file(fmt.Sprint(conc, ".json"), bytes.Replace(standin.RowsJSON(row(conc)), []byte("{"), fmt.Appendf(nil, `{"date":%q,`, date), 1))
+		data := bytes.Replace(standin.RowsJSON(row(conc)), []byte("{"), fmt.Appendf(nil, `{"date":%q,`, date), 1)
+		return file(fmt.Sprint(conc, ".json"), data)
 	}
 	for date, why := range map[string]string{"03/04/2026": "day or its month first", "garbage": "is not a date"} {
 		w.unchanged(func() {
@@ -94,18 +96,30 @@ func TestImportedEvalsKeepTheirTimestamp(t *testing.T) {
 	w := newWorld(t)
 	w.bring(ImportRequest{As: result.Official}, file("a.json", encode.JSON([]fields{published(1, 1, 4, fields{"date": "2026-03-01"})})))
 	w.bring(ImportRequest{As: result.Official}, file("b.json", encode.JSON([]fields{
-		published(1, 1, 4, fields{"date": "2026-03-01", "timestamp": "2026-03-01T04:08:16Z", "task": "gsm8k", "metrics": fields{"em_strict": 0.9}})})))
+		published(1, 1, 4, fields{
+			"date":      "2026-03-01",
+			"timestamp": "2026-03-01T04:08:16Z",
+			"task":      "gsm8k",
+			"metrics":   fields{"em_strict": 0.9},
+		})})))
 	rt.Same(t, "04:08:16", w.View().Run("1").CreatedAt.Format(time.TimeOnly))
 }
 
 func TestAnImportedExportPublishesNoMoreThanItsSourceDid(t *testing.T) {
 	w := newWorld(t)
 	w.addOfficial(1, 3, 4, 8)
-	w.gh.AddRun(standin.Official(standin.Run{ID: 2, CreatedAt: daysAgo(2), Artifacts: []standin.Artifact{standin.Results(row(16)), standin.Changelog(standin.ChangelogEntry{EvalsOnly: true})}}))
+	w.gh.AddRun(standin.Official(standin.Run{
+		ID:        2,
+		CreatedAt: daysAgo(2),
+		Artifacts: []standin.Artifact{standin.Results(row(16)), standin.Changelog(standin.ChangelogEntry{EvalsOnly: true})},
+	}))
 	w.addOfficial(3, 1, 32)
 	w.sync()
 	w.do(w.Retract, Request{RunID: "3", Reason: "wrong"})
-	for _, export := range []func(context.Context, io.Writer, store.ExportFilter) error{w.View().ExportCSV, w.View().ExportJSON, w.View().ExportParquet} {
+	view := w.View()
+	for _, export := range []func(context.Context, io.Writer, store.ExportFilter) error{
+		view.ExportCSV, view.ExportJSON, view.ExportParquet,
+	} {
 		var saved bytes.Buffer
 		rt.OK(t, export(w.ctx, &saved, store.ExportFilter{}))
 		other := newSerialWorld(t)
@@ -158,15 +172,42 @@ func (w *world) measurements(id string) (all []string) {
 
 func TestExportThenImportGivesTheSameRows(t *testing.T) {
 	source := newSerialWorld(t)
-	formats := []func(*store.View, context.Context, io.Writer, store.ExportFilter) error{(*store.View).ExportCSV, (*store.View).ExportJSON, (*store.View).ExportParquet}
+	formats := []func(*store.View, context.Context, io.Writer, store.ExportFilter) error{
+		(*store.View).ExportCSV,
+		(*store.View).ExportJSON,
+		(*store.View).ExportParquet,
+	}
+	extensions := []string{"csv", "json", "parquet"}
 	copies := []*world{newSerialWorld(t), newSerialWorld(t), newSerialWorld(t)}
-	text := rapid.SampledFrom([]string{"plain", "=cmd()", "+1", "-2", "@sum", "'quoted", "a,b;\"c\"", "two\nlines", "é漢", "007", "null", "true"})
+	text := rapid.SampledFrom([]string{
+		"plain",
+		"=cmd()",
+		"+1",
+		"-2",
+		"@sum",
+		"'quoted",
+		"a,b;\"c\"",
+		"two\nlines",
+		"é漢",
+		"007",
+		"null",
+		"true",
+	})
 	measured := rapid.Custom(func(t *rapid.T) standin.Row {
 		r := rapid.SampledFrom([]func(int, float64, float64) standin.Row{standin.FixedRow, standin.AgenticRow}).Draw(t, "kind")(
-			rapid.IntRange(1, 4096).Draw(t, "conc"), rapid.Float64Range(1, 1e5).Draw(t, "tput"), rapid.Float64Range(1, 500).Draw(t, "intvty"))
-		r.Image, r.Fingerprint, r.Framework = text.Draw(t, "image"), text.Draw(t, "fingerprint"), text.Draw(t, "framework")
-		r.Offload, r.Watts, r.EP = rapid.SampledFrom([]string{"", "lmcache"}).Draw(t, "offload"), rapid.Float64Range(0, 900).Draw(t, "watts"), rapid.IntRange(1, 8).Draw(t, "ep")
-		r.Extra = []standin.Metric{{Name: rapid.SampledFrom([]string{"novel", "=novel", "p99.99_x", "state", "credit", "task", "gpus"}).Draw(t, "metric"), Value: rapid.Float64Range(-1e30, 1e30).Draw(t, "value")}}
+			rapid.IntRange(1, 4096).Draw(t, "conc"),
+			rapid.Float64Range(1, 1e5).Draw(t, "tput"),
+			rapid.Float64Range(1, 500).Draw(t, "intvty"))
+		r.Image = text.Draw(t, "image")
+		r.Fingerprint = text.Draw(t, "fingerprint")
+		r.Framework = text.Draw(t, "framework")
+		r.Offload = rapid.SampledFrom([]string{"", "lmcache"}).Draw(t, "offload")
+		r.Watts = rapid.Float64Range(0, 900).Draw(t, "watts")
+		r.EP = rapid.IntRange(1, 8).Draw(t, "ep")
+		r.Extra = []standin.Metric{{
+			Name:  rapid.SampledFrom([]string{"novel", "=novel", "p99.99_x", "state", "credit", "task", "gpus"}).Draw(t, "metric"),
+			Value: rapid.Float64Range(-1e30, 1e30).Draw(t, "value"),
+		}}
 		if rapid.Bool().Draw(t, "split") {
 			r.Prefill, r.Decode = standin.Pool{Workers: 2, TP: 4, EP: 1}, standin.Pool{Workers: 1, TP: 16, EP: 16, DPAttention: true}
 		}
@@ -175,18 +216,24 @@ func TestExportThenImportGivesTheSameRows(t *testing.T) {
 	next := int64(0)
 	rt.Check(t, 3, func(t *rapid.T) {
 		next++
-		id, all := fmt.Sprint(next), rapid.SliceOfN(measured, 15, 20).Draw(t, "rows")
+		id := fmt.Sprint(next)
+		all := rapid.SliceOfN(measured, 15, 20).Draw(t, "rows")
 		var evals []standin.Eval
 		for _, r := range all[:5] {
 			evals = append(evals, standin.EvalRow(r.Conc, 0.9).With(func(e *standin.Eval) { e.Config, e.Task = r.Config, r.Image }))
 		}
-		source.gh.AddRun(standin.Run{ID: next, CreatedAt: daysAgo(3), Artifacts: []standin.Artifact{standin.Results(all...), standin.EvalResults(evals...)}})
+		source.gh.AddRun(standin.Run{
+			ID:        next,
+			CreatedAt: daysAgo(3),
+			Artifacts: []standin.Artifact{standin.Results(all...), standin.EvalResults(evals...)},
+		})
 		run := source.ingest(id)
 		for i, export := range formats {
 			for _, evals := range []bool{false, true} {
 				var out bytes.Buffer
 				rt.OK(t, export(source.View(), source.ctx, &out, store.ExportFilter{Runs: []string{id}, Evals: evals}))
-				_, err := copies[i].Import(source.ctx, ImportRequest{Files: []artifact.File{file("export."+[]string{"csv", "json", "parquet"}[i], out.Bytes())}})
+				saved := file("export."+extensions[i], out.Bytes())
+				_, err := copies[i].Import(source.ctx, ImportRequest{Files: []artifact.File{saved}})
 				rt.OK(t, err)
 			}
 			rt.Same(t, source.measurements(id), copies[i].measurements(id))
@@ -216,7 +263,8 @@ func TestRealResultsByImportAndThroughGitHub(t *testing.T) {
 			if len(parts) < 3 {
 				parts = []string{"", "bmk_" + entry.Name(), entry.Name()}
 			}
-			if files = append(files, file(name, data)); zips[parts[1]] == nil {
+			files = append(files, file(name, data))
+			if zips[parts[1]] == nil {
 				zips[parts[1]] = map[string][]byte{}
 			}
 			zips[parts[1]][parts[2]] = data
@@ -250,7 +298,8 @@ func TestRealAPIRowsImportedOneFileAfterAnother(t *testing.T) {
 	count := func() (points, withImage int) {
 		for _, run := range w.View().Runs() {
 			for _, p := range w.points(run.ID) {
-				if points++; p.Image != "" {
+				points++
+				if p.Image != "" {
 					withImage++
 				}
 			}

@@ -111,7 +111,13 @@ func wire(opts Options, j *journal.Journal, q *queue.Queue) *Ingester {
 	in.keeper = &upkeep.Keeper{Journal: j, Archive: opts.Archive, CheckTables: opts.Store.CheckTables}
 
 	// What visitors ask for.
-	limiter := limits.New(limits.Config{DailyBytes: opts.AnonymousBytes, Replica: opts.Replica, Quota: gh.Quota, Notes: opts.Store, Now: now})
+	limiter := limits.New(limits.Config{
+		DailyBytes: opts.AnonymousBytes,
+		Replica:    opts.Replica,
+		Quota:      gh.Quota,
+		Notes:      opts.Store,
+		Now:        now,
+	})
 	in.visits = visits.New(visits.Config{GitHub: gh, Journal: j, Repos: in.repos, Fetcher: in.fetcher, Limiter: limiter, Now: opts.Now})
 	in.evidence = &evidence.Reader{GitHub: gh, Archive: opts.Archive, Journal: j, Repos: in.repos, Limiter: limiter}
 

@@ -27,7 +27,12 @@ func TestFromLinkToMerge(t *testing.T) {
 	w.sync()
 	w.wantChart("1/4 1/8 1/16")
 	run := w.View().Run("1")
-	rt.Same(t, []string{result.Day(merge.CreatedAt), "3", "1", ""}, []string{run.Date, run.MergeRunID, w.View().Run("3").ReusedRunID, w.View().Run("3").Alert})
+	rt.Same(t, []string{result.Day(merge.CreatedAt), "3", "1", ""}, []string{
+		run.Date,
+		run.MergeRunID,
+		w.View().Run("3").ReusedRunID,
+		w.View().Run("3").Alert,
+	})
 	w.rerun(1, row(32))
 	w.ingest("1")
 	w.unchanged(func() { w.ingest("3") })
@@ -150,7 +155,10 @@ func TestRetractionSurvivesSyncAndCanBeUndone(t *testing.T) {
 func TestTheMergesChangelogHolds(t *testing.T) {
 	w := newWorld(t)
 	merge := func(id, source int64, days int, entry standin.ChangelogEntry) {
-		w.gh.AddMergeRun(standin.Merge{Source: source, Run: standin.Run{ID: id, CreatedAt: daysAgo(days), Artifacts: []standin.Artifact{standin.Changelog(entry)}}})
+		w.gh.AddMergeRun(standin.Merge{
+			Source: source,
+			Run:    standin.Run{ID: id, CreatedAt: daysAgo(days), Artifacts: []standin.Artifact{standin.Changelog(entry)}},
+		})
 	}
 	w.addOfficial(1, 9, 4)
 	w.addPR(2, 7, 8, 8)

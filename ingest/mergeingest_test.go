@@ -20,7 +20,8 @@ func TestAMergeIngestRunPublishesItsSweepByEverySignal(t *testing.T) {
 		"ingest":  func(w *world) { w.ingest("2") },
 		"webhook": func(w *world) { rt.Same(w.t, true, w.deliver(w.gh.RunWebhook(2, "completed"))) },
 		"dispatch": func(w *world) {
-			rt.OK(w.t, w.Dispatch(w.ctx, []byte(`{"event_type": "ingest-results", "client_payload": {"source-run-id": "1", "merge-run-id": "2"}}`)))
+			body := `{"event_type": "ingest-results", "client_payload": {"source-run-id": "1", "merge-run-id": "2"}}`
+			rt.OK(w.t, w.Dispatch(w.ctx, []byte(body)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -31,7 +32,12 @@ func TestAMergeIngestRunPublishesItsSweepByEverySignal(t *testing.T) {
 			w.tryQueue(0)
 			w.wantChart("1/4 1/8")
 			sweep, merge := w.View().Run("1"), w.View().Run("2")
-			rt.Same(t, []string{"2", result.Day(daysAgo(2)), "1", ""}, []string{sweep.MergeRunID, sweep.Date, merge.ReusedRunID, merge.Alert})
+			rt.Same(t, []string{"2", result.Day(daysAgo(2)), "1", ""}, []string{
+				sweep.MergeRunID,
+				sweep.Date,
+				merge.ReusedRunID,
+				merge.Alert,
+			})
 			rt.Same(t, nil, w.Drift())
 			w.wantVerified()
 		})
@@ -60,10 +66,15 @@ func TestAnOfficialWorkflowIsTheOnlyOneThatPublishes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, set)
 			own := sweep(1, 6, 4)
-			own.Workflow, own.PR = "nightly.yml", 6
+			own.Workflow = "nightly.yml"
+			own.PR = 6
 			w.gh.AddRun(own)
 			w.gh.AddComment(6, standin.Comment{Body: "/reuse-sweep-run", CreatedAt: daysAgo(5)})
-			w.gh.AddMergeRun(standin.Merge{Source: 1, OmitLogLine: true, Run: standin.Run{ID: 2, Workflow: "nightly.yml", CreatedAt: daysAgo(4)}})
+			w.gh.AddMergeRun(standin.Merge{
+				Source:      1,
+				OmitLogLine: true,
+				Run:         standin.Run{ID: 2, Workflow: "nightly.yml", CreatedAt: daysAgo(4)},
+			})
 			w.addOfficial(3, 3, 8)
 			w.addPR(4, 7, 3, 16)
 			w.merge(5, 4, 2)
@@ -117,7 +128,10 @@ func TestAFailedIngestJobPublishesNothingUntilItIsRunAgain(t *testing.T) {
 func TestAMergeWithNothingToPublishRaisesNoAlert(t *testing.T) {
 	for why, tell := range map[string]func(*world){
 		"retires": func(w *world) {
-			w.gh.AddMergeIngestRun(standin.Merge{Run: standin.Run{ID: 2, Artifacts: []standin.Artifact{standin.Changelog(standin.ChangelogEntry{Retired: true})}}})
+			w.gh.AddMergeIngestRun(standin.Merge{Run: standin.Run{
+				ID:        2,
+				Artifacts: []standin.Artifact{standin.Changelog(standin.ChangelogEntry{Retired: true})},
+			}})
 		},
 		"no changelog entry": func(w *world) {
 			w.gh.AddMergeIngestRun(standin.Merge{Run: standin.Run{ID: 2, Artifacts: []standin.Artifact{}}})
@@ -203,7 +217,11 @@ func TestUseStagesAnySweepForAWriter(t *testing.T) {
 	w.gh.AddRun(standin.ForkSweep(sweep(3, 4, 16), 9, head))
 	w.addOfficial(4, 3, 32)
 
-	for _, refused := range [][3]string{{"reader", "1", "write access"}, {"reviewer", "4", "--sweep-workflow"}, {"reviewer", "99", "no run 99"}} {
+	for _, refused := range [][3]string{
+		{"reader", "1", "write access"},
+		{"reviewer", "4", "--sweep-workflow"},
+		{"reviewer", "99", "no run 99"},
+	} {
 		w.deliver(w.comment(refused[0], "/use "+refused[1]))
 		w.unchanged(func() { w.tryQueue(0) })
 		replies := w.replies(7)
@@ -283,7 +301,10 @@ func TestAMergeThatFailedBeforeItsJobPublishesNothing(t *testing.T) {
 	w.addPR(1, 7, 5, 4)
 	w.gh.SetPermission("reviewer", "write")
 	w.gh.AddComment(7, standin.Comment{Body: "/use 1", CreatedAt: daysAgo(3)})
-	w.gh.AddMergeIngestRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, Conclusion: "startup_failure", Artifacts: []standin.Artifact{}}})
+	w.gh.AddMergeIngestRun(standin.Merge{
+		Source: 1,
+		Run:    standin.Run{ID: 2, Conclusion: "startup_failure", Artifacts: []standin.Artifact{}},
+	})
 	w.gh.UpdateRun(2, func(r *standin.Run) { r.Jobs = nil })
 	w.sync()
 	w.wantChart("")

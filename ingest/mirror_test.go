@@ -33,7 +33,8 @@ func newSite(t *testing.T, answer func(route string, r *http.Request) any) *site
 		defer s.Unlock()
 		route := strings.TrimPrefix(r.URL.Path, "/api/v1/")
 		s.asked = append(s.asked, route)
-		if body := answer(route, r); route == s.down {
+		body := answer(route, r)
+		if route == s.down {
 			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusTooManyRequests)
 		} else if body == nil {
@@ -48,10 +49,27 @@ func newSite(t *testing.T, answer func(route string, r *http.Request) any) *site
 
 // published is row(conc) of a run as the old API gives it.
 func published(run, days, conc int, more fields) fields {
-	r := fields{"model": "dsr1", "hardware": "b200", "framework": "sglang", "precision": "fp8", "spec_method": "none", "disagg": false, "is_multinode": false,
-		"prefill_tp": 8, "prefill_ep": 1, "decode_tp": 8, "decode_ep": 1, "num_prefill_gpu": 8, "num_decode_gpu": 8, "isl": 8192, "osl": 1024, "conc": conc,
-		"date": result.Day(daysAgo(days)), "run_url": fmt.Sprintf("https://github.com/%s/actions/runs/%d/attempts/1", standin.Repo, run),
-		"metrics": fields{"tput_per_gpu": 100 * conc, "median_intvty": 1000 / conc}}
+	r := fields{
+		"model":           "dsr1",
+		"hardware":        "b200",
+		"framework":       "sglang",
+		"precision":       "fp8",
+		"spec_method":     "none",
+		"disagg":          false,
+		"is_multinode":    false,
+		"prefill_tp":      8,
+		"prefill_ep":      1,
+		"decode_tp":       8,
+		"decode_ep":       1,
+		"num_prefill_gpu": 8,
+		"num_decode_gpu":  8,
+		"isl":             8192,
+		"osl":             1024,
+		"conc":            conc,
+		"date":            result.Day(daysAgo(days)),
+		"run_url":         fmt.Sprintf("https://github.com/%s/actions/runs/%d/attempts/1", standin.Repo, run),
+		"metrics":         fields{"tput_per_gpu": 100 * conc, "median_intvty": 1000 / conc},
+	}
 	maps.Copy(r, more)
 	return r
 }
@@ -74,14 +92,16 @@ func (w *world) mirror(s *site) Mirrored {
 func TestALaterMirrorKeepsFieldsIDsAndRetractions(t *testing.T) {
 	w := newWorld(t)
 	imaged := fields{"image": "sglang:1"}
-	latest, history := []fields{published(1, 5, 4, imaged), published(1, 5, 8, imaged)}, []fields{published(1, 5, 4, nil), published(1, 5, 8, nil)}
+	latest := []fields{published(1, 5, 4, imaged), published(1, 5, 8, imaged)}
+	history := []fields{published(1, 5, 4, nil), published(1, 5, 8, nil)}
 	s := smallSite(t, &latest, &history)
 	w.mirror(s)
 	w.unchanged(func() { w.mirror(s) })
 	before := w.points("1")
 	w.do(w.Retract, Request{RunID: "1", PointID: before[1].ID, Reason: "noisy"})
 
-	latest, history = []fields{published(2, 4, 16, imaged)}, append(history, published(2, 4, 16, nil))
+	latest = []fields{published(2, 4, 16, imaged)}
+	history = append(history, published(2, 4, 16, nil))
 	w.mirror(s)
 	w.wantChart("2/16")
 	after := w.points("1")
@@ -132,16 +152,21 @@ func TestAMirrorFollowsTheSourcesCorrections(t *testing.T) {
 func TestAMirrorDropsOnlyWhatItsSourceGaveAndWithdrew(t *testing.T) {
 	w := newWorld(t)
 	both := []fields{published(1, 5, 4, nil), published(1, 5, 8, fields{"isl": 1024})}
-	latest, hiccup := both, false
+	latest := both
+	hiccup := false
 	s := newSite(t, func(route string, r *http.Request) any {
 		history := both[:1]
 		if r.URL.Query().Get("isl") == "1024" {
-			history = map[bool][]fields{false: both[1:], true: {}}[hiccup]
+			history = both[1:]
+			if hiccup {
+				history = []fields{}
+			}
 		}
 		return fields{"availability": both, "benchmarks": latest, "benchmarks/history": history}[route]
 	})
 	w.mirror(s)
-	latest, hiccup = both[:1], true
+	latest = both[:1]
+	hiccup = true
 	w.mirror(s)
 	w.wantChart("1/4 1/8")
 
@@ -161,7 +186,8 @@ func TestAMirrorListsEveryKindOfWithdrawnRun(t *testing.T) {
 	w.addOfficial(4, 0, 4)
 	w.ingest("4")
 	rt.Same(t, nil, w.mirror(s).Missing)
-	history, evals = latest, []fields{}
+	history = latest
+	evals = []fields{}
 	rt.Same(t, []string{"1", "3"}, w.mirror(s).Missing)
 }
 
@@ -225,14 +251,16 @@ func TestMirrorOfTheRealAPI(t *testing.T) {
 	s.down = "evaluations"
 	_, err := w.Mirror(w.ctx, s.URL, "admin", nil)
 	wantError(t, err, nil, "run the mirror again")
-	s.down, s.asked = "", nil
+	s.down = ""
+	s.asked = nil
 	rt.Same(t, nil, w.mirror(s).Missing)
 	rt.Same(t, false, strings.Contains(fmt.Sprint(s.asked), "history"))
 	w.unchanged(func() { rt.Same(t, 0, w.mirror(s).Runs) })
 
 	points, evals := 0, 0
 	for _, run := range w.View().Runs() {
-		points, evals = points+run.Points, evals+run.Evals
+		points = points + run.Points
+		evals = evals + run.Evals
 		rt.Same(t, s.URL, run.Credit)
 	}
 	rt.Same(t, []int{435 + 1462 - 230, 519}, []int{points, evals})

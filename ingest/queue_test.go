@@ -101,7 +101,8 @@ func TestAnIngestDispatchWaitsForTheRunAndThePolicy(t *testing.T) {
 	w.addPR(1, 7, 2, 4)
 	w.gh.AddMergeRun(standin.Merge{Source: 1, OmitLogLine: true, Run: standin.Run{ID: 2, Status: "in_progress"}})
 	w.addPR(3, 8, 0, 8)
-	rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "ingest-agentic-results", "client_payload": {"source-run-id": "1", "merge-run-id": "2", "database-target": "production"}}`)))
+	rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "ingest-agentic-results",
+		"client_payload": {"source-run-id": "1", "merge-run-id": "2", "database-target": "production"}}`)))
 	rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "ingest-results", "client_payload": {"run-id": 3}}`)))
 	w.tryQueue(1)
 	w.wantChart("")
@@ -111,13 +112,16 @@ func TestAnIngestDispatchWaitsForTheRunAndThePolicy(t *testing.T) {
 	w.wantChart("1/4")
 
 	for range 2 {
-		rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "stage-results", "client_payload": {"run-id": "3", "pr-number": "8", "requested-by": "ada", "comment-id": "5"}}`)))
+		rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "stage-results",
+			"client_payload": {"run-id": "3", "pr-number": "8", "requested-by": "ada", "comment-id": "5"}}`)))
 		w.tryQueue(0)
 	}
 	rt.Same(t, "ada", w.View().Run("3").StagedBy)
 	rt.Same(t, 1, len(w.replies(8)))
 	for body, says := range map[string]string{
-		`[`: "not a dispatch", `{"event_type": "ingest-results"}`: "run-id", `{"event_type": "x", "client_payload": {"run-id": "1"}}`: "event_type",
+		`[`:                                "not a dispatch",
+		`{"event_type": "ingest-results"}`: "run-id",
+		`{"event_type": "x", "client_payload": {"run-id": "1"}}`:                                                "event_type",
 		`{"event_type": "stage-results", "client_payload": {"run-id": "1", "source-repository": "other/repo"}}`: "--repo",
 	} {
 		wantError(t, w.Dispatch(w.ctx, []byte(body)), ErrInvalid, says)

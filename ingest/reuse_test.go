@@ -10,7 +10,12 @@ import (
 )
 
 func TestReuseByComments(t *testing.T) {
-	for command, want := range map[string]string{"/reuse-sweep-run": "2/8", "Ship it.\r\n/reuse-sweep-run 1\r\n": "1/4", "/reuse-sweep-run 4": "", "use /reuse-sweep-run": ""} {
+	for command, want := range map[string]string{
+		"/reuse-sweep-run":                   "2/8",
+		"Ship it.\r\n/reuse-sweep-run 1\r\n": "1/4",
+		"/reuse-sweep-run 4":                 "",
+		"use /reuse-sweep-run":               "",
+	} {
 		t.Run(command, func(t *testing.T) {
 			w := newWorld(t)
 			w.addPR(1, 7, 6, 4)
@@ -60,7 +65,8 @@ func bundleOfRun1() []standin.Artifact {
 }
 
 func TestABundleOutlivesItsSourceAndPublishesOnlyByThePolicy(t *testing.T) {
-	w, bundle := newWorld(t), bundleOfRun1()
+	w := newWorld(t)
+	bundle := bundleOfRun1()
 	w.gh.AddRun(standin.Run{ID: 2, PR: 8, Artifacts: bundle})
 	w.ingest("2")
 	w.wantRun("1", "absent")
@@ -87,10 +93,18 @@ func TestAMergePublishesNoAttemptThatStartedAfterIt(t *testing.T) {
 	for _, status := range []string{"completed", "in_progress"} {
 		t.Run(status, func(t *testing.T) {
 			w := newWorld(t)
-			w.gh.AddRun(standin.Run{ID: 1, PR: 7, CreatedAt: daysAgo(5), Artifacts: standin.JobResults(row(4)), Jobs: []standin.Job{{Name: "c8", Conclusion: "failure"}}})
+			w.gh.AddRun(standin.Run{
+				ID:        1,
+				PR:        7,
+				CreatedAt: daysAgo(5),
+				Artifacts: standin.JobResults(row(4)),
+				Jobs:      []standin.Job{{Name: "c8", Conclusion: "failure"}},
+			})
 			w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, CreatedAt: daysAgo(2)}})
 			w.gh.Rerun(1, func(r *standin.Run) {
-				r.Status, r.Artifacts, r.Jobs = status, append(r.Artifacts, standin.Results(rows(4, 8)...)), append(r.Jobs, standin.Job{Name: "c8"})
+				r.Status = status
+				r.Artifacts = append(r.Artifacts, standin.Results(rows(4, 8)...))
+				r.Jobs = append(r.Jobs, standin.Job{Name: "c8"})
 			})
 			w.sync()
 			w.wantChart("1/4")
@@ -141,8 +155,12 @@ func TestSyncAndAPersonPinTheSameAttemptOfAMerge(t *testing.T) {
 				r.Artifacts = append(r.Artifacts, standin.JobResults(row(16))...)
 			})
 		}, second, false},
-		"part of the first has expired": {func(w *world) { merged(w); w.gh.Rerun(1, aggregate); w.gh.ExpireArtifacts(1, byJob[0].Name) }, second, true},
-		"all of the first has expired":  {func(w *world) { merged(w); w.gh.ExpireArtifacts(1); w.gh.Rerun(1, aggregate) }, second, true},
+		"part of the first has expired": {
+			func(w *world) { merged(w); w.gh.Rerun(1, aggregate); w.gh.ExpireArtifacts(1, byJob[0].Name) },
+			second,
+			true,
+		},
+		"all of the first has expired": {func(w *world) { merged(w); w.gh.ExpireArtifacts(1); w.gh.Rerun(1, aggregate) }, second, true},
 		"the first was never archived, and the run is deleted": {func(w *world) {
 			merged(w)
 			w.gh.Rerun(1, aggregate)
@@ -160,8 +178,10 @@ func TestSyncAndAPersonPinTheSameAttemptOfAMerge(t *testing.T) {
 			rt.Same(t, story.standIn, strings.Contains(detail.Decisions[len(detail.Decisions)-1].Reason, merges.AttemptLost))
 		})
 		t.Run(name+", by a person", func(t *testing.T) {
-			w, r := newWorld(t), Request{RunID: "1", MergeRunID: "2"}
-			if story.tell(w); story.standIn {
+			w := newWorld(t)
+			r := Request{RunID: "1", MergeRunID: "2"}
+			story.tell(w)
+			if story.standIn {
 				_, err := w.Publish(w.ctx, r)
 				wantError(t, err, ErrConflict, merges.AttemptLost)
 				r.Force = true
@@ -213,7 +233,10 @@ func TestAMergeOfASweepThatIsBeingRerunIsNotLost(t *testing.T) {
 func TestAMergeWithAnEmptyAggregateStillReuses(t *testing.T) {
 	w := newWorld(t)
 	w.addPR(1, 7, 5, 4)
-	w.gh.AddMergeRun(standin.Merge{Source: 1, Run: standin.Run{ID: 2, Artifacts: []standin.Artifact{standin.Results(), standin.Changelog()}}})
+	w.gh.AddMergeRun(standin.Merge{
+		Source: 1,
+		Run:    standin.Run{ID: 2, Artifacts: []standin.Artifact{standin.Results(), standin.Changelog()}},
+	})
 	w.sync()
 	w.wantChart("1/4")
 	verdict, err := w.Review(w.ctx, w.View().Run("2"))

@@ -94,7 +94,7 @@ func (a lostAnswer) Create(ctx context.Context, key string, body io.ReadSeeker) 
 func TestAnArchivedChangeShowsAfterARestart(t *testing.T) {
 	w := newWorld(t)
 	w.addOfficial(1, 1, 4)
-	w.restart(func(o *Options) { o.Archive = lostAnswer{o.Archive} })
+	w.restart(func(o *Options) { o.Archive = lostAnswer{Archive: o.Archive} })
 	_, err := w.Ingest(w.ctx, "1", "admin", nil)
 	wantError(t, err, io.ErrUnexpectedEOF, "archive")
 	w.wantRun("1", "absent")
@@ -104,7 +104,10 @@ func TestAnArchivedChangeShowsAfterARestart(t *testing.T) {
 
 func TestANewAliasRenamesOldRowsAndKeepsTheirIDs(t *testing.T) {
 	w := newWorld(t)
-	w.gh.AddRun(standin.Official(standin.Run{ID: 1, Artifacts: []standin.Artifact{standin.Results(row(4).With(func(r *standin.Row) { r.Hardware = "x999" }))}}))
+	w.gh.AddRun(standin.Official(standin.Run{
+		ID:        1,
+		Artifacts: []standin.Artifact{standin.Results(row(4).With(func(r *standin.Row) { r.Hardware = "x999" }))},
+	}))
 	rt.Same(t, []string{"x999"}, w.ingest("1").Hardware)
 	id := w.points("1")[0].ID
 	w.restart(func(o *Options) { o.Catalog = []byte(`{"hardware": [{"key": "h200", "aliases": ["x999"]}]}`) })
@@ -128,7 +131,10 @@ func TestVerifyNamesTheDamage(t *testing.T) {
 		rt.OK(t, errors.Join(w.opts.Archive.Delete(w.ctx, key), w.opts.Archive.Create(w.ctx, key, strings.NewReader(content))))
 	}
 	replace(archive.BlobKey(w.points("1")[0].Source.SHA256), "rot")
-	rt.OK(t, w.opts.Store.Apply(w.ctx, store.Change{Runs: []store.RunWrite{{Run: *w.View().Run("2"), Results: new(store.Results)}, {Run: *rt.Run("3", 1)}}}))
+	rt.OK(t, w.opts.Store.Apply(w.ctx, store.Change{Runs: []store.RunWrite{
+		{Run: *w.View().Run("2"), Results: new(store.Results)},
+		{Run: *rt.Run("3", 1)},
+	}}))
 	wantText(t, faults(), "results_bmk of run 1", "run 2: the archive gives 1 rows", "run 3 is in the database and not")
 	const firstEntry = "journal/000000000001.json"
 	replace(firstEntry, "{}")

@@ -55,8 +55,14 @@ func (w *world) connect(changes ...func(*Options)) {
 	db, err := store.Open(w.ctx, filepath.Join(w.t.TempDir(), store.FileName))
 	rt.OK(w.t, err)
 	w.t.Cleanup(func() { rt.OK(w.t, db.Close()) })
-	w.open(Options{Store: db, Archive: kept, GitHub: w.client(), Repos: []string{standin.Repo, "fork/InferenceX"}, AnonymousBytes: DefaultAnonymousBytes,
-		Now: func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) }}, changes...)
+	w.open(Options{
+		Store:          db,
+		Archive:        kept,
+		GitHub:         w.client(),
+		Repos:          []string{standin.Repo, "fork/InferenceX"},
+		AnonymousBytes: DefaultAnonymousBytes,
+		Now:            func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) },
+	}, changes...)
 }
 
 func (w *world) client() *github.Client {
@@ -101,7 +107,11 @@ func rows(concs ...int) (all []standin.Row) {
 
 // sweep is a finished run from some days ago with an aggregate of those concurrencies.
 func sweep(id int64, days int, concs ...int) standin.Run {
-	return standin.Run{ID: id, CreatedAt: daysAgo(days), Artifacts: []standin.Artifact{standin.Results(rows(concs...)...), standin.Changelog()}}
+	return standin.Run{
+		ID:        id,
+		CreatedAt: daysAgo(days),
+		Artifacts: []standin.Artifact{standin.Results(rows(concs...)...), standin.Changelog()},
+	}
 }
 
 func (w *world) addOfficial(id int64, days int, concs ...int) {

@@ -169,7 +169,8 @@ func (d *directory) collect(ctx context.Context, keys []string, folder, prefix, 
 			switch key := folder + entry.Name(); {
 			case strings.HasPrefix(entry.Name(), ".") || !strings.HasPrefix(key, prefix):
 			case entry.IsDir():
-				if keys, err = d.collect(ctx, keys, key+"/", prefix, after); err != nil {
+				keys, err = d.collect(ctx, keys, key+"/", prefix, after)
+				if err != nil {
 					return nil, err
 				}
 			case key > after:

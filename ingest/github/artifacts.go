@@ -24,10 +24,11 @@ type Artifact struct {
 
 // Artifacts lists the uploads of all attempts of a run, expired ones included.
 func (c *Client) Artifacts(ctx context.Context, repo string, runID int64) ([]Artifact, error) {
-	artifacts, err := list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.Artifact, *gh.Response, error) {
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.Artifact, *gh.Response, error) {
 		artifacts, response, err := c.api.Actions.ListWorkflowRunArtifacts(ctx, owner, name, runID, &page)
 		return artifacts.GetArtifacts(), response, err
-	})
+	}
+	artifacts, err := list(ctx, c, repo, readPage)
 	return distinct(artifacts, convertArtifact), wrap(err, "list the artifacts of run %d", runID)
 }
 
@@ -54,8 +55,10 @@ func (c *Client) Download(ctx context.Context, repo string, artifact Artifact, l
 	case artifact.Size > limit:
 		err = tooLarge(limit)
 	default:
-		err = c.download(ctx, repo, fmt.Sprintf("actions/artifacts/%d/zip", artifact.ID), func(response *http.Response, body io.Reader) (err error) {
-			if data, err = readAtMost(body, response.ContentLength, limit); err != nil {
+		endpoint := fmt.Sprintf("actions/artifacts/%d/zip", artifact.ID)
+		err = c.download(ctx, repo, endpoint, func(response *http.Response, body io.Reader) (err error) {
+			data, err = readAtMost(body, response.ContentLength, limit)
+			if err != nil {
 				return err
 			}
 			return artifact.check(data, response)

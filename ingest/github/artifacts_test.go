@@ -18,7 +18,10 @@ const payload = `{"an": "unzipped artifact"}`
 // upload adds a run with one artifact, and lists it.
 func upload(t *testing.T, server *standin.Server, client *Client, noDigest bool) (int64, Artifact) {
 	t.Helper()
-	run := server.AddRun(standin.Run{CreatedAt: noon, Artifacts: []standin.Artifact{{ID: 9, Name: "bmk_x", Data: []byte(payload), NoDigest: noDigest}}})
+	run := server.AddRun(standin.Run{
+		CreatedAt: noon,
+		Artifacts: []standin.Artifact{{ID: 9, Name: "bmk_x", Data: []byte(payload), NoDigest: noDigest}},
+	})
 	artifacts, err := client.Artifacts(t.Context(), repo, run.ID)
 	wantError(t, err, nil)
 	server.ClearRequests()

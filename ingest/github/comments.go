@@ -24,22 +24,24 @@ type Comment struct {
 
 // Comments lists the comments of a pull request, oldest first.
 func (c *Client) Comments(ctx context.Context, repo string, n int) ([]Comment, error) {
-	comments, err := list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		return c.api.Issues.ListComments(ctx, owner, name, n, &gh.IssueListCommentsOptions{ListOptions: page})
-	})
+	}
+	comments, err := list(ctx, c, repo, readPage)
 	return distinct(comments, convertComment), wrap(err, "list the comments of pull request %d", n)
 }
 
 // PostComment comments on a pull request and gives the comment's ID. After
 // ErrUnavailable the comment may or may not exist, so it is not sent again.
 func (c *Client) PostComment(ctx context.Context, repo string, n int, body string) (int64, error) {
+	post := func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
+		return c.api.Issues.CreateComment(ctx, owner, name, n, gh.IssueCommentRequest{Body: body})
+	}
 	var posted *gh.IssueComment
 	err := checkCommentLength(body)
 	if err == nil {
 		err = c.retry(ctx, func(error) bool { return false }, func() (err error) {
-			posted, _, err = callOnce(ctx, c, c.CurrentName(repo), func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
-				return c.api.Issues.CreateComment(ctx, owner, name, n, gh.IssueCommentRequest{Body: body})
-			})
+			posted, _, err = callOnce(ctx, c, c.CurrentName(repo), post)
 			return err
 		})
 	}
@@ -48,11 +50,12 @@ func (c *Client) PostComment(ctx context.Context, repo string, n int, body strin
 
 // EditComment replaces the text of a comment.
 func (c *Client) EditComment(ctx context.Context, repo string, id int64, body string) error {
+	edit := func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
+		return c.api.Issues.UpdateComment(ctx, owner, name, id, gh.IssueCommentRequest{Body: body})
+	}
 	err := checkCommentLength(body)
 	if err == nil {
-		_, _, err = call(ctx, c, c.CurrentName(repo), func(ctx context.Context, owner, name string) (*gh.IssueComment, *gh.Response, error) {
-			return c.api.Issues.UpdateComment(ctx, owner, name, id, gh.IssueCommentRequest{Body: body})
-		})
+		_, _, err = call(ctx, c, c.CurrentName(repo), edit)
 	}
 	return wrap(err, "edit comment %d", id)
 }

@@ -80,7 +80,7 @@ func (c *Client) readSigned(ctx context.Context, signed *url.URL, read bodyReade
 	defer response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusOK:
-		return read(response, progressReader{response.Body, func() { stall.Reset(c.options.Timeout) }})
+		return read(response, progressReader{body: response.Body, progressed: func() { stall.Reset(c.options.Timeout) }})
 	case http.StatusGone: // a 404 here contradicts the API, which has just led to it
 		return ErrExpired
 	}

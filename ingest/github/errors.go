@@ -14,8 +14,10 @@ import (
 
 // The kinds of failure, for errors.Is. No error holds the token or a signed URL.
 var (
-	ErrNotFound    = errors.New("not found on GitHub: check the ID and the repository, and that the token may read it; GitHub deletes runs after 90 days")
-	ErrExpired     = errors.New("expired on GitHub, which keeps artifacts and logs for 90 days: re-run the workflow, or import a saved copy")
+	ErrNotFound = errors.New("not found on GitHub: check the ID and the repository, and that the token may read it; " +
+		"GitHub deletes runs after 90 days")
+	ErrExpired = errors.New("expired on GitHub, which keeps artifacts and logs for 90 days: " +
+		"re-run the workflow, or import a saved copy")
 	ErrNoToken     = errors.New("GitHub needs a token for this, even in a public repository: set GITHUB_TOKEN")
 	ErrBadToken    = errors.New("GitHub does not accept the token: set GITHUB_TOKEN to one that has not expired or been revoked")
 	ErrForbidden   = errors.New("GitHub refused: check that the token may read Actions and, to comment, write to pull requests")

@@ -92,7 +92,8 @@ func parseQuota(header http.Header) (Quota, bool) {
 	var numbers [3]int
 	for i, name := range []string{"X-Ratelimit-Limit", "X-Ratelimit-Remaining", "X-Ratelimit-Reset"} {
 		var err error
-		if numbers[i], err = strconv.Atoi(header.Get(name)); err != nil {
+		numbers[i], err = strconv.Atoi(header.Get(name))
+		if err != nil {
 			return Quota{}, false
 		}
 	}

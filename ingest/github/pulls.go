@@ -35,18 +35,20 @@ func (c *Client) PullRequest(ctx context.Context, repo string, n int) (PullReque
 // PullRequestsOfCommit lists the pull requests that hold a commit or were
 // merged as it.
 func (c *Client) PullRequestsOfCommit(ctx context.Context, repo, sha string) ([]PullRequest, error) {
-	prs, err := list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.ListPullRequestsWithCommit(ctx, owner, name, url.PathEscape(sha), &page)
-	})
+	}
+	prs, err := list(ctx, c, repo, readPage)
 	return distinct(prs, convertPullRequest), wrap(err, "list the pull requests of commit %s", sha)
 }
 
 // PullRequestCommits lists the SHAs of a pull request's commits, oldest
 // first. GitHub stops at 250.
 func (c *Client) PullRequestCommits(ctx context.Context, repo string, n int) ([]string, error) {
-	commits, err := list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
 		return c.api.PullRequests.ListCommits(ctx, owner, name, n, &page)
-	})
+	}
+	commits, err := list(ctx, c, repo, readPage)
 	var shas []string
 	for _, commit := range commits {
 		shas = append(shas, commit.GetSHA())
@@ -56,9 +58,10 @@ func (c *Client) PullRequestCommits(ctx context.Context, repo string, n int) ([]
 
 // LabelsAt gives, sorted, the labels that a pull request had at an instant.
 func (c *Client) LabelsAt(ctx context.Context, repo string, n int, at time.Time) ([]string, error) {
-	events, err := list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
 		return c.api.Issues.ListIssueEvents(ctx, owner, name, n, &page)
-	})
+	}
+	events, err := list(ctx, c, repo, readPage)
 	slices.SortStableFunc(events, func(a, b *gh.IssueEvent) int { return a.GetCreatedAt().Compare(b.GetCreatedAt().Time) })
 	labels := map[string]bool{}
 	for _, event := range events {
@@ -83,7 +86,8 @@ func (c *Client) CanWrite(ctx context.Context, repo, user string) (bool, error) 
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	return slices.Contains([]string{"admin", "maintain", "write"}, level.GetPermission()), wrap(err, "look up the permission of %s in %s", user, repo)
+	writes := slices.Contains([]string{"admin", "maintain", "write"}, level.GetPermission())
+	return writes, wrap(err, "look up the permission of %s in %s", user, repo)
 }
 
 func convertPullRequest(pr *gh.PullRequest) PullRequest {

@@ -140,10 +140,12 @@ func (f RunFilter) created() string {
 
 // Jobs lists the jobs of all attempts of a run.
 func (c *Client) Jobs(ctx context.Context, repo string, runID int64) ([]result.Job, error) {
-	jobs, err := list(ctx, c, repo, func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
-		jobs, response, err := c.api.Actions.ListWorkflowJobs(ctx, owner, name, runID, &gh.ListWorkflowJobsOptions{Filter: "all", ListOptions: page})
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
+		options := &gh.ListWorkflowJobsOptions{Filter: "all", ListOptions: page}
+		jobs, response, err := c.api.Actions.ListWorkflowJobs(ctx, owner, name, runID, options)
 		return jobs.GetJobs(), response, err
-	})
+	}
+	jobs, err := list(ctx, c, repo, readPage)
 	return distinct(jobs, convertJob), wrap(err, "list the jobs of run %d", runID)
 }
 

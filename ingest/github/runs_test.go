@@ -20,7 +20,8 @@ func TestRunAndItsJobsOverAttempts(t *testing.T) {
 		Jobs: []standin.Job{{ID: 1, Name: "c512", Conclusion: "failure"}},
 	})
 	again := server.Rerun(added.ID, func(run *standin.Run) {
-		run.Status, run.Jobs = "in_progress", append(run.Jobs, standin.Job{ID: 2, Name: "c512", Status: "in_progress"})
+		run.Status = "in_progress"
+		run.Jobs = append(run.Jobs, standin.Job{ID: 2, Name: "c512", Status: "in_progress"})
 	})
 
 	const url = "https://github.com/SemiAnalysisAI/InferenceX/actions/runs/30405836523"
@@ -68,7 +69,8 @@ func TestRunsFilter(t *testing.T) {
 	server, client := start(t)
 	hour := func(n int) time.Time { return noon.Add(time.Duration(n) * time.Hour) }
 	for i, run := range []standin.Run{{}, standin.Official(standin.Run{}), {Workflow: "e2e-tests.yml"}, {Branch: "main"}} {
-		run.ID, run.CreatedAt = int64(i+1), hour(i+1)
+		run.ID = int64(i + 1)
+		run.CreatedAt = hour(i + 1)
 		server.AddRun(run)
 	}
 	for filter, want := range map[RunFilter][]int64{

@@ -74,7 +74,8 @@ func (t *apiTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	case response.StatusCode == http.StatusOK && request.Method == http.MethodGet && etag != "":
 		t.cache.Set(key, cachedAnswer{etag: etag, link: response.Header.Get("Link"), body: body})
 	}
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	response.ContentLength = int64(len(body))
 	return response, nil
 }
 

@@ -50,7 +50,9 @@ func (e *Event) readRun(body []byte) error {
 	if payload.GetWorkflowRun().GetID() == 0 {
 		return errors.New("it names no run")
 	}
-	e.Action, e.Repo, e.Run = payload.GetAction(), payload.GetRepo().GetFullName(), convertRun(payload.WorkflowRun)
+	e.Action = payload.GetAction()
+	e.Repo = payload.GetRepo().GetFullName()
+	e.Run = convertRun(payload.WorkflowRun)
 	e.Run.Repo = cmp.Or(e.Run.Repo, e.Repo)
 	return nil
 }
@@ -63,7 +65,9 @@ func (e *Event) readComment(body []byte) error {
 	if payload.Issue == nil || payload.Comment == nil {
 		return errors.New("it names no comment")
 	}
-	e.Action, e.Repo, e.Comment = payload.GetAction(), payload.GetRepo().GetFullName(), convertComment(payload.Comment)
+	e.Action = payload.GetAction()
+	e.Repo = payload.GetRepo().GetFullName()
+	e.Comment = convertComment(payload.Comment)
 	if payload.Issue.IsPullRequest() {
 		e.PR = payload.Issue.GetNumber()
 	}

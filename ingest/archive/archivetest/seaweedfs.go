@@ -18,7 +18,8 @@ import (
 
 const (
 	startTimeout = 90 * time.Second
-	identities   = `{"identities":[{"name":"test","credentials":[{"accessKey":"` + accessKey + `","secretKey":"` + secretKey + `"}],"actions":["Admin","Read","Write","List"]}]}`
+	identities   = `{"identities":[{"name":"test","actions":["Admin","Read","Write","List"],` +
+		`"credentials":[{"accessKey":"` + accessKey + `","secretKey":"` + secretKey + `"}]}]}`
 )
 
 // SeaweedFS starts the weed on PATH, until the test ends. Without one the
@@ -36,7 +37,8 @@ func SeaweedFS(t testing.TB) Endpoint {
 	// Another test can take a port between our choosing it and weed's listening on it.
 	for range 3 {
 		var endpoint Endpoint
-		if endpoint, err = start(t, weed); err == nil {
+		endpoint, err = start(t, weed)
+		if err == nil {
 			return endpoint
 		}
 	}
@@ -125,7 +127,8 @@ func awaitBucket(ctx context.Context, url string) error {
 		BaseEndpoint: &url, UsePathStyle: true, Region: region, Retryer: aws.NopRetryer{},
 		Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
 	})
-	name, probe := aws.String(bucket), aws.String("probe")
+	name := aws.String(bucket)
+	probe := aws.String("probe")
 	for {
 		// The write below tells whether this try or an earlier one made it.
 		_, _ = client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: name})

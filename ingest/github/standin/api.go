@@ -85,7 +85,8 @@ func (s *Server) answer(r *http.Request, request Request, handle endpoint) answe
 	if s.quota.used >= s.quota.limit {
 		return refusal(http.StatusForbidden, "API rate limit exceeded")
 	}
-	reply, repo := notFound(), r.PathValue("owner")+"/"+r.PathValue("name")
+	reply := notFound()
+	repo := r.PathValue("owner") + "/" + r.PathValue("name")
 	if name, moved := s.renamed[strings.ToLower(repo)]; moved {
 		reply = movedTo(r, repo, name)
 	} else if private, exists := s.private[strings.ToLower(repo)]; exists && (!private || request.Authorized) {

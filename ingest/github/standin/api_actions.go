@@ -50,7 +50,8 @@ func (s *Server) listRuns(r *http.Request, repo string) answer {
 	runs := s.runsOf(repo)
 	if workflow := r.PathValue("workflow"); workflow != "" {
 		// A workflow exists once it has a run.
-		if runs = slices.DeleteFunc(runs, func(run *Run) bool { return run.Workflow != workflow }); len(runs) == 0 {
+		runs = slices.DeleteFunc(runs, func(run *Run) bool { return run.Workflow != workflow })
+		if len(runs) == 0 {
 			return notFound()
 		}
 	}
@@ -86,7 +87,8 @@ func parseCreated(text string) (from, to time.Time, err error) {
 	default:
 		last = first
 	}
-	if from, err = parseBound(first, "T00:00:00Z"); err == nil {
+	from, err = parseBound(first, "T00:00:00Z")
+	if err == nil {
 		to, err = parseBound(last, "T23:59:59Z")
 	}
 	return from, to, err
@@ -133,10 +135,8 @@ func (s *Server) downloadArtifact(r *http.Request, repo string) answer {
 func (s *Server) downloadLog(r *http.Request, repo string) answer {
 	id := pathID(r)
 	for _, run := range s.runsOf(repo) {
-		for _, job := range run.Jobs {
-			if job.ID == id {
-				return s.redirect("log", []byte(job.Log), job.LogExpired)
-			}
+		if i := slices.IndexFunc(run.Jobs, func(job Job) bool { return job.ID == id }); i >= 0 {
+			return s.redirect("log", []byte(run.Jobs[i].Log), run.Jobs[i].LogExpired)
 		}
 	}
 	return notFound()

@@ -67,7 +67,7 @@ func listLabelEvents(r *http.Request, pr *PullRequest) answer {
 		if event.Removed {
 			kind = "unlabeled"
 		}
-		return wireLabelEvent{Event: kind, Label: wireLabel{event.Label}, CreatedAt: timestamp(event.At)}
+		return wireLabelEvent{Event: kind, Label: wireLabel{Name: event.Label}, CreatedAt: timestamp(event.At)}
 	}, bare)
 }
 
@@ -102,7 +102,8 @@ func (s *Server) withCommentBody(r *http.Request, write func(body string) answer
 		return refusal(http.StatusForbidden, "Resource not accessible by integration")
 	}
 	var request gh.IssueCommentRequest
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || request.Body == "" || utf8.RuneCountInString(request.Body) > maxCommentLength {
+	err := json.NewDecoder(r.Body).Decode(&request)
+	if err != nil || request.Body == "" || utf8.RuneCountInString(request.Body) > maxCommentLength {
 		return refusal(http.StatusUnprocessableEntity, "Validation Failed")
 	}
 	return write(request.Body)

@@ -98,7 +98,7 @@ func Changelog(entries ...ChangelogEntry) Artifact {
 		BaseRef string           `json:"base_ref"`
 		HeadRef string           `json:"head_ref"`
 		Entries []ChangelogEntry `json:"entries"`
-	}{"origin/main", "HEAD", filled}))
+	}{BaseRef: "origin/main", HeadRef: "HEAD", Entries: filled}))
 }
 
 // JobCount counts the benchmark jobs on one hardware or cluster.

@@ -36,7 +36,16 @@ func (p Pool) GPUs() int { return p.Workers * p.TP * max(p.PP, 1) }
 
 // DefaultConfig is dsr1 on b200 with sglang, fp8 and TP8.
 func DefaultConfig() Config {
-	return Config{Model: "dsr1", Hardware: "b200", Framework: "sglang", Precision: "fp8", Spec: "none", Image: "lmsysorg/sglang:v0.5.12", TP: 8, EP: 1}
+	return Config{
+		Model:     "dsr1",
+		Hardware:  "b200",
+		Framework: "sglang",
+		Precision: "fp8",
+		Spec:      "none",
+		Image:     "lmsysorg/sglang:v0.5.12",
+		TP:        8,
+		EP:        1,
+	}
 }
 
 // Disaggregated reports whether prefill and decode have their own GPUs.

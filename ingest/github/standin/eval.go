@@ -89,7 +89,9 @@ func (e Eval) MarshalJSON() ([]byte, error) {
 		wireIdentity: e.identity(), ModelPrefix: e.Model, ISL: e.ISL, OSL: e.OSL, Task: e.Task,
 		Source: e.artifactName() + "/" + evalResultsFile, Error: e.wireError(),
 	}
-	row.Hardware, row.PrefillPP, row.DecodePP = strings.ToUpper(row.Hardware), 0, 0
+	row.Hardware = strings.ToUpper(row.Hardware)
+	row.PrefillPP = 0
+	row.DecodePP = 0
 	if e.CutNames {
 		row.Source = "eval_results/" + row.Source
 	}
@@ -100,7 +102,8 @@ func (e Eval) MarshalJSON() ([]byte, error) {
 		se := e.standardError()
 		row.Strict, row.Flexible, row.Score = &e.Score, &e.Score, &e.Score
 		row.StrictSE, row.FlexibleSE, row.ScoreSE = &se, &se, &se
-		row.ScoreName, row.N = new("em_strict"), e.N
+		row.ScoreName = new("em_strict")
+		row.N = e.N
 	}
 	return marshal(row), nil
 }
@@ -118,7 +121,9 @@ func EvalFiles(e Eval, samples ...Sample) Artifact {
 	results := wireEvalResults{Version: "0.4.9"}
 	if e.Error != "" {
 		// It still reports scores.
-		results, e.Score, e.N = wireEvalResults{Format: "inferencex-eval-v1", Error: e.wireError()}, 0, 0
+		results = wireEvalResults{Format: "inferencex-eval-v1", Error: e.wireError()}
+		e.Score = 0
+		e.N = 0
 	}
 	scores := map[string]float64{}
 	for _, filter := range evalFilters {
@@ -132,7 +137,7 @@ func EvalFiles(e Eval, samples ...Sample) Artifact {
 			ModelPrefix string `json:"infmax_model_prefix"`
 			ISL         string `json:"isl"`
 			OSL         string `json:"osl"`
-		}{e.identity(), e.Model, strconv.Itoa(e.ISL), strconv.Itoa(e.OSL)}),
+		}{wireIdentity: e.identity(), ModelPrefix: e.Model, ISL: strconv.Itoa(e.ISL), OSL: strconv.Itoa(e.OSL)}),
 		evalResultsFile: marshal(results),
 	}
 	if len(samples) > 0 {
@@ -175,7 +180,8 @@ func sampleLines(samples []Sample) []byte {
 			if sample.Answer == sample.Target {
 				line.Match = 1
 			}
-			lines = append(append(lines, marshal(line)...), '\n')
+			lines = append(lines, marshal(line)...)
+			lines = append(lines, '\n')
 		}
 	}
 	return lines

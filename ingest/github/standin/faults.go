@@ -133,7 +133,8 @@ func (s *Server) RateLimit(until time.Time) { s.SetQuota(hourlyQuota, 0, until) 
 
 func (q *quota) renew(now time.Time) {
 	if !now.Before(q.reset) {
-		q.used, q.reset = 0, now.Add(time.Hour).Truncate(time.Second)
+		q.used = 0
+		q.reset = now.Add(time.Hour).Truncate(time.Second)
 	}
 }
 
@@ -166,7 +167,8 @@ func (s *Server) admit(r *http.Request, storage bool) Request {
 	request := Request{Method: r.Method, Path: r.URL.RequestURI(), Authorized: r.Header.Get("Authorization") != "", Storage: storage}
 	var current faults
 	s.locked(func() {
-		if current = s.faults; current.down {
+		current = s.faults
+		if current.down {
 			s.requests = append(s.requests, request)
 		}
 	})

@@ -39,14 +39,17 @@ func (s *Server) AddMergeIngestRun(merge Merge) Run {
 	defer s.mu.Unlock()
 	run, log := s.startMerge(&merge)
 	fill(&run.Workflow, "merge-ingest.yml")
-	run.Event, run.Branch, run.Title = "push", "main", "Merge Ingest - "+run.Title
+	run.Event = "push"
+	run.Branch = "main"
+	run.Title = "Merge Ingest - " + run.Title
 	run.Jobs = append([]Job{{Name: "ingest", Status: run.Status, Conclusion: run.Conclusion, Log: log}}, run.Jobs...)
 	return s.finishMerge(run, merge.PR)
 }
 
 // startMerge fills a merge's defaults from its source, and writes the log that names it.
 func (s *Server) startMerge(merge *Merge) (run Run, log string) {
-	run, source := merge.Run, &Run{Title: "Update the changelog"}
+	run = merge.Run
+	source := &Run{Title: "Update the changelog"}
 	if merge.Source != 0 {
 		source = s.mustRun(merge.Source)
 	}
@@ -79,7 +82,10 @@ func (s *Server) finishMerge(run Run, number int) Run {
 // ForkSweep makes a run the sweep of a fork's pull request. A maintainer starts
 // that on main, so only its title and an artifact say what it tested.
 func ForkSweep(run Run, pr int, headSHA string) Run {
-	run.Workflow, run.Event, run.Branch, run.PR = "e2e-tests.yml", "workflow_dispatch", "main", 0
+	run.Workflow = "e2e-tests.yml"
+	run.Event = "workflow_dispatch"
+	run.Branch = "main"
+	run.PR = 0
 	run.Title = fmt.Sprintf("e2e Test - External PR #%d @ %.12s", pr, headSHA)
 	identity := marshal(struct {
 		PR       int    `json:"pr_number"`

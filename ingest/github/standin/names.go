@@ -77,8 +77,9 @@ func (e Eval) artifactName() string {
 	pool := func(p Pool) string {
 		return fmt.Sprintf("%dx%dp%dc1k1e%dd%t", p.Workers, p.TP, max(p.PP, 1), max(p.EP, 1), p.DPAttention)
 	}
-	return fmt.Sprintf("eval_%s_%s_%s_%s_p%s_d%s_gtrue_r%.16s_c%.6x_kv-_spec%s_lm-eval__%s_1", e.Model, experiment, e.Precision, e.Framework,
-		pool(e.Prefill), pool(e.Decode), e.Fingerprint, sha256.Sum256([]byte(strconv.Itoa(e.Conc))), e.Spec, e.Runner())
+	return fmt.Sprintf("eval_%s_%s_%s_%s_p%s_d%s_gtrue_r%.16s_c%.6x_kv-_spec%s_lm-eval__%s_1",
+		e.Model, experiment, e.Precision, e.Framework, pool(e.Prefill), pool(e.Decode),
+		e.Fingerprint, sha256.Sum256([]byte(strconv.Itoa(e.Conc))), e.Spec, e.Runner())
 }
 
 // lengthsName writes 8192 and 1024 as 8k1k.

@@ -105,8 +105,10 @@ func (s *Server) savePullRequest(pr PullRequest) PullRequest {
 }
 
 func (pr PullRequest) clone() PullRequest {
-	pr.Commits, pr.Comments = slices.Clone(pr.Commits), slices.Clone(pr.Comments)
-	pr.Labels, pr.LabelEvents = slices.Clone(pr.Labels), slices.Clone(pr.LabelEvents)
+	pr.Commits = slices.Clone(pr.Commits)
+	pr.Comments = slices.Clone(pr.Comments)
+	pr.Labels = slices.Clone(pr.Labels)
+	pr.LabelEvents = slices.Clone(pr.LabelEvents)
 	return pr
 }
 

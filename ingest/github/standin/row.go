@@ -46,13 +46,26 @@ type Metric struct {
 
 // FixedRow makes a row of DefaultConfig at 8192/1024.
 func FixedRow(conc int, throughput, interactivity float64) Row {
-	return Row{Config: DefaultConfig(), Conc: conc, ISL: 8192, OSL: 1024, Throughput: throughput, Interactivity: interactivity, TTFT: 0.25, Spread: 0.08}
+	return Row{
+		Config:        DefaultConfig(),
+		Conc:          conc,
+		ISL:           8192,
+		OSL:           1024,
+		Throughput:    throughput,
+		Interactivity: interactivity,
+		TTFT:          0.25,
+		Spread:        0.08,
+	}
 }
 
 // AgenticRow makes an agentic row of DefaultConfig. Interactivity is at p90.
 func AgenticRow(conc int, throughput, interactivity float64) Row {
 	row := FixedRow(conc, throughput, interactivity)
-	row.Agentic, row.ISL, row.OSL, row.Spread, row.GPUCacheHits = true, 90_000, 900, 0.2, 0.9
+	row.Agentic = true
+	row.ISL = 90_000
+	row.OSL = 900
+	row.Spread = 0.2
+	row.GPUCacheHits = 0.9
 	return row
 }
 
@@ -84,7 +97,15 @@ type wireFixedRow struct {
 func (r Row) MarshalJSON() ([]byte, error) { return r.appendJSON(nil), nil }
 
 func (r Row) appendJSON(out []byte) []byte {
-	shared := wireRow{r.wire(r.Conc), r.Model, r.Image, r.Fingerprint, r.Disaggregated(), r.Prefill.GPUs(), r.Decode.GPUs()}
+	shared := wireRow{
+		wireIdentity:  r.wire(r.Conc),
+		ModelPrefix:   r.Model,
+		Image:         r.Image,
+		Fingerprint:   r.Fingerprint,
+		Disaggregated: r.Disaggregated(),
+		PrefillGPUs:   r.Prefill.GPUs(),
+		DecodeGPUs:    r.Decode.GPUs(),
+	}
 	var metrics []Metric
 	if r.Agentic {
 		out = append(out, marshal(r.wireAgentic(shared))...)
@@ -93,7 +114,8 @@ func (r Row) appendJSON(out []byte) []byte {
 		if r.Failed {
 			fixed.Outcome = map[string]string{"status": "failed"}
 		}
-		out, metrics = append(out, marshal(fixed)...), r.fixedMetrics()
+		out = append(out, marshal(fixed)...)
+		metrics = r.fixedMetrics()
 	}
 	// The metrics' names vary, so they go into the object by hand.
 	out = out[:len(out)-1]
@@ -120,15 +142,20 @@ func (r Row) fixedMetrics() []Metric {
 		input *= float64(r.GPUs()) / float64(r.Prefill.GPUs())
 		output *= float64(r.GPUs()) / float64(r.Decode.GPUs())
 	}
-	metrics := append(make([]Metric, 0, 32), Metric{"tput_per_gpu", r.Throughput}, Metric{"input_tput_per_gpu", input}, Metric{"output_tput_per_gpu", output})
-	tpot := logNormal{1 / r.Interactivity, r.Spread}
+	metrics := append(make([]Metric, 0, 32),
+		Metric{Name: "tput_per_gpu", Value: r.Throughput},
+		Metric{Name: "input_tput_per_gpu", Value: input},
+		Metric{Name: "output_tput_per_gpu", Value: output})
+	tpot := logNormal{median: 1 / r.Interactivity, sigma: r.Spread}
 	metrics = tpot.appendFlat(metrics, "tpot")
-	metrics = logNormal{r.TTFT, 6 * r.Spread}.appendFlat(metrics, "ttft")
-	metrics = logNormal{tpot.median * math.Exp(-4*r.Spread*r.Spread), 3 * r.Spread}.appendFlat(metrics, "itl")
-	metrics = logNormal{r.TTFT + tpot.median*float64(r.OSL-1), 1.5 * r.Spread}.appendFlat(metrics, "e2el")
+	metrics = logNormal{median: r.TTFT, sigma: 6 * r.Spread}.appendFlat(metrics, "ttft")
+	metrics = logNormal{median: tpot.median * math.Exp(-4*r.Spread*r.Spread), sigma: 3 * r.Spread}.appendFlat(metrics, "itl")
+	metrics = logNormal{median: r.TTFT + tpot.median*float64(r.OSL-1), sigma: 1.5 * r.Spread}.appendFlat(metrics, "e2el")
 	return append(metrics,
-		Metric{"mean_intvty", 1 / tpot.mean()}, Metric{"median_intvty", r.Interactivity},
-		Metric{"p90_intvty", 1 / tpot.at(z90)}, Metric{"p99_intvty", 1 / tpot.at(z99)})
+		Metric{Name: "mean_intvty", Value: 1 / tpot.mean()},
+		Metric{Name: "median_intvty", Value: r.Interactivity},
+		Metric{Name: "p90_intvty", Value: 1 / tpot.at(z90)},
+		Metric{Name: "p99_intvty", Value: 1 / tpot.at(z99)})
 }
 
 func (r Row) powerMetrics() []Metric {
@@ -137,10 +164,10 @@ func (r Row) powerMetrics() []Metric {
 	}
 	input, output := r.rates()
 	return []Metric{
-		{"power_metric_schema_version", 2}, {"power_valid", 1},
-		{"avg_power_w", r.Watts}, {"avg_total_gpu_power_w", r.Watts * float64(r.GPUs())},
-		{"joules_per_input_token", r.Watts / input}, {"joules_per_output_token", r.Watts / output},
-		{"joules_per_total_token", r.Watts / r.Throughput},
+		{Name: "power_metric_schema_version", Value: 2}, {Name: "power_valid", Value: 1},
+		{Name: "avg_power_w", Value: r.Watts}, {Name: "avg_total_gpu_power_w", Value: r.Watts * float64(r.GPUs())},
+		{Name: "joules_per_input_token", Value: r.Watts / input}, {Name: "joules_per_output_token", Value: r.Watts / output},
+		{Name: "joules_per_total_token", Value: r.Watts / r.Throughput},
 	}
 }
 
@@ -164,6 +191,9 @@ func (d logNormal) std() float64         { return d.mean() * math.Sqrt(math.Expm
 
 func (d logNormal) appendFlat(metrics []Metric, name string) []Metric {
 	return append(metrics,
-		Metric{"mean_" + name, d.mean()}, Metric{"median_" + name, d.median}, Metric{"std_" + name, d.std()},
-		Metric{"p90_" + name, d.at(z90)}, Metric{"p99_" + name, d.at(z99)})
+		Metric{Name: "mean_" + name, Value: d.mean()},
+		Metric{Name: "median_" + name, Value: d.median},
+		Metric{Name: "std_" + name, Value: d.std()},
+		Metric{Name: "p90_" + name, Value: d.at(z90)},
+		Metric{Name: "p99_" + name, Value: d.at(z99)})
 }

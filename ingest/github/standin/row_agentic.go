@@ -66,11 +66,11 @@ type wireStats struct {
 }
 
 func (d logNormal) wire() wireStats {
-	return wireStats{d.mean(), d.median, d.at(z75), d.at(z90), d.at(z95), d.std()}
+	return wireStats{Mean: d.mean(), P50: d.median, P75: d.at(z75), P90: d.at(z90), P95: d.at(z95), Std: d.std()}
 }
 
 func withMean(mean, sigma float64) logNormal {
-	return logNormal{mean * math.Exp(-sigma*sigma/2), sigma}
+	return logNormal{median: mean * math.Exp(-sigma*sigma/2), sigma: sigma}
 }
 
 func (r Row) wireAgentic(shared wireRow) wireAgenticRow {
@@ -85,8 +85,10 @@ func (r Row) wireAgentic(shared wireRow) wireAgenticRow {
 	if r.Failed {
 		counts.Errors = served
 	} else {
-		counts.Profiled, counts.Errors = served, int(math.Round(ratio(float64(served)*r.ErrorRate, 1-r.ErrorRate)))
-		wire.Request, wire.Server = r.requestMetrics(perSecond), r.serverMetrics(served)
+		counts.Profiled = served
+		counts.Errors = int(math.Round(ratio(float64(served)*r.ErrorRate, 1-r.ErrorRate)))
+		wire.Request = r.requestMetrics(perSecond)
+		wire.Server = r.serverMetrics(served)
 	}
 	counts.Dropped = counts.Warmup + counts.Errors
 	counts.Total = counts.Profiled + counts.Dropped
@@ -96,21 +98,33 @@ func (r Row) wireAgentic(shared wireRow) wireAgenticRow {
 
 func (r Row) requestMetrics(perSecond float64) wireRequestMetrics {
 	slowTail := ratio(1, r.Interactivity)
-	perToken := logNormal{slowTail * math.Exp(-z90*r.Spread), r.Spread}
+	perToken := logNormal{median: slowTail * math.Exp(-z90*r.Spread), sigma: r.Spread}
 	itl := perToken.wire()
 	itl.P90 = slowTail // exact, where the round trip is not
-	speed := wireStats{ratio(1, itl.Mean), ratio(1, itl.P50), ratio(1, itl.P75), r.Interactivity, ratio(1, itl.P95), ratio(r.Spread, itl.Mean)}
+	speed := wireStats{
+		Mean: ratio(1, itl.Mean),
+		P50:  ratio(1, itl.P50),
+		P75:  ratio(1, itl.P75),
+		P90:  r.Interactivity,
+		P95:  ratio(1, itl.P95),
+		Std:  ratio(r.Spread, itl.Mean),
+	}
 	answer := withMean(float64(r.OSL), 1.25)
 
 	input, output := r.rates()
 	gpus := float64(r.GPUs())
-	throughput := wireThroughput{Input: wireRate{input * gpus}, Output: wireRate{output * gpus}, Total: wireRate{r.Throughput * gpus}, Duration: agenticSeconds}
+	throughput := wireThroughput{
+		Input:    wireRate{PerSecond: input * gpus},
+		Output:   wireRate{PerSecond: output * gpus},
+		Total:    wireRate{PerSecond: r.Throughput * gpus},
+		Duration: agenticSeconds,
+	}
 	throughput.PerGPU.Total, throughput.PerGPU.Input, throughput.PerGPU.Output = r.Throughput, input, output
 	return wireRequestMetrics{
 		QPS: withMean(perSecond, 0.5).wire(),
 		Latency: map[string]wireStats{
-			"ttft": logNormal{r.TTFT, 0.9}.wire(),
-			"e2el": logNormal{r.TTFT + perToken.median*answer.median, 1.1}.wire(),
+			"ttft": logNormal{median: r.TTFT, sigma: 0.9}.wire(),
+			"e2el": logNormal{median: r.TTFT + perToken.median*answer.median, sigma: 1.1}.wire(),
 			"itl":  itl, "tpot": itl, "full_response_itl": itl,
 			"intvty": speed, "full_response_intvty": speed,
 		},

@@ -24,8 +24,14 @@ func TestRowsDecodeToTheFiguresGiven(t *testing.T) {
 		row  Row
 		want map[string]float64
 	}{
-		"fixed":         {FixedRow(4, 900, 80), map[string]float64{"tput_per_gpu": 900, "output_tput_per_gpu": 100, "median_intvty": 80, "median_ttft": 0.25}},
-		"agentic":       {AgenticRow(4, 5000, 40), map[string]float64{"tput_per_gpu": 5000, "p90_intvty": 40, "server_gpu_cache_hit_rate": 0.9}},
+		"fixed": {
+			FixedRow(4, 900, 80),
+			map[string]float64{"tput_per_gpu": 900, "output_tput_per_gpu": 100, "median_intvty": 80, "median_ttft": 0.25},
+		},
+		"agentic": {
+			AgenticRow(4, 5000, 40),
+			map[string]float64{"tput_per_gpu": 5000, "p90_intvty": 40, "server_gpu_cache_hit_rate": 0.9},
+		},
 		"power":         {FixedRow(4, 900, 80).With(func(r *Row) { r.Watts = 450 }), map[string]float64{"joules_per_total_token": 0.5}},
 		"disaggregated": {disaggregated, map[string]float64{"output_tput_per_gpu": 100, "input_tput_per_gpu": 3200}},
 	} {
@@ -44,7 +50,11 @@ func TestRowsDecodeToTheFiguresGiven(t *testing.T) {
 func TestBadRowsAndEvalsMeetTheirFates(t *testing.T) {
 	fail := func(r *Row) { r.Failed = true }
 	out := decode(
-		Results(FixedRow(1, 100, 90).With(fail), AgenticRow(2, 100, 90).With(fail), FixedRow(4, 0, 0).With(func(r *Row) { r.Hardware = "" })),
+		Results(
+			FixedRow(1, 100, 90).With(fail),
+			AgenticRow(2, 100, 90).With(fail),
+			FixedRow(4, 0, 0).With(func(r *Row) { r.Hardware = "" }),
+		),
 		EvalResults(EvalRow(8, 0.95)), EvalFiles(EvalRow(8, 0.95)),
 	)
 	if want := (result.RowCounts{Read: 5, Kept: 1, Duplicate: 1, Failed: 2, Rejected: 1}); out.Rows != want {

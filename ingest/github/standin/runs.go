@@ -89,7 +89,7 @@ func (s *Server) addRun(run Run) Run {
 
 // save fills the defaults that a change may have left open, and keeps the run.
 func (s *Server) save(run Run) Run {
-	settle(&run.Status, &run.Conclusion)
+	fillOutcome(&run.Status, &run.Conclusion)
 	for i := range run.Artifacts {
 		artifact := &run.Artifacts[i]
 		fill(&artifact.ID, s.newID())
@@ -101,7 +101,8 @@ func (s *Server) save(run Run) Run {
 		fill(&job.ID, s.newID())
 		fill(&job.Attempt, run.Attempt)
 		fill(&job.StartedAt, run.StartedAt)
-		if settle(&job.Status, &job.Conclusion); job.Status == completed {
+		fillOutcome(&job.Status, &job.Conclusion)
+		if job.Status == completed {
 			fill(&job.EndedAt, run.UpdatedAt)
 		}
 	}
@@ -109,9 +110,10 @@ func (s *Server) save(run Run) Run {
 	return run.clone()
 }
 
-// settle defaults to a success. Only what is completed has a conclusion.
-func settle(status, conclusion *string) {
-	if fill(status, completed); *status == completed {
+// fillOutcome defaults to a success. Only what is completed has a conclusion.
+func fillOutcome(status, conclusion *string) {
+	fill(status, completed)
+	if *status == completed {
 		fill(conclusion, "success")
 	} else {
 		*conclusion = ""
@@ -119,7 +121,8 @@ func settle(status, conclusion *string) {
 }
 
 func (r Run) clone() Run {
-	r.Artifacts, r.Jobs = slices.Clone(r.Artifacts), slices.Clone(r.Jobs)
+	r.Artifacts = slices.Clone(r.Artifacts)
+	r.Jobs = slices.Clone(r.Jobs)
 	return r
 }
 
@@ -147,7 +150,9 @@ func (s *Server) UpdateRun(id int64, change func(*Run)) Run {
 func (s *Server) Rerun(id int64, change func(*Run)) Run {
 	return s.UpdateRun(id, func(run *Run) {
 		run.Attempt++
-		run.StartedAt, run.Status, run.Conclusion = run.UpdatedAt, "", ""
+		run.StartedAt = run.UpdatedAt
+		run.Status = ""
+		run.Conclusion = ""
 		if change != nil {
 			change(run)
 		}
@@ -162,7 +167,8 @@ func (s *Server) DeleteRun(id int64) { s.locked(func() { delete(s.runs, id) }) }
 func (s *Server) ExpireArtifacts(id int64, names ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	run, all := s.mustRun(id), len(names) == 0
+	run := s.mustRun(id)
+	all := len(names) == 0
 	for i, artifact := range run.Artifacts {
 		run.Artifacts[i].Expired = artifact.Expired || all || slices.Contains(names, artifact.Name)
 	}
@@ -190,7 +196,7 @@ func Log(start time.Time, lines ...string) string {
 	var log []byte
 	for i, line := range lines {
 		log = start.Add(time.Duration(i)*time.Second).UTC().AppendFormat(log, "2006-01-02T15:04:05.0000000Z ")
-		log = append(append(log, line...), '\n')
+		log = append(log, line+"\n"...)
 	}
 	return string(log)
 }

@@ -64,10 +64,12 @@ func Start() (*Server, error) {
 	}
 	s.ensureRepo(Repo)
 	var err error
-	if s.storage, s.storageURL, err = listen(http.HandlerFunc(s.serveStorage)); err != nil {
+	s.storage, s.storageURL, err = listen(http.HandlerFunc(s.serveStorage))
+	if err != nil {
 		return nil, err
 	}
-	if s.api, s.URL, err = listen(s.routes()); err != nil {
+	s.api, s.URL, err = listen(s.routes())
+	if err != nil {
 		return nil, errors.Join(err, s.storage.Close())
 	}
 	return s, nil

@@ -80,7 +80,8 @@ func TestOnlyFilteredSearchesAreCapped(t *testing.T) {
 		if err := json.Unmarshal(body, &page); err != nil || page.Total != 1001 || len(page.Runs) != want.runs {
 			t.Errorf("%q: %d of %d runs (%v), want %d of 1001", query, len(page.Runs), page.Total, err, want.runs)
 		}
-		if link := header.Get("Link"); !strings.Contains(link, fmt.Sprintf("page=%d", want.lastPage)+">") && !strings.Contains(link, fmt.Sprintf("page=%d&", want.lastPage)) {
+		lastPage := fmt.Sprintf("page=%d", want.lastPage)
+		if link := header.Get("Link"); !strings.Contains(link, lastPage+">") && !strings.Contains(link, lastPage+"&") {
 			t.Errorf("%q: Link is %s, want last page %d", query, link, want.lastPage)
 		}
 	}

@@ -58,7 +58,8 @@ func (s *Server) serveStorage(w http.ResponseWriter, r *http.Request) {
 		}
 		panic(http.ErrAbortHandler)
 	case corrupted:
-		if data = slices.Clone(data); len(data) > 0 {
+		data = slices.Clone(data)
+		if len(data) > 0 {
 			data[len(data)/2]++
 		}
 	}

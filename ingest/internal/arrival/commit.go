@@ -103,7 +103,12 @@ func (a *Arrival) setState(o *ledger.Op, l *ledger.Ledger, as result.State) {
 		}
 		if !a.Local {
 			// The publisher's date may be a merge's, which the run's own artifacts lack.
-			o.Dating = &ledger.Dating{Date: a.Run.Date, CreatedAt: a.Run.CreatedAt, StartedAt: a.Run.StartedAt, AppendOnly: a.Run.AppendOnly}
+			o.Dating = &ledger.Dating{
+				Date:       a.Run.Date,
+				CreatedAt:  a.Run.CreatedAt,
+				StartedAt:  a.Run.StartedAt,
+				AppendOnly: a.Run.AppendOnly,
+			}
 		}
 	}
 }

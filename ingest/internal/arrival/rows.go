@@ -53,7 +53,8 @@ func (a *Arrival) mergeRows(
 	for age, extract := range append(slices.Clone(earlier), arrived) {
 		// The clock cannot order two arrivals of one second.
 		file := artifact.File{Artifact: result.Artifact{Name: extract.Name, CreatedAt: time.Unix(int64(age), 0)}}
-		if file.Data, err = batch.Get(ctx, extract.SHA256); err != nil {
+		file.Data, err = batch.Get(ctx, extract.SHA256)
+		if err != nil {
 			return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
 		}
 		files = append(files, file)

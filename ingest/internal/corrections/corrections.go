@@ -49,7 +49,8 @@ type merger struct {
 // Apply follows the dashboard wherever it differs. It leaves its input alone.
 func Apply(in Input) Output {
 	m := &merger{Input: in, renames: renames{}, scales: scales{}}
-	points, evals := pairPoints(in.Own.Points, in.Published.Points), pairEvals(in.Own.Evals, in.Published.Evals)
+	points := pairPoints(in.Own.Points, in.Published.Points)
+	evals := pairEvals(in.Own.Evals, in.Published.Evals)
 	points.pairRemeasured(in.Own.Points, in.Published.Points, in.Seen)
 	m.mergePoints(points)
 	m.mergeEvals(evals)
@@ -125,7 +126,8 @@ func (m *merger) mergePoints(pairs pairing) {
 		}
 	}
 	for j, i := range pairs.ofPublished {
-		if p := &published[j]; i == unpaired {
+		p := &published[j]
+		if i == unpaired {
 			m.out.Points = append(m.out.Points, *p)
 			m.notePoint(p, result.Correction{Kind: result.Added, Artifacts: absent, Source: rateOf(p), Followed: true})
 		}
@@ -176,7 +178,12 @@ func (m *merger) notePoint(p *result.Point, c result.Correction) {
 func (m *merger) relabelPoint(p *result.Point, to labels, scope string) {
 	if from := labelsOf(&p.Config); from != to {
 		to.putOn(&p.Config)
-		m.notePoint(p, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from) + scope, Followed: true})
+		m.notePoint(p, result.Correction{
+			Kind:      result.Relabelled,
+			Artifacts: from.apartFrom(to),
+			Source:    to.apartFrom(from) + scope,
+			Followed:  true,
+		})
 	}
 }
 
@@ -191,7 +198,9 @@ func (m *merger) noteAbsence(p, uploaded *result.Point, hasTwin bool) {
 		c.Source = "gave no history for this model, scenario or hardware"
 	default:
 		p.Retracted = !slices.Contains(m.Reinstated, Measurement(p))
-		c.Kind, c.Source, c.Followed = result.Purged, absent, p.Retracted
+		c.Kind = result.Purged
+		c.Source = absent
+		c.Followed = p.Retracted
 	}
 	m.notePoint(p, c)
 }
@@ -201,13 +210,20 @@ func (m *merger) mergeEvals(pairs pairing) {
 	for i, j := range pairs.ofOwn {
 		e := m.Own.Evals[i]
 		from := labelsOf(&e.Config)
-		to, scope := m.renames.of(from), ofItsSeries
+		to := m.renames.of(from)
+		scope := ofItsSeries
 		if j != unpaired {
-			to, scope = publishedLabels(&e.Config, &m.Published.Evals[j].Config), ""
+			to = publishedLabels(&e.Config, &m.Published.Evals[j].Config)
+			scope = ""
 		}
 		if from != to {
 			to.putOn(&e.Config)
-			m.noteEval(&e, result.Correction{Kind: result.Relabelled, Artifacts: from.apartFrom(to), Source: to.apartFrom(from) + scope, Followed: true})
+			m.noteEval(&e, result.Correction{
+				Kind:      result.Relabelled,
+				Artifacts: from.apartFrom(to),
+				Source:    to.apartFrom(from) + scope,
+				Followed:  true,
+			})
 		}
 		if j != unpaired && scoreOf(&e) != scoreOf(&m.Published.Evals[j]) {
 			m.noteEval(&e, result.Correction{Kind: result.Replaced, Artifacts: scoreOf(&e), Source: scoreOf(&m.Published.Evals[j])})
@@ -215,7 +231,8 @@ func (m *merger) mergeEvals(pairs pairing) {
 		m.out.Evals = append(m.out.Evals, e)
 	}
 	for j, i := range pairs.ofPublished {
-		if e := &m.Published.Evals[j]; i == unpaired {
+		e := &m.Published.Evals[j]
+		if i == unpaired {
 			m.out.Evals = append(m.out.Evals, *e)
 			m.noteEval(e, result.Correction{Kind: result.Added, Artifacts: absent, Source: scoreOf(e), Followed: true})
 		}

@@ -93,7 +93,12 @@ func (m *merger) rescaleWithSeries(p, uploaded *result.Point) {
 	}
 	before := rateOf(p)
 	s.putOn(p, result.Metrics{})
-	m.notePoint(p, result.Correction{Kind: result.Rescaled, Artifacts: before, Source: "scales the series' other points so as to give " + rateOf(p), Followed: true})
+	m.notePoint(p, result.Correction{
+		Kind:      result.Rescaled,
+		Artifacts: before,
+		Source:    "scales the series' other points so as to give " + rateOf(p),
+		Followed:  true,
+	})
 }
 
 // agree is true where one point lacks the field.
@@ -109,7 +114,8 @@ func near(x, y float64) bool { return math.Abs(x-y) <= math.Abs(x)/10_000 }
 // sameParallelism is false where the dashboard's count may only lack a size, such as PP.
 func sameParallelism(a, b *result.Config) bool {
 	sizes := func(r result.Role) result.Role {
-		r.GPUs, r.Workers = 0, max(r.Workers, 1)
+		r.GPUs = 0
+		r.Workers = max(r.Workers, 1)
 		return r
 	}
 	return sizes(a.Prefill) == sizes(b.Prefill) && sizes(a.Decode) == sizes(b.Decode)

@@ -83,13 +83,16 @@ func (d Day) Describe(run *result.Run) {
 	}
 	for _, c := range d.RunConfigs {
 		if string(c.ID) == run.ID {
-			run.StartedAt, run.SHA = cmp.Or(c.StartedAt.Time, run.StartedAt), c.SHA
+			run.StartedAt = cmp.Or(c.StartedAt.Time, run.StartedAt)
+			run.SHA = c.SHA
 		}
 	}
 	for _, c := range d.Changelogs {
 		if string(c.RunID) == run.ID {
 			log := &run.Changelog
-			log.BaseRef, log.HeadRef, log.Entries = c.BaseRef, c.HeadRef, append(log.Entries, c.ChangelogEntry)
+			log.BaseRef = c.BaseRef
+			log.HeadRef = c.HeadRef
+			log.Entries = append(log.Entries, c.ChangelogEntry)
 		}
 	}
 	run.AppendOnly = run.AppendOnly || run.Changelog.AppendOnly()

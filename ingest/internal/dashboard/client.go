@@ -37,7 +37,8 @@ type Client struct {
 func New(address string) (*Client, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
-		return nil, errors.New("a dashboard's address starts with https:// and holds no password, as in https://inferencex.semianalysis.com")
+		return nil, errors.New("a dashboard's address starts with https:// and holds no password, " +
+			"as in https://inferencex.semianalysis.com")
 	}
 	site := u.Scheme + "://" + u.Host + strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api/v1")
 	return &Client{Site: site, http: &http.Client{Timeout: 5 * time.Minute}}, nil

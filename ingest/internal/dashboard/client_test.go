@@ -31,10 +31,14 @@ func TestGetTriesAgainOnlyWhereThatMayHelp(t *testing.T) {
 		says   string
 		waited time.Duration
 	}{
-		"a short limit":   {answers: answers{statuses: []int{429, 429, 200}, retryAfter: "60"}, waited: 2 * time.Minute},
-		"a long limit":    {answers: answers{statuses: []int{429}, retryAfter: "61"}, says: "429 Too Many Requests; run the mirror again"},
-		"a lasting fault": {answers: answers{statuses: []int{500, 502, 502, 503}}, says: "503 Service Unavailable", waited: 1750 * time.Millisecond},
-		"no such route":   {answers: answers{statuses: []int{404}}, says: "the source refused evaluations with 404"},
+		"a short limit": {answers: answers{statuses: []int{429, 429, 200}, retryAfter: "60"}, waited: 2 * time.Minute},
+		"a long limit":  {answers: answers{statuses: []int{429}, retryAfter: "61"}, says: "429 Too Many Requests; run the mirror again"},
+		"a lasting fault": {
+			answers: answers{statuses: []int{500, 502, 502, 503}},
+			says:    "503 Service Unavailable",
+			waited:  1750 * time.Millisecond,
+		},
+		"no such route": {answers: answers{statuses: []int{404}}, says: "the source refused evaluations with 404"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client := &Client{Site: "http://127.0.0.1", http: &http.Client{Transport: &c.answers}}

@@ -203,7 +203,8 @@ func (w *Watcher) unreadArtifacts(recent []*result.Run) (found []Sign) {
 				sign.Setting = "--result-artifacts"
 				advice = "If it holds rows, name it in --result-artifacts, then run `" + again + "`."
 			}
-			if w.IgnoredArtifacts.Match(name) || slices.ContainsFunc(found, func(known Sign) bool { return known.Setting == sign.Setting }) {
+			reported := slices.ContainsFunc(found, func(known Sign) bool { return known.Setting == sign.Setting })
+			if reported || w.IgnoredArtifacts.Match(name) {
 				continue
 			}
 			sign.Message = fmt.Sprintf("No reader takes the artifact %s of run %s (%s), which looks like results. %s "+

@@ -60,10 +60,12 @@ func (w *Watcher) lastSeen() sightings {
 func (w *Watcher) Observe(ctx context.Context, pushes []github.Run) (err error) {
 	var seen sightings
 	before := w.lastSeen()
-	if seen.Pushes, err = w.otherPushes(ctx, pushes, before.Pushes); err != nil {
+	seen.Pushes, err = w.otherPushes(ctx, pushes, before.Pushes)
+	if err != nil {
 		return err
 	}
-	if seen.Sweeps, err = w.sweepsWhileSilent(ctx); err != nil {
+	seen.Sweeps, err = w.sweepsWhileSilent(ctx)
+	if err != nil {
 		return err
 	}
 	if slices.Equal(seen.Pushes, before.Pushes) && slices.Equal(seen.Sweeps, before.Sweeps) {

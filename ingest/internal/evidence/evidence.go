@@ -96,7 +96,8 @@ func (r *Reader) Artifact(ctx context.Context, run *result.Run, a result.Artifac
 	case a.Expired:
 		err = github.ErrExpired
 	case a.Size > maxArtifactBytes:
-		err = refusal.New(github.ErrTooLarge, "its %d MiB pass the limit of %d MiB: download it from GitHub", a.Size>>20, maxArtifactBytes>>20)
+		err = refusal.New(github.ErrTooLarge, "its %d MiB pass the limit of %d MiB: download it from GitHub",
+			a.Size>>20, maxArtifactBytes>>20)
 	default:
 		download := func() ([]byte, error) {
 			return r.GitHub.Download(ctx, run.Repo, github.Artifact{Artifact: a}, maxArtifactBytes)

@@ -37,7 +37,9 @@ func (r *Reader) ServerLog(ctx context.Context, p curve.Point, who limits.Visito
 	}
 	names := r.Journal.View().Catalog()
 	logs := artifact.ServerLogsOf(p.Point, detail.Artifacts, names)
-	hasLogs := slices.ContainsFunc(detail.Artifacts, func(a result.Artifact) bool { return artifact.Classify(a.Name) == artifact.ServerLogs })
+	hasLogs := slices.ContainsFunc(detail.Artifacts, func(a result.Artifact) bool {
+		return artifact.Classify(a.Name) == artifact.ServerLogs
+	})
 	if len(logs) == 0 && hasLogs {
 		own, err := r.asItsJobUploadedIt(ctx, p, detail.Artifacts, who)
 		if err != nil {
@@ -131,8 +133,10 @@ func (r *Reader) Samples(ctx context.Context, e curve.Eval, who limits.Visitor) 
 
 // beforeCorrections decodes the file that a corrected run's row came from, as
 // its siblings are named by the labels that it had there. Other runs give nothing.
-func (r *Reader) beforeCorrections(ctx context.Context, run *result.Run, detail result.Detail, from result.Source) (artifact.Output, error) {
-	a, ok := artifactOf(detail, from)
+func (r *Reader) beforeCorrections(
+	ctx context.Context, run *result.Run, detail result.Detail, source result.Source,
+) (artifact.Output, error) {
+	a, ok := artifactOf(detail, source)
 	if run.Corrections.Followed == 0 || !ok {
 		return artifact.Output{}, nil
 	}

@@ -160,7 +160,8 @@ func (d *download) get(ctx context.Context, wanted func(result.Artifact) bool) e
 		a := todo[i]
 		data, err := d.fetcher.GitHub.Download(ctx, d.remote.Repo, github.Artifact{Artifact: *a, Digest: d.digests[a.ID]}, maxRunBytes)
 		if err == nil {
-			if a.SHA256, err = d.batch.Put(ctx, data); err != nil {
+			a.SHA256, err = d.batch.Put(ctx, data)
+			if err != nil {
 				return err
 			}
 		}

@@ -106,7 +106,8 @@ func (f *Fetcher) Located(ctx context.Context, run github.Run, opts Options) err
 	var reused *reusedSweep
 	if why == "" {
 		var err error
-		if reused, err = f.findReusedSweep(ctx, d, opts.SourceHint); err != nil {
+		reused, err = f.findReusedSweep(ctx, d, opts.SourceHint)
+		if err != nil {
 			return err
 		}
 	}

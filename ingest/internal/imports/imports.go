@@ -88,7 +88,8 @@ func (im *Importer) Import(ctx context.Context, r Request) ([]Imported, error) {
 
 // normalise fills in the state and checks the rest, as the journal keeps it for good.
 func (r *Request) normalise() (err error) {
-	if r.As, err = result.ParseState(string(cmp.Or(r.As, result.Unofficial))); err != nil {
+	r.As, err = result.ParseState(string(cmp.Or(r.As, result.Unofficial)))
+	if err != nil {
 		return err
 	}
 	if r.As == result.Retracted {

@@ -63,8 +63,11 @@ func (d *Decider) refresh(ctx context.Context, id string, r Request, mergedAt ti
 	return d.stored(id)
 }
 
-// decide commits the op that plan makes of a run's ledger.
-func (d *Decider) decide(ctx context.Context, r Request, plan func(*journal.Change, *ledger.Ledger) (ledger.Op, error)) (*result.Run, error) {
+// planner makes an op of a run's ledger, or refuses to. An empty op changes nothing.
+type planner func(*journal.Change, *ledger.Ledger) (ledger.Op, error)
+
+// decide commits the op that plan makes.
+func (d *Decider) decide(ctx context.Context, r Request, plan planner) (*result.Run, error) {
 	err := d.Journal.Commit(ctx, r.Actor, d.Journal.NewBatch(), func(c *journal.Change) error {
 		l, err := c.Ledger(ctx, r.RunID)
 		if err != nil {

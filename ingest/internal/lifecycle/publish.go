@@ -23,7 +23,8 @@ func (d *Decider) Publish(ctx context.Context, r Request) (*result.Run, error) {
 	}
 	run, err := d.stored(r.RunID)
 	if err != nil || run.State != result.Staged || merge != nil {
-		if run, err = d.refresh(ctx, r.RunID, r, mergedAt); err != nil {
+		run, err = d.refresh(ctx, r.RunID, r, mergedAt)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +44,8 @@ func (d *Decider) mergeOf(ctx context.Context, r Request) (merge *result.Run, at
 	if r.MergeRunID == "" {
 		return nil, at, nil
 	}
-	if merge, err = d.refresh(ctx, r.MergeRunID, r, time.Time{}); err != nil {
+	merge, err = d.refresh(ctx, r.MergeRunID, r, time.Time{})
+	if err != nil {
 		return nil, at, err
 	}
 	detail, err := d.Journal.View().Detail(ctx, merge.ID)
@@ -67,7 +69,11 @@ func (d *Decider) planPublish(ctx context.Context, c *journal.Change, r Request,
 		o.Dating = merges.Dating(merge, merge.Changelog)
 	case l.State != result.Official:
 		now := c.At()
-		o.Dating = &ledger.Dating{Date: result.Day(now), CreatedAt: now, StartedAt: ledger.AfterEveryPublication(d.Journal.View().Runs(), now)}
+		o.Dating = &ledger.Dating{
+			Date:      result.Day(now),
+			CreatedAt: now,
+			StartedAt: ledger.AfterEveryPublication(d.Journal.View().Runs(), now),
+		}
 	case l.Use == use:
 		return ledger.Op{}, nil
 	}

@@ -32,7 +32,12 @@ func WithArchived(fresh, old []result.Artifact) []result.Artifact {
 		}
 	}
 	slices.SortFunc(merged, func(a, b result.Artifact) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name), cmp.Compare(a.SHA256, b.SHA256))
+		return cmp.Or(
+			cmp.Compare(a.ID, b.ID),
+			a.CreatedAt.Compare(b.CreatedAt),
+			cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.SHA256, b.SHA256),
+		)
 	})
 	return merged
 }

@@ -41,7 +41,13 @@ func ChosenAt(createdAt time.Time, jobs []result.Job) time.Time {
 
 // Dating dates a sweep by its merge run.
 func Dating(merge *result.Run, changelog result.Changelog) *ledger.Dating {
-	return &ledger.Dating{Date: merge.Date, CreatedAt: merge.CreatedAt, StartedAt: merge.StartedAt, MergeRunID: merge.ID, Changelog: changelog}
+	return &ledger.Dating{
+		Date:       merge.Date,
+		CreatedAt:  merge.CreatedAt,
+		StartedAt:  merge.StartedAt,
+		MergeRunID: merge.ID,
+		Changelog:  changelog,
+	}
 }
 
 // Stored describes a stored merge run, for the sweep that a person says it reuses.

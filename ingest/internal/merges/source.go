@@ -124,7 +124,8 @@ func (f *Finder) sourceFromComments(ctx context.Context, merge Run) (string, err
 		return "", err
 	}
 	if len(pulls) != 1 {
-		return "", refusal.New(store.ErrNotFound, "its log names no source, and its commit belongs to %d pull requests, not one", len(pulls))
+		return "", refusal.New(store.ErrNotFound,
+			"its log names no source, and its commit belongs to %d pull requests, not one", len(pulls))
 	}
 	choice, err := f.lastChoice(ctx, merge, pulls[0].Number)
 	if err != nil {

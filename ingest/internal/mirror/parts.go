@@ -109,7 +109,9 @@ func (p *pass) copyEvals(ctx context.Context) error {
 }
 
 // arrivals cuts some responses into runs, and describes those that are new to us.
-func (p *pass) arrivals(ctx context.Context, files []artifact.File, share artifact.Share, given []manifest.History) ([]*arrival.Arrival, error) {
+func (p *pass) arrivals(
+	ctx context.Context, files []artifact.File, share artifact.Share, given []manifest.History,
+) ([]*arrival.Arrival, error) {
 	var appendOnly []string
 	for _, file := range files {
 		appendOnly = append(appendOnly, dashboard.Chains(file.Data).AppendOnly...)

@@ -163,7 +163,8 @@ func (b *Bot) candidates(ctx context.Context, t queue.Task) ([]github.Run, error
 			return named, nil
 		}
 		if own != pr.Number {
-			if pr, err = b.GitHub.PullRequest(ctx, t.Repo, own); err != nil {
+			pr, err = b.GitHub.PullRequest(ctx, t.Repo, own)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -97,8 +97,8 @@ func (f *Finder) finishedSweep(ctx context.Context, repo, id string) (github.Run
 	case err != nil:
 		return run, err
 	case !f.Rules.IsSweep(run):
-		return run, refusal.Invalid("run %s is not a pull request's sweep, but a %s run of %s; --sweep-workflow lists the workflows that sweep",
-			id, run.Event, run.Workflow)
+		return run, refusal.Invalid("run %s is not a pull request's sweep, but a %s run of %s; "+
+			"--sweep-workflow lists the workflows that sweep", id, run.Event, run.Workflow)
 	case run.Status != "completed":
 		return run, refusal.Conflict("run %s has not finished", id)
 	}

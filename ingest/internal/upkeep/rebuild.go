@@ -50,7 +50,8 @@ func build(ctx context.Context, path string, config journal.Config, kept map[str
 	if err := store.Remove(path); err != nil {
 		return nil, err
 	}
-	if config.Store, err = store.Open(ctx, path); err != nil {
+	config.Store, err = store.Open(ctx, path)
+	if err != nil {
 		return nil, err
 	}
 	j, err := journal.Open(ctx, config)
