@@ -9,7 +9,7 @@ import (
 // CheckTables reports the runs whose rows in the SQL tables are not as many as
 // their records say.
 func (s *Store) CheckTables(ctx context.Context) error {
-	defer s.makeRoom()()
+	defer s.raiseMemoryLimit()()
 	var id string
 	var wrong []string
 	err := s.read(ctx, `SELECT id FROM runs

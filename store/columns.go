@@ -6,19 +6,62 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duckdb/duckdb-go/v2"
+
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// The columns of a flat point or eval: the same names in SQL and in every export.
+// column is one field of a flat point or eval. It has the same name in SQL and in every export.
+type column struct {
+	name      string
+	kind      duckdb.Type
+	holdsJSON bool
+}
+
+func columnsOf(kind duckdb.Type, names string) []column {
+	var columns []column
+	for name := range strings.FieldsSeq(names) {
+		columns = append(columns, column{name: name, kind: kind})
+	}
+	return columns
+}
+
+func textColumns(names string) []column    { return columnsOf(duckdb.TYPE_VARCHAR, names) }
+func integerColumns(names string) []column { return columnsOf(duckdb.TYPE_BIGINT, names) }
+func booleanColumns(names string) []column { return columnsOf(duckdb.TYPE_BOOLEAN, names) }
+
 var (
-	configColumns = strings.Fields(`model hardware framework precision spec_method disagg is_multinode
-		prefill_tp prefill_ep prefill_pp prefill_dcp_size prefill_pcp_size prefill_dp_attention prefill_num_workers prefill_hardware
-		decode_tp decode_ep decode_pp decode_dcp_size decode_pcp_size decode_dp_attention decode_num_workers decode_hardware
-		num_prefill_gpu num_decode_gpu gpus isl osl conc`)
-	pointColumns = slices.Concat(configColumns, strings.Fields("benchmark_type offload_mode offload_backend recipe_fingerprint image facts workers"), replicaColumns)
-	evalColumns  = slices.Concat(configColumns, []string{"task"}, replicaColumns)
+	// leadingColumns start an exported row.
+	leadingColumns = slices.Concat(
+		textColumns("id run_id state date run_url run_started_at"),
+		booleanColumns("append_only evals_only"),
+		textColumns("credit"),
+	)
+	configColumns = slices.Concat(
+		textColumns("model hardware framework precision spec_method"),
+		booleanColumns("disagg is_multinode"),
+		integerColumns("prefill_tp prefill_ep prefill_pp prefill_dcp_size prefill_pcp_size"),
+		booleanColumns("prefill_dp_attention"),
+		integerColumns("prefill_num_workers"),
+		textColumns("prefill_hardware"),
+		integerColumns("decode_tp decode_ep decode_pp decode_dcp_size decode_pcp_size"),
+		booleanColumns("decode_dp_attention"),
+		integerColumns("decode_num_workers"),
+		textColumns("decode_hardware"),
+		integerColumns("num_prefill_gpu num_decode_gpu gpus isl osl conc"),
+	)
+	pointColumns = slices.Concat(
+		configColumns,
+		textColumns("benchmark_type offload_mode offload_backend recipe_fingerprint image"),
+		[]column{
+			{name: "facts", kind: duckdb.TYPE_VARCHAR, holdsJSON: true},
+			{name: "workers", kind: duckdb.TYPE_VARCHAR, holdsJSON: true},
+		},
+		replicaColumns,
+	)
+	evalColumns = slices.Concat(configColumns, textColumns("task"), replicaColumns)
 	// These stand last, where their migration put them.
-	replicaColumns = []string{"prefill_dp_size", "decode_dp_size"}
+	replicaColumns = integerColumns("prefill_dp_size decode_dp_size")
 )
 
 // flatRow is a point or an eval, with its values in column order.
@@ -49,7 +92,8 @@ func (p *pack) flatten() []flatRow {
 }
 
 func configValues(c *result.Config, s result.Scenario, conc int) []driver.Value {
-	values := append(make([]driver.Value, 0, len(pointColumns)), c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg, c.Multinode)
+	values := make([]driver.Value, 0, len(pointColumns))
+	values = append(values, c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg, c.Multinode)
 	for _, r := range [2]result.Role{c.Prefill, c.Decode} {
 		values = append(values, r.TP, r.EP, r.PP, r.DCP, r.PCP, r.DPAttention, r.Workers, orNull(r.Hardware))
 	}

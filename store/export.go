@@ -3,147 +3,126 @@ package store
 import (
 	"bufio"
 	"context"
-	"database/sql/driver"
 	"encoding/csv"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// ExportFilter chooses the rows of an export. An empty field passes everything.
-type ExportFilter struct {
-	Evals                              bool
-	Models, Hardware, Frameworks, Runs []string
-	State                              result.State
-	// From and To are days, both included.
-	From, To string
-}
-
-func allows(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }
-
-func (f *ExportFilter) columns() []string {
-	columns := pointColumns
-	if f.Evals {
-		columns = evalColumns
-	}
-	return append(strings.Fields("id run_id state date run_url run_started_at append_only evals_only credit"), columns...)
-}
-
-// eachExported visits the chosen rows, oldest run first, with values in the
-// order of columns. It holds a few packs at a time and leaves the cache alone.
-func (v *View) eachExported(ctx context.Context, f ExportFilter, visit func([]driver.Value, result.Metrics) error) error {
-	for _, run := range slices.Backward(v.newestFirst) {
-		if !allows(f.Runs, run.ID) || f.State != "" && run.State != f.State || run.Date < f.From || f.To != "" && run.Date > f.To {
-			continue
-		}
-		var ids []int64
-		for _, ref := range v.runs[run.ID].packs {
-			if at := ref.shelf; at.evals == f.Evals && allows(f.Models, at.Model) && allows(f.Hardware, at.Hardware) && allows(f.Frameworks, at.Framework) {
-				ids = append(ids, ref.id)
-			}
-		}
-		var started driver.Value
-		if !run.StartedAt.IsZero() {
-			started = run.StartedAt.UTC().Format(time.RFC3339)
-		}
-		head := []driver.Value{nil, run.ID, string(run.State), orNull(run.Date), orNull(run.AttemptURL()), started, run.AppendOnly, run.EvalsOnly, orNull(run.Credit)}
-		for batch := range slices.Chunk(ids, 200) {
-			packs, err := v.store.readPacks(ctx, batch)
-			if err != nil {
-				return err
-			}
-			for _, id := range batch {
-				for _, row := range packs[id].flatten() {
-					if row.retracted {
-						continue
-					}
-					head[0] = strconv.FormatInt(row.id, 10)
-					if err := visit(slices.Concat(head, row.values), row.metrics); err != nil {
-						return err
-					}
-				}
-			}
-		}
-	}
-	return nil
-}
-
 // ExportCSV streams the chosen rows, with a column for each of their metrics.
 func (v *View) ExportCSV(ctx context.Context, w io.Writer, f ExportFilter) error {
-	seen := map[string]bool{}
-	var last []string
-	err := v.eachExported(ctx, f, func(_ []driver.Value, m result.Metrics) error {
-		if !slices.Equal(m.Names, last) {
-			for _, name := range m.Names {
-				seen[name] = true
-			}
-			last = m.Names
-		}
-		return nil
-	})
+	metricNames, err := v.exportedMetricNames(ctx, f)
 	if err != nil {
 		return err
 	}
-	names := slices.Sorted(maps.Keys(seen))
-	out := csv.NewWriter(w)
-	record := f.columns()
-	for _, name := range names {
+	var record []string
+	for _, c := range f.columns() {
+		record = append(record, c.name)
+	}
+	for _, name := range metricNames {
 		record = append(record, result.Cell(name))
 	}
+	out := csv.NewWriter(w)
 	if err := out.Write(record); err != nil {
 		return err
 	}
-	err = v.eachExported(ctx, f, func(values []driver.Value, m result.Metrics) error {
+	err = v.exportRows(f).each(ctx, func(row exportedRow) error {
 		record = record[:0]
-		for _, value := range values {
+		for _, value := range row.values {
 			record = append(record, result.Cell(value))
 		}
+		// Both lists of names are sorted, so one pass pairs them.
 		next := 0
-		for _, name := range names {
-			if record = append(record, ""); next < len(m.Names) && m.Names[next] == name {
-				record[len(record)-1] = result.Cell(m.Values[next])
+		for _, name := range metricNames {
+			cell := ""
+			if next < len(row.metrics.Names) && row.metrics.Names[next] == name {
+				cell = result.Cell(row.metrics.Values[next])
 				next++
 			}
+			record = append(record, cell)
 		}
 		return out.Write(record)
 	})
-	if out.Flush(); err != nil {
+	out.Flush()
+	if err != nil {
 		return err
 	}
 	return out.Error()
 }
 
+// exportedMetricNames lists, in order, every metric that a chosen row has.
+func (v *View) exportedMetricNames(ctx context.Context, f ExportFilter) ([]string, error) {
+	seen := map[string]bool{}
+	var previous []string
+	err := v.exportRows(f).each(ctx, func(row exportedRow) error {
+		if !slices.Equal(row.metrics.Names, previous) {
+			for _, name := range row.metrics.Names {
+				seen[name] = true
+			}
+			previous = row.metrics.Names
+		}
+		return nil
+	})
+	return slices.Sorted(maps.Keys(seen)), err
+}
+
 // ExportJSON streams the chosen rows as one array, a row on each line.
 func (v *View) ExportJSON(ctx context.Context, w io.Writer, f ExportFilter) error {
-	out, columns, separator := bufio.NewWriterSize(w, 64<<10), f.columns(), "\n"
-	fmt.Fprint(out, "[")
+	out := bufio.NewWriterSize(w, 64<<10)
+	columns := f.columns()
+	separator := "\n"
+	_, _ = out.WriteString("[") // Flush reports a failure
 	var line []byte
-	err := v.eachExported(ctx, f, func(values []driver.Value, m result.Metrics) error {
-		line = append(append(line[:0], separator...), '{')
-		for i, value := range values {
-			if text, ok := value.(string); ok && (columns[i] == "facts" || columns[i] == "workers") {
-				value = json.RawMessage(text)
-			}
-			encoded, err := json.Marshal(value)
-			if err != nil {
-				return err
-			}
-			line = append(append(append(line, `"`+columns[i]+`":`...), encoded...), ',')
+	err := v.exportRows(f).each(ctx, func(row exportedRow) (err error) {
+		line = append(line[:0], separator...)
+		separator = ",\n"
+		if line, err = row.appendJSON(line, columns); err != nil {
+			return err
 		}
-		line, separator = append(m.AppendJSON(append(line, `"metrics":`...), nil), '}'), ",\n"
-		_, err := out.Write(line)
+		_, err = out.Write(line)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(out, "\n]\n")
+	_, _ = out.WriteString("\n]\n")
 	return out.Flush()
+}
+
+// appendJSON writes the object by hand, which keeps the columns in their order.
+// BenchmarkRowJSON compares it with handing a map to encoding/json.
+func (row exportedRow) appendJSON(out []byte, columns []column) ([]byte, error) {
+	out = append(out, '{')
+	for i, value := range row.values {
+		if text, ok := value.(string); ok && columns[i].holdsJSON {
+			value = json.RawMessage(text)
+		}
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			return nil, err
+		}
+		out = result.AppendJSONString(out, columns[i].name)
+		out = append(out, ':')
+		out = append(out, encoded...)
+		out = append(out, ',')
+	}
+	out = append(out, `"metrics":`...)
+	out = row.metrics.AppendJSON(out, nil)
+	return append(out, '}'), nil
+}
+
+// ExportParquet writes the chosen rows as one Parquet file.
+func (v *View) ExportParquet(ctx context.Context, w io.Writer, f ExportFilter) error {
+	return viaFile(w, func(path string) error {
+		db, err := v.openExported(ctx, f)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		_, err = db.ExecContext(ctx, "COPY exported TO "+quote(path)+" ("+parquetOptions+")")
+		return err
+	})
 }

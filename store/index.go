@@ -17,13 +17,13 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// shelf is where a pack is filed: a track of points, or a series of evals.
-type shelf struct {
+// packKey is where a pack is filed: a track of points, or a series of evals.
+type packKey struct {
 	curve.TrackKey
 	evals bool
 }
 
-func (a shelf) compare(b shelf) int {
+func (a packKey) compare(b packKey) int {
 	if a.evals != b.evals {
 		if a.evals {
 			return 1
@@ -33,25 +33,41 @@ func (a shelf) compare(b shelf) int {
 	return a.Compare(b.TrackKey)
 }
 
+func (a packKey) table() string {
+	if a.evals {
+		return evalTable
+	}
+	return pointTable
+}
+
 // packRef is a pack's place in the index.
 type packRef struct {
-	shelf *shelf
-	id    int64
+	key *packKey
+	id  int64
 	// lines is empty for evals, and for points that are all retracted.
 	lines []curve.LineImage
 	// slots is empty for points.
 	slots string
 }
 
-func (p *pack) ref(at shelf, id int64) packRef {
-	return packRef{&at, id, curve.LinesOf(p.points), curve.SlotsOf(p.evals)}
+func (p *pack) ref(key packKey, id int64) packRef {
+	return packRef{key: &key, id: id, lines: curve.LinesOf(p.points), slots: curve.SlotsOf(p.evals)}
 }
 
-func (r packRef) live() bool { return r.shelf.evals || len(r.lines) > 0 }
+func (r packRef) hasRows() bool { return r.key.evals || len(r.lines) > 0 }
 
 type indexedRun struct {
 	*result.Run
-	packs []packRef
+	packs    []packRef
+	replaced *replacedSlot
+}
+
+func (r indexedRun) packIDs() []int64 {
+	ids := make([]int64, len(r.packs))
+	for i, ref := range r.packs {
+		ids[i] = ref.id
+	}
+	return ids
 }
 
 // draft is the next View while it is being made. It copies only the tracks
@@ -63,27 +79,37 @@ type draft struct {
 }
 
 func (v *View) edit(change Change) *draft {
-	next := &View{store: v.store, version: v.version + 1, seq: cmp.Or(change.Seq, v.seq), catalog: cmp.Or(change.Catalog, v.catalog),
-		runs: maps.Clone(v.runs), shelves: maps.Clone(v.shelves)}
-	return &draft{next, v, map[*curve.Track]bool{}}
+	next := &View{
+		store:       v.store,
+		version:     v.version + 1,
+		seq:         cmp.Or(change.Seq, v.seq),
+		catalog:     cmp.Or(change.Catalog, v.catalog),
+		runs:        maps.Clone(v.runs),
+		tracksByKey: maps.Clone(v.tracksByKey),
+	}
+	return &draft{View: next, old: v, copied: map[*curve.Track]bool{}}
 }
 
-func (d *draft) track(at shelf) *curve.Track {
-	track := d.shelves[at]
-	if !d.copied[track] {
-		fresh := &curve.Track{TrackKey: at.TrackKey}
-		if track != nil {
-			fresh.Entries = append(make([]curve.Entry, 0, len(track.Entries)+1), track.Entries...)
-		}
-		track, d.shelves[at], d.copied[fresh] = fresh, fresh, true
+// editTrack gives the draft's own copy of a track.
+func (d *draft) editTrack(key packKey) *curve.Track {
+	shared := d.tracksByKey[key]
+	if d.copied[shared] {
+		return shared
 	}
-	return track
+	own := &curve.Track{TrackKey: key.TrackKey}
+	if shared != nil {
+		own.Entries = make([]curve.Entry, len(shared.Entries), len(shared.Entries)+1)
+		copy(own.Entries, shared.Entries)
+	}
+	d.tracksByKey[key] = own
+	d.copied[own] = true
+	return own
 }
 
 func (d *draft) remove(id string) {
 	run := d.runs[id]
 	for _, ref := range run.packs {
-		track := d.track(*ref.shelf)
+		track := d.editTrack(*ref.key)
 		track.Entries = slices.DeleteFunc(track.Entries, func(e curve.Entry) bool { return e.Run == run.Run })
 	}
 	delete(d.runs, id)
@@ -91,30 +117,44 @@ func (d *draft) remove(id string) {
 
 func (d *draft) put(run *result.Run, packs []packRef) {
 	d.remove(run.ID)
-	d.runs[run.ID] = indexedRun{run, packs}
+	d.runs[run.ID] = indexedRun{Run: run, packs: packs, replaced: new(replacedSlot)}
 	for _, ref := range packs {
-		if ref.live() {
-			d.track(*ref.shelf).Add(curve.Entry{Run: run, Pack: ref.id, Lines: ref.lines, Slots: ref.slots})
+		if ref.hasRows() {
+			d.editTrack(*ref.key).Add(curve.Entry{Run: run, Pack: ref.id, Lines: ref.lines, Slots: ref.slots})
 		}
 	}
 }
 
-// restate replaces a run's description and keeps its rows.
-func (d *draft) restate(run *result.Run) {
+// redescribe replaces a run's description and keeps its rows.
+func (d *draft) redescribe(run *result.Run) {
 	old := d.runs[run.ID]
 	if old.Run != nil {
-		run.Points, run.Evals, run.RetractedPoints, run.Models, run.Hardware = old.Points, old.Evals, old.RetractedPoints, old.Models, old.Hardware
+		run.Points = old.Points
+		run.Evals = old.Evals
+		run.RetractedPoints = old.RetractedPoints
+		run.Models = old.Models
+		run.Hardware = old.Hardware
 	}
 	d.put(run, old.packs)
 }
 
+// shareSlots lets the Views from before a reconnection hear of later changes.
+func (d *draft) shareSlots(old *View) {
+	for id, run := range d.runs {
+		if before, ok := old.runs[id]; ok && before.replaced.Load() == nil {
+			run.replaced = before.replaced
+			d.runs[id] = run
+		}
+	}
+}
+
 func (d *draft) finish() *View {
-	maps.DeleteFunc(d.shelves, func(_ shelf, t *curve.Track) bool { return len(t.Entries) == 0 })
-	for _, at := range slices.SortedFunc(maps.Keys(d.shelves), shelf.compare) {
-		if at.evals {
-			d.evalTracks = append(d.evalTracks, d.shelves[at])
+	maps.DeleteFunc(d.tracksByKey, func(_ packKey, t *curve.Track) bool { return len(t.Entries) == 0 })
+	for _, key := range slices.SortedFunc(maps.Keys(d.tracksByKey), packKey.compare) {
+		if key.evals {
+			d.evalTracks = append(d.evalTracks, d.tracksByKey[key])
 		} else {
-			d.tracks = append(d.tracks, d.shelves[at])
+			d.tracks = append(d.tracks, d.tracksByKey[key])
 		}
 	}
 	d.newestFirst = make([]*result.Run, 0, len(d.runs))
@@ -129,8 +169,9 @@ func (d *draft) finish() *View {
 
 // loadView reads the whole index. It touches no point, so it stays quick.
 func (s *Store) loadView(ctx context.Context, db *sql.DB) error {
-	empty := &View{store: s, catalog: catalog.Default(), runs: map[string]indexedRun{}, shelves: map[shelf]*curve.Track{}}
-	if old := s.View(); old != nil {
+	empty := &View{store: s, catalog: catalog.Default(), runs: map[string]indexedRun{}, tracksByKey: map[packKey]*curve.Track{}}
+	old := s.View()
+	if old != nil {
 		empty.version = old.version
 	}
 	next := empty.edit(Change{})
@@ -173,6 +214,9 @@ func (s *Store) loadView(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return fmt.Errorf("read runs: %w", err)
 	}
+	if old != nil {
+		next.shareSlots(old)
+	}
 	s.view.Store(next.finish())
 	return nil
 }
@@ -185,8 +229,8 @@ func loadPackRefs(ctx context.Context, db *sql.DB) (map[string][]packRef, error)
 	var track, lines, slots, members string
 	err := eachRow(ctx, db, `SELECT holds_evals, track, lines, eval_slots, string_agg(run_id || ' ' || pack, ' ')
 		FROM pack_index GROUP BY ALL`, []any{&evals, &track, &lines, &slots, &members}, func() error {
-		ref := packRef{shelf: &shelf{evals: evals}, slots: slots}
-		if err := errors.Join(json.Unmarshal([]byte(track), &ref.shelf.TrackKey), json.Unmarshal([]byte(lines), &ref.lines)); err != nil {
+		ref := packRef{key: &packKey{evals: evals}, slots: slots}
+		if err := errors.Join(json.Unmarshal([]byte(track), &ref.key.TrackKey), json.Unmarshal([]byte(lines), &ref.lines)); err != nil {
 			return err
 		}
 		for member := range slices.Chunk(strings.Fields(members), 2) {

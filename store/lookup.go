@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,7 +10,10 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-const pointTable, evalTable = "point_records", "eval_records"
+const (
+	pointTable = "point_records"
+	evalTable  = "eval_records"
+)
 
 func (t tableRows) addAliases(runID string, a result.Aliases) {
 	for alias, id := range a.Points {
@@ -21,7 +24,14 @@ func (t tableRows) addAliases(runID string, a result.Aliases) {
 	}
 }
 
-// foundRow is where a point or an eval is stored.
+// rowPlace is where a point or an eval is stored.
+type rowPlace struct {
+	runID string
+	pack  int64
+	id    int64
+}
+
+// foundRow is a place with its pack loaded.
 type foundRow struct {
 	id   int64
 	pack *pack
@@ -30,22 +40,61 @@ type foundRow struct {
 
 // find looks a row up by its ID, and failing that by an alias.
 func (v *View) find(ctx context.Context, table string, id int64) (foundRow, error) {
-	var packID int64
-	var runID string
-	err := v.store.readOne(ctx, fmt.Sprintf("SELECT pack, run_id FROM %s WHERE id = %d ORDER BY run_id LIMIT 1", table, id), &packID, &runID)
-	if errors.Is(err, ErrNotFound) {
-		query := fmt.Sprintf(`SELECT pack, run_id, id FROM %s JOIN row_aliases USING (id, run_id)
-			WHERE alias = %d AND records = %s ORDER BY run_id, id LIMIT 1`, table, id, quote(table))
-		err = v.store.readOne(ctx, query, &packID, &runID, &id)
+	byID := fmt.Sprintf("SELECT run_id, pack, id FROM %s WHERE id = %d", table, id)
+	places, err := v.places(ctx, table, byID, func(*replacedRun) []int64 { return []int64{id} })
+	if err == nil && len(places) == 0 {
+		byAlias := fmt.Sprintf("SELECT run_id, pack, id FROM %s JOIN row_aliases USING (id, run_id) WHERE alias = %d AND records = %s",
+			table, id, quote(table))
+		places, err = v.places(ctx, table, byAlias, func(kept *replacedRun) []int64 { return kept.aliases[aliasKey{table: table, alias: id}] })
 	}
 	if err != nil {
 		return foundRow{}, err
 	}
-	if v.Run(runID) == nil {
+	if len(places) == 0 {
 		return foundRow{}, ErrNotFound
 	}
-	packs, err := v.load(ctx, []int64{packID})
-	return foundRow{id: id, pack: packs[packID], run: v.Run(runID)}, err
+	first := slices.MinFunc(places, func(a, b rowPlace) int { return cmp.Or(cmp.Compare(a.runID, b.runID), cmp.Compare(a.id, b.id)) })
+	packs, err := v.load(ctx, []int64{first.pack})
+	return foundRow{id: first.id, pack: packs[first.pack], run: v.Run(first.runID)}, err
+}
+
+// places takes a query's word for the runs that the tables still hold as the
+// view does. In the packs of the others it looks for the IDs that wanted gives.
+func (v *View) places(ctx context.Context, table, query string, wanted func(*replacedRun) []int64) ([]rowPlace, error) {
+	var places []rowPlace
+	var place rowPlace
+	err := v.store.read(ctx, query, []any{&place.runID, &place.pack, &place.id}, func() error {
+		if run, ok := v.runs[place.runID]; ok && run.replaced.Load() == nil {
+			places = append(places, place)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range v.runs {
+		kept := run.replaced.Load()
+		if kept == nil {
+			continue
+		}
+		for _, id := range wanted(kept) {
+			packs, err := v.load(ctx, run.packIDs())
+			if err != nil {
+				return nil, err
+			}
+			for _, ref := range run.packs {
+				if ref.key.table() == table && packs[ref.id].holds(id) {
+					places = append(places, rowPlace{runID: run.ID, pack: ref.id, id: id})
+				}
+			}
+		}
+	}
+	return places, nil
+}
+
+func (p *pack) holds(id int64) bool {
+	return slices.ContainsFunc(p.points, func(point result.Point) bool { return point.ID == id }) ||
+		slices.ContainsFunc(p.evals, func(e result.Eval) bool { return e.ID == id })
 }
 
 // Point gives a point by its ID or an alias, or ErrNotFound.

@@ -14,7 +14,8 @@ const (
 
 func (tx *transaction) putNotes(notes map[string]string) {
 	for key, value := range notes {
-		if tx.exec("DELETE FROM notes WHERE key = ?", key); value != "" {
+		tx.exec("DELETE FROM notes WHERE key = ?", key)
+		if value != "" {
 			tx.exec("INSERT INTO notes VALUES (?, ?)", key, value)
 		}
 	}

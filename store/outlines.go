@@ -33,7 +33,8 @@ func (v *View) Outlines(ctx context.Context, runs []*result.Run, band float64) (
 	for i, run := range runs {
 		group.Go(func() error {
 			key := v.outlineKey(run, band, settings)
-			if outlines[i], _ = v.store.outlines.GetIfPresent(key); outlines[i] != nil {
+			if cached, ok := v.store.outlines.GetIfPresent(key); ok {
+				outlines[i] = cached
 				return nil
 			}
 			r, err := v.Review(ctx, run, ReviewOptions{Band: band})
@@ -52,10 +53,11 @@ func (v *View) outlineKey(run *result.Run, band float64, settings string) [sha25
 		run  *result.Run
 		band float64
 	}
-	key, known := v.outlined.Load(asked{run, band})
+	question := asked{run: run, band: band}
+	key, known := v.outlineKeys.Load(question)
 	if !known {
 		key = v.reviewKey(run, settings)
-		v.outlined.Store(asked{run, band}, key)
+		v.outlineKeys.Store(question, key)
 	}
 	return key.([sha256.Size]byte)
 }
@@ -63,7 +65,8 @@ func (v *View) outlineKey(run *result.Run, band float64, settings string) [sha25
 func outline(r *review.Review) *Outline {
 	o := &Outline{Verdict: r.Verdict}
 	if n := r.Count(r.Verdict); r.Verdict.Changed() && n > 0 && r.Curves[0].Verdict == r.Verdict {
-		if o.Change = r.Curves[0].Change(); n > 1 {
+		o.Change = r.Curves[0].Change()
+		if n > 1 {
 			o.Change = review.Plural(n, "curve")
 		}
 	}
@@ -76,7 +79,8 @@ func outline(r *review.Review) *Outline {
 
 // reviewKey hashes a run with the packs that its review would read.
 func (v *View) reviewKey(run *result.Run, settings string) [sha256.Size]byte {
-	tracks, scope := v.TracksOf(run), curve.BaselineScope(run)
+	tracks := v.TracksOf(run)
+	scope := curve.BaselineScope(run)
 	key := append([]byte(settings), mustJSON(run)...)
 	for _, packs := range [][]int64{curve.Packs(curve.OfRun(tracks, run, curve.Scope{})), curve.Packs(curve.Latest(tracks, scope))} {
 		for _, id := range append(packs, 0) {
@@ -95,8 +99,8 @@ func (v *View) reviewKey(run *result.Run, settings string) [sha256.Size]byte {
 func (v *View) evalTracksOf(run *result.Run) []*curve.Track {
 	var tracks []*curve.Track
 	for _, ref := range v.runs[run.ID].packs {
-		if ref.shelf.evals {
-			tracks = append(tracks, v.shelves[*ref.shelf])
+		if ref.key.evals {
+			tracks = append(tracks, v.tracksByKey[*ref.key])
 		}
 	}
 	return tracks

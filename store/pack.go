@@ -41,7 +41,8 @@ func (p *pack) encode() []byte {
 func decodePack(data []byte) (*pack, error) {
 	p := new(pack)
 	c := &coder{reading: true, data: data}
-	if c.pack(p); c.failed || len(c.data) > 0 {
+	c.pack(p)
+	if c.failed || len(c.data) > 0 {
 		return nil, errBadPack
 	}
 	p.weight = uint32(min(len(data)+600*(len(p.points)+len(p.evals))+1500, math.MaxInt32))
@@ -83,9 +84,13 @@ func (c *coder) pack(p *pack) {
 	})
 }
 
-func (c *coder) row(id *int64, run *string, config *result.Config, lengths *result.Scenario, conc *int, metrics *result.Metrics, source *result.Source) {
+// row codes the fields that points and evals share.
+func (c *coder) row(
+	id *int64, run *string, config *result.Config, lengths *result.Scenario, conc *int, metrics *result.Metrics, source *result.Source,
+) {
 	c.int64(id)
-	c.texts(run, &config.Model, &config.Hardware, &config.Framework, &config.Precision, &config.Spec, &source.SHA256, &source.Artifact, &source.File)
+	c.texts(run, &config.Model, &config.Hardware, &config.Framework, &config.Precision, &config.Spec)
+	c.texts(&source.SHA256, &source.Artifact, &source.File)
 	c.ints(&config.GPUs, &lengths.ISL, &lengths.OSL, conc, &source.Row, &source.Attempt)
 	c.flag(&config.Disagg)
 	c.flag(&config.Multinode)
@@ -102,7 +107,8 @@ func (c *coder) row(id *int64, run *string, config *result.Config, lengths *resu
 
 func each[T any](c *coder, items *[]T, code func(*T)) {
 	n := len(*items)
-	if c.ints(&n); n < 0 || c.reading && n > len(c.data) {
+	c.ints(&n)
+	if n < 0 || c.reading && n > len(c.data) {
 		c.failed = true
 		return
 	}
@@ -124,13 +130,15 @@ func (c *coder) int64(v *int64) {
 		c.failed = true
 		return
 	}
-	*v, c.data = value, c.data[size:]
+	*v = value
+	c.data = c.data[size:]
 }
 
 func (c *coder) ints(values ...*int) {
 	for _, v := range values {
 		wide := int64(*v)
-		if c.int64(&wide); c.reading {
+		c.int64(&wide)
+		if c.reading {
 			*v = int(wide)
 		}
 	}
@@ -141,7 +149,8 @@ func (c *coder) flag(v *bool) {
 	if *v {
 		n = 1
 	}
-	if c.ints(&n); c.reading {
+	c.ints(&n)
+	if c.reading {
 		*v = n == 1
 	}
 }
@@ -159,26 +168,37 @@ func (c *coder) take(n int) []byte {
 // texts codes a new string as its length and bytes, and a repeat as a negative index.
 func (c *coder) texts(values ...*string) {
 	for _, v := range values {
-		if !c.reading {
-			head, repeat := c.indexes[*v]
-			if !repeat {
-				head, c.indexes[*v] = len(*v), -1-len(c.indexes)
-			}
-			if c.ints(&head); !repeat {
-				c.data = append(c.data, *v...)
-			}
-			continue
+		if c.reading {
+			c.readText(v)
+		} else {
+			c.writeText(*v)
 		}
-		head := 0
-		switch c.ints(&head); {
-		case head >= 0:
-			*v = string(c.take(head))
-			c.strings = append(c.strings, *v)
-		case -1-head < len(c.strings):
-			*v = c.strings[-1-head]
-		default:
-			c.failed = true
-		}
+	}
+}
+
+func (c *coder) writeText(text string) {
+	if index, repeat := c.indexes[text]; repeat {
+		c.ints(&index)
+		return
+	}
+	position := len(c.indexes)
+	c.indexes[text] = -1 - position
+	length := len(text)
+	c.ints(&length)
+	c.data = append(c.data, text...)
+}
+
+func (c *coder) readText(text *string) {
+	var head int
+	c.ints(&head)
+	switch {
+	case head >= 0:
+		*text = string(c.take(head))
+		c.strings = append(c.strings, *text)
+	case -1-head < len(c.strings):
+		*text = c.strings[-1-head]
+	default:
+		c.failed = true
 	}
 }
 
@@ -201,7 +221,8 @@ func splitNames(joined string) []string {
 func (c *coder) metrics(m *result.Metrics) {
 	if !c.reading {
 		if !slices.Equal(m.Names, c.names) {
-			c.joined, c.names = strings.Join(m.Names, nameSeparator), m.Names
+			c.names = m.Names
+			c.joined = strings.Join(m.Names, nameSeparator)
 		}
 		c.texts(&c.joined)
 		for _, value := range m.Values {
@@ -210,14 +231,17 @@ func (c *coder) metrics(m *result.Metrics) {
 		return
 	}
 	var joined string
-	if c.texts(&joined); joined == "" {
+	c.texts(&joined)
+	if joined == "" {
 		return
 	}
 	if joined != c.joined {
-		c.joined, c.names = joined, splitNames(joined)
+		c.joined = joined
+		c.names = splitNames(joined)
 	}
 	raw := c.take(8 * len(c.names))
-	m.Names, m.Values = c.names, make([]float64, len(raw)/8)
+	m.Names = c.names
+	m.Values = make([]float64, len(raw)/8)
 	for i := range m.Values {
 		m.Values[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
 	}

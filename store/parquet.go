@@ -9,7 +9,10 @@ import (
 	"path/filepath"
 )
 
-const parquetOptions = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384"
+const (
+	parquetOptions  = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384"
+	scratchSettings = "memory_limit=1GB&temp_directory="
+)
 
 // viaFile hands write a scratch file's name, then streams that file to w.
 func viaFile(w io.Writer, write func(path string) error) error {
@@ -31,32 +34,9 @@ func viaFile(w io.Writer, write func(path string) error) error {
 	return err
 }
 
-// ExportParquet writes the chosen rows as one Parquet file.
-func (v *View) ExportParquet(ctx context.Context, w io.Writer, f ExportFilter) error {
-	query := "SELECT * FROM points WHERE true"
-	if f.Evals {
-		query = "SELECT * FROM evals WHERE true"
-	}
-	for column, list := range map[string][]string{"model": f.Models, "hardware": f.Hardware, "framework": f.Frameworks, "run_id": f.Runs} {
-		if len(list) > 0 {
-			query += " AND " + column + " IN (" + quoteAll(list) + ")"
-		}
-	}
-	for test, value := range map[string]string{"state = ": string(f.State), "date >= ": f.From, "date <= ": f.To} {
-		if value != "" {
-			query += " AND " + test + quote(value)
-		}
-	}
-	return viaFile(w, func(path string) error {
-		defer v.store.makeRoom()()
-		_, err := v.store.db.Load().ExecContext(ctx, "COPY ("+query+") TO "+quote(path)+" ("+parquetOptions+")")
-		return err
-	})
-}
-
 // scratchSQL runs one statement on a throw-away DuckDB.
 func scratchSQL(ctx context.Context, statement string) error {
-	db, err := openDuckDB("memory_limit=1GB&temp_directory=")
+	db, err := openDuckDB(scratchSettings)
 	if err != nil {
 		return err
 	}
@@ -79,8 +59,11 @@ func ParquetToJSON(ctx context.Context, w io.Writer, data []byte, maxRows, maxBy
 		if err := os.WriteFile(source, data, 0o600); err != nil {
 			return err
 		}
-		return scratchSQL(ctx, fmt.Sprintf(`SELECT error('it has more than the limit of %d rows') FROM parquet_file_metadata(%s) WHERE num_rows > %[1]d;
-			SELECT error('it unpacks to more than the limit of %[4]d bytes') FROM parquet_metadata(%[2]s) HAVING sum(total_uncompressed_size) > %[4]d;
-			COPY (FROM read_parquet(%[2]s)) TO %[3]s (FORMAT json, ARRAY true)`, maxRows, quote(source), quote(path), maxBytes))
+		const convert = `
+			SELECT error('it has more than the limit of %[3]d rows') FROM parquet_file_metadata(%[1]s) WHERE num_rows > %[3]d;
+			SELECT error('it unpacks to more than the limit of %[4]d bytes') FROM parquet_metadata(%[1]s)
+				HAVING sum(total_uncompressed_size) > %[4]d;
+			COPY (FROM read_parquet(%[1]s)) TO %[2]s (FORMAT json, ARRAY true)`
+		return scratchSQL(ctx, fmt.Sprintf(convert, quote(source), quote(path), maxRows, maxBytes))
 	})
 }

@@ -25,7 +25,8 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 	if opts.BaselineRun != nil {
 		in.Against = "run " + opts.BaselineRun.ID
 	} else if opts.BaselineDate != "" {
-		scope, in.Against = curve.Scope{Date: opts.BaselineDate}, "what stood on "+opts.BaselineDate
+		scope = curve.Scope{Date: opts.BaselineDate}
+		in.Against = "what stood on " + opts.BaselineDate
 	}
 	var err error
 	if in.Pairs, err = v.pairs(ctx, run, opts.BaselineRun, scope); err != nil {
@@ -56,9 +57,10 @@ func (v *View) ReviewUnwritten(ctx context.Context, run result.Run, results *Res
 	supposed := v.edit(Change{})
 	supposed.unwritten = map[int64]*pack{}
 	var refs []packRef
-	for at, p := range results.packs() {
-		ref := p.ref(at, int64(-1-len(refs)))
-		refs, supposed.unwritten[ref.id] = append(refs, ref), p
+	for key, p := range results.packs() {
+		ref := p.ref(key, int64(-1-len(refs)))
+		refs = append(refs, ref)
+		supposed.unwritten[ref.id] = p
 	}
 	results.Describe(&run)
 	supposed.put(&run, refs)

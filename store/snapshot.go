@@ -19,7 +19,7 @@ func (s *Store) WriteSnapshot(ctx context.Context, w io.Writer) error {
 	return viaFile(w, func(path string) error {
 		s.writing.Lock()
 		defer s.writing.Unlock()
-		defer s.makeRoom()()
+		defer s.raiseMemoryLimit()()
 		// The rule for curves is Go's, so that SQL cannot give a second answer.
 		v := s.View()
 		curves, err := v.Curves(ctx, curve.Latest(v.tracks, curve.Scope{}))
@@ -64,14 +64,15 @@ func QuerySnapshot(ctx context.Context, path, query string, header func([]string
 	if err == nil {
 		err = header(columns)
 	}
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
 	for i := range values {
 		targets[i] = &values[i]
 	}
 	for err == nil && rows.Next() {
 		if err = rows.Scan(targets...); err == nil {
 			for i, value := range values {
-				values[i] = plain(value)
+				values[i] = plainValue(value)
 			}
 			err = row(values)
 		}
@@ -79,22 +80,22 @@ func QuerySnapshot(ctx context.Context, path, query string, header func([]string
 	return errors.Join(err, rows.Err())
 }
 
-// plain turns the driver's own types into ordinary ones.
-func plain(value any) any {
+// plainValue turns the driver's own types into ordinary ones.
+func plainValue(value any) any {
 	switch v := value.(type) {
 	case duckdb.OrderedMap:
 		object := map[string]any{}
 		for i, key := range v.Keys() {
-			object[fmt.Sprint(key)] = plain(v.Values()[i])
+			object[fmt.Sprint(key)] = plainValue(v.Values()[i])
 		}
 		return object
 	case map[string]any:
 		for key := range v {
-			v[key] = plain(v[key])
+			v[key] = plainValue(v[key])
 		}
 	case []any:
 		for i := range v {
-			v[i] = plain(v[i])
+			v[i] = plainValue(v[i])
 		}
 	case duckdb.Decimal:
 		return v.Float64()

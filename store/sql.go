@@ -14,7 +14,7 @@ import (
 
 // openDuckDB starts an in-memory instance whose every connection first runs setup.
 func openDuckDB(settings string, setup ...string) (*sql.DB, error) {
-	connector, err := duckdb.NewConnector("?"+offline+"&"+settings, func(conn driver.ExecerContext) error {
+	connector, err := duckdb.NewConnector("?"+noExtensions+"&"+settings, func(conn driver.ExecerContext) error {
 		for _, statement := range setup {
 			if _, err := conn.ExecContext(context.Background(), statement, nil); err != nil {
 				return err
@@ -42,7 +42,8 @@ func quoteAll(texts []string) string {
 func joinIDs(ids []int64) string {
 	var text []byte
 	for _, id := range ids {
-		text = append(strconv.AppendInt(text, id, 10), ',')
+		text = strconv.AppendInt(text, id, 10)
+		text = append(text, ',')
 	}
 	return strings.TrimSuffix(string(text), ",")
 }
@@ -100,7 +101,7 @@ func (tx *transaction) appendRows(table string, rows [][]driver.Value) {
 
 // transact commits what write does, or none of it. The caller holds s.writing.
 func (s *Store) transact(ctx context.Context, write func(*transaction)) error {
-	defer s.makeRoom()()
+	defer s.raiseMemoryLimit()()
 	// A commit that a cancelled request abandons would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
 	conn, err := s.db.Load().Conn(ctx)

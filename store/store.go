@@ -41,7 +41,7 @@ const (
 	packCacheSize = 16 << 20
 
 	// Extensions would be downloaded, and everything we use is linked in.
-	offline = "autoinstall_known_extensions=false&autoload_known_extensions=false"
+	noExtensions = "autoinstall_known_extensions=false&autoload_known_extensions=false"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -58,8 +58,9 @@ type Store struct {
 	// metricSets holds the IDs in the table of that name.
 	metricSets map[int64]bool
 
-	roomMu  sync.Mutex
-	workers int
+	memoryMu sync.Mutex
+	// memoryUsers counts the writes and scans that need workingMemory.
+	memoryUsers int
 }
 
 // Open opens the database file, making or migrating it as needed.
@@ -71,10 +72,14 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	s := &Store{path: path, packs: otter.Must(&otter.Options[int64, *pack]{
-		MaximumWeight: packCacheSize,
-		Weigher:       func(_ int64, p *pack) uint32 { return p.weight },
-	}), outlines: otter.Must(&otter.Options[[sha256.Size]byte, *Outline]{MaximumSize: 20_000})}
+	s := &Store{
+		path: path,
+		packs: otter.Must(&otter.Options[int64, *pack]{
+			MaximumWeight: packCacheSize,
+			Weigher:       func(_ int64, p *pack) uint32 { return p.weight },
+		}),
+		outlines: otter.Must(&otter.Options[[sha256.Size]byte, *Outline]{MaximumSize: 20_000}),
+	}
 	if err := s.connect(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
@@ -93,7 +98,8 @@ func (s *Store) connect(ctx context.Context) error {
 		return err
 	}
 	db.SetMaxIdleConns(8)
-	if err = db.PingContext(ctx); err != nil && strings.Contains(err.Error(), "Could not set lock") {
+	err = db.PingContext(ctx)
+	if err != nil && strings.Contains(err.Error(), "Could not set lock") {
 		err = ErrLocked
 	}
 	if err == nil {
@@ -106,7 +112,7 @@ func (s *Store) connect(ctx context.Context) error {
 		return errors.Join(err, db.Close())
 	}
 	s.db.Store(db)
-	s.addWorkers(0)
+	s.addMemoryUsers(0)
 	return nil
 }
 
@@ -128,22 +134,24 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.readOne(ctx, "SELECT count(*) FROM notes", &notes)
 }
 
-// makeRoom raises DuckDB's memory limit until shortly after the returned
+// raiseMemoryLimit raises DuckDB's memory limit until shortly after the returned
 // function is called.
-func (s *Store) makeRoom() (release func()) {
-	s.addWorkers(1)
-	return func() { time.AfterFunc(shrinkAfter, func() { s.addWorkers(-1) }) }
+func (s *Store) raiseMemoryLimit() (release func()) {
+	s.addMemoryUsers(1)
+	return func() { time.AfterFunc(shrinkAfter, func() { s.addMemoryUsers(-1) }) }
 }
 
-func (s *Store) addWorkers(n int) {
-	s.roomMu.Lock()
-	defer s.roomMu.Unlock()
-	before := s.workers
-	if s.workers += n; before > 0 && s.workers > 0 && n != 0 {
-		return
+// addMemoryUsers sets the limit that the new count calls for. Adding 0 sets it on a new connection.
+func (s *Store) addMemoryUsers(n int) {
+	s.memoryMu.Lock()
+	defer s.memoryMu.Unlock()
+	before := s.memoryUsers
+	s.memoryUsers += n
+	if n != 0 && before > 0 && s.memoryUsers > 0 {
+		return // it is raised already
 	}
 	limit := workingMemory
-	if s.workers == 0 {
+	if s.memoryUsers == 0 {
 		limit = servingMemory
 	}
 	// Lowering fails while a reader pins more, or after Close; the next release tries again.
@@ -155,7 +163,7 @@ func (s *Store) addWorkers(n int) {
 func (s *Store) read(ctx context.Context, query string, dest []any, visit func() error) error {
 	err := eachRow(ctx, s.db.Load(), query, dest, visit)
 	if failure, ok := errors.AsType[*duckdb.Error](err); ok && failure.Type == duckdb.ErrorTypeOutOfMemory {
-		defer s.makeRoom()()
+		defer s.raiseMemoryLimit()()
 		return eachRow(ctx, s.db.Load(), query, dest, visit) // the first try failed before any row
 	}
 	return err
@@ -175,7 +183,7 @@ func (s *Store) readOne(ctx context.Context, query string, dest ...any) error {
 func (s *Store) Close() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	s.makeRoom()
+	s.raiseMemoryLimit()
 	s.packs.StopAllGoroutines()
 	return s.db.Load().Close()
 }
@@ -201,7 +209,13 @@ func Remove(path string) error {
 }
 
 func isFatal(err error) bool {
-	var failure *duckdb.Error
-	return errors.As(err, &failure) && (failure.Type == duckdb.ErrorTypeFatal || strings.Contains(failure.Msg, "invalidated")) ||
-		err != nil && strings.Contains(err.Error(), "database is closed")
+	if err == nil {
+		return false
+	}
+	if failure, ok := errors.AsType[*duckdb.Error](err); ok {
+		if failure.Type == duckdb.ErrorTypeFatal || strings.Contains(failure.Msg, "invalidated") {
+			return true
+		}
+	}
+	return strings.Contains(err.Error(), "database is closed")
 }

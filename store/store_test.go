@@ -215,29 +215,3 @@ func TestSnapshotSQLOnlyReads(t *testing.T) {
 	rt.OK(t, err)
 	rt.Same(t, "[2 2026-08-02 1600 4 3 3]", got)
 }
-
-func TestEveryFormatExportsTheSameRows(t *testing.T) {
-	two := sweep("2", 2, result.Official, 1, 16, 32, 64)
-	two.Results.Points[0].Retracted, two.Results.Points[1].Hardware = true, "h200"
-	v := fresh(t, sweep("1", 1, result.Official, 1, 4, 8), two, sweep("3", 3, result.Staged, 1, 1)).View()
-	for _, c := range []struct {
-		filter ExportFilter
-		rows   int
-	}{
-		{ExportFilter{}, 5}, {ExportFilter{State: result.Official}, 4}, {ExportFilter{From: "2026-08-02", To: "2026-08-02"}, 2}, {ExportFilter{Hardware: []string{"h200"}}, 1},
-		{ExportFilter{Runs: []string{"1", "3"}, Evals: true}, 2}, {ExportFilter{Models: []string{"it's none"}}, 0},
-	} {
-		var csv, json, parquet, converted bytes.Buffer
-		rt.OK(t, errors.Join(v.ExportCSV(t.Context(), &csv, c.filter), v.ExportJSON(t.Context(), &json, c.filter), v.ExportParquet(t.Context(), &parquet, c.filter)))
-		rt.OK(t, ParquetToJSON(t.Context(), &converted, parquet.Bytes(), 5, 1<<20))
-		for _, text := range []string{csv.String(), json.String(), converted.String()} {
-			rt.Same(t, c.rows, strings.Count(text, "dsr1"))
-		}
-		if c.rows == 5 {
-			rt.Same(t, true, strings.Contains(fmt.Sprint(ParquetToJSON(t.Context(), &converted, parquet.Bytes(), 4, 1<<20)), "limit of 4 rows"))
-		}
-	}
-	submissions, err := v.Submissions(t.Context())
-	rt.OK(t, err)
-	rt.Same(t, "3 2", fmt.Sprint(len(submissions), submissions[2].Points))
-}

@@ -2,7 +2,11 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // Submission counts the official points of one configuration on one day.
@@ -30,19 +34,45 @@ type Submission struct {
 
 // Submissions lists them newest first, then largest first.
 func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
-	defer v.store.makeRoom()()
-	all := []Submission{}
-	var s Submission
-	err := v.store.read(ctx, `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
+	var runIDs []string
+	for _, run := range v.newestFirst {
+		if run.State == result.Official && !run.EvalsOnly {
+			runIDs = append(runIDs, run.ID)
+		}
+	}
+	if len(runIDs) == 0 {
+		return []Submission{}, nil
+	}
+	defer v.store.raiseMemoryLimit()()
+	all, err := countSubmissions(ctx, v.store.db.Load(), "points WHERE run_id IN ("+quoteAll(runIDs)+")")
+	if !slices.ContainsFunc(runIDs, func(id string) bool { return v.runs[id].replaced.Load() != nil }) {
+		return all, err
+	}
+	// The table has moved on. The packs are slower to count, and have not.
+	db, err := v.openExported(ctx, ExportFilter{Runs: runIDs})
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return countSubmissions(ctx, db, "exported")
+}
+
+func countSubmissions(ctx context.Context, db *sql.DB, points string) ([]Submission, error) {
+	query := `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
 			num_prefill_gpu, num_decode_gpu, prefill_tp, prefill_ep, decode_tp, decode_ep, date::VARCHAR AS day,
 			count(*) AS points, count(DISTINCT (isl, osl)), count(DISTINCT conc), max(conc), max(image)
-		FROM points WHERE state = 'official' AND run_id NOT IN (SELECT id FROM runs WHERE evals_only) GROUP BY ALL) ORDER BY day DESC, points DESC, COLUMNS(*)`,
-		[]any{&s.Model, &s.Hardware, &s.Framework, &s.Precision, &s.Spec, &s.Disagg, &s.Multinode, &s.PrefillGPUs, &s.DecodeGPUs,
-			&s.PrefillTP, &s.PrefillEP, &s.DecodeTP, &s.DecodeEP, &s.Date, &s.Points, &s.Scenarios, &s.Concurrencies, &s.MaxConcurrency, &s.Image},
-		func() error {
-			all = append(all, s)
-			return nil
-		})
+		FROM ` + points + ` GROUP BY ALL) ORDER BY day DESC, points DESC, COLUMNS(*)`
+	var s Submission
+	fields := []any{
+		&s.Model, &s.Hardware, &s.Framework, &s.Precision, &s.Spec, &s.Disagg, &s.Multinode,
+		&s.PrefillGPUs, &s.DecodeGPUs, &s.PrefillTP, &s.PrefillEP, &s.DecodeTP, &s.DecodeEP, &s.Date,
+		&s.Points, &s.Scenarios, &s.Concurrencies, &s.MaxConcurrency, &s.Image,
+	}
+	all := []Submission{}
+	err := eachRow(ctx, db, query, fields, func() error {
+		all = append(all, s)
+		return nil
+	})
 	if err != nil {
 		return nil, fmt.Errorf("count submissions: %w", err)
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -19,19 +18,20 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// View is the warehouse at one moment. What it returns is shared: do not change it.
+// View is the warehouse at one moment: no later change alters what its methods
+// give. What they return is shared, so do not change it.
 type View struct {
-	store   *Store
-	version uint64
-	seq     int64
-	catalog *catalog.Catalog
-	runs    map[string]indexedRun
-	shelves map[shelf]*curve.Track
+	store       *Store
+	version     uint64
+	seq         int64
+	catalog     *catalog.Catalog
+	runs        map[string]indexedRun
+	tracksByKey map[packKey]*curve.Track
 	// unwritten holds, under negative IDs, the packs of a run that is only supposed.
 	unwritten map[int64]*pack
 
-	// outlined holds the key of each run's outline, which takes a walk through its tracks to work out.
-	outlined sync.Map
+	// outlineKeys holds the key of each run's outline, which takes a walk through its tracks to work out.
+	outlineKeys sync.Map
 
 	newestFirst        []*result.Run
 	tracks, evalTracks []*curve.Track
@@ -79,8 +79,8 @@ func filterTracks(tracks []*curve.Track, keep func(result.CurveKey) bool) []*cur
 func (v *View) TracksOf(run *result.Run) []*curve.Track {
 	curves := map[result.CurveKey]bool{}
 	for _, ref := range v.runs[run.ID].packs {
-		if !ref.shelf.evals {
-			curves[ref.shelf.CurveKey] = true
+		if !ref.key.evals {
+			curves[ref.key.CurveKey] = true
 		}
 	}
 	return v.Tracks(func(key result.CurveKey) bool { return curves[key] })
@@ -128,7 +128,9 @@ func (v *View) load(ctx context.Context, ids []int64) (map[int64]*pack, error) {
 		if _, seen := packs[id]; seen {
 			continue
 		}
-		if packs[id], _ = v.store.packs.GetIfPresent(id); packs[id] == nil {
+		cached, ok := v.store.packs.GetIfPresent(id)
+		packs[id] = cached
+		if !ok {
 			missing = append(missing, id)
 		}
 	}
@@ -194,10 +196,7 @@ func (v *View) evalsOf(ctx context.Context, entries []curve.Entry) ([]curve.Eval
 // Results gives a run's own points, the retracted ones too, and its evals.
 func (v *View) Results(ctx context.Context, runID string) (points []curve.Point, evals []curve.Eval, err error) {
 	run := v.runs[runID]
-	ids := make([]int64, len(run.packs))
-	for i, ref := range run.packs {
-		ids[i] = ref.id
-	}
+	ids := run.packIDs()
 	packs, err := v.load(ctx, ids)
 	if err != nil {
 		return nil, nil, err
@@ -220,10 +219,15 @@ func (v *View) JobStats(keep func(*result.Run) bool) iter.Seq[result.JobStats] {
 		mirrored := map[string]*result.Run{}
 		for _, run := range v.newestFirst {
 			for _, count := range run.Stats {
-				if count.Date != "" && keep(run) && cmp.Or(mirrored[count.Date], run) == run {
-					if mirrored[count.Date] = run; !yield(count) {
-						return
-					}
+				if count.Date == "" || !keep(run) {
+					continue
+				}
+				if newer := mirrored[count.Date]; newer != nil && newer != run {
+					continue
+				}
+				mirrored[count.Date] = run
+				if !yield(count) {
+					return
 				}
 			}
 		}
@@ -233,26 +237,14 @@ func (v *View) JobStats(keep func(*result.Run) bool) iter.Seq[result.JobStats] {
 			}
 			for _, count := range run.Stats {
 				if count.Date == "" && count.Total > 0 {
-					if count.Date = run.Date; !yield(count) {
+					count.Date = run.Date
+					if !yield(count) {
 						return
 					}
 				}
 			}
 		}
 	}
-}
-
-// Detail gives a run's jobs, artifacts, skipped rows and decisions.
-func (v *View) Detail(ctx context.Context, runID string) (detail result.Detail, err error) {
-	var text string
-	err = v.store.readOne(ctx, "SELECT detail FROM run_records WHERE id = "+quote(runID), &text)
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &detail)
-	}
-	if err != nil {
-		return detail, fmt.Errorf("run %s: %w", runID, err)
-	}
-	return detail, nil
 }
 
 // Ledgers gives what the ingester stored with those of some runs that exist.

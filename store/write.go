@@ -57,18 +57,23 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	reusable, err := s.View().packsOf(ctx, change.Runs)
+	reusable, err := s.View().reusablePacks(ctx, change.Runs)
 	if err != nil {
+		return err
+	}
+	if err := s.keepForOldViews(ctx, slices.Concat(change.Remove, slices.Collect(maps.Keys(written)))); err != nil {
 		return err
 	}
 	next := s.View().edit(change)
 	rows := tableRows{}
 	var replaced, emptied []string
 	forget := func(id string, rowsToo bool) {
-		if next.old.Run(id) != nil {
-			if replaced = append(replaced, id); rowsToo {
-				emptied = append(emptied, id)
-			}
+		if next.old.Run(id) == nil {
+			return
+		}
+		replaced = append(replaced, id)
+		if rowsToo {
+			emptied = append(emptied, id)
 		}
 	}
 	for _, id := range change.Remove {
@@ -79,10 +84,10 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		forget(w.Run.ID, w.Results != nil)
 		run := &w.Run
 		if w.Results == nil {
-			next.restate(run)
+			next.redescribe(run)
 		} else {
 			w.Results.Describe(run)
-			next.put(run, s.packUp(run.ID, w.Results, reusable, rows))
+			next.put(run, s.addPacks(run.ID, w.Results, reusable, rows))
 			rows.addAliases(run.ID, w.Results.Aliases)
 		}
 		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
@@ -141,51 +146,55 @@ func (tx *transaction) deleteRuns(records, rows []string) {
 
 // Describe fills in the counts and names of a run that has these results.
 func (r *Results) Describe(run *result.Run) {
-	models, hardware := map[string]bool{}, map[string]bool{}
-	run.Points, run.Evals = 0, len(r.Evals)
+	models := map[string]bool{}
+	hardware := map[string]bool{}
+	run.Points = 0
 	for i := range r.Points {
 		p := &r.Points[i]
-		if models[p.Model], hardware[p.Hardware] = true, true; !p.Retracted {
+		models[p.Model] = true
+		hardware[p.Hardware] = true
+		if !p.Retracted {
 			run.Points++
 		}
 	}
 	for i := range r.Evals {
-		models[r.Evals[i].Model], hardware[r.Evals[i].Hardware] = true, true
+		models[r.Evals[i].Model] = true
+		hardware[r.Evals[i].Hardware] = true
 	}
+	run.Evals = len(r.Evals)
 	run.RetractedPoints = len(r.Points) - run.Points
-	run.Models, run.Hardware = slices.Sorted(maps.Keys(models)), slices.Sorted(maps.Keys(hardware))
+	run.Models = slices.Sorted(maps.Keys(models))
+	run.Hardware = slices.Sorted(maps.Keys(hardware))
 }
 
-// packs sorts the results by shelf.
-func (r *Results) packs() map[shelf]*pack {
-	packs := map[shelf]*pack{}
-	packAt := func(at shelf) *pack {
-		if packs[at] == nil {
-			packs[at] = new(pack)
+// packs sorts the results by where they are filed.
+func (r *Results) packs() map[packKey]*pack {
+	packs := map[packKey]*pack{}
+	packAt := func(key packKey) *pack {
+		if packs[key] == nil {
+			packs[key] = new(pack)
 		}
-		return packs[at]
+		return packs[key]
 	}
 	for i := range r.Points {
-		p := packAt(shelf{TrackKey: curve.TrackOf(r.Points[i].Line())})
+		p := packAt(packKey{TrackKey: curve.TrackOf(r.Points[i].Line())})
 		p.points = append(p.points, r.Points[i])
 	}
 	for _, e := range r.Evals {
 		key := result.CurveKey{Model: e.Model, Hardware: e.Hardware, Framework: e.Framework, Spec: e.Spec, Precision: e.Precision}
-		p := packAt(shelf{curve.TrackKey{CurveKey: key}, true})
+		p := packAt(packKey{TrackKey: curve.TrackKey{CurveKey: key}, evals: true})
 		p.evals = append(p.evals, e)
 	}
 	return packs
 }
 
-// packsOf gives the IDs, by content, of the packs that some runs are about to
+// reusablePacks gives the IDs, by content, of the packs that some runs are about to
 // replace. A run in progress is written again and again, mostly unchanged.
-func (v *View) packsOf(ctx context.Context, writes []RunWrite) (map[string]int64, error) {
+func (v *View) reusablePacks(ctx context.Context, writes []RunWrite) (map[string]int64, error) {
 	var ids []int64
 	for _, w := range writes {
-		for _, ref := range v.runs[w.Run.ID].packs {
-			if w.Results != nil {
-				ids = append(ids, ref.id)
-			}
+		if w.Results != nil {
+			ids = append(ids, v.runs[w.Run.ID].packIDs()...)
 		}
 	}
 	packs, err := v.store.readPacks(ctx, ids)
@@ -196,12 +205,12 @@ func (v *View) packsOf(ctx context.Context, writes []RunWrite) (map[string]int64
 	return byContent, err
 }
 
-// packUp gives a run's packs their IDs and adds their rows to the tables.
-func (s *Store) packUp(runID string, results *Results, reusable map[string]int64, rows tableRows) []packRef {
+// addPacks gives a run's packs their IDs and adds their rows to the tables.
+func (s *Store) addPacks(runID string, results *Results, reusable map[string]int64, rows tableRows) []packRef {
 	packs := results.packs()
 	var refs []packRef
-	for _, at := range slices.SortedFunc(maps.Keys(packs), shelf.compare) {
-		p := packs[at]
+	for _, key := range slices.SortedFunc(maps.Keys(packs), packKey.compare) {
+		p := packs[key]
 		data := p.encode()
 		id, stored := reusable[string(data)]
 		if !stored {
@@ -209,13 +218,9 @@ func (s *Store) packUp(runID string, results *Results, reusable map[string]int64
 			id = s.nextPack
 			rows.add("packs", id, data)
 		}
-		ref := p.ref(at, id)
+		ref := p.ref(key, id)
 		refs = append(refs, ref)
-		rows.add("pack_index", ref.id, runID, at.evals, mustJSON(at.TrackKey), mustJSON(ref.lines), ref.slots)
-		table := pointTable
-		if at.evals {
-			table = evalTable
-		}
+		rows.add("pack_index", ref.id, runID, key.evals, mustJSON(key.TrackKey), mustJSON(ref.lines), ref.slots)
 		var set int64
 		flat := p.flatten()
 		for i, row := range flat {
@@ -223,7 +228,7 @@ func (s *Store) packUp(runID string, results *Results, reusable map[string]int64
 				set = s.metricSet(row.metrics.Names, rows)
 			}
 			head := []driver.Value{ref.id, row.retracted, set, row.metrics.Values, row.id, runID}
-			rows.add(table, append(head, row.values...)...)
+			rows.add(key.table(), append(head, row.values...)...)
 		}
 	}
 	return refs

@@ -1,0 +1,137 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// packsPerRead bounds the memory of an export.
+const packsPerRead = 200
+
+// ExportFilter chooses the rows of an export. An empty field passes everything.
+type ExportFilter struct {
+	Evals                              bool
+	Models, Hardware, Frameworks, Runs []string
+	State                              result.State
+	// From and To are days, both included.
+	From, To string
+}
+
+func allows(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }
+
+func (f *ExportFilter) passesRun(run *result.Run) bool {
+	inRange := run.Date >= f.From && (f.To == "" || run.Date <= f.To)
+	return inRange && allows(f.Runs, run.ID) && (f.State == "" || run.State == f.State)
+}
+
+func (f *ExportFilter) passesPack(key *packKey) bool {
+	return key.evals == f.Evals && allows(f.Models, key.Model) && allows(f.Hardware, key.Hardware) && allows(f.Frameworks, key.Framework)
+}
+
+func (f *ExportFilter) columns() []column {
+	if f.Evals {
+		return slices.Concat(leadingColumns, evalColumns)
+	}
+	return slices.Concat(leadingColumns, pointColumns)
+}
+
+// exportedRow has its values in the order of ExportFilter.columns.
+type exportedRow struct {
+	values  []driver.Value
+	metrics result.Metrics
+}
+
+// exportCursor gives the rows of an export in every format: oldest run first,
+// without retracted points. It holds a few packs at a time and leaves the cache alone.
+type exportCursor struct {
+	store   *Store
+	unread  []packBatch
+	pending []exportedRow
+}
+
+// packBatch is some packs of one run.
+type packBatch struct {
+	run *result.Run
+	ids []int64
+}
+
+func (v *View) exportRows(f ExportFilter) *exportCursor {
+	cursor := &exportCursor{store: v.store}
+	for _, run := range slices.Backward(v.newestFirst) {
+		if !f.passesRun(run) {
+			continue
+		}
+		var ids []int64
+		for _, ref := range v.runs[run.ID].packs {
+			if f.passesPack(ref.key) {
+				ids = append(ids, ref.id)
+			}
+		}
+		for batch := range slices.Chunk(ids, packsPerRead) {
+			cursor.unread = append(cursor.unread, packBatch{run: run, ids: batch})
+		}
+	}
+	return cursor
+}
+
+// next reports false after the last row.
+func (c *exportCursor) next(ctx context.Context) (row exportedRow, ok bool, err error) {
+	for len(c.pending) == 0 {
+		if len(c.unread) == 0 {
+			return exportedRow{}, false, nil
+		}
+		if c.pending, err = c.read(ctx, c.unread[0]); err != nil {
+			return exportedRow{}, false, err
+		}
+		c.unread = c.unread[1:]
+	}
+	row = c.pending[0]
+	c.pending = c.pending[1:]
+	return row, true, nil
+}
+
+func (c *exportCursor) each(ctx context.Context, visit func(exportedRow) error) error {
+	for {
+		row, ok, err := c.next(ctx)
+		if !ok {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *exportCursor) read(ctx context.Context, batch packBatch) ([]exportedRow, error) {
+	packs, err := c.store.readPacks(ctx, batch.ids)
+	if err != nil {
+		return nil, err
+	}
+	ofRun := runValues(batch.run)
+	var rows []exportedRow
+	for _, id := range batch.ids {
+		for _, row := range packs[id].flatten() {
+			if !row.retracted {
+				values := slices.Concat([]driver.Value{strconv.FormatInt(row.id, 10)}, ofRun, row.values)
+				rows = append(rows, exportedRow{values: values, metrics: row.metrics})
+			}
+		}
+	}
+	return rows, nil
+}
+
+// runValues fills leadingColumns after the row's ID.
+func runValues(run *result.Run) []driver.Value {
+	var started driver.Value
+	if !run.StartedAt.IsZero() {
+		started = run.StartedAt.UTC().Format(time.RFC3339)
+	}
+	return []driver.Value{
+		run.ID, string(run.State), orNull(run.Date), orNull(run.AttemptURL()), started, run.AppendOnly, run.EvalsOnly, orNull(run.Credit),
+	}
+}
