@@ -77,8 +77,9 @@ func (p *pack) flatten() []flatRow {
 	rows := make([]flatRow, 0, len(p.points)+len(p.evals))
 	for i := range p.points {
 		point := &p.points[i]
-		values := append(configValues(&point.Config, point.Scenario, point.Conc), point.BenchmarkType(), point.Offload,
-			orNull(point.OffloadBackend), orNull(point.Fingerprint), orNull(point.Image), orNull(factsJSON(point.Facts)), orNull(point.Workers))
+		values := configValues(&point.Config, point.Scenario, point.Conc)
+		values = append(values, point.BenchmarkType(), point.Offload, orNull(point.OffloadBackend), orNull(point.Fingerprint))
+		values = append(values, orNull(point.Image), orNull(factsJSON(point.Facts)), orNull(point.Workers))
 		values = append(values, replicaValues(&point.Config)...)
 		rows = append(rows, flatRow{id: point.ID, retracted: point.Retracted, values: values, metrics: point.Metrics})
 	}

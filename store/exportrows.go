@@ -85,7 +85,8 @@ func (c *exportCursor) next(ctx context.Context) (row exportedRow, ok bool, err 
 		if len(c.unread) == 0 {
 			return exportedRow{}, false, nil
 		}
-		if c.pending, err = c.read(ctx, c.unread[0]); err != nil {
+		c.pending, err = c.read(ctx, c.unread[0])
+		if err != nil {
 			return exportedRow{}, false, err
 		}
 		c.unread = c.unread[1:]

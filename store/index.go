@@ -235,7 +235,8 @@ func loadPackRefs(ctx context.Context, db *sql.DB) (map[string][]packRef, error)
 		}
 		for member := range slices.Chunk(strings.Fields(members), 2) {
 			var err error
-			if ref.id, err = strconv.ParseInt(member[1], 10, 64); err != nil {
+			ref.id, err = strconv.ParseInt(member[1], 10, 64)
+			if err != nil {
 				return err
 			}
 			byRun[member[0]] = append(byRun[member[0]], ref)

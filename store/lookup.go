@@ -45,7 +45,9 @@ func (v *View) find(ctx context.Context, table string, id int64) (foundRow, erro
 	if err == nil && len(places) == 0 {
 		byAlias := fmt.Sprintf("SELECT run_id, pack, id FROM %s JOIN row_aliases USING (id, run_id) WHERE alias = %d AND records = %s",
 			table, id, quote(table))
-		places, err = v.places(ctx, table, byAlias, func(kept *replacedRun) []int64 { return kept.aliases[aliasKey{table: table, alias: id}] })
+		places, err = v.places(ctx, table, byAlias, func(kept *replacedRun) []int64 {
+			return kept.aliases[aliasKey{table: table, alias: id}]
+		})
 	}
 	if err != nil {
 		return foundRow{}, err

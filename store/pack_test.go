@@ -14,7 +14,8 @@ import (
 func TestPacksKeepEveryField(t *testing.T) {
 	names := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "a", "a" + nameSeparator + "b"}))
 	metrics := rapid.Map(rapid.MapOfN(names, rapid.Float64(), 0, 3), result.NewMetrics)
-	points, evals := rapid.SliceOfN(rapid.Make[result.Point](), 0, 3), rapid.SliceOfN(rapid.Make[result.Eval](), 0, 3)
+	points := rapid.SliceOfN(rapid.Make[result.Point](), 0, 3)
+	evals := rapid.SliceOfN(rapid.Make[result.Eval](), 0, 3)
 	rt.Check(t, 100, func(t *rapid.T) {
 		want := pack{points: points.Draw(t, "points"), evals: evals.Draw(t, "evals")}
 		for i := range want.points {

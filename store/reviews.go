@@ -29,7 +29,8 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 		in.Against = "what stood on " + opts.BaselineDate
 	}
 	var err error
-	if in.Pairs, err = v.pairs(ctx, run, opts.BaselineRun, scope); err != nil {
+	in.Pairs, err = v.pairs(ctx, run, opts.BaselineRun, scope)
+	if err != nil {
 		return nil, err
 	}
 	if run.Evals == 0 {
@@ -37,7 +38,8 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 	}
 
 	tracks := v.evalTracksOf(run)
-	if in.Evals, err = v.Evals(ctx, tracks, func(r *result.Run) bool { return r == run }); err != nil {
+	in.Evals, err = v.Evals(ctx, tracks, func(r *result.Run) bool { return r == run })
+	if err != nil {
 		return nil, err
 	}
 	if opts.BaselineRun != nil {

@@ -70,7 +70,8 @@ func QuerySnapshot(ctx context.Context, path, query string, header func([]string
 		targets[i] = &values[i]
 	}
 	for err == nil && rows.Next() {
-		if err = rows.Scan(targets...); err == nil {
+		err = rows.Scan(targets...)
+		if err == nil {
 			for i, value := range values {
 				values[i] = plainValue(value)
 			}

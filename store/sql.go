@@ -91,7 +91,8 @@ func (tx *transaction) appendRows(table string, rows [][]driver.Value) {
 			return err
 		}
 		for _, row := range rows {
-			if err = appender.AppendRow(row...); err != nil {
+			err = appender.AppendRow(row...)
+			if err != nil {
 				break
 			}
 		}

@@ -40,10 +40,13 @@ func apply(t *testing.T, s *Store, writes ...RunWrite) {
 // sweep is a run of one passing eval and some points, with throughput scaled by k.
 func sweep(id string, day int, state result.State, k float64, concs ...int) RunWrite {
 	w := RunWrite{Run: *rt.Run(id, day), Ledger: []byte("{}"), Results: &Results{Evals: []result.Eval{rt.Eval(4, 0.95)}}}
-	w.Run.State, w.Results.Evals[0].ID, w.Results.Evals[0].RunID = state, rt.RowID(id, 0), id
+	w.Run.State = state
+	w.Results.Evals[0].ID = rt.RowID(id, 0)
+	w.Results.Evals[0].RunID = id
 	for _, conc := range concs {
 		p := rt.Point(conc, k*float64(100*conc), 1000/float64(conc))
-		p.ID, p.RunID = rt.RowID(id, conc), id
+		p.ID = rt.RowID(id, conc)
+		p.RunID = id
 		w.Results.Points = append(w.Results.Points, p)
 	}
 	return w
@@ -63,7 +66,8 @@ func chart(t *testing.T, v *View) (points []string) {
 
 func TestAFailedChangeLeavesNoTrace(t *testing.T) {
 	s := fresh(t, sweep("1", 1, result.Official, 1, 4))
-	before, twice := s.View(), sweep("2", 2, result.Official, 1, 8)
+	before := s.View()
+	twice := sweep("2", 2, result.Official, 1, 8)
 	err := s.Apply(t.Context(), Change{Seq: 9, Remove: []string{"1"}, Runs: []RunWrite{twice, twice}, Notes: map[string]string{"a": "b"}})
 	rt.Same(t, true, err != nil && s.View() == before)
 	// A pack ID that is taken makes the transaction fail after its deletions.
@@ -171,7 +175,8 @@ func TestOutlinesFollowTheBaseline(t *testing.T) {
 
 func TestReviewJudgesTheCurveThatPublishingMakes(t *testing.T) {
 	split, extra := sweep("2", 2, result.Official, 1, 64), sweep("4", 1, result.Unofficial, 1, 16)
-	split.Results.Points[0].Disagg, extra.Run.AppendOnly = true, true
+	split.Results.Points[0].Disagg = true
+	extra.Run.AppendOnly = true
 	v := fresh(t, sweep("1", 1, result.Official, 1, 4, 8), split, sweep("3", 3, result.Official, 1, 2, 4), extra).View()
 	judge := func(id string, opts ReviewOptions) *review.Curve {
 		r, err := v.Review(t.Context(), v.Run(id), opts)
@@ -179,7 +184,8 @@ func TestReviewJudgesTheCurveThatPublishingMakes(t *testing.T) {
 		return &r.Curves[0]
 	}
 	rt.Same(t, review.New, judge("1", ReviewOptions{}).Verdict)
-	rt.Same(t, "drops TP8 concurrency 8; adds TP8 concurrency 2; measures 1 point again; keeps 1 earlier point", judge("3", ReviewOptions{}).Effect())
+	rt.Same(t, "drops TP8 concurrency 8; adds TP8 concurrency 2; measures 1 point again; keeps 1 earlier point",
+		judge("3", ReviewOptions{}).Effect())
 	rt.Same(t, "adds TP8 concurrency 16; keeps 3 earlier points", judge("4", ReviewOptions{}).Effect())
 	rt.Same(t, "1", *judge("3", ReviewOptions{BaselineDate: "2026-08-01"}).BaselineRunID)
 	rt.Same(t, "3", *judge("1", ReviewOptions{BaselineRun: v.Run("3")}).BaselineRunID)
@@ -211,7 +217,8 @@ func TestSnapshotSQLOnlyReads(t *testing.T) {
 			t.Errorf("%s was allowed", sql)
 		}
 	}
-	got, err := query("SELECT run_id, date, metrics['tput_per_gpu'], (SELECT count(*) FROM points), (SELECT count(*) FROM evals), (SELECT count(*) FROM runs) FROM latest_points")
+	got, err := query("SELECT run_id, date, metrics['tput_per_gpu'], (SELECT count(*) FROM points), " +
+		"(SELECT count(*) FROM evals), (SELECT count(*) FROM runs) FROM latest_points")
 	rt.OK(t, err)
 	rt.Same(t, "[2 2026-08-02 1600 4 3 3]", got)
 }

@@ -42,7 +42,13 @@ type client struct {
 // withClient calls use with a client of --server, of the server that runs on
 // the data folder, or else of one started for this command alone.
 func (a *app) withClient(ctx context.Context, use func(*client) error) error {
-	c := &client{http: &http.Client{CheckRedirect: refuseRedirect}, base: a.server, stderr: a.stderr, site: cmp.Or(a.publicURL, a.server, "http://"+defaultAddress), actor: a.getenv("GITHUB_ACTOR")}
+	c := &client{
+		http:   &http.Client{CheckRedirect: refuseRedirect},
+		base:   a.server,
+		stderr: a.stderr,
+		site:   cmp.Or(a.publicURL, a.server, "http://"+defaultAddress),
+		actor:  a.getenv("GITHUB_ACTOR"),
+	}
 	if me, err := user.Current(); err == nil {
 		c.actor = cmp.Or(c.actor, me.Username)
 	}
@@ -54,7 +60,9 @@ func (a *app) withClient(ctx context.Context, use func(*client) error) error {
 	if a.startsEmpty() {
 		fmt.Fprintf(a.stderr, "Starting a new data folder, %s; name another with --data.\n", a.data)
 	}
-	for deadline, told := time.Now().Add(lockPatience), false; ; time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(lockPatience)
+	told := false
+	for {
 		if conn, err := dialSocket(ctx, a.data); err == nil {
 			_ = conn.Close()
 			a.noteIgnoredFlags()
@@ -68,6 +76,7 @@ func (a *app) withClient(ctx context.Context, use func(*client) error) error {
 			fmt.Fprintln(a.stderr, "Waiting for another curvehouse process to finish with", a.data)
 			told = true
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
@@ -85,7 +94,10 @@ func refuseRedirect(next *http.Request, _ []*http.Request) error {
 // through points the client at the socket in a folder.
 func (c *client) through(dir string) *client {
 	c.base = "http://curvehouse"
-	c.http.Transport = &http.Transport{DisableCompression: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, dir) }}
+	c.http.Transport = &http.Transport{
+		DisableCompression: true,
+		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, dir) },
+	}
 	return c
 }
 
@@ -167,8 +179,10 @@ func (c *client) copy(ctx context.Context, w io.Writer, path string) error {
 
 func get[T any](ctx context.Context, c *client, path string) (value T, err error) {
 	var body strings.Builder
-	if err = c.copy(ctx, &body, path); err == nil {
-		if err = json.Unmarshal([]byte(body.String()), &value); err != nil {
+	err = c.copy(ctx, &body, path)
+	if err == nil {
+		err = json.Unmarshal([]byte(body.String()), &value)
+		if err != nil {
 			err = fmt.Errorf("%s does not answer as Curvehouse does: %w", c.base, err)
 		}
 	}
@@ -186,7 +200,8 @@ func postBody[T any](ctx context.Context, c *client, path, contentType string, c
 		return value, err
 	}
 	defer body.Close()
-	for events := json.NewDecoder(body); ; {
+	events := json.NewDecoder(body)
+	for {
 		var event server.Event
 		switch err := events.Decode(&event); {
 		case err != nil:

@@ -89,7 +89,9 @@ func (s *surveyor) surveyCommands() {
 			continue
 		}
 		for _, m := range listedFlag.FindAllStringSubmatch(s.run(name, "--help"), -1) {
-			short, long, value := m[1], m[2], m[3]
+			short := m[1]
+			long := m[2]
+			value := m[3]
 			kind := "switch"
 			if value != "" {
 				kind = "takes a value"
@@ -209,7 +211,8 @@ var examplePaths = strings.NewReplacer(
 func (s *surveyor) surveyRoutes(routes []string) {
 	for _, route := range routes {
 		method, path, _ := strings.Cut(route, " ")
-		request, err := http.NewRequestWithContext(s.t.Context(), method, s.site.url+s.placeholders.Replace(examplePaths.Replace(path)), nil)
+		address := s.site.url + s.placeholders.Replace(examplePaths.Replace(path))
+		request, err := http.NewRequestWithContext(s.t.Context(), method, address, nil)
 		must(s.t, err)
 		got := s.do(request)
 		// A 404 could not tell a route from its absence.

@@ -61,7 +61,9 @@ func TestReleasedSurface(t *testing.T) {
 		recordSurface(t, *releaseSource)
 	}
 	released := readReleasedSurface(t)
-	current := survey(newWorld(t), slices.Collect(maps.Keys(released[routesSubject])), slices.Collect(maps.Keys(released[pageParametersSubject])))
+	routes := slices.Sorted(maps.Keys(released[routesSubject]))
+	pageParameters := slices.Sorted(maps.Keys(released[pageParametersSubject]))
+	current := survey(newWorld(t), routes, pageParameters)
 	for _, subject := range slices.Sorted(maps.Keys(released)) {
 		if current[subject] == nil {
 			t.Errorf("%s is gone", subject)
@@ -145,7 +147,8 @@ func routesIn(t *testing.T, source string) []string {
 		Replace: map[string]string{target: tempFile(t, "listroutes_test.go", []byte(routeLister))},
 	})
 	must(t, err)
-	printed := command(t, source, "go", "test", "-overlay", tempFile(t, "overlay.json", overlay), "-v", "-run", "^TestListRoutes$", "./server")
+	overlayFile := tempFile(t, "overlay.json", overlay)
+	printed := command(t, source, "go", "test", "-overlay", overlayFile, "-v", "-run", "^TestListRoutes$", "./server")
 	var routes []string
 	for line := range strings.Lines(printed) {
 		if route, ok := strings.CutPrefix(strings.TrimSpace(line), "route: "); ok {

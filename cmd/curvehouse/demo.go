@@ -12,8 +12,8 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// demoShow is a stand-in GitHub full of generated runs.
-type demoShow struct {
+// demoSite is a stand-in GitHub full of generated runs.
+type demoSite struct {
 	github *standin.Server
 	script demo.Script
 	dir    string
@@ -21,29 +21,35 @@ type demoShow struct {
 
 // startDemo points the app at a stand-in GitHub and a temporary folder, so that
 // the demo can touch neither real data nor the network.
-func (a *app) startDemo() (*demoShow, error) {
+func (a *app) startDemo() (*demoSite, error) {
 	gh, err := standin.Start()
 	if err != nil {
 		return nil, err
 	}
-	show := &demoShow{github: gh, script: demo.Populate(gh, time.Now())}
-	if show.dir, err = os.MkdirTemp("", "curvehouse-demo-"); err != nil {
+	generated := &demoSite{github: gh, script: demo.Populate(gh, time.Now())}
+	generated.dir, err = os.MkdirTemp("", "curvehouse-demo-")
+	if err != nil {
 		gh.Close()
 		return nil, err
 	}
-	a.data, a.archive, a.githubURL, a.repos, a.policy = show.dir, "", gh.URL, []string{demo.Repo}, ingest.Policy{}
-	a.officialWorkflows, a.sweepWorkflows = nil, nil
+	a.data = generated.dir
+	a.archive = ""
+	a.githubURL = gh.URL
+	a.repos = []string{demo.Repo}
+	a.policy = ingest.Policy{}
+	a.officialWorkflows = nil
+	a.sweepWorkflows = nil
 	a.getenv = func(name string) string { return map[string]string{"GITHUB_TOKEN": gh.Token}[name] }
 	fmt.Fprintln(a.stderr, "Generating runs, and ingesting them from a stand-in GitHub on loopback")
-	return show, nil
+	return generated, nil
 }
 
-func (d *demoShow) stop() {
+func (d *demoSite) stop() {
 	d.github.Close()
 	_ = os.RemoveAll(d.dir) // it holds nothing of value
 }
 
-func (d *demoShow) links() []views.Link {
+func (d *demoSite) links() []views.Link {
 	links := make([]views.Link, len(d.script.Links))
 	for i, l := range d.script.Links {
 		links[i] = views.Link{Text: l.Title, Href: l.Path}
@@ -52,7 +58,7 @@ func (d *demoShow) links() []views.Link {
 }
 
 // play takes the generated runs through the real ingester.
-func (d *demoShow) play(ctx context.Context, in *ingest.Ingester) error {
+func (d *demoSite) play(ctx context.Context, in *ingest.Ingester) error {
 	for _, step := range d.script.Steps {
 		var err error
 		switch r := (ingest.Request{RunID: step.RunID, Actor: step.Actor, Reason: step.Reason}); step.Action {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,58 +19,79 @@ import (
 	"github.com/curvehouse/curvehouse/store"
 )
 
+// exportFlags are named as the parameters of /api/v1/export are, but for out.
+type exportFlags struct {
+	models, hardware, frameworks, runs []string
+	state, table, from, to, format     string
+	out                                string
+}
+
 func (a *app) exportCommand() *cobra.Command {
+	var f exportFlags
 	cmd := &cobra.Command{Use: "export", Short: "Write points or evals as CSV, JSON or Parquet", Args: cobra.NoArgs}
-	lists, values := map[string]*[]string{}, map[string]*string{}
-	for _, name := range []string{"model", "hardware", "framework", "run"} {
-		lists[name] = cmd.Flags().StringSlice(name, nil, "only this "+name+", or these")
-	}
-	for _, flag := range [][3]string{
-		{"state", "", "official, staged, unofficial, retracted or all (default: official, or any with --run)"}, {"table", "points", "points or evals"},
-		{"from", "", "the first `DATE`"}, {"to", "", "the last `DATE`"}, {"format", "", "csv, json or parquet (default: by the ending of --out, else csv)"},
-	} {
-		values[flag[0]] = cmd.Flags().String(flag[0], flag[1], flag[2])
-	}
-	out := cmd.Flags().String("out", "", "a file; for Parquet also a folder or s3://bucket/prefix, which gets a lake partitioned by month (default: stdout)")
-	format := values["format"]
-	cmd.RunE = a.remote(func([]string) error {
-		if ending := strings.TrimPrefix(filepath.Ext(*out), "."); *format == "" && (ending == "json" || ending == "parquet") {
-			*format = ending
-		}
-		var errs []error
-		for i := range *lists["run"] {
-			errs = append(errs, parseRuns(&(*lists["run"])[i]))
-		}
-		if rest, ok := strings.CutPrefix(*out, "s3://"); ok && !isLake(*format, *out) && (!strings.Contains(rest, "/") || strings.HasSuffix(rest, "/")) {
-			errs = append(errs, errors.New("--out needs an object's name, as in s3://bucket/points.csv, or --format parquet for a lake"))
-		}
-		return errors.Join(errors.Join(errs...), oneOf("format", *format, "", "csv", "json", "parquet"), oneOf("table", *values["table"], "points", "evals"),
-			oneOf("state", *values["state"], "", "official", "staged", "unofficial", "retracted", "all"), checkDays("from", *values["from"], "to", *values["to"]))
-	}, func(ctx context.Context, c *client, _ []string) error {
-		query := url.Values{}
-		for name, list := range lists {
-			query[name] = *list
-		}
-		for name, value := range values {
-			query.Set(name, *value)
-		}
-		write := func(w io.Writer) error { return c.copy(ctx, w, "/api/v1/export?"+query.Encode()) }
-		lake := isLake(*format, *out)
-		var err error
-		switch {
-		case *out == "" || *out == "-":
-			return write(a.stdout)
-		case lake || strings.HasPrefix(*out, "s3://"):
-			err = withScratchFile(write, func(file string) error { return upload(ctx, file, *out, lake) })
-		default:
-			err = writeWhole(*out, write)
-		}
-		if err == nil {
-			fmt.Fprintln(a.stderr, "Wrote", *out)
-		}
-		return err
-	})
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.models, "model", nil, "only this model, or these")
+	flags.StringSliceVar(&f.hardware, "hardware", nil, "only this hardware, or these")
+	flags.StringSliceVar(&f.frameworks, "framework", nil, "only this framework, or these")
+	flags.StringSliceVar(&f.runs, "run", nil, "only this run, or these")
+	flags.StringVar(&f.state, "state", "", "official, staged, unofficial, retracted or all (default: official, or any with --run)")
+	flags.StringVar(&f.table, "table", "points", "points or evals")
+	flags.StringVar(&f.from, "from", "", "the first `DATE`")
+	flags.StringVar(&f.to, "to", "", "the last `DATE`")
+	flags.StringVar(&f.format, "format", "", "csv, json or parquet (default: by the ending of --out, else csv)")
+	flags.StringVar(&f.out, "out", "",
+		"a file; for Parquet also a folder or s3://bucket/prefix, which gets a lake partitioned by month (default: stdout)")
+	cmd.RunE = a.remote(
+		func([]string) error { return f.prepare() },
+		func(ctx context.Context, c *client, _ []string) error { return a.export(ctx, c, f) },
+	)
 	return cmd
+}
+
+// prepare checks the flags, settles the format, and turns pasted runs into IDs.
+func (f *exportFlags) prepare() error {
+	ending := strings.TrimPrefix(filepath.Ext(f.out), ".")
+	if f.format == "" && (ending == "json" || ending == "parquet") {
+		f.format = ending
+	}
+	var errs []error
+	for i := range f.runs {
+		errs = append(errs, parseRuns(&f.runs[i]))
+	}
+	bucketAndKey, inS3 := strings.CutPrefix(f.out, "s3://")
+	namesObject := strings.Contains(bucketAndKey, "/") && !strings.HasSuffix(bucketAndKey, "/")
+	if inS3 && !namesObject && !isLake(f.format, f.out) {
+		errs = append(errs, errors.New("--out needs an object's name, as in s3://bucket/points.csv, or --format parquet for a lake"))
+	}
+	return errors.Join(
+		errors.Join(errs...),
+		oneOf("format", f.format, "", "csv", "json", "parquet"),
+		oneOf("table", f.table, "points", "evals"),
+		oneOf("state", f.state, "", "official", "staged", "unofficial", "retracted", "all"),
+		cmp.Or(checkDay("from", f.from), checkDay("to", f.to)),
+	)
+}
+
+func (a *app) export(ctx context.Context, c *client, f exportFlags) error {
+	query := url.Values{
+		"model": f.models, "hardware": f.hardware, "framework": f.frameworks, "run": f.runs,
+		"state": {f.state}, "table": {f.table}, "from": {f.from}, "to": {f.to}, "format": {f.format},
+	}
+	write := func(w io.Writer) error { return c.copy(ctx, w, "/api/v1/export?"+query.Encode()) }
+	lake := isLake(f.format, f.out)
+	var err error
+	switch {
+	case f.out == "" || f.out == "-":
+		return write(a.stdout)
+	case lake || strings.HasPrefix(f.out, "s3://"):
+		err = withScratchFile(write, func(file string) error { return upload(ctx, file, f.out, lake) })
+	default:
+		err = writeWhole(f.out, write)
+	}
+	if err == nil {
+		fmt.Fprintln(a.stderr, "Wrote", f.out)
+	}
+	return err
 }
 
 func isLake(format, out string) bool { return format == "parquet" && filepath.Ext(out) != ".parquet" }
@@ -128,15 +150,18 @@ func upload(ctx context.Context, file, location string, lake bool) error {
 		}
 	} else {
 		at := strings.LastIndex(location, "/")
-		location, objects[location[at+1:]] = location[:at], file
+		objects[location[at+1:]] = file
+		location = location[:at]
 	}
 	target, err := archive.Open(ctx, location)
 	if err != nil {
 		return err
 	}
-	if existing, err := target.List(ctx, "month=", ""); err != nil {
+	existing, err := target.List(ctx, "month=", "")
+	if err != nil {
 		return err
-	} else if lake && len(existing) > 0 {
+	}
+	if lake && len(existing) > 0 {
 		return fmt.Errorf("%s holds a lake already, whose rows would mix with these: choose an empty place", location)
 	}
 	for key, path := range objects {

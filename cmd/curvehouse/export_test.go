@@ -53,7 +53,8 @@ func TestExport(t *testing.T) {
 	other.ok("import", "--as", "official", lake)
 	same(t, other.sql(everyPoint), want)
 
-	target, link := tempFile(t, "target", nil), filepath.Join(t.TempDir(), "link")
+	target := tempFile(t, "target", nil)
+	link := filepath.Join(t.TempDir(), "link")
 	must(t, os.Symlink(target, link))
 	w.ok("export", "--out", link)
 	same(t, readFile(t, target), w.ok("export"))

@@ -54,7 +54,9 @@ func (f formatFolder) opensWhole(t *testing.T, more func(*testing.T, *world)) {
 			w.gh.SetDown(true)
 			s, _, _ := w.serve()
 			for path, want := range golden {
-				t.Run(strings.TrimPrefix(path, "/api/v1/"), func(t *testing.T) { same(t, fieldsOf(want, decode[any](t, s.get(path))), want) })
+				t.Run(strings.TrimPrefix(path, "/api/v1/"), func(t *testing.T) {
+					same(t, fieldsOf(want, decode[any](t, s.get(path))), want)
+				})
 			}
 			more(t, w)
 		})
@@ -75,7 +77,8 @@ func TestFormat2OpensWhole(t *testing.T) {
 	}
 	formatFolder("format2").opensWhole(t, func(t *testing.T, w *world) {
 		same(t, w.sql("SELECT run_id, prefill_dp_size, gpus FROM points WHERE prefill_dp_size > 1"), "700,8,8")
-		same(t, w.sql("SELECT run_id, framework, count(*) FROM points WHERE run_id >= '800' GROUP BY ALL ORDER BY 1"), "800,atom,3\n900,sglang,4")
+		same(t, w.sql("SELECT run_id, framework, count(*) FROM points WHERE run_id >= '800' GROUP BY ALL ORDER BY 1"),
+			"800,atom,3\n900,sglang,4")
 		contains(t, w.ok("retract", "800", "--point", "8000", "--reason", "by the source's ID"), "800 official: 2 points")
 		contains(t, w.ok("use-source", "900"), "900 official: 2 points")
 		contains(t, w.ok("verify"), "OK: 9 runs")
@@ -109,7 +112,10 @@ func fieldsOf(model, value any) any {
 func (w *world) laterHistory() {
 	merged := sweep(700, 1)
 	merged.Artifacts = []standin.Artifact{
-		standin.Results(sweepRows(1)[0].With(func(r *standin.Row) { r.TP, r.Extra = 1, []standin.Metric{{Name: "dp_size", Value: 8}} })),
+		standin.Results(sweepRows(1)[0].With(func(r *standin.Row) {
+			r.TP = 1
+			r.Extra = []standin.Metric{{Name: "dp_size", Value: 8}}
+		})),
 		standin.EvalResults(standin.EvalRow(4, 0).With(func(e *standin.Eval) { e.Error = "the server did not start" })),
 	}
 	w.gh.AddRun(merged)
@@ -120,13 +126,27 @@ func (w *world) laterHistory() {
 	for _, run := range []standin.Run{official(800, 1), official(900, 1)} {
 		w.ingest(run)
 		for i, row := range sweepRows(1)[:2] {
-			published = append(published, map[string]any{"id": 10*run.ID + int64(i), "model": "dsr1", "hardware": "b200", "framework": "atom", "precision": "fp8",
-				"spec_method": "none", "prefill_tp": 8, "decode_tp": 8, "isl": 8192, "osl": 1024, "conc": row.Conc, "date": result.Day(run.CreatedAt),
-				"run_url": fmt.Sprintf("https://github.com/%s/actions/runs/%d/attempts/1", standin.Repo, run.ID), "metrics": map[string]float64{"tput_per_gpu": row.Throughput}})
+			published = append(published, map[string]any{
+				"id":          10*run.ID + int64(i),
+				"model":       "dsr1",
+				"hardware":    "b200",
+				"framework":   "atom",
+				"precision":   "fp8",
+				"spec_method": "none",
+				"prefill_tp":  8,
+				"decode_tp":   8,
+				"isl":         8192,
+				"osl":         1024,
+				"conc":        row.Conc,
+				"date":        result.Day(run.CreatedAt),
+				"run_url":     fmt.Sprintf("https://github.com/%s/actions/runs/%d/attempts/1", standin.Repo, run.ID),
+				"metrics":     map[string]float64{"tput_per_gpu": row.Throughput},
+			})
 		}
 	}
 	source := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		if !strings.Contains(r.URL.Path, "benchmarks") && !strings.HasSuffix(r.URL.Path, "availability") || json.NewEncoder(out).Encode(published) != nil {
+		if !strings.Contains(r.URL.Path, "benchmarks") && !strings.HasSuffix(r.URL.Path, "availability") ||
+			json.NewEncoder(out).Encode(published) != nil {
 			http.NotFound(out, r)
 		}
 	}))
@@ -148,7 +168,8 @@ func writeNewestFormat(t *testing.T) {
 	// Only what is stored is kept: verdicts and charts are free to improve.
 	answers := w.answers()
 	maps.DeleteFunc(answers, func(path, _ string) bool {
-		return !strings.HasPrefix(path, "/api/") || strings.Contains(path, "/review") || strings.Contains(path, "/export") || strings.Contains(path, "/history")
+		return !strings.HasPrefix(path, "/api/") || strings.Contains(path, "/review") ||
+			strings.Contains(path, "/export") || strings.Contains(path, "/history")
 	})
 	golden := map[string]json.RawMessage{}
 	for path, body := range answers {

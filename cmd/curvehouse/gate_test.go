@@ -71,8 +71,17 @@ func (w *world) gate(s site, sweep standin.Run) (posted string) {
 			"${{ github.token }}", w.gh.Token, "${{ secrets.CURVEHOUSE_ADMIN_TOKEN }}", adminToken,
 			"${{ github.event.workflow_run.head_sha }}", sweep.SHA, "${{ job.status }}", status)
 		shell := exec.CommandContext(t.Context(), "bash", "-eo", "pipefail", "-c", step.Run)
-		shell.Dir, shell.Env = dir, []string{asMain + "=1", "PATH=" + dir + ":" + os.Getenv("PATH"), "GOCOVERDIR=" + dir, "GORACE=atexit_sleep_ms=0",
-			"GITHUB_API_URL=" + github.URL, "GITHUB_REPOSITORY=" + standin.Repo, "GITHUB_OUTPUT=" + outputs, "GITHUB_STEP_SUMMARY=summary"}
+		shell.Dir = dir
+		shell.Env = []string{
+			asMain + "=1",
+			"PATH=" + dir + ":" + os.Getenv("PATH"),
+			"GOCOVERDIR=" + dir,
+			"GORACE=atexit_sleep_ms=0",
+			"GITHUB_API_URL=" + github.URL,
+			"GITHUB_REPOSITORY=" + standin.Repo,
+			"GITHUB_OUTPUT=" + outputs,
+			"GITHUB_STEP_SUMMARY=summary",
+		}
 		env := maps.Clone(job.Env)
 		maps.Copy(env, step.Env)
 		for name, value := range env {
@@ -99,7 +108,8 @@ func TestTheExampleGate(t *testing.T) {
 		}
 		return all
 	}
-	ran, evalsOnly := jobs("success", "success", "success"), standin.Changelog(standin.ChangelogEntry{EvalsOnly: true})
+	ran := jobs("success", "success", "success")
+	evalsOnly := standin.Changelog(standin.ChangelogEntry{EvalsOnly: true})
 	broken := standin.EvalRow(4, 0).With(func(e *standin.Eval) { e.Error = "no server" })
 	for name, c := range map[string]struct {
 		jobs      []standin.Job

@@ -124,7 +124,7 @@ func (w *world) run(args ...string) outcome {
 	defer cancel()
 	var stdout, stderr output
 	code := run(ctx, args, w.getenv, &stdout, &stderr)
-	return outcome{args, code, stdout.String(), stderr.String()}
+	return outcome{args: args, code: code, stdout: stdout.String(), stderr: stderr.String()}
 }
 
 // ok gives the stdout of a command that must succeed.
@@ -173,7 +173,7 @@ func awaitSite(t *testing.T, stdout, stderr *output, ended <-chan struct{}) site
 		}
 		return announcement.MatchString(stdout.String())
 	})
-	s := site{t, announcement.FindStringSubmatch(stdout.String())[1]}
+	s := site{t: t, url: announcement.FindStringSubmatch(stdout.String())[1]}
 	s.get("/readyz")
 	return s
 }
@@ -182,14 +182,19 @@ func awaitSite(t *testing.T, stdout, stderr *output, ended <-chan struct{}) site
 func (w *world) serve(args ...string) (s site, stdout *output, stop func()) {
 	w.t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
-	stdout, stderr, ended := new(output), new(output), make(chan struct{})
+	stdout = new(output)
+	stderr := new(output)
+	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		if code := run(ctx, append([]string{"serve"}, args...), w.getenv, stdout, stderr); code != 0 {
 			w.t.Errorf("serve exited with %d: %s", code, stderr)
 		}
 	}()
-	stop = func() { cancel(); <-ended }
+	stop = func() {
+		cancel()
+		<-ended
+	}
 	w.t.Cleanup(stop)
 	return awaitSite(w.t, stdout, stderr, ended), stdout, stop
 }
@@ -223,8 +228,16 @@ func (s site) get(path string) string {
 // answers gives what the API says of the warehouse and of each of its runs.
 func (s site) answers() map[string]string {
 	s.t.Helper()
-	paths := []string{"/api/v1/runs", "/api/v1/benchmarks?model=dsr1", "/api/v1/benchmarks/history?model=dsr1&isl=8192&osl=1024",
-		"/api/v1/evaluations", "/api/v1/availability", "/api/v1/export?state=all", "/inference?format=json", "/inference?format=json&staged=1"}
+	paths := []string{
+		"/api/v1/runs",
+		"/api/v1/benchmarks?model=dsr1",
+		"/api/v1/benchmarks/history?model=dsr1&isl=8192&osl=1024",
+		"/api/v1/evaluations",
+		"/api/v1/availability",
+		"/api/v1/export?state=all",
+		"/inference?format=json",
+		"/inference?format=json&staged=1",
+	}
 	for _, run := range decode[server.RunList](s.t, s.get("/api/v1/runs")).Runs {
 		paths = append(paths, "/api/v1/runs/"+run.ID+"/points", "/api/v1/runs/"+run.ID+"/review")
 	}

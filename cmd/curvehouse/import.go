@@ -25,9 +25,15 @@ import (
 func (a *app) importCommand() *cobra.Command {
 	var as, runID, date, label string
 	var set []string
-	cmd := &cobra.Command{Use: "import PATH...", Short: "Import folders, zips, rows, client results or exports", Args: cobra.MinimumNArgs(1),
-		Long:    "Import files as one run. Rows from a dashboard's API or from `curvehouse export` keep their own runs and dates.",
-		Example: "  curvehouse import results_bmk.zip\n  curvehouse import bench/*.json --set hw=b200 --set tp=8 --set framework=vllm --set precision=fp8 --set isl=8192 --set osl=1024"}
+	cmd := &cobra.Command{
+		Use:   "import PATH...",
+		Short: "Import folders, zips, rows, client results or exports",
+		Args:  cobra.MinimumNArgs(1),
+		Long:  "Import files as one run. Rows from a dashboard's API or from `curvehouse export` keep their own runs and dates.",
+		Example: "  curvehouse import results_bmk.zip\n" +
+			"  curvehouse import bench/*.json --set hw=b200 --set tp=8 --set framework=vllm " +
+			"--set precision=fp8 --set isl=8192 --set osl=1024",
+	}
 	flags := cmd.Flags()
 	flags.StringVar(&as, "as", "unofficial", "the `state`: unofficial, staged or official")
 	flags.StringVar(&runID, "run-id", "", "keep the files under this run's `ID`")
@@ -43,7 +49,12 @@ func (a *app) importCommand() *cobra.Command {
 			}
 			fields[strings.ToLower(strings.TrimSpace(field))] = strings.TrimSpace(value)
 		}
-		return errors.Join(oneOf("as", as, "unofficial", "staged", "official"), parseRuns(&runID), checkDays("date", date), artifact.CheckSet(fields))
+		return errors.Join(
+			oneOf("as", as, "unofficial", "staged", "official"),
+			parseRuns(&runID),
+			checkDay("date", date),
+			artifact.CheckSet(fields),
+		)
 	}, func(ctx context.Context, c *client, paths []string) error {
 		files, err := findFiles(paths)
 		if err != nil {
@@ -104,10 +115,12 @@ func findFiles(paths []string) ([]localFile, error) {
 		if !info.IsDir() {
 			// A file's folder may be its artifact, whose name can hold the lengths.
 			name := filepath.Base(root)
-			if inFolder := filepath.Base(filepath.Dir(root)) + "/" + name; artifact.Classify(filepath.Base(filepath.Dir(root))) != artifact.Other && artifact.WantedPath(inFolder) {
-				name = inFolder
+			folder := filepath.Base(filepath.Dir(root))
+			if artifact.Classify(folder) != artifact.Other && artifact.WantedPath(folder+"/"+name) {
+				name = folder + "/" + name
 			}
-			files, total = append(files, localFile{given, name}), total+info.Size()
+			files = append(files, localFile{path: given, name: name})
+			total = total + info.Size()
 			continue
 		}
 		err = fs.WalkDir(os.DirFS(root), ".", func(inner string, entry fs.DirEntry, err error) error {
@@ -117,7 +130,8 @@ func findFiles(paths []string) ([]localFile, error) {
 			}
 			info, err := os.Stat(filepath.Join(root, inner))
 			if err == nil && info.Mode().IsRegular() {
-				files, total = append(files, localFile{filepath.Join(root, inner), name}), total+info.Size()
+				files = append(files, localFile{path: filepath.Join(root, inner), name: name})
+				total = total + info.Size()
 			}
 			return err
 		})
@@ -126,7 +140,8 @@ func findFiles(paths []string) ([]localFile, error) {
 		}
 	}
 	if total > server.MaxUploadBytes {
-		return nil, fmt.Errorf("the files hold %d MiB, past the limit of %d MiB for one import; leave out logs and traces", total>>20, server.MaxUploadBytes>>20)
+		return nil, fmt.Errorf("the files hold %d MiB, past the limit of %d MiB for one import; leave out logs and traces",
+			total>>20, server.MaxUploadBytes>>20)
 	}
 	return files, nil
 }
@@ -135,7 +150,7 @@ func (a *app) syncCommand() *cobra.Command {
 	var since string
 	cmd := &cobra.Command{Use: "sync", Short: "Catch up with GitHub's official runs once", Args: cobra.NoArgs}
 	cmd.Flags().StringVar(&since, "since", "", "look at runs created from this `DATE` on (default: all at first, then the last 30 days)")
-	cmd.RunE = a.remote(func([]string) error { return checkDays("since", since) }, func(ctx context.Context, c *client, _ []string) error {
+	cmd.RunE = a.remote(func([]string) error { return checkDay("since", since) }, func(ctx context.Context, c *client, _ []string) error {
 		list, err := post[server.RunList](ctx, c, "/api/v1/sync", url.Values{"since": {since}})
 		for _, run := range list.Runs {
 			a.printRun(c, run)
@@ -146,7 +161,8 @@ func (a *app) syncCommand() *cobra.Command {
 		for _, drift := range list.Drift {
 			fmt.Fprintln(a.stderr, "Warning:", review.Printable(drift.Message))
 		}
-		if changed := review.Plural(len(list.Runs), "run"); len(list.Drift) == 0 {
+		changed := review.Plural(len(list.Runs), "run")
+		if len(list.Drift) == 0 {
 			fmt.Fprintf(a.stderr, "In sync; %s changed.\n", changed)
 		} else {
 			fmt.Fprintf(a.stderr, "Synced with %s; %s changed.\n", review.Plural(len(list.Drift), "warning"), changed)
@@ -167,7 +183,8 @@ func (a *app) mirrorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(a.stdout, "Mirrored %s: %s added or changed, in %s.\n", args[0], review.Plural(m.Runs, "run"), review.Plural(m.Requests, "request"))
+			fmt.Fprintf(a.stdout, "Mirrored %s: %s added or changed, in %s.\n",
+				args[0], review.Plural(m.Runs, "run"), review.Plural(m.Requests, "request"))
 			for _, change := range slices.Concat(m.Withdrawn, m.Corrected) {
 				fmt.Fprintln(a.stdout, review.Printable(change))
 			}
@@ -175,7 +192,8 @@ func (a *app) mirrorCommand() *cobra.Command {
 				fmt.Fprintln(a.stderr, "Skipped:", review.Printable(skipped))
 			}
 			if len(m.Missing) > 0 {
-				fmt.Fprintf(a.stdout, "These runs are official here and missing there. To withdraw them:\n  curvehouse retract %s --reason \"Withdrawn by the source\"\n", strings.Join(m.Missing, " "))
+				fmt.Fprintln(a.stdout, "These runs are official here and missing there. To withdraw them:")
+				fmt.Fprintf(a.stdout, "  curvehouse retract %s --reason \"Withdrawn by the source\"\n", strings.Join(m.Missing, " "))
 			}
 			return nil
 		})}

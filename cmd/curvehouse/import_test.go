@@ -27,7 +27,8 @@ func realData(t *testing.T) string {
 
 func TestRealFilesImport(t *testing.T) {
 	t.Parallel()
-	dir, w := realData(t), newWorld(t)
+	dir := realData(t)
+	w := newWorld(t)
 	w.serve()
 	importing := func(path, settings string) []string {
 		args := []string{"import", filepath.Join(dir, path)}
@@ -71,7 +72,8 @@ func TestRealFilesImport(t *testing.T) {
 
 func TestRealAPICapturesImport(t *testing.T) {
 	t.Parallel()
-	dir, w := realData(t), newWorld(t)
+	dir := realData(t)
+	w := newWorld(t)
 	w.serve()
 	w.ok("import", "--as", "official", filepath.Join(dir, "api/benchmarks.json"))
 	same(t, w.sql("SELECT (SELECT count(*) FROM points), count(*) FROM latest_points"), "435,374")
@@ -91,7 +93,8 @@ func TestImport(t *testing.T) {
 	same(t, len(w.runs()), 1)
 	contains(t, w.ok("import", file, "--run-id", "77", "--as", "staged", "--date", "2026-03-04"), "77 staged", "i_dates=2026-03-04~r77")
 
-	folder, link := filepath.Dir(tempFile(t, "agg_bmk.json", standin.RowsJSON(sweepRows(2)...))), filepath.Join(t.TempDir(), "latest")
+	folder := filepath.Dir(tempFile(t, "agg_bmk.json", standin.RowsJSON(sweepRows(2)...)))
+	link := filepath.Join(t.TempDir(), "latest")
 	must(t, os.Symlink(folder, link))
 	contains(t, w.ok("import", link+"/"), "4 points")
 
@@ -113,7 +116,12 @@ func zipBomb(t *testing.T, claimed uint64) []byte {
 	must(t, deflater.Flush())
 	stream := append(bytes.Repeat(block.Bytes(), 10<<10), 3, 0) // an empty last block
 	archive := zip.NewWriter(&packed)
-	member, err := archive.CreateRaw(&zip.FileHeader{Name: "agg_bmk.json", Method: zip.Deflate, CompressedSize64: uint64(len(stream)), UncompressedSize64: claimed})
+	member, err := archive.CreateRaw(&zip.FileHeader{
+		Name:               "agg_bmk.json",
+		Method:             zip.Deflate,
+		CompressedSize64:   uint64(len(stream)),
+		UncompressedSize64: claimed,
+	})
 	must(t, err)
 	_, err = member.Write(stream)
 	must(t, err)

@@ -41,7 +41,8 @@ func (o *ordeal) ingesting(strike func(victim *process, done <-chan struct{})) {
 }
 
 func (o *ordeal) staging(strike func(victim *process, done <-chan struct{})) {
-	ids, done := o.addRuns(sweep), make(chan struct{})
+	ids := o.addRuns(sweep)
+	done := make(chan struct{})
 	p, s := o.startServer()
 	go func() {
 		defer close(done)
@@ -86,7 +87,8 @@ func (o *ordeal) check() {
 
 func TestKillsLoseNothing(t *testing.T) {
 	t.Parallel()
-	kills, seed := numberFromEnv(t, "CURVEHOUSE_TEST_KILLS", "9"), numberFromEnv(t, "CURVEHOUSE_TEST_SEED", "1")
+	kills := numberFromEnv(t, "CURVEHOUSE_TEST_KILLS", "9")
+	seed := numberFromEnv(t, "CURVEHOUSE_TEST_SEED", "1")
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	o := &ordeal{world: newWorld(t), promised: map[string]result.State{}}
 	work := []func(func(*process, <-chan struct{})){o.ingesting, o.staging, o.rebuilding}
@@ -98,7 +100,8 @@ func TestKillsLoseNothing(t *testing.T) {
 	for hits := 0; hits < kills && !t.Failed(); {
 		kind := hits % len(work)
 		work[kind](func(victim *process, done <-chan struct{}) {
-			began, wait := time.Now(), patience
+			began := time.Now()
+			wait := patience
 			if took[kind] > 0 {
 				wait = time.Duration(random.Float64() * float64(took[kind]))
 			}

@@ -44,7 +44,7 @@ type app struct {
 // usageError is a mistake on the command line, which exits with 2.
 type usageError struct{ error }
 
-func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usage(format string, args ...any) error { return usageError{error: fmt.Errorf(format, args...)} }
 
 // run is the whole program as a function of its arguments, environment and outputs.
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) (exitCode int) {
@@ -110,9 +110,11 @@ var version string
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) {
-		name, toolchain := version, ""
+		name := version
+		toolchain := ""
 		if info, ok := debug.ReadBuildInfo(); ok {
-			if toolchain = info.GoVersion; name == "" {
+			toolchain = info.GoVersion
+			if name == "" {
 				name = info.Main.Version
 			}
 		}

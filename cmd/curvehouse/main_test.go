@@ -65,7 +65,8 @@ func TestWrongUsageExitsWith2AndTouchesNothing(t *testing.T) {
 func TestHelpAndVersionGoToStdout(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	for name := range strings.FieldsSeq("serve ingest sync import mirror stage unstage publish retract restore use-artifacts use-source runs review export sql verify rebuild prune version") {
+	for name := range strings.FieldsSeq("serve ingest sync import mirror stage unstage publish retract " +
+		"restore use-artifacts use-source runs review export sql verify rebuild prune version") {
 		contains(t, w.ok("--help"), "\n  "+name+" ")
 		contains(t, w.ok(name, "--help"), "curvehouse "+name)
 	}

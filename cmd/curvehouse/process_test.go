@@ -52,7 +52,9 @@ func (w *world) start(args ...string) *process {
 	self, err := os.Executable()
 	must(w.t, err)
 	p := &process{t: w.t, cmd: exec.Command(cmp.Or(w.binary, self), args...), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = w.t.TempDir(), &p.stdout, &p.stderr
+	p.cmd.Dir = w.t.TempDir()
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
 	p.cmd.Env = []string{asMain + "=1", "TMPDIR=" + p.cmd.Dir, "GOCOVERDIR=" + p.cmd.Dir, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
 	for name, value := range w.env {
 		p.cmd.Env = append(p.cmd.Env, name+"="+value)
@@ -86,7 +88,7 @@ func (p *process) wait() outcome {
 	case <-time.After(patience):
 		p.t.Fatalf("%q did not end: %s", p.cmd.Args[1:], &p.stderr)
 	}
-	return outcome{p.cmd.Args[1:], p.cmd.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
+	return outcome{args: p.cmd.Args[1:], code: p.cmd.ProcessState.ExitCode(), stdout: p.stdout.String(), stderr: p.stderr.String()}
 }
 
 // signal sends a signal, unless the process has ended, and waits for its end.

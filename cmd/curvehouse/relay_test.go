@@ -31,7 +31,9 @@ func newRelay(t *testing.T, target string) *relay {
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	r := &relay{t: t}
 	r.mend()
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { (*r.fault.Load())(w, request, proxy) }))
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		(*r.fault.Load())(w, request, proxy)
+	}))
 	t.Cleanup(front.Close)
 	r.url = front.URL
 	return r

@@ -17,12 +17,23 @@ import (
 func (a *app) reviewCommand() *cobra.Command {
 	var baseline, format string
 	var failOn []string
-	cmd := &cobra.Command{Use: "review RUN", Short: "Say whether a run is better, and whether it is safe to publish", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "review RUN",
+		Short: "Say whether a run is better, and whether it is safe to publish",
+		Args:  cobra.ExactArgs(1),
+	}
 	cmd.Flags().StringVar(&baseline, "baseline", "", "another `RUN or DATE` to compare with")
 	cmd.Flags().StringVar(&format, "format", "text", "text, markdown or json")
-	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit 1 on any of these verdicts or kinds of warning, such as worse,eval_failed,coverage")
+	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil,
+		"exit 1 on any of these verdicts or kinds of warning, such as worse,eval_failed,coverage")
 	cmd.RunE = a.remote(func(args []string) error {
-		names := strings.Fields(strings.Trim(fmt.Sprint(review.Verdicts()), "[]") + " " + strings.Trim(fmt.Sprint(review.Kinds()), "[]"))
+		var names []string
+		for _, verdict := range review.Verdicts() {
+			names = append(names, string(verdict))
+		}
+		for _, kind := range review.Kinds() {
+			names = append(names, string(kind))
+		}
 		var err error
 		args[0], err = result.ParseRunRef(args[0])
 		errs := []error{err, oneOf("format", format, "text", "markdown", "json")}
@@ -30,7 +41,7 @@ func (a *app) reviewCommand() *cobra.Command {
 			failOn[i] = strings.TrimSpace(failOn[i])
 			errs = append(errs, oneOf("fail-on", failOn[i], names...))
 		}
-		if checkDays("baseline", baseline) != nil && parseRuns(&baseline) != nil {
+		if checkDay("baseline", baseline) != nil && parseRuns(&baseline) != nil {
 			errs = append(errs, errors.New("--baseline is a run, or a date written YYYY-MM-DD"))
 		}
 		return errors.Join(errs...)
@@ -47,12 +58,15 @@ func (a *app) review(ctx context.Context, c *client, id, baseline, format string
 		return err
 	}
 	// A merge has no results of its own, and would pass every gate.
-	if run, err := get[server.Run](ctx, c, "/api/v1/runs/"+id); err != nil {
+	run, err := get[server.Run](ctx, c, "/api/v1/runs/"+id)
+	if err != nil {
 		return err
-	} else if run.ReusedRunID != nil {
+	}
+	if run.ReusedRunID != nil {
 		fmt.Fprintf(a.stderr, "Run %s is a merge that published run %s, which is reviewed in its place.\n", id, *run.ReusedRunID)
 		id = *run.ReusedRunID
-		if verdict, err = get[review.Review](ctx, c, path()); err != nil {
+		verdict, err = get[review.Review](ctx, c, path())
+		if err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -20,11 +19,14 @@ import (
 
 // remote makes a command's RunE of a function that needs a server. prepare,
 // which may be nil, checks the arguments before anything is opened.
-func (a *app) remote(prepare func(args []string) error, do func(context.Context, *client, []string) error) func(*cobra.Command, []string) error {
+func (a *app) remote(
+	prepare func(args []string) error,
+	do func(context.Context, *client, []string) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if prepare != nil {
 			if err := prepare(args); err != nil {
-				return usageError{err}
+				return usageError{error: err}
 			}
 		}
 		return a.withClient(cmd.Context(), func(c *client) error { return do(cmd.Context(), c, args) })
@@ -41,16 +43,16 @@ func parseRuns(refs ...*string) (err error) {
 	return err
 }
 
-func checkDays(flagsAndDays ...string) error {
-	for pair := range slices.Chunk(flagsAndDays, 2) {
-		if _, err := result.ParseDay(pair[1]); pair[1] != "" && err != nil {
-			return fmt.Errorf("--%s: %w", pair[0], err)
-		}
+// checkDay accepts a date, or none.
+func checkDay(flag, day string) error {
+	if _, err := result.ParseDay(day); day != "" && err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
 	}
 	return nil
 }
 
-func text[T any](value *T) string {
+// printable gives an optional value as text that is safe in a terminal.
+func printable[T any](value *T) string {
 	if value == nil {
 		return ""
 	}
@@ -67,47 +69,66 @@ func (a *app) printRun(c *client, run server.Run) {
 		state += ", publishes run " + *run.ReusedRunID
 	}
 	rows := run.Rows
-	fmt.Fprintf(a.stdout, "%s %s: %s, %s; %s read, %d kept, %d duplicate, %d failed, %d rejected\n%s%s\n", run.ID, state, review.Plural(run.Points, "point"),
-		review.Plural(run.Evals, "eval"), review.Plural(rows.Read, "row"), rows.Kept, rows.Duplicate, rows.Failed, rows.Rejected, c.site, run.Link)
+	fmt.Fprintf(a.stdout, "%s %s: %s, %s; ", run.ID, state, review.Plural(run.Points, "point"), review.Plural(run.Evals, "eval"))
+	fmt.Fprintf(a.stdout, "%s read, %d kept, %d duplicate, %d failed, %d rejected\n",
+		review.Plural(rows.Read, "row"), rows.Kept, rows.Duplicate, rows.Failed, rows.Rejected)
+	fmt.Fprintln(a.stdout, c.site+run.Link)
+	for _, note := range runNotes(run, c.site) {
+		fmt.Fprintf(a.stderr, "%s: %s\n", run.ID, review.Printable(note))
+	}
+}
+
+// runNotes gives what a person should know of a run beyond its counts.
+func runNotes(run server.Run, site string) []string {
+	rows := run.Rows
 	notes := run.Problems
 	if run.Origin != nil && *run.Origin == result.FromGitHub && run.State == result.Unofficial {
-		notes = append(notes, "Not official. "+text(run.Reason))
+		notes = append(notes, "Not official. "+printable(run.Reason))
 	}
-	switch status := text(run.Status); {
+	switch status := printable(run.Status); {
 	case status != "" && status != "completed":
-		notes = append(notes, "The run is "+strings.ReplaceAll(status, "_", " ")+map[bool]string{true: " and has no results yet"}[rows.Read == 0]+". Ingest it again when it has finished.")
+		note := "The run is " + strings.ReplaceAll(status, "_", " ")
+		if rows.Read == 0 {
+			note += " and has no results yet"
+		}
+		notes = append(notes, note+". Ingest it again when it has finished.")
 	case run.NothingToPublish != nil:
 		notes = append(notes, "This merge has nothing to publish, as "+*run.NothingToPublish+".")
 	case rows.Read == 0 && run.Origin != nil && run.ReusedRunID == nil && len(run.Problems) == 0:
 		notes = append(notes, "The run has no results.")
 	case rows.Failed+rows.Rejected > 0:
-		notes = append(notes, "Each failed or rejected row has its reason at "+c.site+"/runs/"+run.ID+"#rows")
+		notes = append(notes, "Each failed or rejected row has its reason at "+site+"/runs/"+run.ID+"#rows")
 	}
 	if n := len(run.FailedEvals); n > 0 {
-		notes = append(notes, fmt.Sprintf("%s could not run, such as %s: %s", review.Plural(n, "eval"), run.FailedEvals[0].Task, run.FailedEvals[0].Error))
+		first := run.FailedEvals[0]
+		notes = append(notes, fmt.Sprintf("%s could not run, such as %s: %s", review.Plural(n, "eval"), first.Task, first.Error))
 	}
 	if made := run.Corrections; made != nil && made.Followed > 0 {
-		notes = append(notes, fmt.Sprintf("It follows %s, and not its artifacts, in %s: %s/runs/%s#corrections", made.Source, review.Plural(made.Followed, "place"), c.site, run.ID))
+		notes = append(notes, fmt.Sprintf("It follows %s, and not its artifacts, in %s: %s/runs/%s#corrections",
+			made.Source, review.Plural(made.Followed, "place"), site, run.ID))
 	}
 	if run.NewerAttempt != nil {
-		notes = append(notes, fmt.Sprintf("It is pinned to attempt %s; stage or publish it again to take attempt %d.", text(run.Attempt), *run.NewerAttempt))
+		notes = append(notes, fmt.Sprintf("It is pinned to attempt %s; stage or publish it again to take attempt %d.",
+			printable(run.Attempt), *run.NewerAttempt))
 	}
-	for _, note := range notes {
-		fmt.Fprintf(a.stderr, "%s: %s\n", run.ID, review.Printable(note))
-	}
+	return notes
 }
 
 func (a *app) decisionCommands() []*cobra.Command {
 	var commands []*cobra.Command
 	for _, d := range []struct{ use, short, flags string }{
-		{"ingest RUN...", "Fetch runs from GitHub; the policy gives their state", ""},
-		{"stage RUN", "Keep a run for review, or update it to its newest attempt", "reason"},
-		{"unstage RUN", "Make a staged run unofficial again", "reason"},
-		{"publish RUN", "Make a run official", "reason merge-run force"},
-		{"retract RUN...", "Withdraw runs, or one point", "reason point"},
-		{"restore RUN", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point"},
-		{"use-artifacts RUN", "Show a mirrored run as its artifacts have it, without the source's corrections", "reason"},
-		{"use-source RUN", "Follow the source's corrections of a mirrored run again", "reason"},
+		{use: "ingest RUN...", short: "Fetch runs from GitHub; the policy gives their state", flags: ""},
+		{use: "stage RUN", short: "Keep a run for review, or update it to its newest attempt", flags: "reason"},
+		{use: "unstage RUN", short: "Make a staged run unofficial again", flags: "reason"},
+		{use: "publish RUN", short: "Make a run official", flags: "reason merge-run force"},
+		{use: "retract RUN...", short: "Withdraw runs, or one point", flags: "reason point"},
+		{use: "restore RUN", short: "Undo a retraction, or a mirrored dashboard's purge of one point", flags: "reason point"},
+		{
+			use:   "use-artifacts RUN",
+			short: "Show a mirrored run as its artifacts have it, without the source's corrections",
+			flags: "reason",
+		},
+		{use: "use-source RUN", short: "Follow the source's corrections of a mirrored run again", flags: "reason"},
 	} {
 		cmd := &cobra.Command{Use: d.use, Short: d.short, Args: cobra.ExactArgs(1)}
 		if strings.HasSuffix(d.use, "...") {
@@ -163,11 +184,12 @@ func (a *app) decide(ctx context.Context, c *client, verb string, refs []string,
 		}
 		if err == nil {
 			a.printRun(c, run)
-			if verb == "ingest" && run.Rows.Read == 0 && run.Incomplete && text(run.Status) == "completed" {
+			if verb == "ingest" && run.Rows.Read == 0 && run.Incomplete && printable(run.Status) == "completed" {
 				err = fmt.Errorf("run %s gave no rows, as its artifacts have expired or cannot be read", id)
 			}
 		}
-		if errs = append(errs, err); ctx.Err() != nil {
+		errs = append(errs, err)
+		if ctx.Err() != nil {
 			break
 		}
 	}
@@ -178,7 +200,9 @@ func (a *app) printRuns(runs []server.Run) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RUN\tSTATE\tDATE\tPOINTS\tEVALS\tPR\tTITLE")
 	for _, run := range runs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", run.ID, run.State, cmp.Or(text(run.Date), "-"), run.Points, run.Evals, cmp.Or(text(run.PR), "-"), text(run.Title))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n",
+			run.ID, run.State, cmp.Or(printable(run.Date), "-"), run.Points, run.Evals,
+			cmp.Or(printable(run.PR), "-"), printable(run.Title))
 	}
 	return table.Flush()
 }
@@ -189,7 +213,10 @@ func (a *app) runsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&state, "state", "", "official, staged, unofficial or retracted")
 	cmd.Flags().StringVar(&format, "format", "text", "text or json")
 	cmd.RunE = a.remote(func([]string) error {
-		return errors.Join(oneOf("format", format, "text", "json"), oneOf("state", state, "", "official", "staged", "unofficial", "retracted"))
+		return errors.Join(
+			oneOf("format", format, "text", "json"),
+			oneOf("state", state, "", "official", "staged", "unofficial", "retracted"),
+		)
 	}, func(ctx context.Context, c *client, _ []string) error {
 		all := server.RunList{Runs: []server.Run{}, Next: new("/api/v1/runs?state=" + state)}
 		for all.Next != nil {
@@ -197,7 +224,8 @@ func (a *app) runsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			all.Runs, all.Next = append(all.Runs, list.Runs...), list.Next
+			all.Runs = append(all.Runs, list.Runs...)
+			all.Next = list.Next
 		}
 		if format == "json" {
 			return json.NewEncoder(a.stdout).Encode(all)

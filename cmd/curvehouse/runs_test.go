@@ -15,8 +15,11 @@ import (
 func TestEveryCommandByEveryRoute(t *testing.T) {
 	t.Parallel()
 	for name, route := range map[string]func(*world) *world{
-		"alone":  func(w *world) *world { return w },
-		"socket": func(w *world) *world { w.serve(); return w.with("GITHUB_TOKEN=", "CURVEHOUSE_ADMIN_TOKEN=") },
+		"alone": func(w *world) *world { return w },
+		"socket": func(w *world) *world {
+			w.serve()
+			return w.with("GITHUB_TOKEN=", "CURVEHOUSE_ADMIN_TOKEN=")
+		},
 		"deep socket": func(w *world) *world {
 			w = w.with("CURVEHOUSE_DATA=" + filepath.Join(w.data(), strings.Repeat("it's 100% deep/", 20)))
 			w.serve()
@@ -63,7 +66,8 @@ func useEveryCommand(w *world) {
 	contains(t, w.ok("restore", "200"), "200 official")
 	same(t, strings.Count(w.ok("export"), "\n"), 1+2*sweepPoints)
 
-	contains(t, w.ok("import", tempFile(t, "my rows.json", standin.RowsJSON(sweepRows(2)...)), "--date", "2025-05-05", "--label", "Mine"), "local-", "unofficial: 4 points")
+	contains(t, w.ok("import", tempFile(t, "my rows.json", standin.RowsJSON(sweepRows(2)...)), "--date", "2025-05-05", "--label", "Mine"),
+		"local-", "unofficial: 4 points")
 	contains(t, w.ok("prune", "--before", "2026-06-01", "--dry-run"), "2025-05-05", "Mine")
 	same(t, len(w.runs()), 3)
 	contains(t, w.ok("prune", "--before", "2026-06-01"), "Mine")
@@ -121,7 +125,11 @@ func TestFetchFailuresSayWhatToDo(t *testing.T) {
 		"rate limit":  {func(w *world) { w.gh.RateLimit(time.Now().Add(time.Hour)) }, 1, []string{"rate limit", "UTC"}},
 		"private":     {func(w *world) { w.gh.SetPrivate(standin.Repo, true) }, 1, []string{"--private"}},
 		"no results yet": {func(w *world) {
-			w.gh.UpdateRun(7, func(r *standin.Run) { r.Status, r.Conclusion, r.Artifacts = "in_progress", "", nil })
+			w.gh.UpdateRun(7, func(r *standin.Run) {
+				r.Status = "in_progress"
+				r.Conclusion = ""
+				r.Artifacts = nil
+			})
 		}, 0, []string{"in progress and has no results yet"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -203,7 +211,11 @@ func TestPublishTakesAMergeRunsDate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.ingest(sweep(200, 1))
-	w.gh.AddRun(standin.Official(standin.Run{ID: 300, CreatedAt: time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC), Artifacts: []standin.Artifact{standin.Changelog()}}))
+	w.gh.AddRun(standin.Official(standin.Run{
+		ID:        300,
+		CreatedAt: time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC),
+		Artifacts: []standin.Artifact{standin.Changelog()},
+	}))
 	w.ok("publish", "200", "--merge-run", "https://github.com/"+standin.Repo+"/actions/runs/300")
 	same(t, w.sql("SELECT state, date FROM runs WHERE id = '200'"), "official,2026-03-04")
 }

@@ -45,18 +45,30 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.BoolVar(&f.demo, "demo", false, "serve generated runs from a temporary folder; needs no token or network")
 	flags.DurationVar(&f.sync, "sync", 5*time.Minute, "how often to poll GitHub when there is a token; 0 for never")
 	flags.StringVar(&f.follow, "follow", "", "be a read-only replica of the writer at this `URL`, on the same --archive")
-	flags.StringSliceVar(&f.stageLabels, "stage-labels", []string{"full-sweep-enabled", "non-canary-full-sweep-enabled", "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary"},
+	flags.StringSliceVar(&f.stageLabels, "stage-labels", []string{
+		"full-sweep-enabled",
+		"non-canary-full-sweep-enabled",
+		"full-sweep-fail-fast",
+		"full-sweep-fail-fast-no-canary",
+	},
 		"/use and /stage-results take only sweeps started under one of these labels; empty for any")
 	flags.BoolVar(&f.reviewComments, "review-comments", false, "comment a review on the PR of each finished sweep")
-	flags.Int64Var(&f.anonymousMiB, "anonymous-mib", ingest.DefaultAnonymousBytes>>20, "how many `MiB` anonymous visitors may have fetched from GitHub in a day")
+	flags.Int64Var(&f.anonymousMiB, "anonymous-mib", ingest.DefaultAnonymousBytes>>20,
+		"how many `MiB` anonymous visitors may have fetched from GitHub in a day")
 	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or CIDR ranges whose X-Forwarded-For is believed")
 	return cmd
 }
 
 // serverOptions checks the flags that only the server needs.
 func (a *app) serverOptions(f serveFlags) (opts server.Options, err error) {
-	opts = server.Options{Band: a.band, Private: a.private, Log: a.logger(),
-		AdminToken: a.getenv("CURVEHOUSE_ADMIN_TOKEN"), DispatchToken: a.getenv("CURVEHOUSE_DISPATCH_TOKEN"), WebhookSecret: a.getenv("CURVEHOUSE_WEBHOOK_SECRET")}
+	opts = server.Options{
+		Band:          a.band,
+		Private:       a.private,
+		Log:           a.logger(),
+		AdminToken:    a.getenv("CURVEHOUSE_ADMIN_TOKEN"),
+		DispatchToken: a.getenv("CURVEHOUSE_DISPATCH_TOKEN"),
+		WebhookSecret: a.getenv("CURVEHOUSE_WEBHOOK_SECRET"),
+	}
 	for _, proxy := range f.trustedProxies {
 		if ip := net.ParseIP(proxy); ip.To4() != nil {
 			proxy += "/32"
@@ -98,21 +110,23 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 		return usage("--private needs CURVEHOUSE_ADMIN_TOKEN here, or nobody could sign in")
 	}
 
-	var show *demoShow
+	var generated *demoSite
 	if f.demo {
-		if show, err = a.startDemo(); err != nil {
+		generated, err = a.startDemo()
+		if err != nil {
 			return err
 		}
-		defer show.stop()
-		opts.Demo, f.sync = show.links(), 0
+		defer generated.stop()
+		opts.Demo = generated.links()
+		f.sync = 0
 	}
 	w, err := a.openForServing(ctx, f, opts.PublicURL)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.close()) }()
-	if show != nil {
-		if err := show.play(ctx, w.ingester); err != nil {
+	if generated != nil {
+		if err := generated.play(ctx, w.ingester); err != nil {
 			return err
 		}
 	}
@@ -123,8 +137,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 	defer func() { _ = os.Remove(filepath.Join(a.data, socketName)) }()
 
 	fmt.Fprintf(a.stdout, "Curvehouse is at %s\n", opts.PublicURL)
-	if show != nil {
-		fmt.Fprintf(a.stdout, "Every number is generated. Open a pull request's run: %s%s\nOther commands reach the demo with: --data %s\n", opts.PublicURL, opts.Demo[0].Href, a.data)
+	if generated != nil {
+		fmt.Fprintf(a.stdout, "Every number is generated. Open a pull request's run: %s%s\n", opts.PublicURL, opts.Demo[0].Href)
+		fmt.Fprintf(a.stdout, "Other commands reach the demo with: --data %s\n", a.data)
 	}
 	if madeToken {
 		fmt.Fprintf(a.stdout, "To stage, publish or import, sign in: %s/login?token=%s\n", opts.PublicURL, url.QueryEscape(opts.AdminToken))
@@ -132,7 +147,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // most of the heap is caches, which Go's default would double
 	}
-	opts.Store, opts.Ingester = w.store, w.ingester
+	opts.Store = w.store
+	opts.Ingester = w.ingester
 	site := server.New(opts)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serveUntil(ctx, listener, site) })
@@ -157,7 +173,10 @@ func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string
 	if err != nil {
 		return warehouse{}, err
 	}
-	opts.Replica, opts.PublicURL, opts.ReviewComments, opts.AnonymousBytes = f.follow != "", publicURL, f.reviewComments, f.anonymousMiB<<20
+	opts.Replica = f.follow != ""
+	opts.PublicURL = publicURL
+	opts.ReviewComments = f.reviewComments
+	opts.AnonymousBytes = f.anonymousMiB << 20
 	opts.StageLabels = withoutBlanks(f.stageLabels)
 	if err := refusePrivateRepos(ctx, opts); err != nil {
 		return warehouse{}, err
@@ -171,7 +190,9 @@ func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string
 	}
 	for _, run := range w.store.View().Runs() {
 		if run.Private {
-			return w, errors.Join(fmt.Errorf("run %s is from the private repository %s: pass --private, so that reading it needs sign-in", run.ID, run.Repo), w.close())
+			err := fmt.Errorf("run %s is from the private repository %s: pass --private, so that reading it needs sign-in",
+				run.ID, run.Repo)
+			return w, errors.Join(err, w.close())
 		}
 	}
 	return w, nil

@@ -80,7 +80,10 @@ func TestSIGTERMDrainsARequest(t *testing.T) {
 	eventually(t, "the request is under way", arrived)
 
 	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
-	eventually(t, "new requests are refused", func() bool { status, _ := s.try("/healthz"); return status == 0 })
+	eventually(t, "new requests are refused", func() bool {
+		status, _ := s.try("/healthz")
+		return status == 0
+	})
 	release()
 	contains(t, staging.wait().expect(t, 0).stdout, "1 staged")
 	p.wait().expect(t, 0)
@@ -120,7 +123,8 @@ func TestDemoHoldsItsStories(t *testing.T) {
 	const used = "9000000117"
 	contains(t, s.get("/runs/"+used), "/use on PR", "Published by merge")
 	contains(t, s.get("/inference?format=csv"), used)
-	contains(t, s.get("/points/"+inDemo.sql("SELECT id FROM latest_points WHERE conc = 96 AND run_id = '"+used+"'")+"/log"), "96 running requests")
+	contains(t, s.get("/points/"+inDemo.sql("SELECT id FROM latest_points WHERE conc = 96 AND run_id = '"+used+"'")+"/log"),
+		"96 running requests")
 	same(t, s.sampleCount(inDemo.sql("SELECT id FROM evals WHERE isl IS NULL AND run_id = '"+used+"'")), 1319)
 	contains(t, s.get("/metrics"), "\ncurvehouse_drift 0\n")
 	stop()

@@ -47,15 +47,18 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.catalog, "catalog", "", "a JSON `file` that extends the catalog; it stays in force until another is given")
 	flags.StringVar(&s.server, "server", "", "the `URL` of a remote server to act on, with CURVEHOUSE_ADMIN_TOKEN")
 	flags.StringVar(&s.publicURL, "public-url", "", "the site's address, for links in comments and output")
-	flags.StringSliceVar(&s.repos, "repo", []string{"SemiAnalysisAI/InferenceX"}, "the `OWNER/NAME` list to fetch from; official runs come from the first")
+	flags.StringSliceVar(&s.repos, "repo", []string{"SemiAnalysisAI/InferenceX"},
+		"the `OWNER/NAME` list to fetch from; official runs come from the first")
 	flags.StringVar(&s.githubURL, "github-url", "https://api.github.com", "the base `URL` of GitHub's API")
-	flags.StringSliceVar(&s.officialWorkflows, "official-workflow", nil, "the `list` of workflows whose runs publish (default run-sweep.yml,merge-ingest.yml)")
+	flags.StringSliceVar(&s.officialWorkflows, "official-workflow", nil,
+		"the `list` of workflows whose runs publish (default run-sweep.yml,merge-ingest.yml)")
 	flags.StringSliceVar(&s.sweepWorkflows, "sweep-workflow", nil,
 		"the `list` of workflows that sweep pull requests (default run-sweep.yml,e2e-tests.yml and any --official-workflow)")
 	flags.StringVar(&s.policy.Branch, "official-branch", "main", "the branch of official runs")
 	flags.StringVar(&s.policy.Event, "official-event", "push", "the event of official runs")
 	flags.StringSliceVar(&s.resultArtifacts, "result-artifacts", nil, "`patterns`, such as rows_*, of more artifacts to read results from")
-	flags.StringSliceVar(&s.ignoredArtifacts, "ignore-artifacts", nil, "`patterns` of artifacts that only look like results, and should raise no warning")
+	flags.StringSliceVar(&s.ignoredArtifacts, "ignore-artifacts", nil,
+		"`patterns` of artifacts that only look like results, and should raise no warning")
 	flags.IntVar(&s.resultSchema, "result-schema", 1, "the newest result_schema_version of rows that raises no warning")
 	flags.BoolVar(&s.private, "private", false, "reading needs sign-in; allows private repositories")
 	flags.Float64Var(&s.band, "noise-band", review.DefaultBand, "the change, in `percent`, that a review counts as noise")
@@ -76,7 +79,8 @@ var repoPattern = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
 func (s *settings) check() error {
 	var errs []error
 	for i, repo := range s.repos {
-		if s.repos[i] = strings.TrimSpace(repo); !repoPattern.MatchString(s.repos[i]) {
+		s.repos[i] = strings.TrimSpace(repo)
+		if !repoPattern.MatchString(s.repos[i]) {
 			errs = append(errs, fmt.Errorf("--repo %q is not OWNER/NAME", repo))
 		}
 	}
@@ -102,18 +106,22 @@ func (s *settings) check() error {
 		errs = append(errs, errors.New("--noise-band is a percentage above 0 and under 50"))
 	}
 	for name, address := range map[string]*string{"server": &s.server, "public-url": &s.publicURL, "github-url": &s.githubURL} {
-		if *address = strings.TrimRight(*address, "/"); *address != "" {
+		*address = strings.TrimRight(*address, "/")
+		if *address != "" {
 			_, err := parseURL("--"+name, *address)
 			errs = append(errs, err)
 		}
 	}
-	return errors.Join(append(errs, oneOf("log-level", s.logLevel, "debug", "info", "warn", "error"), oneOf("log-format", s.logFormat, "text", "json"))...)
+	errs = append(errs, oneOf("log-level", s.logLevel, "debug", "info", "warn", "error"))
+	errs = append(errs, oneOf("log-format", s.logFormat, "text", "json"))
+	return errors.Join(errs...)
 }
 
 // withoutBlanks tidies a list that was typed with spaces or a last comma.
 func withoutBlanks(list []string) (kept []string) {
 	for _, item := range list {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			kept = append(kept, item)
 		}
 	}
@@ -132,7 +140,7 @@ func oneOf(flag, value string, choices ...string) error {
 	if slices.Contains(choices, value) {
 		return nil
 	}
-	return usage("--%s %q is not one of %s", flag, value, strings.Join(slices.DeleteFunc(choices, func(c string) bool { return c == "" }), ", "))
+	return usage("--%s %q is not one of %s", flag, value, strings.Join(withoutBlanks(choices), ", "))
 }
 
 func (a *app) logger() *slog.Logger {
@@ -162,14 +170,17 @@ func (a *app) ingestOptions(ctx context.Context) (ingest.Options, error) {
 	}
 	var err error
 	if a.catalog != "" {
-		if opts.Catalog, err = os.ReadFile(a.catalog); err != nil {
+		opts.Catalog, err = os.ReadFile(a.catalog)
+		if err != nil {
 			return opts, fmt.Errorf("--catalog: %w", err)
 		}
 	}
-	if opts.GitHub, err = github.New(github.Options{BaseURL: a.githubURL, Token: cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN"))}); err != nil {
+	opts.GitHub, err = github.New(github.Options{BaseURL: a.githubURL, Token: cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN"))})
+	if err != nil {
 		return opts, err
 	}
-	if opts.Archive, err = archive.Open(ctx, cmp.Or(a.archive, filepath.Join(a.data, "archive"))); err != nil {
+	opts.Archive, err = archive.Open(ctx, cmp.Or(a.archive, filepath.Join(a.data, "archive")))
+	if err != nil {
 		return opts, err
 	}
 	// Any other fault is met again, and weighed, when the ingester opens.
@@ -188,8 +199,10 @@ type warehouse struct {
 }
 
 func (a *app) openWarehouse(ctx context.Context, opts ingest.Options) (w warehouse, err error) {
-	if opts.Store, err = store.Open(ctx, a.databasePath()); err != nil {
-		if _, missing := os.Stat(a.databasePath()); missing == nil && ctx.Err() == nil && !errors.Is(err, store.ErrLocked) && !errors.Is(err, store.ErrNewer) {
+	opts.Store, err = store.Open(ctx, a.databasePath())
+	if err != nil {
+		_, statErr := os.Stat(a.databasePath())
+		if statErr == nil && ctx.Err() == nil && !errors.Is(err, store.ErrLocked) && !errors.Is(err, store.ErrNewer) {
 			err = fmt.Errorf("%w\nIf the database is damaged, `curvehouse rebuild` makes a new one from the archive", err)
 		}
 		return w, err
@@ -198,7 +211,7 @@ func (a *app) openWarehouse(ctx context.Context, opts ingest.Options) (w warehou
 	if err != nil {
 		return w, errors.Join(err, opts.Store.Close())
 	}
-	return warehouse{opts.Store, in}, nil
+	return warehouse{store: opts.Store, ingester: in}, nil
 }
 
 func (w warehouse) close() error {

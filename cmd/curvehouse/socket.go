@@ -54,11 +54,13 @@ func listenSocket(dir string) (listener net.Listener, err error) {
 	}
 	defer func() { _ = os.RemoveAll(private) }()
 	err = withSocketPath(private, func(path string) (err error) {
-		if listener, err = net.Listen("unix", path); err != nil {
+		listener, err = net.Listen("unix", path)
+		if err != nil {
 			return err
 		}
 		made := filepath.Join(private, socketName)
-		if err = errors.Join(os.Chmod(made, 0o600), os.Rename(made, filepath.Join(dir, socketName))); err != nil {
+		err = errors.Join(os.Chmod(made, 0o600), os.Rename(made, filepath.Join(dir, socketName)))
+		if err != nil {
 			_ = listener.Close()
 		}
 		return err

@@ -32,7 +32,9 @@ func TestSpark(t *testing.T) {
 	spark := exec.CommandContext(t.Context(), "spark-submit", "--master", "local[2]", "--conf", "spark.ui.enabled=false",
 		"--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.driver.bindAddress=127.0.0.1", script, lake, "2026-02")
 	var log strings.Builder
-	spark.Dir, spark.Stderr, spark.Env = t.TempDir(), &log, append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1")
+	spark.Dir = t.TempDir()
+	spark.Stderr = &log
+	spark.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1")
 	got, err := spark.Output()
 	if err != nil {
 		t.Fatalf("spark-submit: %v\n%s\n%s", err, got, &log)

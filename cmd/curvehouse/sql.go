@@ -43,64 +43,91 @@ func (a *app) sqlCommand() *cobra.Command {
 }
 
 // tableWriter prints a query's result in one format.
-type tableWriter struct {
-	header func(columns []string) error
-	row    func(values []any) error
-	close  func() error
+type tableWriter interface {
+	header(columns []string) error
+	row(values []any) error
+	close() error
 }
 
 func newTableWriter(out io.Writer, format string) tableWriter {
-	if format == "json" {
-		return newJSONTable(out)
+	switch format {
+	case "json":
+		return &jsonTable{out: out}
+	case "csv":
+		return csvTable{out: csv.NewWriter(out)}
 	}
-	records := csv.NewWriter(out)
-	write, cell := records.Write, result.Cell
-	flush := func() error { records.Flush(); return records.Error() }
-	if format == "text" {
-		aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		write = func(cells []string) error { _, err := fmt.Fprintln(aligned, strings.Join(cells, "\t")); return err }
-		flush, cell = aligned.Flush, func(value any) string {
-			if text, ok := value.(string); ok {
-				return review.Printable(text)
-			}
-			return result.Cell(value)
-		}
-	}
-	return tableWriter{write, func(values []any) error {
-		cells := make([]string, len(values))
-		for i, value := range values {
-			switch value.(type) {
-			case map[string]any, []any:
-				nested, _ := json.Marshal(value) // the store gives only what JSON can write
-				value = string(nested)
-			}
-			cells[i] = cell(value)
-		}
-		return write(cells)
-	}, flush}
+	return textTable{out: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
 }
 
-func newJSONTable(out io.Writer) tableWriter {
-	var columns []string
-	separator := ""
-	return tableWriter{func(names []string) error {
-		columns = names
-		_, err := fmt.Fprint(out, "[")
-		return err
-	}, func(values []any) error {
-		members := make([]string, len(values))
-		for i, value := range values {
-			encoded, err := json.Marshal(value)
-			if err != nil {
-				return err
-			}
-			members[i] = string(result.AppendJSONString(nil, columns[i])) + ":" + string(encoded)
+// cellsOf writes lists and objects as JSON, and every piece of text through escape.
+func cellsOf(values []any, escape func(string) string) []string {
+	cells := make([]string, len(values))
+	for i, value := range values {
+		switch value := value.(type) {
+		case map[string]any, []any:
+			nested, _ := json.Marshal(value) // the store gives only what JSON can write
+			cells[i] = escape(string(nested))
+		case string:
+			cells[i] = escape(value)
+		default:
+			cells[i] = result.Cell(value)
 		}
-		_, err := fmt.Fprintf(out, "%s\n{%s}", separator, strings.Join(members, ","))
-		separator = ","
-		return err
-	}, func() error {
-		_, err := fmt.Fprintln(out, "\n]")
-		return err
-	}}
+	}
+	return cells
+}
+
+type textTable struct{ out *tabwriter.Writer }
+
+func (t textTable) header(columns []string) error { return t.line(columns) }
+func (t textTable) row(values []any) error        { return t.line(cellsOf(values, review.Printable)) }
+func (t textTable) close() error                  { return t.out.Flush() }
+
+func (t textTable) line(cells []string) error {
+	_, err := fmt.Fprintln(t.out, strings.Join(cells, "\t"))
+	return err
+}
+
+type csvTable struct{ out *csv.Writer }
+
+func (t csvTable) header(columns []string) error { return t.out.Write(columns) }
+
+func (t csvTable) row(values []any) error {
+	return t.out.Write(cellsOf(values, func(text string) string { return result.Cell(text) }))
+}
+
+func (t csvTable) close() error {
+	t.out.Flush()
+	return t.out.Error()
+}
+
+// jsonTable joins each object itself: a map would lose the order of the query's columns, and a repeated name.
+type jsonTable struct {
+	out       io.Writer
+	columns   []string
+	separator string
+}
+
+func (t *jsonTable) header(columns []string) error {
+	t.columns = columns
+	_, err := fmt.Fprint(t.out, "[")
+	return err
+}
+
+func (t *jsonTable) row(values []any) error {
+	members := make([]string, len(values))
+	for i, value := range values {
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			return err
+		}
+		members[i] = string(result.AppendJSONString(nil, t.columns[i])) + ":" + string(encoded)
+	}
+	_, err := fmt.Fprintf(t.out, "%s\n{%s}", t.separator, strings.Join(members, ","))
+	t.separator = ","
+	return err
+}
+
+func (t *jsonTable) close() error {
+	_, err := fmt.Fprintln(t.out, "\n]")
+	return err
 }

@@ -19,7 +19,8 @@ func TestSQL(t *testing.T) {
 	contains(t, w.fails("sql", "SELECT speed FROM points"), "speed")
 
 	out := filepath.Join(t.TempDir(), "out.csv")
-	for _, change := range []string{"DELETE FROM run_records", "DROP VIEW points", "COMMIT; DELETE FROM point_records", "COPY points TO '" + out + "'"} {
+	changes := []string{"DELETE FROM run_records", "DROP VIEW points", "COMMIT; DELETE FROM point_records", "COPY points TO '" + out + "'"}
+	for _, change := range changes {
 		same(t, w.run("sql", change).expect(t, 1).stdout, "")
 	}
 	absent(t, out)

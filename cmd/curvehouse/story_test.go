@@ -90,18 +90,28 @@ func (s site) sampleCount(evalID string) int {
 func TestASweepWithCutNamesReachesTheDefaultPageWhole(t *testing.T) {
 	t.Parallel()
 	pools := func(c *standin.Config) {
-		c.Framework, c.Prefill, c.Decode = "dynamo-sglang", standin.Pool{Workers: 1, TP: 8, EP: 1, PP: 2}, standin.Pool{Workers: 2, TP: 8, EP: 8}
+		c.Framework = "dynamo-sglang"
+		c.Prefill = standin.Pool{Workers: 1, TP: 8, EP: 1, PP: 2}
+		c.Decode = standin.Pool{Workers: 2, TP: 8, EP: 8}
 	}
 	var rows []standin.Row
 	for _, conc := range []int{4, 16} {
-		fixed, agentic := standin.FixedRow(conc, float64(100*conc), 1000/float64(conc)), standin.AgenticRow(conc, float64(101*conc), 900/float64(conc))
-		rows = append(rows, fixed, agentic.With(func(r *standin.Row) { r.Offload = "hicache" }), fixed.With(func(r *standin.Row) { pools(&r.Config); r.Throughput++ }))
+		fixed := standin.FixedRow(conc, float64(100*conc), 1000/float64(conc))
+		agentic := standin.AgenticRow(conc, float64(101*conc), 900/float64(conc))
+		rows = append(rows, fixed, agentic.With(func(r *standin.Row) { r.Offload = "hicache" }),
+			fixed.With(func(r *standin.Row) {
+				pools(&r.Config)
+				r.Throughput++
+			}))
 	}
 	evals := []standin.Eval{standin.EvalRow(4, 0.96), standin.EvalRow(8, 0.95), standin.EvalRow(16, 0.97)}
-	evals[1].ISL, evals[1].OSL = 0, 0
+	evals[1].ISL = 0
+	evals[1].OSL = 0
 	pools(&evals[2].Config)
 	today := func(c *standin.Config) {
-		c.Model, c.CutNames, c.Fingerprint = "dsv41flash", true, fmt.Sprintf("%x", sha256.Sum256([]byte(c.Framework)))
+		c.Model = "dsv41flash"
+		c.CutNames = true
+		c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256([]byte(c.Framework)))
 	}
 	var artifacts []standin.Artifact
 	for i := range rows {
@@ -113,7 +123,8 @@ func TestASweepWithCutNamesReachesTheDefaultPageWhole(t *testing.T) {
 		today(&evals[i].Config)
 		artifacts = append(artifacts, standin.EvalFiles(evals[i], make([]standin.Sample, evals[i].Conc)...))
 	}
-	w, s := mergeByUse(t, slices.Concat(artifacts, standin.JobResults(rows...), []standin.Artifact{standin.Results(rows...), standin.EvalResults(evals...)}))
+	w, s := mergeByUse(t,
+		slices.Concat(artifacts, standin.JobResults(rows...), []standin.Artifact{standin.Results(rows...), standin.EvalResults(evals...)}))
 
 	points := w.eachRow("SELECT id, metrics['tput_per_gpu']::INT FROM latest_points")
 	same(t, len(points), len(rows))
@@ -154,12 +165,17 @@ func TestRealRowsUnderCutNamesReachTheDefaultPageWhole(t *testing.T) {
 	artifacts := []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", asJSON(rows))}
 	for _, row := range rows {
 		conc := cmp.Or(row["conc"], row["users"])
-		job := fmt.Sprintf("%v_8k1k_%v_%v_tp%v-pp1-dcp1-pcp1-ep1-dpafalse_disagg-false_spec-none_conc%v_runner", row["infmax_model_prefix"], row["precision"], row["framework"], row["tp"], conc)
+		job := fmt.Sprintf("%v_8k1k_%v_%v_tp%v-pp1-dcp1-pcp1-ep1-dpafalse_disagg-false_spec-none_conc%v_runner",
+			row["infmax_model_prefix"], row["precision"], row["framework"], row["tp"], conc)
 		stem := standin.Stem(job, fmt.Sprintf("%x", sha256.Sum256(asJSON(row))))
-		artifacts = append(artifacts, standin.Zipped("bmk_"+stem, "agg_"+stem+".json", asJSON(row)), standin.Zipped("server_logs_"+stem, "server.log", asJSON(row)))
+		artifacts = append(artifacts, standin.Zipped("bmk_"+stem, "agg_"+stem+".json", asJSON(row)),
+			standin.Zipped("server_logs_"+stem, "server.log", asJSON(row)))
 	}
 	eval := standin.EvalRow(16, 0.9697)
-	eval.ISL, eval.OSL, eval.CutNames, eval.Fingerprint = 0, 0, true, strings.Repeat("ab", 32)
+	eval.ISL = 0
+	eval.OSL = 0
+	eval.CutNames = true
+	eval.Fingerprint = strings.Repeat("ab", 32)
 	files := map[string][]byte{}
 	paths, err := filepath.Glob(rt.RealPath(t, "evals/*"))
 	must(t, err)
@@ -167,7 +183,10 @@ func TestRealRowsUnderCutNamesReachTheDefaultPageWhole(t *testing.T) {
 		files[filepath.Base(path)] = []byte(readFile(t, path))
 	}
 	same(t, len(files), 2)
-	w, s := mergeByUse(t, append(artifacts, standin.EvalResults(eval), standin.Artifact{Name: standin.EvalFiles(eval).Name, Data: standin.Zip(files)}))
+	w, s := mergeByUse(t, append(artifacts, standin.EvalResults(eval), standin.Artifact{
+		Name: standin.EvalFiles(eval).Name,
+		Data: standin.Zip(files),
+	}))
 
 	// Three rows are of failed benchmarks, and four have TP 0.
 	counts := w.runs()["1"].Rows
@@ -189,7 +208,8 @@ func TestAnEvalThatCouldNotRunReplacesNothingAndFailsTheGate(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			before, after := official(1, 1), official(2, 1)
-			before.Artifacts[1], after.Artifacts[1] = standin.EvalResults(standin.EvalRow(4, 1)), artifact
+			before.Artifacts[1] = standin.EvalResults(standin.EvalRow(4, 1))
+			after.Artifacts[1] = artifact
 			w.ingest(before, after)
 			contains(t, w.fails("review", "2", "--fail-on", "eval_failed"), "eval_failed")
 			contains(t, w.ok("review", "2"), cause)
@@ -215,6 +235,7 @@ func TestDriftIsOnTheRunsPageInTheMetricsAndAfterASync(t *testing.T) {
 
 	w.gh.AddMergeIngestRun(standin.Merge{Run: standin.Run{ID: 2, Workflow: "publish.yml"}})
 	contains(t, w.run("sync").expect(t, 0).stderr, "Warning: Runs of publish.yml", "--official-workflow", "Synced with 1 warning")
-	contains(t, s.get("/metrics"), "\ncurvehouse_drift 1\n", `curvehouse_drift_info{kind="unpublished_merges",setting="--official-workflow",subject="publish.yml"} 1`)
+	contains(t, s.get("/metrics"), "\ncurvehouse_drift 1\n",
+		`curvehouse_drift_info{kind="unpublished_merges",setting="--official-workflow",subject="publish.yml"} 1`)
 	contains(t, s.get("/runs"), "publish.yml", "--official-workflow")
 }

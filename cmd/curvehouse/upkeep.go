@@ -38,7 +38,8 @@ func (a *app) verifyCommand() *cobra.Command {
 			if len(v.Faults) > 0 {
 				return fmt.Errorf("verification found %s", review.Plural(len(v.Faults), "fault"))
 			}
-			fmt.Fprintf(a.stdout, "OK: %s, %s and the journal up to entry %d agree.\n", review.Plural(v.Runs, "run"), review.Plural(v.Blobs, "file"), v.Entries)
+			fmt.Fprintf(a.stdout, "OK: %s, %s and the journal up to entry %d agree.\n",
+				review.Plural(v.Runs, "run"), review.Plural(v.Blobs, "file"), v.Entries)
 			return nil
 		})}
 }
@@ -67,11 +68,13 @@ func (a *app) rebuildCommand() *cobra.Command {
 			}
 			points := 0
 			for _, run := range runs {
-				if points += run.Points; run.Damaged {
+				points += run.Points
+				if run.Damaged {
 					fmt.Fprintf(a.stderr, "Run %s: %s\n", run.ID, review.Printable(run.Problems[0]))
 				}
 			}
-			fmt.Fprintf(a.stdout, "Rebuilt %s with %s in %.1f s.\n", review.Plural(len(runs), "run"), review.Plural(points, "point"), time.Since(start).Seconds())
+			fmt.Fprintf(a.stdout, "Rebuilt %s with %s in %.1f s.\n",
+				review.Plural(len(runs), "run"), review.Plural(points, "point"), time.Since(start).Seconds())
 			return nil
 		}}
 	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "leave out, and list, the runs whose archived files are damaged or missing")
@@ -81,14 +84,18 @@ func (a *app) rebuildCommand() *cobra.Command {
 func (a *app) pruneCommand() *cobra.Command {
 	var before string
 	var dryRun bool
-	cmd := &cobra.Command{Use: "prune --before DATE", Short: "List, then remove for good, old runs that were never staged or published", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "prune --before DATE",
+		Short: "List, then remove for good, old runs that were never staged or published",
+		Args:  cobra.NoArgs,
+	}
 	cmd.Flags().StringVar(&before, "before", "", "runs dated before this `DATE`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list them")
 	cmd.RunE = a.remote(func([]string) error {
 		if before == "" {
 			return errors.New("prune needs --before DATE")
 		}
-		return checkDays("before", before)
+		return checkDay("before", before)
 	}, func(ctx context.Context, c *client, _ []string) error {
 		list, err := post[server.RunList](ctx, c, "/api/v1/prune", url.Values{"before": {before}})
 		if err == nil {
@@ -101,7 +108,8 @@ func (a *app) pruneCommand() *cobra.Command {
 		for i, run := range list.Runs {
 			ids[i] = run.ID
 		}
-		if list, err = post[server.RunList](ctx, c, "/api/v1/prune", url.Values{"before": {before}, "runs": {strings.Join(ids, ",")}}); err == nil {
+		list, err = post[server.RunList](ctx, c, "/api/v1/prune", url.Values{"before": {before}, "runs": {strings.Join(ids, ",")}})
+		if err == nil {
 			fmt.Fprintf(a.stderr, "Removed %s.\n", review.Plural(len(list.Runs), "run"))
 		}
 		return err

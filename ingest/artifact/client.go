@@ -11,7 +11,8 @@ import (
 // the whole deployment and whose times are milliseconds.
 func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 	if completed, counted := raw.Get("completed").Float(); counted && completed == 0 {
-		c.fate, c.reason = result.Failed, "no request completed"
+		c.fate = result.Failed
+		c.reason = "no request completed"
 		return
 	}
 	c.id = d.rowID(raw)
@@ -31,20 +32,23 @@ func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 	m.supplyInteractivity(m.statsOf("tpot")["tpot"])
 	m.dividePerGPU(raw, &point.Config)
 	m.finishPoint(c, point)
-	d.doubtClientResult(c.from, raw, point)
+	d.warnOfMismatch(c.from, raw, point)
 }
 
-// doubtClientResult says where the file disagrees with what it was taken for,
+// warnOfMismatch says where the file disagrees with what it was taken for,
 // as most of that was typed in by hand.
-func (d *decoder) doubtClientResult(from *member, raw record.Record, point *result.Point) {
+func (d *decoder) warnOfMismatch(from *member, raw record.Record, point *result.Point) {
 	completed, _ := raw.Get("completed").Float()
 	for _, length := range []struct {
 		field, total string
 		taken        int
-	}{{"isl", "total_input_tokens", point.ISL}, {"osl", "total_output_tokens", point.OSL}} {
+	}{{field: "isl", total: "total_input_tokens", taken: point.ISL}, {field: "osl", total: "total_output_tokens", taken: point.OSL}} {
 		total, _ := raw.Get(length.total).Float()
-		if mean, taken := total/completed, float64(length.taken); completed > 0 && total > 0 && taken > 0 && (mean > 2*taken || mean < taken/4) {
-			d.problem("%s is taken as %s=%d, but its requests average %.0f tokens there.", from.fullPath(), length.field, length.taken, mean)
+		mean := total / completed
+		taken := float64(length.taken)
+		if completed > 0 && total > 0 && taken > 0 && (mean > 2*taken || mean < taken/4) {
+			d.problem("%s is taken as %s=%d, but its requests average %.0f tokens there.",
+				from.fullPath(), length.field, length.taken, mean)
 		}
 	}
 	if tp, _ := raw.Get("server_info").At("tp_size").Int(); tp > 0 && !point.Disagg && int(tp) != point.Prefill.TP {
@@ -73,7 +77,8 @@ func (m *measurement) dividePerGPU(raw record.Record, config *result.Config) {
 	output, hasOutput := raw.Get("output_throughput").Float()
 	total, hasTotal := raw.Get("total_token_throughput", "total_throughput").Float()
 	if input, hasInput := raw.Get("input_throughput").Float(); !hasTotal && hasInput && hasOutput {
-		total, hasTotal = input+output, true
+		total = input + output
+		hasTotal = true
 	}
 	if !hasTotal {
 		return

@@ -20,18 +20,22 @@ func fieldsOfRole(role string) roleFields {
 	}
 }
 
-var engineFields, prefillFields, decodeFields = fieldsOfRole(""), fieldsOfRole("prefill"), fieldsOfRole("decode")
+var (
+	engineFields  = fieldsOfRole("")
+	prefillFields = fieldsOfRole("prefill")
+	decodeFields  = fieldsOfRole("decode")
+)
 
 // config reads the serving setup of a benchmark or an eval, so that the two
 // pair. Other shapes are first put into the producer's terms.
 func (d *decoder) config(r *row) result.Config {
 	framework, alwaysDisagg := d.catalog.FrameworkKey(r.required("framework"))
 	config := result.Config{
-		Model:     d.keep(d.modelKey(r)),
-		Hardware:  d.keep(d.catalog.HardwareKey(r.required("hw"))),
-		Framework: d.keep(framework),
-		Precision: d.keep(d.catalog.PrecisionKey(r.required("precision"))),
-		Spec:      d.keep(specMethod(r)),
+		Model:     d.intern(d.modelKey(r)),
+		Hardware:  d.intern(d.catalog.HardwareKey(r.required("hw"))),
+		Framework: d.intern(framework),
+		Precision: d.intern(d.catalog.PrecisionKey(r.required("precision"))),
+		Spec:      d.intern(specMethod(r)),
 		Multinode: r.Get("is_multinode").True(),
 	}
 	if raw := r.Get("hw").Text(); config.Hardware == "" && raw != "" {
@@ -75,16 +79,19 @@ func (d *decoder) topology(r *row, config *result.Config) {
 	var prefill, decode result.Role
 	pools := !r.Get(prefillFields.tp).Absent()
 	if pools {
-		prefill, decode = d.pool(r, prefillFields, config.Hardware), d.pool(r, decodeFields, config.Hardware)
+		prefill = d.pool(r, prefillFields, config.Hardware)
+		decode = d.pool(r, decodeFields, config.Hardware)
 	} else {
 		prefill = r.role(engineFields)
-		prefill.Workers, prefill.GPUs = 0, gpusOf(prefill, 1)
+		prefill.Workers = 0
+		prefill.GPUs = gpusOf(prefill, 1)
 	}
 	statedPrefill, statedDecode := r.count(prefillFields.gpus), r.count(decodeFields.gpus)
 	statedTotal := r.count("num_gpus", "num_aggregate_gpu")
 	// Before rows described their pools, tp was the total and these its parts.
 	if !pools && statedDecode > 0 && (statedPrefill != prefill.TP || statedDecode != prefill.TP) {
-		decode, pools = prefill, true
+		decode = prefill
+		pools = true
 	}
 	if pools {
 		prefill.GPUs, decode.GPUs = cmp.Or(statedPrefill, prefill.GPUs), cmp.Or(statedDecode, decode.GPUs)
@@ -99,9 +106,11 @@ func (d *decoder) topology(r *row, config *result.Config) {
 			prefill = decode
 		}
 		prefill.GPUs = cmp.Or(statedPrefill, statedTotal, prefill.GPUs)
-		decode, config.GPUs = prefill, prefill.GPUs
+		decode = prefill
+		config.GPUs = prefill.GPUs
 	}
-	config.Prefill, config.Decode = prefill, decode
+	config.Prefill = prefill
+	config.Decode = decode
 	r.checkGPUs(config, pools)
 }
 
@@ -134,7 +143,7 @@ func (d *decoder) pool(r *row, names roleFields, hardware string) result.Role {
 	role.GPUs = gpusOf(role, role.Workers)
 	if raw := r.Get(names.hw, names.hardware).Text(); raw != "" {
 		if own := d.catalog.HardwareKey(raw); own != hardware {
-			role.Hardware = d.keep(own)
+			role.Hardware = d.intern(own)
 		}
 	}
 	return role
@@ -153,9 +162,9 @@ func gpusOf(role result.Role, workers int) int {
 // ownConfig reads a setup that Curvehouse wrote, taking names and counts as given.
 func (d *decoder) ownConfig(r *row) result.Config {
 	config := result.Config{
-		Model: d.keep(r.required("model")), Hardware: d.keep(r.required("hw")),
-		Framework: d.keep(r.required("framework")), Precision: d.keep(r.required("precision")),
-		Spec:   d.keep(cmp.Or(r.Get("spec_decoding").Text(), "none")),
+		Model: d.intern(r.required("model")), Hardware: d.intern(r.required("hw")),
+		Framework: d.intern(r.required("framework")), Precision: d.intern(r.required("precision")),
+		Spec:   d.intern(cmp.Or(r.Get("spec_decoding").Text(), "none")),
 		Disagg: r.Get("disagg").True(), Multinode: r.Get("is_multinode").True(),
 		GPUs: r.count("gpus"),
 	}
@@ -164,7 +173,8 @@ func (d *decoder) ownConfig(r *row) result.Config {
 	}
 	role := func(names roleFields) result.Role {
 		role := r.role(names)
-		role.GPUs, role.Hardware = r.count(names.gpus), d.keep(r.Get(names.hardware).Text())
+		role.GPUs = r.count(names.gpus)
+		role.Hardware = d.intern(r.Get(names.hardware).Text())
 		if r.Get(names.gpus).Absent() {
 			role.GPUs = config.GPUs
 		}

@@ -41,11 +41,13 @@ func csvOf(rows ...fields) string {
 	return out.String()
 }
 
-const oldPageHeader = "Model,ISL,OSL,Hardware,Hardware Key,Framework,Precision,TP,Concurrency,Date,Cost ($),Throughput/GPU (tok/s),Median TTFT (ms),P99 E2E Latency (ms)," +
+const oldPageHeader = "Model,ISL,OSL,Hardware,Hardware Key,Framework,Precision,TP," +
+	"Concurrency,Date,Cost ($),Throughput/GPU (tok/s),Median TTFT (ms),P99 E2E Latency (ms)," +
 	"Disaggregated,Num Prefill GPUs,Num Decode GPUs,Spec Decoding,EP,DP Attention,Is Multinode,Run URL\n"
 
 const oldPage = oldPageHeader +
-	"DeepSeek-R1-0528,1024,1024,h200,h200_sglang,sglang,fp8,8,4,2026-06-02,1.5,1234.125,0.25,0,false,,,none,8,false,false,https://host/runs/5\n" +
+	"DeepSeek-R1-0528,1024,1024,h200,h200_sglang,sglang,fp8,8,4,2026-06-02,1.5,1234.125,0.25,0," +
+	"false,,,none,8,false,false,https://host/runs/5\n" +
 	"DeepSeek-R1-0528,1024,1024,h300,h300_dynamo-trt_mtp,dynamo-trt,fp8,20,64,2026-06-02,1.5,99.5,0.5,9,true,4,16,mtp,16,true,true,\n"
 
 func TestOldPageCSV(t *testing.T) {
@@ -76,10 +78,28 @@ func TestOurPageCSV(t *testing.T) {
 	offloaded := agenticRow().with(fields{"offloading": "cpu", "pp": 2, "infmax_model_prefix": "kimik2.6", "recipe_fingerprint": "1,024"})
 	for _, p := range decodeRows(fixedRow(4), disaggRow().with(fields{"prefill_hw": "h200"}), mirrored, offloaded).Points {
 		row := fields{
-			"Model": "shown", "Model Key": p.Model, "ISL": nil, "OSL": nil, "Hardware": p.Hardware, "Framework": p.Framework, "Precision": p.Precision,
-			"TP": p.Prefill.TP, "Concurrency": p.Conc, "Date": "2026-03-04", "Throughput/Chip (tok/s)": 9, "P90 Interactivity (tok/s/user)": 40,
-			"Disaggregated": p.Disagg, "Is Multinode": p.Multinode, "Num Prefill Chips": p.Prefill.GPUs, "Num Decode Chips": p.Decode.GPUs,
-			"Spec Decoding": p.Spec, "Chips": p.GPUs, "Offload": p.Offload, "Offload Backend": p.OffloadBackend, "Fingerprint": p.Fingerprint, "Run ID": 5,
+			"Model":                          "shown",
+			"Model Key":                      p.Model,
+			"ISL":                            nil,
+			"OSL":                            nil,
+			"Hardware":                       p.Hardware,
+			"Framework":                      p.Framework,
+			"Precision":                      p.Precision,
+			"TP":                             p.Prefill.TP,
+			"Concurrency":                    p.Conc,
+			"Date":                           "2026-03-04",
+			"Throughput/Chip (tok/s)":        9,
+			"P90 Interactivity (tok/s/user)": 40,
+			"Disaggregated":                  p.Disagg,
+			"Is Multinode":                   p.Multinode,
+			"Num Prefill Chips":              p.Prefill.GPUs,
+			"Num Decode Chips":               p.Decode.GPUs,
+			"Spec Decoding":                  p.Spec,
+			"Chips":                          p.GPUs,
+			"Offload":                        p.Offload,
+			"Offload Backend":                p.OffloadBackend,
+			"Fingerprint":                    p.Fingerprint,
+			"Run ID":                         5,
 		}
 		if !p.Agentic() {
 			row["ISL"], row["OSL"] = p.ISL, p.OSL
@@ -89,7 +109,12 @@ func TestOurPageCSV(t *testing.T) {
 				row[strings.NewReplacer("_size", "", "_num", "", "_", " ").Replace(name)] = value
 			}
 		}
-		out := Decode(Input{RunID: "7", Files: []File{imported("page.csv", csvOf(row))}, Set: map[string]string{"isl": "1"}, Catalog: builtin})
+		out := Decode(Input{
+			RunID:   "7",
+			Files:   []File{imported("page.csv", csvOf(row))},
+			Set:     map[string]string{"isl": "1"},
+			Catalog: builtin,
+		})
 		same(t, p.Identity, onlyPoint(t, out).Identity)
 		same(t, map[string]float64{"tput_per_gpu": 9, "p90_intvty": 40}, valuesOf(out.Points[0].Metrics))
 		same(t, "2026-03-04", out.Date)
@@ -98,7 +123,8 @@ func TestOurPageCSV(t *testing.T) {
 
 func TestOldEvaluationCSV(t *testing.T) {
 	e := onlyEval(t, decode(imported("evals.csv",
-		"Configuration,Hardware Key,Model,Benchmark,Mean Score,Score Error,Precision,Framework,Spec Decoding,TP,EP,DP Attention,Concurrency,Date\n"+
+		"Configuration,Hardware Key,Model,Benchmark,Mean Score,Score Error,"+
+			"Precision,Framework,Spec Decoding,TP,EP,DP Attention,Concurrency,Date\n"+
 			"B200 (SGLang),b200_sglang,DeepSeek-R1-0528,gsm8k,0.95,0.01,fp8,sglang,none,8,1,false,4,2026-06-02")))
 	same(t, onlyPoint(t, decodeRows(fixedRow(4))).Config, e.Config)
 	same(t, map[string]float64{"score": 0.95, "score_se": 0.01}, valuesOf(e.Metrics))
@@ -145,7 +171,9 @@ func checkSavings(t *testing.T, clean string, steps ...[]saving) {
 	same(t, counts(2, 0, 0, 0), want.Rows)
 	steps = append(steps, []saving{replacing("\n", "\r\n")}, []saving{
 		func(text string) string { return "\ufeff" + text },
-		encodedAs(unicode.LittleEndian, unicode.UseBOM), encodedAs(unicode.BigEndian, unicode.UseBOM), encodedAs(unicode.LittleEndian, unicode.IgnoreBOM),
+		encodedAs(unicode.LittleEndian, unicode.UseBOM),
+		encodedAs(unicode.BigEndian, unicode.UseBOM),
+		encodedAs(unicode.LittleEndian, unicode.IgnoreBOM),
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := clean
@@ -175,7 +203,14 @@ func TestSavedJSONReadsLikeTheCleanOne(t *testing.T) {
 	checkSavings(t, rowsJSON(fixedRow(4), disaggRow()),
 		[]saving{replacing(`"isl":8192`, `"ISL":"8192.0"`, ":0.25", `:" 2.5e-1"`)},
 		[]saving{replacing("{", `{"p99_ttft":NaN,"p99_itl":-Infinity,"p90_itl":"n/a",`)},
-		[]saving{replacing("[", "", "]", "", "},{", "}\n\n{"), replacing("[", `{"benchmarks":[`, "]", "]}"), replacing("}", ",}", "]", ",\n]")},
-		[]saving{func(text string) string { return "// saved by hand\n" + text + "\n/* end */" }, func(text string) string { return "```json\n" + text + "\n```\n" }},
+		[]saving{
+			replacing("[", "", "]", "", "},{", "}\n\n{"),
+			replacing("[", `{"benchmarks":[`, "]", "]}"),
+			replacing("}", ",}", "]", ",\n]"),
+		},
+		[]saving{
+			func(text string) string { return "// saved by hand\n" + text + "\n/* end */" },
+			func(text string) string { return "```json\n" + text + "\n```\n" },
+		},
 	)
 }

@@ -9,7 +9,8 @@ import (
 
 const (
 	cutHash       = "-0123456789abcdef0123"
-	poolsEvalName = "eval_dsr1_8k1k_fp8_dynamo-trt_p1x8p2c1k1e1dfalse_d2x8p1c2k1e8dtrue_gtrue_r0123456789abcdef_c0123456789ab_kv-_specnone_lm-eval__gb200-nv_0_1"
+	poolsEvalName = "eval_dsr1_8k1k_fp8_dynamo-trt_p1x8p2c1k1e1dfalse_d2x8p1c2k1e8dtrue_gtrue" +
+		"_r0123456789abcdef_c0123456789ab_kv-_specnone_lm-eval__gb200-nv_0_1"
 )
 
 func evalFrom(job string) fields {
@@ -35,7 +36,8 @@ func TestAnEvalWhoseNameIsCutTakesItsSizesFromItsJob(t *testing.T) {
 	same(t, true, decode(aggregate).EvalConflicts)
 	same(t, false, decode(evalAggregate(2, evalFrom("eval_"+singleJob+"_lm-eval__1"))).EvalConflicts)
 
-	out := decode(aggregate, uploaded(1, job, zipped("meta_env.json", toJSON(evalMeta().with(fields{"pp": 2})), "results_1.json", toJSON(harnessOutput(0.9, 0)))))
+	out := decode(aggregate, uploaded(1, job,
+		zipped("meta_env.json", toJSON(evalMeta().with(fields{"pp": 2})), "results_1.json", toJSON(harnessOutput(0.9, 0)))))
 	same(t, counts(1, 1, 0, 0), out.Rows)
 	same(t, 16, onlyEval(t, out).GPUs)
 }
@@ -65,7 +67,8 @@ func TestACutNameIsNotParsedWhileItsJobCanBeAsked(t *testing.T) {
 func TestTheLikeliestJobIsAskedFirst(t *testing.T) {
 	const own = "bmk_dsr1_8k1k_fp8_sglang_tp8-pp1-dcp1-pcp1-ep1-dpafalse_disagg-false_spec-none_conc4_b2"
 	names := []string{own + cutHash}
-	for from, to := range map[string]string{"dsr1": "dsv4", "8k1k": "1k1k", "fp8": "fp4", "sglang": "vllm", "tp8": "tp4", "conc4": "conc48"} {
+	otherWords := map[string]string{"dsr1": "dsv4", "8k1k": "1k1k", "fp8": "fp4", "sglang": "vllm", "tp8": "tp4", "conc4": "conc48"}
+	for from, to := range otherWords {
 		names = append(names, strings.Replace(own, from, to, 1)+cutHash)
 	}
 	found := JobResultsOf(onlyPoint(t, decodeRows(fixedRow(4))), listing(names...), builtin)
@@ -89,7 +92,8 @@ func TestReplicasCountTowardGPUsAndIdentity(t *testing.T) {
 		p := onlyPoint(t, decodeRows(fixedRow(4).with(c.sizes)))
 		same(t, want, p.Topology())
 		same(t, c.gpus, p.GPUs)
-		job := uploaded(1, "eval_x", zipped("meta_env.json", toJSON(evalMeta().with(c.sizes)), "results.json", toJSON(harnessOutput(0.9, 0))))
+		job := uploaded(1, "eval_x",
+			zipped("meta_env.json", toJSON(evalMeta().with(c.sizes)), "results.json", toJSON(harnessOutput(0.9, 0))))
 		same(t, p.Config, onlyEval(t, decode(job)).Config)
 	}
 	pools := disaggRow().without("num_prefill_gpu", "num_decode_gpu").with(fields{"decode_dp_size": 2})

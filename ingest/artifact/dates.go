@@ -17,8 +17,9 @@ type doubtfulDate struct {
 func (d *decoder) readDate(c *candidate, value record.Value) {
 	var err error
 	d.dayOrder.Observe(value)
-	if c.measuredAt, err = value.Time(0); err != nil {
-		d.doubtfulDates = append(d.doubtfulDates, doubtfulDate{c, value})
+	c.measuredAt, err = value.Time(0)
+	if err != nil {
+		d.doubtfulDates = append(d.doubtfulDates, doubtfulDate{of: c, value: value})
 	}
 }
 
@@ -27,7 +28,8 @@ func (d *decoder) readDate(c *candidate, value record.Value) {
 func (d *decoder) settleDates() {
 	for _, date := range d.doubtfulDates {
 		var err error
-		if date.of.measuredAt, err = date.value.Time(d.dayOrder); err != nil && date.of.fate == "" && d.out.BadDate == "" {
+		date.of.measuredAt, err = date.value.Time(d.dayOrder)
+		if err != nil && date.of.fate == "" && d.out.BadDate == "" {
 			d.out.BadDate = fmt.Sprintf("in row %d of %s, %v", date.of.source.Row, date.of.from.fullPath(), err)
 		}
 	}

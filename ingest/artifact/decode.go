@@ -64,15 +64,17 @@ func Decode(in Input) Output {
 	d.readHarnessResults()
 	d.settleDates()
 	separateCollidingPageRows(d.points)
-	points := d.choose(d.points)
+	points := d.keepBest(d.points)
 	for _, c := range points {
-		c.point.ID, c.point.Source = c.id, c.source
+		c.point.ID = c.id
+		c.point.Source = c.source
 		d.out.Points = append(d.out.Points, *c.point)
 	}
 	identifyEvalsByJob(slices.Concat(d.evals, d.failedEvals))
-	evals := d.choose(d.evals)
+	evals := d.keepBest(d.evals)
 	for _, c := range evals {
-		c.eval.ID, c.eval.Source = c.id, c.source
+		c.eval.ID = c.id
+		c.eval.Source = c.source
 		d.out.Evals = append(d.out.Evals, *c.eval)
 	}
 	d.out.Aliases = result.Aliases{Points: publishersIDs(points), Evals: publishersIDs(evals)}
@@ -100,16 +102,21 @@ func (d *decoder) readFile(f *File) {
 	if top.besideResults() {
 		return
 	}
-	found, damaged := false, false
+	found := false
+	damaged := false
 	d.recognised = false
 	w := walker{
 		want: func(p place) bool {
 			found = found || p.mayHoldRows() || p.isSamples() || p.isLog() && !top.holdsOnlyRows()
 			return p.mayHoldRows()
 		},
-		visit: func(m *member) error { found = true; return d.readMember(m) },
+		visit: func(m *member) error {
+			found = true
+			return d.readMember(m)
+		},
 		fail: func(m *member, err error) {
-			found, damaged = true, damaged || !errors.Is(err, errParquet)
+			found = true
+			damaged = damaged || !errors.Is(err, errParquet)
 			d.unreadable(m, err)
 		},
 	}
@@ -166,7 +173,7 @@ func (d *decoder) readMember(m *member) error {
 		d.noteSchema(m, r)
 		otherPage = otherPage || s == otherPageRow
 		if s == harnessResult {
-			d.harnessResults = append(d.harnessResults, harnessFile{m, number, r})
+			d.harnessResults = append(d.harnessResults, harnessFile{from: m, number: number, fields: r})
 		} else {
 			read = append(read, d.readRow(m, number, r, s))
 		}
@@ -217,7 +224,8 @@ func (d *decoder) readRow(m *member, number int, r record.Record, s shape) *cand
 	case pageEvalRow:
 		d.readPageEval(c, r)
 	default:
-		c.fate, c.reason = result.Rejected, "it is not a benchmark row, a client result or an eval"
+		c.fate = result.Rejected
+		c.reason = "it is not a benchmark row, a client result or an eval"
 	}
 	return c
 }
@@ -264,11 +272,16 @@ func (d *decoder) finish() {
 }
 
 func compareSources(a, b result.Source) int {
-	return cmp.Or(cmp.Compare(a.Artifact, b.Artifact), cmp.Compare(a.File, b.File), cmp.Compare(a.SHA256, b.SHA256), cmp.Compare(a.Row, b.Row))
+	return cmp.Or(
+		cmp.Compare(a.Artifact, b.Artifact),
+		cmp.Compare(a.File, b.File),
+		cmp.Compare(a.SHA256, b.SHA256),
+		cmp.Compare(a.Row, b.Row),
+	)
 }
 
-// keep copies text once, so that a point does not hold its whole file in memory.
-func (d *decoder) keep(text string) string {
+// intern copies text once, so that a point does not hold its whole file in memory.
+func (d *decoder) intern(text string) string {
 	kept, known := d.texts[text]
 	if !known {
 		kept = strings.Clone(text)

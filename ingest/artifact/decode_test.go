@@ -29,23 +29,38 @@ func TestWhichUploadWins(t *testing.T) {
 		rows  result.RowCounts
 	}{
 		"a job beats a newer aggregate": {
-			[]File{uploaded(1, "bmk_x", rated(4, 10)), uploaded(2, "results_bmk", rated(4, 20)+rated(8, 30))}, []float64{10, 30}, counts(2, 1, 0, 0),
+			[]File{uploaded(1, "bmk_x", rated(4, 10)), uploaded(2, "results_bmk", rated(4, 20)+rated(8, 30))},
+			[]float64{10, 30},
+			counts(2, 1, 0, 0),
 		},
 		"a partial re-run drops nothing": {
-			[]File{uploaded(1, "results_bmk", rated(4, 10)+rated(8, 20)), uploaded(2, "results_bmk", rated(8, 30))}, []float64{10, 30}, counts(2, 1, 0, 0),
+			[]File{uploaded(1, "results_bmk", rated(4, 10)+rated(8, 20)), uploaded(2, "results_bmk", rated(8, 30))},
+			[]float64{10, 30},
+			counts(2, 1, 0, 0),
 		},
 		"the newer upload, all members": {
-			[]File{uploaded(2, "bmk_x", zipped("a.json", rated(4, 30), "b.json", rated(8, 40))), uploaded(1, "bmk_x", rated(4, 10))}, []float64{30, 40}, counts(2, 1, 0, 0),
+			[]File{uploaded(2, "bmk_x", zipped("a.json", rated(4, 30), "b.json", rated(8, 40))), uploaded(1, "bmk_x", rated(4, 10))},
+			[]float64{30, 40},
+			counts(2, 1, 0, 0),
 		},
 		"a failed retry hides nothing": {
 			[]File{uploaded(1, "bmk_x_1", rated(4, 10)), uploaded(2, "bmk_x_2", failed)}, []float64{10}, counts(1, 0, 1, 0),
 		},
 		"the run's own beats a newer bundle": {
-			[]File{uploaded(1, "bmk_x", rated(4, 10)), uploaded(2, "reused-ingest-artifacts", zipped("bmk_x/a.json", rated(4, 20), "bmk_y/a.json", rated(8, 30)))},
+			[]File{
+				uploaded(1, "bmk_x", rated(4, 10)),
+				uploaded(2, "reused-ingest-artifacts", zipped("bmk_x/a.json", rated(4, 20), "bmk_y/a.json", rated(8, 30))),
+			},
 			[]float64{10, 30}, counts(2, 1, 0, 0),
 		},
 		"copies are not results": {
-			[]File{uploaded(1, "power_audit_x", rated(4, 10)), uploaded(2, "dsr1_old_job", rated(4, 10)), imported("run/power_audit_x/agg_x.json", rated(4, 10))}, nil, counts(0, 0, 0, 0),
+			[]File{
+				uploaded(1, "power_audit_x", rated(4, 10)),
+				uploaded(2, "dsr1_old_job", rated(4, 10)),
+				imported("run/power_audit_x/agg_x.json", rated(4, 10)),
+			},
+			nil,
+			counts(0, 0, 0, 0),
 		},
 		"zips as a browser saves them": {
 			[]File{imported("all.zip", zipped(
@@ -81,7 +96,8 @@ func TestDuplicatesSayWhatWon(t *testing.T) {
 
 func TestDifferentSetupsAreDifferentPoints(t *testing.T) {
 	row := fixedRow(4)
-	out := decodeRows(row, row.with(fields{"recipe_fingerprint": "a"}), row.with(fields{"dcp_size": 2}), row.with(fields{"pp": 2, "num_gpus": 8}),
+	out := decodeRows(row, row.with(fields{"recipe_fingerprint": "a"}),
+		row.with(fields{"dcp_size": 2}), row.with(fields{"pp": 2, "num_gpus": 8}),
 		row.with(fields{"offloading": "cpu"}), row.with(fields{"offloading": "lmcache"}))
 	same(t, counts(6, 0, 0, 0), out.Rows)
 }
@@ -111,13 +127,19 @@ func TestOneBadFileHidesNothing(t *testing.T) {
 func TestRunInfo(t *testing.T) {
 	changelog := func(head string) string {
 		return toJSON(fields{"base_ref": "a", "head_ref": head, "entries": []fields{
-			{"config-keys": []string{"dsr1-fp8-mi355x-sglang-disagg"}, "description": []string{"One", "PR: https://example.test/pull/5"}, "append-only": true},
+			{
+				"config-keys": []string{"dsr1-fp8-mi355x-sglang-disagg"},
+				"description": []string{"One", "PR: https://example.test/pull/5"},
+				"append-only": true,
+			},
 			{"description": "Two", "pr-link": "https://example.test/pull/6", "evals-only": "True"},
 		}})
 	}
 	out := decode(
 		uploaded(1, "run-stats", `{"h100": {"n_success": 1, "total": 1}}`),
-		uploaded(2, "run-stats", zipped("run_stats.json", `{"b200-a": {"n_success": 1, "total": 2}, "cluster:b200-b": {"n_success": 3, "total": 4}, "h200": {"n_success": 0, "total": 0}}`)),
+		uploaded(2, "run-stats", zipped("run_stats.json",
+			`{"b200-a": {"n_success": 1, "total": 2}, "cluster:b200-b": {"n_success": 3, "total": 4}, `+
+				`"h200": {"n_success": 0, "total": 0}}`)),
 		uploaded(3, "changelog-metadata", zipped("changelog_metadata.json", changelog("merge"))),
 		uploaded(4, "reused-ingest-artifacts", zipped(
 			"changelog-metadata/changelog_metadata.json", changelog("source"), "run-stats/run_stats.json", "null",
@@ -128,7 +150,12 @@ func TestRunInfo(t *testing.T) {
 		Stats: []result.JobStats{{Hardware: "b200", Succeeded: 4, Total: 6}},
 		Reuse: &Reuse{SourceRunID: "123456789012", Attempt: 1, PR: 5},
 		Changelog: result.Changelog{BaseRef: "a", HeadRef: "merge", Entries: []result.ChangelogEntry{
-			{ConfigKeys: []string{"dsr1-fp8-mi355x-mori-sglang"}, Description: "One\nPR: https://example.test/pull/5", PRLink: "https://example.test/pull/5", AppendOnly: true},
+			{
+				ConfigKeys:  []string{"dsr1-fp8-mi355x-mori-sglang"},
+				Description: "One\nPR: https://example.test/pull/5",
+				PRLink:      "https://example.test/pull/5",
+				AppendOnly:  true,
+			},
 			{ConfigKeys: []string{}, Description: "Two", PRLink: "https://example.test/pull/6", EvalsOnly: true},
 		}},
 	}, out)
@@ -136,8 +163,16 @@ func TestRunInfo(t *testing.T) {
 
 func TestClassify(t *testing.T) {
 	for name, want := range map[string]Kind{
-		"results_bmk": Aggregate, "bmk_agentic_x": JobResult, "eval_results_all": EvalAggregate, "eval_x": EvalJob, "eval_server_logs_x": ServerLogs,
-		"eval_gpu_metrics_x": Telemetry, "multinode_server_logs_x": ServerLogs, "agentic_x": Trace, "run_stats": RunStats, "graphs_x": Other,
+		"results_bmk":             Aggregate,
+		"bmk_agentic_x":           JobResult,
+		"eval_results_all":        EvalAggregate,
+		"eval_x":                  EvalJob,
+		"eval_server_logs_x":      ServerLogs,
+		"eval_gpu_metrics_x":      Telemetry,
+		"multinode_server_logs_x": ServerLogs,
+		"agentic_x":               Trace,
+		"run_stats":               RunStats,
+		"graphs_x":                Other,
 	} {
 		same(t, want, Classify(name))
 	}
@@ -145,10 +180,22 @@ func TestClassify(t *testing.T) {
 
 func TestWantedPath(t *testing.T) {
 	for path, want := range map[string]bool{
-		"results_bmk/agg_bmk.json": true, "./a.CSV": true, "x.parquet": true, "server_logs_x/results/a.log": true, "server_logs_x.zip": true,
-		"eval_x/samples_gsm8k_1.jsonl": true, "agentic_runs/a.json": true, "multinode_server_logs_x/multinode_server_logs.tar.gz": true,
-		"__MACOSX/a.json": false, "a/.b.json": false, "agentic_x/aiperf_artifacts/a.json": false, "agentic_" + singleJob + "/a.json": false,
-		"gpu_metrics_x/a.csv": false, "power_audit_x.zip": false, "eval_" + singleJob + "/preds.json": false, "plot.png": false,
+		"results_bmk/agg_bmk.json":     true,
+		"./a.CSV":                      true,
+		"x.parquet":                    true,
+		"server_logs_x/results/a.log":  true,
+		"server_logs_x.zip":            true,
+		"eval_x/samples_gsm8k_1.jsonl": true,
+		"agentic_runs/a.json":          true,
+		"multinode_server_logs_x/multinode_server_logs.tar.gz": true,
+		"__MACOSX/a.json":                   false,
+		"a/.b.json":                         false,
+		"agentic_x/aiperf_artifacts/a.json": false,
+		"agentic_" + singleJob + "/a.json":  false,
+		"gpu_metrics_x/a.csv":               false,
+		"power_audit_x.zip":                 false,
+		"eval_" + singleJob + "/preds.json": false,
+		"plot.png":                          false,
 	} {
 		if WantedPath(path) != want {
 			t.Errorf("WantedPath(%q) is not %v", path, want)
@@ -174,7 +221,12 @@ func TestSourceRow(t *testing.T) {
 
 func anyRow(t *rapid.T) fields {
 	base := rapid.SampledFrom([]fields{
-		fixedRow(4), disaggRow(), agenticRow(), aggregateEval(), fixedRow(4).without("hw"), agenticRow().with(fields{"num_requests_successful": 0}),
+		fixedRow(4),
+		disaggRow(),
+		agenticRow(),
+		aggregateEval(),
+		fixedRow(4).without("hw"),
+		agenticRow().with(fields{"num_requests_successful": 0}),
 	}).Draw(t, "shape")
 	return base.with(fields{"conc": rapid.IntRange(1, 3).Draw(t, "conc"), "mean_ttft": rapid.IntRange(1, 2).Draw(t, "ttft")})
 }
@@ -190,7 +242,8 @@ func TestAnyOrderOfFilesGivesTheSameAndEveryRowIsCounted(t *testing.T) {
 			if rapid.Bool().Draw(t, "uploaded") {
 				f = uploaded(int64(i+1), name, rowsJSON(rows...))
 			}
-			files, read = append(files, f), read+len(rows)
+			files = append(files, f)
+			read = read + len(rows)
 		}
 		out := decode(files...)
 		same(t, read, out.Rows.Read)
@@ -202,13 +255,16 @@ func TestAnyOrderOfFilesGivesTheSameAndEveryRowIsCounted(t *testing.T) {
 func checkInvariants(t reporter, out Output) {
 	t.Helper()
 	same(t, counts(len(out.Points)+len(out.Evals), out.Rows.Duplicate, out.Rows.Failed, out.Rows.Rejected), out.Rows)
-	ids, identities := map[int64]bool{}, map[result.Identity]bool{}
+	ids := map[int64]bool{}
+	identities := map[result.Identity]bool{}
 	for _, p := range out.Points {
 		throughput, _ := p.Metrics.Get("tput_per_gpu")
-		if p.ID <= 0 || p.ID >= 1<<53 || ids[p.ID] || identities[p.Identity] || p.GPUs <= 0 || p.Conc <= 0 || p.Hardware == "" || throughput <= 0 {
+		if p.ID <= 0 || p.ID >= 1<<53 || ids[p.ID] || identities[p.Identity] ||
+			p.GPUs <= 0 || p.Conc <= 0 || p.Hardware == "" || throughput <= 0 {
 			t.Fatalf("unusable or repeated point %+v", p)
 		}
-		ids[p.ID], identities[p.Identity] = true, true
+		ids[p.ID] = true
+		identities[p.Identity] = true
 	}
 }
 

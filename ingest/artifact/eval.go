@@ -15,7 +15,7 @@ func (d *decoder) readEval(c *candidate, raw record.Record, jobName string) {
 	eval := d.newEval(r, d.config(r))
 	c.id = d.evalID(r, eval)
 	if c.shape == evalRow {
-		eval.ResultFile = d.keep(jobName)
+		eval.ResultFile = d.intern(jobName)
 		// Only the job's own metadata has what both the row and the name leave out.
 		sized := !raw.Get(engineFields.pp, prefillFields.pp, "num_gpus").Absent()
 		d.out.EvalConflicts = d.out.EvalConflicts || !sized && cutStemInEvalName.MatchString(jobName)
@@ -34,11 +34,11 @@ func (d *decoder) evalID(r *row, eval *result.Eval) int64 {
 	for _, name := range []string{"hw", "framework", "precision"} {
 		fields = append(fields, textField(name, r.Get(name).Lower()))
 	}
-	fields = append(fields, prefillFields.spell(eval.Prefill)...)
-	return d.rowID(record.New(append(fields, decodeFields.spell(eval.Decode)...)))
+	fields = append(fields, prefillFields.fieldsOf(eval.Prefill)...)
+	return d.rowID(record.New(append(fields, decodeFields.fieldsOf(eval.Decode)...)))
 }
 
-func (f roleFields) spell(role result.Role) []record.Field {
+func (f roleFields) fieldsOf(role result.Role) []record.Field {
 	fields := []record.Field{
 		numberField(f.tp, role.TP), numberField(f.ep, role.EP), numberField(f.pp, role.PP), numberField(f.dcp, role.DCP),
 		numberField(f.pcp, role.PCP), boolField(f.dpAttention, role.DPAttention), numberField(f.workers, role.Workers),
@@ -102,7 +102,8 @@ func hasUnevenPools(r record.Record) bool {
 // asOneEngine drops a row's roles and their counts, after taking from the
 // prefill role what the row does not say of its engine.
 func asOneEngine(r record.Record) record.Record {
-	e, p := engineFields, prefillFields
+	e := engineFields
+	p := prefillFields
 	if _, stated := r.Get(e.dpAttention).Bool(); !stated {
 		r = r.Without(e.dpAttention)
 	}
@@ -115,7 +116,9 @@ func asOneEngine(r record.Record) record.Record {
 
 func (d *decoder) newEval(r *row, config result.Config) *result.Eval {
 	eval := &result.Eval{RunID: d.runID}
-	eval.Config, eval.Task, eval.Conc = config, d.keep(strings.ToLower(r.required("task"))), r.count("conc")
+	eval.Config = config
+	eval.Task = d.intern(strings.ToLower(r.required("task")))
+	eval.Conc = r.count("conc")
 	if lengths := (result.Scenario{ISL: r.count("isl"), OSL: r.count("osl")}); lengths.ISL > 0 && lengths.OSL > 0 {
 		eval.Scenario = lengths
 	}
@@ -125,8 +128,11 @@ func (d *decoder) newEval(r *row, config result.Config) *result.Eval {
 // finishEval gives the candidate its eval, or the reason why it has none.
 // report holds the fields that may say that it could not run.
 func (m *measurement) finishEval(c *candidate, eval *result.Eval, report record.Record) {
-	if c.evalError = evalError(report); c.evalError != "" {
-		c.eval, c.fate, c.reason = eval, result.Failed, "the eval could not run: "+c.evalError
+	c.evalError = evalError(report)
+	if c.evalError != "" {
+		c.eval = eval
+		c.fate = result.Failed
+		c.reason = "the eval could not run: " + c.evalError
 		return
 	}
 	eval.Metrics = m.metrics()

@@ -36,7 +36,14 @@ func TestAJobsOwnEvalRefreshesTheAggregate(t *testing.T) {
 	same(t, nil, out.Problems)
 	same(t, "gsm8k 8k/1k TP8/PP2/EP8/DPA", e.Task+" "+e.Name()+" "+e.Topology())
 	same(t, onlyEval(t, before).ID, e.ID)
-	same(t, map[string]float64{"em_strict": 0.9, "em_strict_se": 0.02, "em_flexible": 0.99, "score": 0.9, "score_se": 0.02, "n_eff": 200}, valuesOf(e.Metrics))
+	same(t, map[string]float64{
+		"em_strict":    0.9,
+		"em_strict_se": 0.02,
+		"em_flexible":  0.99,
+		"score":        0.9,
+		"score_se":     0.02,
+		"n_eff":        200,
+	}, valuesOf(e.Metrics))
 }
 
 func TestEvalsAtSeveralConcurrencies(t *testing.T) {
@@ -56,7 +63,9 @@ func TestEvalsAtSeveralConcurrencies(t *testing.T) {
 
 func TestLooseHarnessResult(t *testing.T) {
 	output := harnessOutput(0, 1_780_000_000).with(fields{"results": fields{
-		"gpqa": fields{"exact_match,extract_abcd": 0.7}, "arc": fields{"acc,none": 0.6, "acc_stderr,none": 0.1}, "wiki": fields{"perplexity,none": 9},
+		"gpqa": fields{"exact_match,extract_abcd": 0.7},
+		"arc":  fields{"acc,none": 0.6, "acc_stderr,none": 0.1},
+		"wiki": fields{"perplexity,none": 9},
 	}})
 	files := []File{imported("results.json", toJSON(output))}
 	same(t, []string{"hw", "framework", "precision", "tp"}, decode(files...).Missing)
@@ -73,15 +82,22 @@ func TestLooseHarnessResult(t *testing.T) {
 }
 
 func sampleLine(id int, filter string, score int) string {
-	chat := rowsJSON(fields{"role": "user", "content": "1+1?"}, fields{"role": "assistant", "content": "2"}, fields{"role": "user", "content": "2+2?"})
+	chat := rowsJSON(fields{"role": "user", "content": "1+1?"},
+		fields{"role": "assistant", "content": "2"}, fields{"role": "user", "content": "2+2?"})
 	return toJSON(fields{
-		"doc_id": id, "filter": filter, "exact_match": score, "target": 4, "filtered_resps": []string{"4"}, "resps": [][]string{{"It is 4."}},
-		"arguments": fields{"gen_args_0": fields{"arg_0": []string{chat}}},
+		"doc_id":         id,
+		"filter":         filter,
+		"exact_match":    score,
+		"target":         4,
+		"filtered_resps": []string{"4"},
+		"resps":          [][]string{{"It is 4."}},
+		"arguments":      fields{"gen_args_0": fields{"arg_0": []string{chat}}},
 	}) + "\n"
 }
 
 func TestSamplesFollowTheHeadlineScore(t *testing.T) {
-	lines := sampleLine(1, "strict-match", 1) + sampleLine(0, "strict-match", 0) + sampleLine(0, "flexible-extract", 1) + sampleLine(1, "flexible-extract", 1)
+	lines := sampleLine(1, "strict-match", 1) + sampleLine(0, "strict-match", 0) +
+		sampleLine(0, "flexible-extract", 1) + sampleLine(1, "flexible-extract", 1)
 	other := sampleLine(9, "strict-match", 1)
 	f := uploaded(1, "eval_"+singleJob, zipped(
 		"samples_gsm8k_2026-01-01T00_conc4.jsonl", other, "samples_gsm8k_2026-01-02T00_conc4.jsonl", lines,
@@ -92,8 +108,13 @@ func TestSamplesFollowTheHeadlineScore(t *testing.T) {
 	succeeds(t, err)
 	same(t, 2, len(samples))
 	same(t, result.Sample{
-		Prompt: "2+2?", Target: "4", Answer: "4", RawAnswer: "It is 4.", Demonstrations: []result.Demonstration{{Question: "1+1?", Answer: "2"}},
-		Score: new(float64), Metrics: result.NewMetrics(map[string]float64{"exact_match": 0}),
+		Prompt:         "2+2?",
+		Target:         "4",
+		Answer:         "4",
+		RawAnswer:      "It is 4.",
+		Demonstrations: []result.Demonstration{{Question: "1+1?", Answer: "2"}},
+		Score:          new(float64),
+		Metrics:        result.NewMetrics(map[string]float64{"exact_match": 0}),
 	}, samples[0])
 
 	flexible := onlyEval(t, decodeRows(aggregateEval().without("em_strict", "score")))

@@ -20,7 +20,8 @@ const unknownTask = "unknown"
 // reports scores of 0, which measure nothing.
 func evalError(r record.Record) string {
 	report := r.Get("integration_error")
-	kind, message := report.At("type").Text(), cmp.Or(report.At("message").Text(), report.Text())
+	kind := report.At("type").Text()
+	message := cmp.Or(report.At("message").Text(), report.Text())
 	_, isFlag := report.Bool()
 	count, counted := r.Get("n_eff").Float()
 	succeeded, stated := r.Get("infrastructure_success").Bool()

@@ -9,8 +9,11 @@ import (
 
 func brokenHarnessOutput() fields {
 	return fields{
-		"result_format": "inferencex-eval-v1", "eval_adapter": "bfcl", "integration_error": fields{"type": "TimeoutError", "message": "no answer"},
-		"results": fields{"gsm8k": fields{"exact_match,strict-match": 0}}, "n-samples": fields{"gsm8k": fields{"effective": 0}},
+		"result_format":     "inferencex-eval-v1",
+		"eval_adapter":      "bfcl",
+		"integration_error": fields{"type": "TimeoutError", "message": "no answer"},
+		"results":           fields{"gsm8k": fields{"exact_match,strict-match": 0}},
+		"n-samples":         fields{"gsm8k": fields{"effective": 0}},
 	}
 }
 
@@ -22,7 +25,8 @@ func brokenAggregateEval() fields {
 }
 
 func evalJob(id int64, name string, output fields) File {
-	return uploaded(id, name, zipped("meta_env.json", toJSON(evalMeta().with(fields{"eval_suite": "gsm8k"})), "results_1.json", toJSON(output)))
+	return uploaded(id, name,
+		zipped("meta_env.json", toJSON(evalMeta().with(fields{"eval_suite": "gsm8k"})), "results_1.json", toJSON(output)))
 }
 
 func evalAggregate(id int64, rows ...fields) File {
@@ -36,22 +40,42 @@ func TestAnEvalThatCouldNotRunIsAFailedRow(t *testing.T) {
 		file File
 		says string
 	}{
-		"its job's file":    {evalJob(1, "eval_x", brokenHarnessOutput()), timeout},
-		"no task began":     {evalJob(1, "eval_x", brokenHarnessOutput().without("results", "n-samples")), timeout},
-		"an error as text":  {evalJob(1, "eval_x", silent.with(fields{"integration_error": "broke"})), "broke"},
-		"no samples":        {evalJob(1, "eval_x", silent), unscored},
-		"a null count":      {evalJob(1, "eval_x", silent.with(fields{"n-samples": fields{"gsm8k": fields{"effective": nil}}})), unscored},
-		"the aggregate":     {evalAggregate(1, brokenAggregateEval()), timeout},
-		"only its flag":     {evalAggregate(1, aggregateEval().with(fields{"infrastructure_success": false})), "it reports a failure with no message"},
-		"an old aggregate":  {evalAggregate(1, aggregateEval().with(fields{"em_strict": 0, "n_eff": 0})), unscored},
-		"a negative count":  {evalAggregate(1, aggregateEval().with(fields{"n_eff": -1})), unscored},
-		"a published score": {imported("a.json", toJSON(apiRow(4).with(fields{"task": "gsm8k", "framework": "sglang", "prefill_ep": 1, "num_prefill_gpu": 8, "metrics": fields{"em_strict": 0, "n_eff": 0}}))), unscored},
+		"its job's file":   {evalJob(1, "eval_x", brokenHarnessOutput()), timeout},
+		"no task began":    {evalJob(1, "eval_x", brokenHarnessOutput().without("results", "n-samples")), timeout},
+		"an error as text": {evalJob(1, "eval_x", silent.with(fields{"integration_error": "broke"})), "broke"},
+		"no samples":       {evalJob(1, "eval_x", silent), unscored},
+		"a null count":     {evalJob(1, "eval_x", silent.with(fields{"n-samples": fields{"gsm8k": fields{"effective": nil}}})), unscored},
+		"the aggregate":    {evalAggregate(1, brokenAggregateEval()), timeout},
+		"only its flag": {
+			evalAggregate(1, aggregateEval().with(fields{"infrastructure_success": false})),
+			"it reports a failure with no message",
+		},
+		"an old aggregate": {evalAggregate(1, aggregateEval().with(fields{"em_strict": 0, "n_eff": 0})), unscored},
+		"a negative count": {evalAggregate(1, aggregateEval().with(fields{"n_eff": -1})), unscored},
+		"a published score": {
+			imported("a.json", toJSON(apiRow(4).with(fields{
+				"task":            "gsm8k",
+				"framework":       "sglang",
+				"prefill_ep":      1,
+				"num_prefill_gpu": 8,
+				"metrics":         fields{"em_strict": 0, "n_eff": 0},
+			}))),
+			unscored,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out := decode(c.file)
 			same(t, counts(0, 0, 1, 0), out.Rows)
 			same(t, []result.FailedEval{{
-				Model: "dsr1", Hardware: "b200", Framework: "sglang", Precision: "fp8", Spec: "none", Setup: "TP8", Task: "gsm8k", Conc: 4, Error: c.says,
+				Model:     "dsr1",
+				Hardware:  "b200",
+				Framework: "sglang",
+				Precision: "fp8",
+				Spec:      "none",
+				Setup:     "TP8",
+				Task:      "gsm8k",
+				Conc:      4,
+				Error:     c.says,
 			}}, out.FailedEvals)
 			contains(t, out.Skipped[0].Reason, c.says)
 		})
@@ -84,7 +108,8 @@ func TestOnlyALaterTryClearsAFailedEval(t *testing.T) {
 	same(t, 0.9, metric(t, onlyEval(t, broken).Metrics, "em_strict"))
 
 	for failedFile, failures := range map[string]int{"results_1.json": 0, "results_3.json": 1} {
-		inOneJob := uploaded(1, "eval_x", zipped("meta_env.json", toJSON(evalMeta()), "results_2.json", toJSON(good), failedFile, toJSON(brokenHarnessOutput())))
+		inOneJob := uploaded(1, "eval_x",
+			zipped("meta_env.json", toJSON(evalMeta()), "results_2.json", toJSON(good), failedFile, toJSON(brokenHarnessOutput())))
 		same(t, failures, len(decode(inOneJob).FailedEvals))
 	}
 }
@@ -93,7 +118,8 @@ func TestAnEvalThatBrokeBeforeAnyTaskIsClearedByALaterTry(t *testing.T) {
 	job := func(id int64, output fields) File {
 		return uploaded(id, fmt.Sprint("eval_x_", id), zipped("meta_env.json", toJSON(evalMeta()), "results_1.json", toJSON(output)))
 	}
-	broken, good := brokenHarnessOutput().without("results", "n-samples"), harnessOutput(0.9, 0)
+	broken := brokenHarnessOutput().without("results", "n-samples")
+	good := harnessOutput(0.9, 0)
 	same(t, 0, len(decode(job(1, broken), job(2, good)).FailedEvals))
 	same(t, 1, len(decode(job(1, good), job(2, broken)).FailedEvals))
 }

@@ -64,10 +64,32 @@ func agenticRow() fields {
 
 func aggregateEval() fields {
 	return fields{
-		"model_prefix": "dsr1", "model": "deepseek-ai/DeepSeek-R1-0528", "hw": "B200", "framework": "sglang", "precision": "fp8",
-		"spec_decoding": "none", "is_multinode": false, "isl": 8192, "osl": 1024, "conc": 4, "tp": 8, "ep": 1, "dp_attention": "none",
-		"prefill_tp": 8, "prefill_ep": 1, "prefill_num_workers": 1, "decode_tp": 8, "decode_ep": 1, "decode_num_workers": 1,
-		"task": "GSM8K", "em_strict": 0.95, "em_strict_se": 0.01, "em_flexible": 0.96, "score": 0.95, "score_name": "em_strict", "n_eff": 1319,
+		"model_prefix":        "dsr1",
+		"model":               "deepseek-ai/DeepSeek-R1-0528",
+		"hw":                  "B200",
+		"framework":           "sglang",
+		"precision":           "fp8",
+		"spec_decoding":       "none",
+		"is_multinode":        false,
+		"isl":                 8192,
+		"osl":                 1024,
+		"conc":                4,
+		"tp":                  8,
+		"ep":                  1,
+		"dp_attention":        "none",
+		"prefill_tp":          8,
+		"prefill_ep":          1,
+		"prefill_num_workers": 1,
+		"decode_tp":           8,
+		"decode_ep":           1,
+		"decode_num_workers":  1,
+		"task":                "GSM8K",
+		"em_strict":           0.95,
+		"em_strict_se":        0.01,
+		"em_flexible":         0.96,
+		"score":               0.95,
+		"score_name":          "em_strict",
+		"n_eff":               1319,
 	}
 }
 
@@ -114,8 +136,11 @@ func oldAPIRow(p *result.Point) fields {
 		row["workers"] = workers
 	}
 	for name, role := range map[string]result.Role{"prefill": p.Prefill, "decode": p.Decode} {
-		row[name+"_tp"], row[name+"_ep"], row[name+"_dp_attention"] = role.TP, role.EP, role.DPAttention
-		row[name+"_num_workers"], row["num_"+name+"_gpu"] = role.Workers, role.GPUs
+		row[name+"_tp"] = role.TP
+		row[name+"_ep"] = role.EP
+		row[name+"_dp_attention"] = role.DPAttention
+		row[name+"_num_workers"] = role.Workers
+		row["num_"+name+"_gpu"] = role.GPUs
 	}
 	return row
 }
@@ -151,13 +176,14 @@ func zipped(members ...string) string {
 
 func imported(name, content string) File {
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
-	return File{result.Artifact{Name: name, Size: int64(len(content)), SHA256: sum}, []byte(content)}
+	return File{Artifact: result.Artifact{Name: name, Size: int64(len(content)), SHA256: sum}, Data: []byte(content)}
 }
 
 // uploaded makes a GitHub artifact. A higher ID is newer.
 func uploaded(id int64, name, content string) File {
 	f := imported(name, content)
-	f.ID, f.CreatedAt = id, time.Unix(1_780_000_000+id*60, 0)
+	f.ID = id
+	f.CreatedAt = time.Unix(1_780_000_000+id*60, 0)
 	return f
 }
 
@@ -168,7 +194,13 @@ func decodeRows(rows ...fields) Output {
 }
 
 func counts(kept, duplicate, failed, rejected int) result.RowCounts {
-	return result.RowCounts{Read: kept + duplicate + failed + rejected, Kept: kept, Duplicate: duplicate, Failed: failed, Rejected: rejected}
+	return result.RowCounts{
+		Read:      kept + duplicate + failed + rejected,
+		Kept:      kept,
+		Duplicate: duplicate,
+		Failed:    failed,
+		Rejected:  rejected,
+	}
 }
 
 // reporter is what *testing.T and *rapid.T share.

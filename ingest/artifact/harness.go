@@ -44,7 +44,8 @@ func (d *decoder) readHarnessResults() {
 			suite := cmp.Or(d.metaOf(file.from).Get("eval_suite", "task").Text(), unknownTask)
 			tasks = record.New([]record.Field{textField(record.Name(suite), "")})
 		}
-		if d.rows += len(tasks); d.rows > MaxRows {
+		d.rows += len(tasks)
+		if d.rows > MaxRows {
 			d.unreadable(file.from, errRunRows)
 			d.rows -= len(tasks)
 			continue

@@ -12,7 +12,8 @@ import (
 
 var (
 	jobNamePattern = regexp.MustCompile(
-		`^(.+)_([^_]+)_([^_]+)_((?:prefill-)?tp\d.*)_disagg-(true|false)_spec-(.+?)_conc(\d+(?:[x_-]\d+)*)_([a-zA-Z].*?)(?:_recipe-([0-9a-f]+))?$`)
+		`^(.+)_([^_]+)_([^_]+)_((?:prefill-)?tp\d.*)` +
+			`_disagg-(true|false)_spec-(.+?)_conc(\d+(?:[x_-]\d+)*)_([a-zA-Z].*?)(?:_recipe-([0-9a-f]+))?$`)
 	rolePattern = regexp.MustCompile(
 		`(?:^|_)(prefill-|decode-)?tp(\d+)(?:-pp(\d+))?(?:-dcp(\d+))?(?:-pcp(\d+))?-ep(\d+)-dpa?(true|false)(?:-nw(\d+))?`)
 	offloadInName      = regexp.MustCompile(`_(?:kv|offload)([^_]+)`)
@@ -110,7 +111,8 @@ func (j *job) hasTopology(config *result.Config) bool {
 }
 
 func (named namedRole) is(role result.Role) bool {
-	role.GPUs, role.Hardware = 0, ""
+	role.GPUs = 0
+	role.Hardware = ""
 	return named.Role == role
 }
 
@@ -141,9 +143,9 @@ func (j *job) evaluated(e *result.Eval, c *catalog.Catalog) bool {
 	return j.ran(&e.Config, e.Conc, c) && (e.Scenario == result.Scenario{} || j.scenario() == e.Scenario)
 }
 
-// misfits counts what the whole words of a job's name say against a point. It
+// mismatches counts what the whole words of a job's name say against a point. It
 // only orders a search: a cut name fits many points.
-func misfits(stem string, p *result.Point, c *catalog.Catalog) (count int) {
+func mismatches(stem string, p *result.Point, c *catalog.Catalog) (count int) {
 	visible := cutJobName.ReplaceAllString(stem, "")
 	words := strings.Split(visible, "_")
 	if visible != stem {

@@ -39,24 +39,24 @@ var kindPrefixes = []struct {
 	prefix string
 	kind   Kind
 }{
-	{"results_", Aggregate},
-	{agenticResultPrefix, JobResult},
-	{"bmk_", JobResult},
-	{"eval_results_all", EvalAggregate},
-	{"eval_server_logs_", ServerLogs},
-	{"eval_multinode_server_logs_", ServerLogs},
-	{"eval_gpu_metrics_", Telemetry},
-	{"eval_power_audit_", Telemetry},
-	{"eval_", EvalJob},
-	{"changelog-metadata", Changelog},
-	{"run-stats", RunStats},
-	{"run_stats", RunStats},
-	{"reused-ingest-artifacts", Bundle},
-	{"server_logs_", ServerLogs},
-	{"multinode_server_logs_", ServerLogs},
-	{"agentic_", Trace},
-	{"gpu_metrics_", Telemetry},
-	{"power_audit_", Telemetry},
+	{prefix: "results_", kind: Aggregate},
+	{prefix: agenticResultPrefix, kind: JobResult},
+	{prefix: "bmk_", kind: JobResult},
+	{prefix: "eval_results_all", kind: EvalAggregate},
+	{prefix: "eval_server_logs_", kind: ServerLogs},
+	{prefix: "eval_multinode_server_logs_", kind: ServerLogs},
+	{prefix: "eval_gpu_metrics_", kind: Telemetry},
+	{prefix: "eval_power_audit_", kind: Telemetry},
+	{prefix: "eval_", kind: EvalJob},
+	{prefix: "changelog-metadata", kind: Changelog},
+	{prefix: "run-stats", kind: RunStats},
+	{prefix: "run_stats", kind: RunStats},
+	{prefix: "reused-ingest-artifacts", kind: Bundle},
+	{prefix: "server_logs_", kind: ServerLogs},
+	{prefix: "multinode_server_logs_", kind: ServerLogs},
+	{prefix: "agentic_", kind: Trace},
+	{prefix: "gpu_metrics_", kind: Telemetry},
+	{prefix: "power_audit_", kind: Telemetry},
 }
 
 // Classify tells an artifact's kind from its name.
@@ -74,7 +74,8 @@ func holdsNoRows(name string) bool {
 	return slices.ContainsFunc(rowlessPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-var resultWord = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:results?|bmk|bench(?:marks?)?|agg(?:regated?s?)?|evals?|scores|rows|points|perf|throughput)(?:[^a-z]|$)`)
+var resultWord = regexp.MustCompile(
+	`(?i)(?:^|[^a-z])(?:results?|bmk|bench(?:marks?)?|agg(?:regated?s?)?|evals?|scores|rows|points|perf|throughput)(?:[^a-z]|$)`)
 
 // LooksLikeResults reports whether an artifact of no known kind has a name that
 // suggests results. Any upload of a benchmark job does, in a run that gave no points.
@@ -146,14 +147,17 @@ func (p place) enter(relPath string) place {
 		}
 		name := downloadSuffix.ReplaceAllString(part, "")
 		p.clutter = p.clutter || holdsNoRows(name)
-		kind, certain := Classify(name), p.bundled || jobNameMark.MatchString(name)
+		kind := Classify(name)
+		certain := p.bundled || jobNameMark.MatchString(name)
 		if kind == Other || kind == Trace && !certain {
 			if p.kind == Other && (p.name == "aiperf_artifacts" || p.name == "trace_replay") {
 				p.kind = Trace
 			}
 			continue
 		}
-		p.artifact, p.kind, p.bundled = name, kind, p.bundled || kind == Bundle
+		p.artifact = name
+		p.kind = kind
+		p.bundled = p.bundled || kind == Bundle
 		p.certain = certain && (p.bundled || kind != Aggregate)
 	}
 	return p

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
-	unzip.RegisterDecompressor(countedDeflate, func(r io.Reader) io.ReadCloser { return counted{flate.NewReader(r)} })
+	unzip.RegisterDecompressor(countedDeflate, func(r io.Reader) io.ReadCloser { return counted{ReadCloser: flate.NewReader(r)} })
 	os.Exit(m.Run())
 }
 
@@ -49,7 +49,12 @@ func bomb(t testing.TB, name string, declared uint64) string {
 	succeeds(t, deflate.Flush())
 	stream := append(bytes.Repeat(block.Bytes(), 10<<10), 1, 0, 0, 0xff, 0xff)
 	archive := zip.NewWriter(&data)
-	w, err := archive.CreateRaw(&zip.FileHeader{Name: name, Method: countedDeflate, UncompressedSize64: declared, CompressedSize64: uint64(len(stream))})
+	w, err := archive.CreateRaw(&zip.FileHeader{
+		Name:               name,
+		Method:             countedDeflate,
+		UncompressedSize64: declared,
+		CompressedSize64:   uint64(len(stream)),
+	})
 	succeeds(t, err)
 	_, err = w.Write(stream)
 	succeeds(t, err)
@@ -150,5 +155,6 @@ func FuzzZip(f *testing.F) {
 }
 
 func FuzzCSV(f *testing.F) {
-	fuzzFiles(f, "rows.csv", oldPage, csvOf(fixedRow(4)), csvOf(apiRow(4)), "\xff\xfeh\x00w\x00", "model;conc;tput_per_gpu\r\na;4;\"1.234,5\"")
+	fuzzFiles(f, "rows.csv", oldPage, csvOf(fixedRow(4)), csvOf(apiRow(4)), "\xff\xfeh\x00w\x00",
+		"model;conc;tput_per_gpu\r\na;4;\"1.234,5\"")
 }

@@ -295,7 +295,7 @@ func (m *measurement) metrics() result.Metrics {
 	}
 	metrics := result.NewMetrics(m.values)
 	for i, name := range metrics.Names {
-		metrics.Names[i] = d.keep(name)
+		metrics.Names[i] = d.intern(name)
 	}
 	d.metricNames = slices.Clip(metrics.Names)
 	return metrics
@@ -314,9 +314,10 @@ func (m *measurement) finishPoint(c *candidate, point *result.Point) {
 	if m.row.rejects(c) {
 		return
 	}
-	point.Metrics, point.Workers = m.metrics(), m.workers
+	point.Metrics = m.metrics()
+	point.Workers = m.workers
 	for _, name := range slices.Sorted(maps.Keys(m.facts)) {
-		point.Facts = append(point.Facts, result.Fact{Name: m.decoder.keep(name), Value: m.decoder.keep(m.facts[name])})
+		point.Facts = append(point.Facts, result.Fact{Name: m.decoder.intern(name), Value: m.decoder.intern(m.facts[name])})
 	}
 	c.point = point
 }

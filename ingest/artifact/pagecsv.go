@@ -12,7 +12,8 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-var errOtherPage = errors.New("it is the CSV of a page that shows derived figures, not measurements: export /inference or /evaluation instead")
+var errOtherPage = errors.New(
+	"it is the CSV of a page that shows derived figures, not measurements: export /inference or /evaluation instead")
 
 func pageShapeOf(r record.Record) shape {
 	switch {
@@ -137,7 +138,8 @@ func (d *decoder) readPageEval(c *candidate, page record.Record) {
 // separateCollidingPageRows keeps the rows that differ in what a page's CSV
 // leaves out, by giving each a fingerprint made of its values.
 func separateCollidingPageRows(candidates []*candidate) {
-	first, colliding := map[result.Identity]*candidate{}, map[result.Identity]bool{}
+	first := map[result.Identity]*candidate{}
+	colliding := map[result.Identity]bool{}
 	for _, c := range candidates {
 		if c.shape != pageRow {
 			continue

@@ -11,7 +11,8 @@ import (
 
 // readBenchmark reads a row as the producer writes it, in any generation.
 func (d *decoder) readBenchmark(c *candidate, raw record.Record) {
-	if c.reason = failure(raw); c.reason != "" {
+	c.reason = failure(raw)
+	if c.reason != "" {
 		c.fate = result.Failed
 		return
 	}
@@ -51,7 +52,7 @@ func isAgentic(r record.Record) bool {
 
 // newPoint reads what identifies a point beside its configuration.
 func (d *decoder) newPoint(r *row, config result.Config) *result.Point {
-	point := &result.Point{RunID: d.runID, Image: d.keep(strings.ReplaceAll(r.Get("image").Text(), "#", "/"))}
+	point := &result.Point{RunID: d.runID, Image: d.intern(strings.ReplaceAll(r.Get("image").Text(), "#", "/"))}
 	point.Config = config
 	if isAgentic(r.Record) && !r.Get("users").Absent() {
 		point.Conc = r.positive("users")
@@ -62,8 +63,8 @@ func (d *decoder) newPoint(r *row, config result.Config) *result.Point {
 		point.ISL, point.OSL = r.positive("isl"), r.positive("osl")
 	}
 	mode, backend := offload(r.Record)
-	point.Offload, point.OffloadBackend = d.keep(mode), d.keep(backend)
-	point.Fingerprint = d.keep(r.Get("recipe_fingerprint", "recipe-fingerprint").Text())
+	point.Offload, point.OffloadBackend = d.intern(mode), d.intern(backend)
+	point.Fingerprint = d.intern(r.Get("recipe_fingerprint", "recipe-fingerprint").Text())
 	return point
 }
 
@@ -71,9 +72,11 @@ func offload(r record.Record) (mode, backend string) {
 	kind := r.Get("kv_offloading", "offloading").Lower()
 	switch kind {
 	case "", "none", "off", "false":
-		mode, kind = "off", ""
+		mode = "off"
+		kind = ""
 	case "on", "true":
-		mode, kind = "on", ""
+		mode = "on"
+		kind = ""
 	default:
 		mode = "on"
 	}
@@ -82,7 +85,8 @@ func offload(r record.Record) (mode, backend string) {
 		return mode, own
 	}
 	named := r.Get("kv_offload_backend")
-	if backend = cmp.Or(named.Lower(), named.At("name").Lower()); backend == "none" {
+	backend = cmp.Or(named.Lower(), named.At("name").Lower())
+	if backend == "none" {
 		backend = ""
 	}
 	// Flat rows name the backend where later ones name the medium.

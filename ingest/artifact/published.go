@@ -24,8 +24,8 @@ type Published struct {
 	Rows []byte
 }
 
-// sighting is one published row in one file.
-type sighting struct {
+// rowCopy is a published row as one file has it.
+type rowCopy struct {
 	fields record.Record
 	run    result.Run
 	// file counts the members read, from the newest.
@@ -34,7 +34,7 @@ type sighting struct {
 
 type splitter struct {
 	parquetToJSON func([]byte) ([]byte, error)
-	byRun         map[string][]sighting
+	byRun         map[string][]rowCopy
 	members       int
 }
 
@@ -46,7 +46,7 @@ type splitter struct {
 // is there unchanged, even if it is unreadable. A file with both sorts gives
 // way to new files that hold only the rest, so that no row is read twice.
 func SplitPublished(files []File, parquetToJSON func([]byte) ([]byte, error)) (runs []Published, local []File, err error) {
-	s := &splitter{parquetToJSON: parquetToJSON, byRun: map[string][]sighting{}}
+	s := &splitter{parquetToJSON: parquetToJSON, byRun: map[string][]rowCopy{}}
 	for _, f := range newestFirst(files) {
 		rest, err := s.split(&f)
 		if err != nil {
@@ -55,7 +55,7 @@ func SplitPublished(files []File, parquetToJSON func([]byte) ([]byte, error)) (r
 		local = append(local, rest...)
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(s.byRun), result.CompareIDs) {
-		runs = append(runs, mergeSightings(s.byRun[id]))
+		runs = append(runs, mergeCopies(s.byRun[id]))
 	}
 	slices.SortStableFunc(local, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
 	return runs, local, nil
@@ -85,7 +85,8 @@ func (s *splitter) split(f *File) ([]File, error) {
 	var local []File
 	copier := walker{want: place.wanted, visit: func(m *member) (err error) {
 		rest, taken := remains[m.path]
-		name, content := m.fullPath(), jsonArray(rest)
+		name := m.fullPath()
+		content := jsonArray(rest)
 		if !taken {
 			content, err = m.content()
 		} else if !m.hasExtension(".json") {
@@ -115,18 +116,19 @@ func (s *splitter) take(m *member) (rest []string, taken bool, err error) {
 	table, readErr := m.table()
 	converted := errors.Is(readErr, errParquet)
 	if converted {
-		if table, err = s.parquetTable(m); err != nil {
+		table, err = s.parquetTable(m)
+		if err != nil {
 			return nil, false, err
 		}
 	} else if readErr != nil {
 		return nil, false, nil //nolint:nilerr // Decode names the file and the cause
 	}
 	s.members++
-	var seen []sighting
+	var seen []rowCopy
 	others := map[int]bool{}
 	readErr = tidyRows(table, func(number int, r record.Record, kind shape) {
 		if run := runOf(r); kind == publishedRow && run.ID != "" {
-			seen = append(seen, sighting{nestPublished(r), run, s.members})
+			seen = append(seen, rowCopy{fields: nestPublished(r), run: run, file: s.members})
 		} else {
 			others[number] = true
 		}
@@ -162,10 +164,10 @@ func (s *splitter) parquetTable(m *member) (record.Table, error) {
 	return readTable(string(converted))
 }
 
-// mergeSightings makes one run of its rows. Rows of one identity in one file
+// mergeCopies makes one run of its rows. Rows of one identity in one file
 // stay apart, so that Decode counts them as duplicates.
-func mergeSightings(seen []sighting) Published {
-	slices.SortStableFunc(seen, func(a, b sighting) int {
+func mergeCopies(seen []rowCopy) Published {
+	slices.SortStableFunc(seen, func(a, b rowCopy) int {
 		if by := cmp.Or(b.run.Attempt-a.run.Attempt, a.file-b.file); by != 0 {
 			return by
 		}
@@ -176,16 +178,17 @@ func mergeSightings(seen []sighting) Published {
 		file     int
 	}
 	var run result.Run
-	merged, repeats := map[string][]sighting{}, map[inFile]int{}
+	merged := map[string][]rowCopy{}
+	repeats := map[inFile]int{}
 	for _, row := range seen {
 		run = mergeRuns(run, row.run)
 		identity := string(publishedIdentity(row.fields).AppendCanonical(nil))
-		if repeat := repeats[inFile{identity, row.file}]; repeat >= len(merged[identity]) {
+		if repeat := repeats[inFile{identity: identity, file: row.file}]; repeat >= len(merged[identity]) {
 			merged[identity] = append(merged[identity], row)
 		} else if kept := &merged[identity][repeat]; kept.sameMeasurement(row) {
 			kept.fields = mergeRows(kept.fields, row.fields)
 		}
-		repeats[inFile{identity, row.file}]++
+		repeats[inFile{identity: identity, file: row.file}]++
 	}
 	var rows []string
 	for _, same := range merged {
@@ -199,7 +202,7 @@ func mergeSightings(seen []sighting) Published {
 
 // sameMeasurement is false when a later attempt measured the point again, and
 // so may not borrow the earlier one's figures.
-func (s *sighting) sameMeasurement(older sighting) bool {
+func (s *rowCopy) sameMeasurement(older rowCopy) bool {
 	throughput := func(r record.Record) string { return r.Get("metrics").Record().Get("tput_per_gpu").Text() }
 	return older.run.Attempt == 0 || older.run.Attempt == s.run.Attempt || throughput(s.fields) == throughput(older.fields)
 }

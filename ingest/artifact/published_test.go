@@ -15,10 +15,28 @@ const someRunURL = "https://example.test/owner/repo/actions/runs/7"
 
 func apiRow(conc int) fields {
 	return fields{
-		"id": "1", "model": "dsr1", "hardware": "b200", "framework": "trt", "precision": "fp8", "spec_method": "none", "disagg": false, "is_multinode": false,
-		"prefill_tp": 8, "prefill_ep": 8, "prefill_num_workers": 0, "num_prefill_gpu": 64, "decode_tp": 8, "decode_ep": 8, "decode_num_workers": 0, "num_decode_gpu": 64,
-		"isl": 1024, "osl": 1024, "conc": conc, "date": "2026-02-03", "run_url": someRunURL + "/attempts/1",
-		"metrics": fields{"tput_per_gpu": 10, "output_tput_per_gpu": 4},
+		"id":                  "1",
+		"model":               "dsr1",
+		"hardware":            "b200",
+		"framework":           "trt",
+		"precision":           "fp8",
+		"spec_method":         "none",
+		"disagg":              false,
+		"is_multinode":        false,
+		"prefill_tp":          8,
+		"prefill_ep":          8,
+		"prefill_num_workers": 0,
+		"num_prefill_gpu":     64,
+		"decode_tp":           8,
+		"decode_ep":           8,
+		"decode_num_workers":  0,
+		"num_decode_gpu":      64,
+		"isl":                 1024,
+		"osl":                 1024,
+		"conc":                conc,
+		"date":                "2026-02-03",
+		"run_url":             someRunURL + "/attempts/1",
+		"metrics":             fields{"tput_per_gpu": 10, "output_tput_per_gpu": 4},
 	}
 }
 
@@ -34,7 +52,13 @@ func TestOldAPIRows(t *testing.T) {
 	same(t, true, p.Agentic() && p.OffloadBackend == "lmcache" && metric(t, p.Metrics, "p90_intvty") == 2)
 	same(t, []result.Fact{{Name: "kv_offload_backend", Value: "lmcache"}}, p.Facts)
 
-	eval := apiRow(4).with(fields{"task": "gsm8k", "disagg": true, "prefill_num_workers": 1, "decode_num_workers": 2, "metrics": fields{"em_strict": 0.9}})
+	eval := apiRow(4).with(fields{
+		"task":                "gsm8k",
+		"disagg":              true,
+		"prefill_num_workers": 1,
+		"decode_num_workers":  2,
+		"metrics":             fields{"em_strict": 0.9},
+	})
 	same(t, 8, onlyEval(t, decodePublished(t, imported("a.json", toJSON(eval)))).GPUs)
 	same(t, 24, onlyEval(t, decodePublished(t, imported("a.json", toJSON(eval.with(fields{"is_multinode": true}))))).GPUs)
 }
@@ -44,12 +68,21 @@ func TestPublishedRowsMerge(t *testing.T) {
 	latest := imported("latest.json", toJSON(full.with(fields{"run_url": someRunURL})))
 	latest.CreatedAt = time.Unix(9, 0)
 	history := imported("history.json", rowsJSON(
-		apiRow(4).with(fields{"run_url": someRunURL + "/attempts/2", "run_started_at": "2026-02-03 22:38:12+00", "metrics": fields{"tput_per_gpu": 20}}), apiRow(8),
+		apiRow(4).with(fields{
+			"run_url":        someRunURL + "/attempts/2",
+			"run_started_at": "2026-02-03 22:38:12+00",
+			"metrics":        fields{"tput_per_gpu": 20},
+		}), apiRow(8),
 	))
 	runs, _, err := SplitPublished([]File{latest, history}, nil)
 	succeeds(t, err)
 	same(t, result.Run{
-		ID: "7", Repo: "owner/repo", URL: someRunURL, Attempt: 2, Date: "2026-02-03", StartedAt: time.Date(2026, 2, 3, 22, 38, 12, 0, time.UTC),
+		ID:        "7",
+		Repo:      "owner/repo",
+		URL:       someRunURL,
+		Attempt:   2,
+		Date:      "2026-02-03",
+		StartedAt: time.Date(2026, 2, 3, 22, 38, 12, 0, time.UTC),
 	}, runs[0].Run)
 	reversed, _, _ := SplitPublished([]File{history, latest}, nil)
 	same(t, runs, reversed)
@@ -67,14 +100,16 @@ func TestPublishedRowsMerge(t *testing.T) {
 
 func TestSplitReadsNoRowTwice(t *testing.T) {
 	plain, broken := imported("plain.json", toJSON(fixedRow(1))), imported("broken.json", "{")
-	mixed := imported("mixed.zip", zipped("api.json", rowsJSON(apiRow(4), apiRow(8).without("run_url")), "bmk_x/a.json", toJSON(fixedRow(2))))
+	mixed := imported("mixed.zip",
+		zipped("api.json", rowsJSON(apiRow(4), apiRow(8).without("run_url")), "bmk_x/a.json", toJSON(fixedRow(2))))
 	runs, local, err := SplitPublished([]File{plain, broken, mixed}, nil)
 	succeeds(t, err)
 	same(t, 4, onlyPoint(t, decode(imported("rows.json", string(runs[0].Rows)))).Conc)
 	same(t, []File{broken, plain}, []File{local[0], local[3]})
 	same(t, counts(3, 0, 0, 0), decode(local...).Rows)
 
-	_, _, err = SplitPublished([]File{imported("a.parquet", "PAR1PAR1")}, func([]byte) ([]byte, error) { return nil, errors.New("no footer") })
+	_, _, err = SplitPublished([]File{imported("a.parquet", "PAR1PAR1")},
+		func([]byte) ([]byte, error) { return nil, errors.New("no footer") })
 	contains(t, err, "a.parquet: no footer")
 }
 
@@ -85,14 +120,26 @@ func exportRow(p *result.Point) fields {
 		facts[fact.Name] = fact.Value
 	}
 	row := oldAPIRow(p).with(fields{
-		"id": fmt.Sprint(p.ID), "run_id": p.RunID, "state": "official", "date": "2026-02-03", "append_only": true, "gpus": p.GPUs, "facts": facts,
-		"benchmark_type": p.BenchmarkType(), "offload_mode": p.Offload, "offload_backend": p.OffloadBackend, "recipe_fingerprint": p.Fingerprint,
+		"id":                 fmt.Sprint(p.ID),
+		"run_id":             p.RunID,
+		"state":              "official",
+		"date":               "2026-02-03",
+		"append_only":        true,
+		"gpus":               p.GPUs,
+		"facts":              facts,
+		"benchmark_type":     p.BenchmarkType(),
+		"offload_mode":       p.Offload,
+		"offload_backend":    p.OffloadBackend,
+		"recipe_fingerprint": p.Fingerprint,
 	})
 	if p.Agentic() {
 		row["isl"], row["osl"] = nil, nil
 	}
 	for name, role := range map[string]result.Role{"prefill": p.Prefill, "decode": p.Decode} {
-		row[name+"_pp"], row[name+"_dcp_size"], row[name+"_pcp_size"], row[name+"_hardware"] = role.PP, role.DCP, role.PCP, role.Hardware
+		row[name+"_pp"] = role.PP
+		row[name+"_dcp_size"] = role.DCP
+		row[name+"_pcp_size"] = role.PCP
+		row[name+"_hardware"] = role.Hardware
 		row[name+"_dp_size"] = max(role.DP, 1)
 	}
 	return row
@@ -101,7 +148,10 @@ func exportRow(p *result.Point) fields {
 func TestExportThenImportGivesTheSamePoints(t *testing.T) {
 	text := rapid.StringOfN(rapid.RuneFrom([]rune("=+-@'\",;.# \t\n01aé")), 0, 5, -1)
 	rapid.Check(t, func(t *rapid.T) {
-		rows := []fields{disaggRow().with(fields{"decode_hw": "h200", "workers": []fields{{"role": "decode"}}}), agenticRow().with(fields{"offloading": "cpu", "dp_size": 2})}
+		rows := []fields{
+			disaggRow().with(fields{"decode_hw": "h200", "workers": []fields{{"role": "decode"}}}),
+			agenticRow().with(fields{"offloading": "cpu", "dp_size": 2}),
+		}
 		for i, row := range rows {
 			rows[i] = row.with(fields{
 				"image": text.Draw(t, "image"), "recipe_fingerprint": text.Draw(t, "fingerprint"), "router": text.Draw(t, "router"),
@@ -118,13 +168,20 @@ func TestExportThenImportGivesTheSamePoints(t *testing.T) {
 			for name, value := range p.Metrics.All() {
 				columns[name] = value
 			}
-			asJSON, asParquet, asCSV = append(asJSON, row), append(asParquet, flat), append(asCSV, columns)
+			asJSON = append(asJSON, row)
+			asParquet = append(asParquet, flat)
+			asCSV = append(asCSV, columns)
 		}
 		for _, content := range []string{rowsJSON(asJSON...), csvOf(asCSV...), "PAR1PAR1"} {
-			runs, _, err := SplitPublished([]File{imported("export", content)}, func([]byte) ([]byte, error) { return []byte(rowsJSON(asParquet...)), nil })
+			runs, _, err := SplitPublished([]File{imported("export", content)},
+				func([]byte) ([]byte, error) { return []byte(rowsJSON(asParquet...)), nil })
 			succeeds(t, err)
 			same(t, result.Run{ID: "local-0123abcd", Date: "2026-02-03", AppendOnly: true}, runs[0].Run)
-			same(t, want, Decode(Input{RunID: runs[0].Run.ID, Files: []File{imported("rows.json", string(runs[0].Rows))}, Catalog: builtin}).Points, ignoreSource)
+			same(t, want, Decode(Input{
+				RunID:   runs[0].Run.ID,
+				Files:   []File{imported("rows.json", string(runs[0].Rows))},
+				Catalog: builtin,
+			}).Points, ignoreSource)
 		}
 	})
 }

@@ -83,8 +83,10 @@ func publishedIdentity(r record.Record) record.Record {
 // field for field.
 func (d *decoder) readPublished(c *candidate, raw record.Record) {
 	raw = nestPublished(raw)
-	ours, metrics := isOurs(raw), raw.Get("metrics").Record()
-	if c.reason = failure(metrics); c.reason != "" && !ours {
+	ours := isOurs(raw)
+	metrics := raw.Get("metrics").Record()
+	c.reason = failure(metrics)
+	if c.reason != "" && !ours {
 		c.fate = result.Failed
 		return
 	}
@@ -93,7 +95,8 @@ func (d *decoder) readPublished(c *candidate, raw record.Record) {
 	}
 	c.measuredAt, _ = raw.Get("timestamp", "date").Time(0) // tidyRows has checked it
 	c.serial, _ = raw.Get("id").Int()
-	if c.id = c.serial; !ours || c.id == 0 {
+	c.id = c.serial
+	if !ours || c.id == 0 {
 		c.id = d.rowID(publishedIdentity(raw))
 	}
 	r := &row{Record: raw.With(field("hw", raw.Get("hardware")), field("spec_decoding", raw.Get("spec_method")))}
@@ -144,7 +147,8 @@ func oldAPITopology(r, metrics record.Record) record.Record {
 	}
 	engine := asOneEngine(r)
 	if isPublishedEval(r) {
-		engine, disagg = engine.With(boolField("disagg", false)), false
+		engine = engine.With(boolField("disagg", false))
+		disagg = false
 	}
 	if disagg {
 		return engine // the earliest such rows, whose tp is the total of both pools

@@ -112,7 +112,8 @@ func TestRealEvalAndSamples(t *testing.T) {
 	same(t, 0.96967, math.Round(metric(t, eval.Metrics, "em_strict")*1e5)/1e5)
 	same(t, 1319, metric(t, eval.Metrics, "n_eff"))
 	same(t, "kimik3 2026-10-20", eval.Model+" "+out.Date)
-	same(t, []result.Artifact{files[1].Artifact}, SampleArtifactsOf(eval, []result.Artifact{files[0].Artifact, files[1].Artifact}, catalog.Default()))
+	same(t, []result.Artifact{files[1].Artifact},
+		SampleArtifactsOf(eval, []result.Artifact{files[0].Artifact, files[1].Artifact}, catalog.Default()))
 	samples, err := Samples(files[1], eval)
 	succeeds(t, err)
 	same(t, 50, len(samples))
@@ -127,8 +128,10 @@ func decodePublished(t *testing.T, files ...File) (all Output) {
 	same(t, 0, len(local))
 	for _, run := range runs {
 		out := Decode(Input{RunID: run.Run.ID, Files: []File{imported("rows.json", string(run.Rows))}, Catalog: builtin})
-		all.Points, all.Evals = append(all.Points, out.Points...), append(all.Evals, out.Evals...)
-		all.Skipped, all.Problems = append(all.Skipped, out.Skipped...), append(all.Problems, out.Problems...)
+		all.Points = append(all.Points, out.Points...)
+		all.Evals = append(all.Evals, out.Evals...)
+		all.Skipped = append(all.Skipped, out.Skipped...)
+		all.Problems = append(all.Problems, out.Problems...)
 	}
 	return all
 }
@@ -192,7 +195,10 @@ func TestRealJobNamesPairWithTheirRows(t *testing.T) {
 		points := decode(realFiles(t, name)...).Points
 		var logs []result.Artifact
 		for i, p := range points {
-			logs = append(logs, result.Artifact{ID: int64(i + 1), Name: strings.Replace(p.Source.Artifact, "bmk_agentic_", "server_logs_", 1)})
+			logs = append(logs, result.Artifact{
+				ID:   int64(i + 1),
+				Name: strings.Replace(p.Source.Artifact, "bmk_agentic_", "server_logs_", 1),
+			})
 		}
 		for i, p := range points {
 			p.Source.Artifact = "results_bmk"

@@ -64,7 +64,9 @@ func (r *row) positive(names ...string) int {
 // rejects gives the candidate its fate if any field was unusable.
 func (r *row) rejects(c *candidate) bool {
 	if len(r.faults) > 0 {
-		c.fate, c.reason, c.missing = result.Rejected, strings.Join(r.faults, "; "), r.missing
+		c.fate = result.Rejected
+		c.reason = strings.Join(r.faults, "; ")
+		c.missing = r.missing
 	}
 	return len(r.faults) > 0
 }

@@ -47,7 +47,11 @@ func (m *member) replaces(current **member) bool {
 
 func (d *decoder) readReuse(m *member, fields record.Record) error {
 	r := &row{Record: fields}
-	reuse := &Reuse{d.keep(r.Get("source_run_id").Text()), max(r.count("source_run_attempt"), 1), r.count("source_pr_number")}
+	reuse := &Reuse{
+		SourceRunID: d.intern(r.Get("source_run_id").Text()),
+		Attempt:     max(r.count("source_run_attempt"), 1),
+		PR:          r.count("source_pr_number"),
+	}
 	if !result.ValidRunID(reuse.SourceRunID) || result.IsLocal(reuse.SourceRunID) {
 		return errors.New("its source_run_id is not the ID of a run")
 	}
@@ -66,7 +70,7 @@ func (d *decoder) readChangelog(m *member, r record.Record) error {
 	if !m.replaces(&d.changelogFrom) {
 		return nil
 	}
-	changelog := result.Changelog{BaseRef: d.keep(r.Get("base_ref").Text()), HeadRef: d.keep(r.Get("head_ref").Text())}
+	changelog := result.Changelog{BaseRef: d.intern(r.Get("base_ref").Text()), HeadRef: d.intern(r.Get("head_ref").Text())}
 	for item := range r.Get("entries").Items() {
 		if len(changelog.Entries) == maxRowValues {
 			return &record.LimitError{What: "changelog entries", Limit: maxRowValues}
@@ -83,7 +87,7 @@ func (d *decoder) changelogEntry(r record.Record) result.ChangelogEntry {
 	entry := result.ChangelogEntry{
 		ConfigKeys:  []string{},
 		Description: strings.Join(texts(r.Get("description")), "\n"),
-		PRLink:      d.keep(r.Get("pr-link", "pr_link").Text()),
+		PRLink:      d.intern(r.Get("pr-link", "pr_link").Text()),
 		EvalsOnly:   r.Get("evals-only", "evals_only").True(),
 		AppendOnly:  r.Get("append-only", "append_only").True(),
 		Retired:     r.Get("retired").True(),
@@ -102,9 +106,11 @@ func (d *decoder) readStats(m *member, clusters record.Record) error {
 	sums := map[string]result.JobStats{}
 	for _, cluster := range clusters {
 		r := &row{Record: cluster.Record()}
-		hardware := d.keep(d.catalog.HardwareKey(cluster.Name))
+		hardware := d.intern(d.catalog.HardwareKey(cluster.Name))
 		sum := sums[hardware]
-		sum.Hardware, sum.Succeeded, sum.Total = hardware, sum.Succeeded+r.count("n_success"), sum.Total+r.count("total")
+		sum.Hardware = hardware
+		sum.Succeeded = sum.Succeeded + r.count("n_success")
+		sum.Total = sum.Total + r.count("total")
 		if len(r.faults) > 0 {
 			return errors.New(strings.Join(r.faults, "; "))
 		}

@@ -160,7 +160,8 @@ func readPrompt(prompt record.Value) (string, []result.Demonstration) {
 		chat = chat.First()
 	}
 	whole := chat.Verbatim()
-	if chat = chat.Unquoted(MaxJSONDepth); !chat.IsArray() || chat.First().At("role").Absent() {
+	chat = chat.Unquoted(MaxJSONDepth)
+	if !chat.IsArray() || chat.First().At("role").Absent() {
 		return whole, nil
 	}
 	var question string

@@ -70,7 +70,8 @@ func (l *logReader) read(name string, from io.Reader) error {
 	if err != nil {
 		return err
 	}
-	const magicAt, magic = 257, "ustar"
+	const magic = "ustar"
+	const magicAt = 257
 	buffered = bufio.NewReader(l.metered(unzipped))
 	if start, _ := buffered.Peek(magicAt + len(magic)); !bytes.HasSuffix(start, []byte(magic)) {
 		return l.readText(name, buffered)

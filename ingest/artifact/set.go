@@ -17,18 +17,38 @@ type setField struct{ name, example string }
 
 var setFields = func() []setField {
 	fields := []setField{
-		{"hw", "b200"}, {"model", "dsr1"}, {"framework", "sglang"}, {"precision", "fp8"},
-		{"tp", "8"}, {"isl", "8192"}, {"osl", "1024"}, {"conc", "64"}, {"task", "gsm8k"},
-		{"infmax_model_prefix", "dsr1"}, {"spec_decoding", "mtp"}, {"image", "vllm/vllm-openai:v0.21.0"},
-		{"ep", "8"}, {"pp", "2"}, {"dp_size", "2"}, {"dcp_size", "2"}, {"pcp_size", "2"}, {"dp_attention", "true"}, {"num_gpus", "8"},
-		{"disagg", "true"}, {"is_multinode", "true"}, {"scenario_type", "agentic-coding"},
-		{"offload_mode", "on"}, {"kv_offloading", "dram"}, {"kv_offload_backend", "lmcache"}, {"recipe_fingerprint", "my-recipe"},
+		{name: "hw", example: "b200"},
+		{name: "model", example: "dsr1"},
+		{name: "framework", example: "sglang"},
+		{name: "precision", example: "fp8"},
+		{name: "tp", example: "8"},
+		{name: "isl", example: "8192"},
+		{name: "osl", example: "1024"},
+		{name: "conc", example: "64"},
+		{name: "task", example: "gsm8k"},
+		{name: "infmax_model_prefix", example: "dsr1"},
+		{name: "spec_decoding", example: "mtp"},
+		{name: "image", example: "vllm/vllm-openai:v0.21.0"},
+		{name: "ep", example: "8"},
+		{name: "pp", example: "2"},
+		{name: "dp_size", example: "2"},
+		{name: "dcp_size", example: "2"},
+		{name: "pcp_size", example: "2"},
+		{name: "dp_attention", example: "true"},
+		{name: "num_gpus", example: "8"},
+		{name: "disagg", example: "true"},
+		{name: "is_multinode", example: "true"},
+		{name: "scenario_type", example: "agentic-coding"},
+		{name: "offload_mode", example: "on"},
+		{name: "kv_offloading", example: "dram"},
+		{name: "kv_offload_backend", example: "lmcache"},
+		{name: "recipe_fingerprint", example: "my-recipe"},
 	}
 	for _, role := range []roleFields{prefillFields, decodeFields} {
 		for _, name := range []string{role.tp, role.ep, role.pp, role.dp, role.dcp, role.pcp, role.workers, role.gpus} {
-			fields = append(fields, setField{name, "4"})
+			fields = append(fields, setField{name: name, example: "4"})
 		}
-		fields = append(fields, setField{role.dpAttention, "true"}, setField{role.hw, "b200"})
+		fields = append(fields, setField{name: role.dpAttention, example: "true"}, setField{name: role.hw, example: "b200"})
 	}
 	return fields
 }()
@@ -48,9 +68,11 @@ func CheckSet(set map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		at := setFieldIndex(record.Name(name))
 		if at < 0 {
-			faults, unknown = append(faults, fmt.Sprintf("%.40q is not a field", name)), true
-		} else if want := setFields[at].objection(record.String(set[name])); want != "" {
-			faults = append(faults, fmt.Sprintf("%s=%.40q must be %s, as in %s", name, set[name], want, ExampleSet([]string{setFields[at].name})))
+			faults = append(faults, fmt.Sprintf("%.40q is not a field", name))
+			unknown = true
+		} else if want := setFields[at].unmetRequirement(record.String(set[name])); want != "" {
+			example := ExampleSet([]string{setFields[at].name})
+			faults = append(faults, fmt.Sprintf("%s=%.40q must be %s, as in %s", name, set[name], want, example))
 		}
 	}
 	if unknown {
@@ -66,8 +88,8 @@ func CheckSet(set map[string]string) error {
 	return errors.New("--set: " + strings.Join(faults, "; "))
 }
 
-// objection says what the value must be, or gives "" for a usable one.
-func (f setField) objection(value record.Value) string {
+// unmetRequirement says what the value must be, or gives "" for a usable one.
+func (f setField) unmetRequirement(value record.Value) string {
 	example := record.String(f.example)
 	_, wantsNumber := example.Int()
 	_, isBool := value.Bool()

@@ -113,8 +113,10 @@ func tidyRows(table record.Table, visit func(number int, r record.Record, s shap
 		}
 		if err == nil && hasOwnDate(r, s) {
 			var dated record.Record
-			if dated, err = spellDates(r, order); err != nil && !surveyed {
-				order, surveyed = dayOrderOf(table), true
+			dated, err = spellDates(r, order)
+			if err != nil && !surveyed {
+				order = dayOrderOf(table)
+				surveyed = true
 				dated, err = spellDates(r, order)
 			}
 			r = dated

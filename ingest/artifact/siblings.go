@@ -54,7 +54,7 @@ func JobResultsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []
 	unlikely := map[string]int{}
 	for _, a := range found {
 		_, stem := splitArtifactName(a.Name)
-		unlikely[a.Name] = misfits(stem, p, c)
+		unlikely[a.Name] = mismatches(stem, p, c)
 	}
 	slices.SortStableFunc(found, func(a, b result.Artifact) int { return unlikely[a.Name] - unlikely[b.Name] })
 	return found

@@ -29,11 +29,13 @@ func otherJobs(prefix string) (names []string) {
 }
 
 func TestServerLogsOfARowFromAnAggregate(t *testing.T) {
-	wrong := append(otherJobs("server_logs_"), "eval_server_logs_"+singleJob, "gpu_metrics_"+singleJob, "server_logs_"+singleJob+"_recipe-abcd")
+	wrong := append(otherJobs("server_logs_"), "eval_server_logs_"+singleJob,
+		"gpu_metrics_"+singleJob, "server_logs_"+singleJob+"_recipe-abcd")
 	all := listing(append([]string{"server_logs_" + singleJob, "server_logs_" + singleJob + "2"}, wrong...)...)
 	same(t, []result.Artifact{all[1], all[0]}, ServerLogsOf(onlyPoint(t, decodeRows(fixedRow(4))), all, builtin))
 
-	const pools = "multinode_server_logs_dsr1_8k1k_fp8_dynamo-trtllm_prefill-tp4-ep4-dptrue-nw1_decode-tp8-ep8-dpfalse-nw2_disagg-true_spec-none_conc32x64_gb200-nv_0"
+	const pools = "multinode_server_logs_dsr1_8k1k_fp8_dynamo-trtllm_prefill-tp4-ep4-dptrue-nw1_decode-tp8-ep8-dpfalse-nw2" +
+		"_disagg-true_spec-none_conc32x64_gb200-nv_0"
 	all = listing(pools, strings.Replace(pools, "nw2", "nw3", 1))
 	same(t, all[:1], ServerLogsOf(onlyPoint(t, decodeRows(disaggRow())), all, builtin))
 }
@@ -49,7 +51,8 @@ func TestServerLogsOfARowFromItsJob(t *testing.T) {
 	f := uploaded(1, "bmk_agentic_x", toJSON(agenticRow()))
 	f.Attempt = 1
 	all := listing("server_logs_x", "server_logs_x", "server_logs_xy")
-	all[0].Attempt, all[1].Attempt = 1, 2
+	all[0].Attempt = 1
+	all[1].Attempt = 2
 	same(t, all[:1], ServerLogsOf(onlyPoint(t, decode(f)), all, builtin))
 }
 
@@ -83,8 +86,13 @@ func TestServerLog(t *testing.T) {
 		"bare":            {"ready\n", "ready\n", 6, false},
 		"NULs and bytes":  {zipped("server.log", "a\x00\x00b\xff"), "ab\ufffd", 99, false},
 		"whole character": {zipped("server.log", "aé"), "a", 2, true},
-		"tar in a zip":    {zipped("multinode_server_logs.tar.gz", pools), "==> ./logs/prefill.out <==\none\n==> ./logs/decode.log <==\ntwo\n", 99, false},
-		"long":            {zipped("a.log", strings.Repeat("x", 1<<20), "b.log", "y"), "xxx", 3, true},
+		"tar in a zip": {
+			zipped("multinode_server_logs.tar.gz", pools),
+			"==> ./logs/prefill.out <==\none\n==> ./logs/decode.log <==\ntwo\n",
+			99,
+			false,
+		},
+		"long": {zipped("a.log", strings.Repeat("x", 1<<20), "b.log", "y"), "xxx", 3, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text, truncated, err := ServerLog(uploaded(1, "server_logs_x", c.content), c.limit)

@@ -17,7 +17,8 @@ func SourceRow(f File, src result.Source) ([]byte, error) {
 	w := walker{want: place.mayHoldRows, visit: func(m *member) error {
 		if raw == "" && (m.path == "" || m.path == src.File) {
 			var table record.Table
-			if table, readErr = m.table(); readErr == nil {
+			table, readErr = m.table()
+			if readErr == nil {
 				raw = rowText(table, src.Row)
 			}
 			return readErr
@@ -47,7 +48,8 @@ func rowText(table record.Table, number int) string {
 		return table.Raw[number-1]
 	}
 	for r := range table.Rows {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return r.JSON()
 		}
 	}

@@ -105,10 +105,11 @@ func (w *walker) walkZip(outer *member, data []byte, depth int) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("the zip is corrupt or truncated (%w)", err)
 	}
-	if w.members += len(reader.File); w.members > MaxMembers {
+	w.members += len(reader.File)
+	if w.members > MaxMembers {
 		return errMembers
 	}
-	chosen, err := w.choose(outer, reader.File)
+	chosen, err := w.wantedMembers(outer, reader.File)
 	for _, m := range chosen {
 		if err := w.enter(m, depth); err != nil {
 			w.fail(m, err)
@@ -118,11 +119,12 @@ func (w *walker) walkZip(outer *member, data []byte, depth int) error {
 	return err
 }
 
-// choose refuses a zip by its headers before any of it is unpacked. That is
+// wantedMembers refuses a zip by its headers before any of it is unpacked. That is
 // enough, as the zip reader fails a member that outgrows its header.
-func (w *walker) choose(outer *member, entries []*zip.File) ([]*member, error) {
+func (w *walker) wantedMembers(outer *member, entries []*zip.File) ([]*member, error) {
 	var chosen []*member
-	unzipped, oversized := w.unzipped, false
+	unzipped := w.unzipped
+	oversized := false
 	for _, entry := range entries {
 		m := &member{
 			place: outer.enter(entry.Name), file: outer.file, size: entry.UncompressedSize64, open: entry.Open,

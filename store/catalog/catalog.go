@@ -109,7 +109,8 @@ func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 		Thresholds   map[string]float64
 	}
 	out := *c
-	file.DefaultModel, file.PriceSource = &out.DefaultModel, &out.PriceSource
+	file.DefaultModel = &out.DefaultModel
+	file.PriceSource = &out.PriceSource
 	err := decodeStrict(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), &file)
 	overlay(&err, "tiers", &out.Tiers, file.Tiers, func(t Tier) string { return t.Key })
 	overlay(&err, "hardware", &out.Hardware, file.Hardware, func(h Hardware) string { return h.Key })

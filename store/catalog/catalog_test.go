@@ -24,7 +24,8 @@ func TestGoldenDerivedMetrics(t *testing.T) {
 	rt.RealJSON(t, "expected/golden-curves.json", &golden)
 	for _, sample := range golden.Samples {
 		h := golden.Hardware[sample.Row.Hardware]
-		c, err := Default().Extend(fmt.Appendf(nil, `{"hardware": [{"key": %q, "kw": %v, "prices": {"costh": %v, "costn": %v, "costr": %v}}]}`,
+		c, err := Default().Extend(fmt.Appendf(nil,
+			`{"hardware": [{"key": %q, "kw": %v, "prices": {"costh": %v, "costn": %v, "costr": %v}}]}`,
 			sample.Row.Hardware, h["power_kw"], h["costh"], h["costn"], h["costr"]))
 		rt.OK(t, err)
 		numbers := map[string]float64{}
@@ -53,12 +54,20 @@ func TestNames(t *testing.T) {
 		rt.Same(t, want, c.HardwareKey(raw))
 	}
 	for raw, want := range map[[2]string]string{
-		{"GPTOSS", ""}: "gptoss120b", {"kimik2.7", ""}: "kimik2.7-code", {"dsr1-nvfp4-v2", ""}: "dsr1", {"glm5.2", ""}: "glm5.2", {"glm5", ""}: "glm5",
-		{"", "openai/gpt-oss-120b"}: "gptoss120b", {"newmodel", "a/b"}: "newmodel", {"", "Qwen/Qwen3-0.6B/"}: "qwen3-0.6b", {"", ""}: "",
+		{"GPTOSS", ""}:              "gptoss120b",
+		{"kimik2.7", ""}:            "kimik2.7-code",
+		{"dsr1-nvfp4-v2", ""}:       "dsr1",
+		{"glm5.2", ""}:              "glm5.2",
+		{"glm5", ""}:                "glm5",
+		{"", "openai/gpt-oss-120b"}: "gptoss120b",
+		{"newmodel", "a/b"}:         "newmodel",
+		{"", "Qwen/Qwen3-0.6B/"}:    "qwen3-0.6b",
+		{"", ""}:                    "",
 	} {
 		rt.Same(t, want, c.ModelKey(raw[0], raw[1]))
 	}
-	for raw, want := range map[string]string{"TRTLLM": "trt false", "sglang-disagg": "mori-sglang true", "vllm-disagg": "vllm-disagg false"} {
+	frameworks := map[string]string{"TRTLLM": "trt false", "sglang-disagg": "mori-sglang true", "vllm-disagg": "vllm-disagg false"}
+	for raw, want := range frameworks {
 		key, disagg := c.FrameworkKey(raw)
 		rt.Same(t, want, fmt.Sprint(key, " ", disagg))
 	}
@@ -70,7 +79,9 @@ func TestNames(t *testing.T) {
 }
 
 func TestThresholds(t *testing.T) {
-	for of, want := range map[[2]string]float64{{"gptoss120b", "gsm8k"}: 0.91, {"newmodel", "gsm8k"}: 0.9, {"dsr1", "bfcl_v4"}: 0, {"dsr1", "other"}: 0.85} {
+	thresholds := map[[2]string]float64{{"gptoss120b", "gsm8k"}: 0.91,
+		{"newmodel", "gsm8k"}: 0.9, {"dsr1", "bfcl_v4"}: 0, {"dsr1", "other"}: 0.85}
+	for of, want := range thresholds {
 		rt.Same(t, want, Default().Threshold(of[0], of[1]))
 	}
 }
@@ -80,7 +91,11 @@ func TestExtendChangesOnlyWhatItNames(t *testing.T) {
 	priced, err := base.Extend([]byte("\ufeff" + `{"hardware": [{"key": "b200", "prices": {"costh": 9}}], "thresholds": {"mmlu": 0.7}}`))
 	rt.OK(t, err)
 	rt.Same(t, Default(), base)
-	rt.Same(t, []float64{9, 3.7, 0.7}, []float64{priced.Price("b200", "costh", Assumptions{}), priced.Price("b200", "costr", Assumptions{}), priced.Threshold("dsr1", "mmlu")})
+	rt.Same(t, []float64{9, 3.7, 0.7}, []float64{
+		priced.Price("b200", "costh", Assumptions{}),
+		priced.Price("b200", "costr", Assumptions{}),
+		priced.Threshold("dsr1", "mmlu"),
+	})
 	rt.Same(t, true, priced.NamesAlike(base))
 
 	renamed, err := priced.Extend([]byte(`{"hardware": [{"key": "b200", "aliases": ["x999"]}]}`))
@@ -114,10 +129,26 @@ func TestExtendRefusesWhatItWouldMisread(t *testing.T) {
 }
 
 func TestMatchesKey(t *testing.T) {
-	line := result.Line{Model: "gptoss120b", Hardware: "mi355x", Framework: "mori-sglang", Precision: "fp4", Spec: "none", Scenario: result.Scenario{ISL: 1, OSL: 1}}
+	line := result.Line{
+		Model:     "gptoss120b",
+		Hardware:  "mi355x",
+		Framework: "mori-sglang",
+		Precision: "fp4",
+		Spec:      "none",
+		Scenario:  result.Scenario{ISL: 1, OSL: 1},
+	}
 	for key, want := range map[string]bool{
-		"gptoss-fp4-mi355x-sglang-disagg": true, "gptoss120b-mxfp4-mi355x-mori-sglang-tuned": true, "gptoss*": true, "*-mi355x-*": true, "gptoss-*-mi355x-*": true,
-		"gptoss-*-b200-*": false, "gptoss-fp8-mi355x-mori-sglang": false, "gptoss-fp4-mi355x-sglang": false, "gptoss-*-mtp": false, "gptoss-*-agentic": false, "[": false,
+		"gptoss-fp4-mi355x-sglang-disagg":           true,
+		"gptoss120b-mxfp4-mi355x-mori-sglang-tuned": true,
+		"gptoss*":                       true,
+		"*-mi355x-*":                    true,
+		"gptoss-*-mi355x-*":             true,
+		"gptoss-*-b200-*":               false,
+		"gptoss-fp8-mi355x-mori-sglang": false,
+		"gptoss-fp4-mi355x-sglang":      false,
+		"gptoss-*-mtp":                  false,
+		"gptoss-*-agentic":              false,
+		"[":                             false,
 	} {
 		if got := Default().MatchesKey(key, line); got != want {
 			t.Errorf("%s: got %v", key, got)
@@ -127,7 +158,10 @@ func TestMatchesKey(t *testing.T) {
 
 func TestBasisAllDividesByEveryGPU(t *testing.T) {
 	p := rt.Point(4, 0, 0)
-	p.Disagg, p.Prefill.GPUs, p.Decode.GPUs, p.GPUs = true, 4, 16, 20
+	p.Disagg = true
+	p.Prefill.GPUs = 4
+	p.Decode.GPUs = 16
+	p.GPUs = 20
 	p.Metrics = result.NewMetrics(map[string]float64{TotalRate: 720, OutputRate: 100, InputRate: 3200})
 	read := func(field string, all bool) string {
 		value, ok := Metric{Field: field}.Measured(&p, Assumptions{AllGPUs: all})

@@ -19,12 +19,18 @@ type Family struct {
 
 // The families that charts and exports name.
 var (
-	Interactivity = Family{"interactivity", "intvty", "Interactivity", "tok/s/user", false}
-	EndToEnd      = Family{"e2e", "e2el", "End-to-end latency", "s", true}
-	TTFT          = Family{"ttft", "ttft", "Time to first token", "s", true}
-	normalised    = Family{"e2e-normalized-interactivity", "e2e_norm_intvty", "End-to-end-normalised interactivity", "tok/s/user", false}
-	TPOT          = Family{"", "tpot", "Time per output token", "s", true}
-	ITL           = Family{"", "itl", "Inter-token latency", "s", true}
+	Interactivity = Family{Mode: "interactivity", Suffix: "intvty", Label: "Interactivity", Unit: "tok/s/user", LowerIsBetter: false}
+	EndToEnd      = Family{Mode: "e2e", Suffix: "e2el", Label: "End-to-end latency", Unit: "s", LowerIsBetter: true}
+	TTFT          = Family{Mode: "ttft", Suffix: "ttft", Label: "Time to first token", Unit: "s", LowerIsBetter: true}
+	normalised    = Family{
+		Mode:          "e2e-normalized-interactivity",
+		Suffix:        "e2e_norm_intvty",
+		Label:         "End-to-end-normalised interactivity",
+		Unit:          "tok/s/user",
+		LowerIsBetter: false,
+	}
+	TPOT = Family{Mode: "", Suffix: "tpot", Label: "Time per output token", Unit: "s", LowerIsBetter: true}
+	ITL  = Family{Mode: "", Suffix: "itl", Label: "Inter-token latency", Unit: "s", LowerIsBetter: true}
 )
 
 // AxisFamilies lists what an x axis can show, in menu order.
@@ -55,9 +61,9 @@ type Axis struct {
 // rows have no median.
 func DefaultAxis(s result.Scenario) Axis {
 	if s.Agentic() {
-		return Axis{Interactivity, "p90"}
+		return Axis{Family: Interactivity, Stat: "p90"}
 	}
-	return Axis{Interactivity, "median"}
+	return Axis{Family: Interactivity, Stat: "median"}
 }
 
 // Field gives the row field that the axis reads.
@@ -77,7 +83,7 @@ func ParseAxis(field string) (Axis, bool) {
 	stat, suffix, _ := strings.Cut(strings.ToLower(field), "_")
 	for _, family := range AxisFamilies() {
 		if family.Suffix == suffix && slices.Contains(Stats(), stat) {
-			return Axis{family, stat}, true
+			return Axis{Family: family, Stat: stat}, true
 		}
 	}
 	return Axis{}, false

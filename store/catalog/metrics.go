@@ -44,41 +44,81 @@ type Metric struct {
 // metrics is the one table of labels, units and directions.
 var metrics = func() []Metric {
 	var table []Metric
-	rates := [3]struct{ name, field string }{{"Total", TotalRate}, {"Output", OutputRate}, {"Input", InputRate}}
-	// family adds a metric for the total, output and input rates; * in its label is the rate.
+	rates := [3]struct{ name, field string }{
+		{name: "Total", field: TotalRate},
+		{name: "Output", field: OutputRate},
+		{name: "Input", field: InputRate},
+	}
+	// family adds a metric for each of the total, output and input rates, as far as it has keys for them.
 	family := func(m Metric, keys ...string) {
 		label := m.Label
 		for i, key := range keys {
-			m.Key, m.Field = "y_"+key, rates[i].field
-			m.Label = strings.NewReplacer("^", rates[i].name, "*", strings.ToLower(rates[i].name)).Replace(label)
+			m.Key = "y_" + key
+			m.Field = rates[i].field
+			m.Label = strings.NewReplacer("{Rate}", rates[i].name, "{rate}", strings.ToLower(rates[i].name)).Replace(label)
 			table = append(table, m)
 		}
 	}
 	measured := func(key, label, unit, field string) {
 		table = append(table, Metric{Key: "y_" + key, Group: "Measured power", Label: label, Unit: unit, Field: field, LowerIsBetter: true})
 	}
-	tiers := []struct{ key, letter, name string }{{"costh", "h", "hyperscaler"}, {"costr", "r", "rental"}, {"costn", "n", "neocloud"}}
+	tiers := []struct{ key, letter, name string }{
+		{key: "costh", letter: "h", name: "hyperscaler"},
+		{key: "costr", letter: "r", name: "rental"},
+		{key: "costn", letter: "n", name: "neocloud"},
+	}
 
-	family(Metric{Group: "Throughput", Label: "^ throughput per GPU", Unit: "tok/s/GPU"}, "tpPerGpu", "outputTputPerGpu", "inputTputPerGpu")
-	family(Metric{Group: "Per megawatt", Label: "^ throughput per megawatt", Unit: "tok/s/MW", formula: perMegawatt}, "tpPerMw", "outputTputPerMw", "inputTputPerMw")
+	throughput := Metric{Group: "Throughput", Label: "{Rate} throughput per GPU", Unit: "tok/s/GPU"}
+	family(throughput, "tpPerGpu", "outputTputPerGpu", "inputTputPerGpu")
+
+	perPower := Metric{Group: "Per megawatt", Label: "{Rate} throughput per megawatt", Unit: "tok/s/MW", formula: perMegawatt}
+	family(perPower, "tpPerMw", "outputTputPerMw", "inputTputPerMw")
+
+	cost := Metric{Group: "Cost", Unit: "$/M tok", LowerIsBetter: true, formula: costPerMillion}
 	for _, t := range tiers {
-		family(Metric{Group: "Cost", Label: "Cost per million * tokens, " + t.name, Unit: "$/M tok", LowerIsBetter: true, Tier: t.key, formula: costPerMillion},
-			t.key, t.key+"Output", t.key+"i")
+		cost.Label = "Cost per million {rate} tokens, " + t.name
+		cost.Tier = t.key
+		family(cost, t.key, t.key+"Output", t.key+"i")
 	}
+
+	tokens := Metric{Group: "Tokens per dollar", Unit: "tok/$", formula: perDollar}
 	for _, t := range tiers {
+		tokens.Label = "{Rate} tokens per dollar, " + t.name
+		tokens.Tier = t.key
 		letter := strings.ToUpper(t.letter)
-		family(Metric{Group: "Tokens per dollar", Label: "^ tokens per dollar, " + t.name, Unit: "tok/$", Tier: t.key, formula: perDollar},
-			"tokensPerDollar"+letter, "outputTokensPerDollar"+letter, "inputTokensPerDollar"+letter)
+		family(tokens, "tokensPerDollar"+letter, "outputTokensPerDollar"+letter, "inputTokensPerDollar"+letter)
 	}
-	family(Metric{Group: "Provisioned energy", Label: "Provisioned energy per * token", Unit: "J/tok", LowerIsBetter: true, formula: joulesPerToken}, "jTotal", "jOutput", "jInput")
+
+	energy := Metric{
+		Group:         "Provisioned energy",
+		Label:         "Provisioned energy per {rate} token",
+		Unit:          "J/tok",
+		LowerIsBetter: true,
+		formula:       joulesPerToken,
+	}
+	family(energy, "jTotal", "jOutput", "jInput")
+
 	measured("measuredJPerTotalToken", "Measured energy per total token", "J/tok", "joules_per_total_token")
 	measured("measuredJPerOutputToken", "Measured energy per output token", "J/tok", "joules_per_output_token")
 	measured("measuredJPerInputToken", "Measured energy per input token", "J/tok", "joules_per_input_token")
 	measured("measuredAvgPower", "Measured average power", "W/GPU", "avg_power_w")
 	measured("measuredPrefillAvgPower", "Measured prefill power", "W/GPU", "prefill_avg_power_w")
 	measured("measuredDecodeAvgPower", "Measured decode power", "W/GPU", "decode_avg_power_w")
-	family(Metric{Group: "Your own figures", Label: "Cost per million * tokens, your price", Unit: "$/M tok", LowerIsBetter: true, Tier: UserTier, formula: costPerMillion}, "costUser")
-	family(Metric{Group: "Your own figures", Label: "^ throughput per megawatt, your power", Unit: "tok/s/MW", UserPower: true, formula: perMegawatt}, "powerUser")
+	family(Metric{
+		Group:         "Your own figures",
+		Label:         "Cost per million {rate} tokens, your price",
+		Unit:          "$/M tok",
+		LowerIsBetter: true,
+		Tier:          UserTier,
+		formula:       costPerMillion,
+	}, "costUser")
+	family(Metric{
+		Group:     "Your own figures",
+		Label:     "{Rate} throughput per megawatt, your power",
+		Unit:      "tok/s/MW",
+		UserPower: true,
+		formula:   perMegawatt,
+	}, "powerUser")
 	return table
 }()
 
@@ -88,7 +128,7 @@ func Metrics() []Metric { return metrics }
 // LookupMetric finds a metric by its key, with or without the y_ prefix.
 func LookupMetric(key string) (Metric, bool) {
 	for _, m := range metrics {
-		if strings.EqualFold(m.Key, key) || strings.EqualFold(m.Key[2:], key) {
+		if strings.EqualFold(m.Key, key) || strings.EqualFold(strings.TrimPrefix(m.Key, "y_"), key) {
 			return m, true
 		}
 	}
@@ -101,7 +141,10 @@ func Throughput() Metric { return metrics[0] }
 // Cost gives the cost per million tokens of a rate at a tier.
 func Cost(tier, rate string) Metric {
 	m, _ := LookupMetric("costh")
-	m.Key, m.Label, m.Tier, m.Field = "", "Cost per million tokens", tier, rate
+	m.Key = ""
+	m.Label = "Cost per million tokens"
+	m.Tier = tier
+	m.Field = rate
 	return m
 }
 
@@ -109,7 +152,9 @@ func Cost(tier, rate string) Metric {
 // power where it gives one.
 func PerMegawatt(rate string) Metric {
 	m, _ := LookupMetric("powerUser")
-	m.Key, m.Label, m.Field = "", "Throughput per megawatt", rate
+	m.Key = ""
+	m.Label = "Throughput per megawatt"
+	m.Field = rate
 	return m
 }
 
@@ -117,10 +162,12 @@ func PerMegawatt(rate string) Metric {
 func (m Metric) Under(a Assumptions) Metric {
 	if len(a.Price) > 0 && m.Tier != "" {
 		label, _, _ := strings.Cut(m.Label, ", ")
-		m.Label, m.Tier = label+", your price", UserTier
+		m.Label = label + ", your price"
+		m.Tier = UserTier
 	}
 	if len(a.KW) > 0 && !m.UserPower && (m.formula == perMegawatt || m.formula == joulesPerToken) {
-		m.Label, m.UserPower = m.Label+", your power", true
+		m.Label = m.Label + ", your power"
+		m.UserPower = true
 	}
 	return m
 }
@@ -195,7 +242,8 @@ func (c *Catalog) Scale(m Metric, hardware string, a Assumptions) Scale {
 	if !m.UserPower {
 		a.KW = nil
 	}
-	price, kw := c.Price(hardware, m.Tier, a), c.KW(hardware, a)
+	price := c.Price(hardware, m.Tier, a)
+	kw := c.KW(hardware, a)
 	switch {
 	case m.formula == asMeasured:
 		return func(v float64) float64 { return v }
@@ -216,7 +264,7 @@ func (c *Catalog) Scale(m Metric, hardware string, a Assumptions) Scale {
 func (c *Catalog) Price(hardware, tier string, a Assumptions) float64 {
 	h, _ := c.LookupHardware(hardware)
 	if tier == UserTier {
-		return own(a.Price, hardware, h.Prices["costh"])
+		return userFigure(a.Price, hardware, h.Prices["costh"])
 	}
 	return h.Prices[tier]
 }
@@ -224,10 +272,10 @@ func (c *Catalog) Price(hardware, tier string, a Assumptions) float64 {
 // KW gives kilowatts per GPU, or 0 when it is unknown.
 func (c *Catalog) KW(hardware string, a Assumptions) float64 {
 	h, _ := c.LookupHardware(hardware)
-	return own(a.KW, hardware, h.KW)
+	return userFigure(a.KW, hardware, h.KW)
 }
 
-func own(figures map[string]float64, hardware string, fallback float64) float64 {
+func userFigure(figures map[string]float64, hardware string, fallback float64) float64 {
 	for _, key := range []string{hardware, ""} {
 		if figure, ok := figures[key]; ok {
 			return figure

@@ -29,7 +29,8 @@ var precisionTail = regexp.MustCompile(`-(fp4|fp8|mxfp4|nvfp4)(-.*)?$`)
 // ModelKey names a row's model from its prefix, else from its path. An unknown
 // model keeps its prefix, or the last part of its path.
 func (c *Catalog) ModelKey(prefix, path string) string {
-	prefix, path = lower(prefix), strings.TrimSpace(path)
+	prefix = lower(prefix)
+	path = strings.TrimSpace(path)
 	if key := c.modelByPrefix(prefix); key != "" {
 		return key
 	}
@@ -161,10 +162,8 @@ func (c *Catalog) SeriesLabel(hardware, framework, spec string) string {
 
 // Tier gives a price tier by its key.
 func (c *Catalog) Tier(key string) (Tier, bool) {
-	for _, t := range c.Tiers {
-		if t.Key == key {
-			return t, true
-		}
+	if i := slices.IndexFunc(c.Tiers, func(t Tier) bool { return t.Key == key }); i >= 0 {
+		return c.Tiers[i], true
 	}
 	return Tier{}, false
 }

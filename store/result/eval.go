@@ -53,7 +53,7 @@ func (e *Eval) Score() (Score, bool) {
 	for _, name := range []string{"em_strict", "score", "em_flexible"} {
 		if value, ok := e.Metrics.Get(name); ok {
 			stdErr, _ := e.Metrics.Get(name + "_se")
-			return Score{name, value, stdErr}, true
+			return Score{Name: name, Value: value, StdErr: stdErr}, true
 		}
 	}
 	return Score{}, false
@@ -65,7 +65,7 @@ func (e *Eval) Lowest() Score {
 	lowest, _ := e.Score()
 	if value, ok := e.Metrics.Get("em_flexible"); ok && value < lowest.Value {
 		stdErr, _ := e.Metrics.Get("em_flexible_se")
-		return Score{"em_flexible", value, stdErr}
+		return Score{Name: "em_flexible", Value: value, StdErr: stdErr}
 	}
 	return lowest
 }

@@ -57,7 +57,8 @@ func (m Metrics) All() iter.Seq2[string, float64] {
 func (m Metrics) MarshalJSON() ([]byte, error) { return m.AppendJSON(nil, nil), nil }
 
 // AppendJSON appends the metrics that pass a test as one object; a nil test
-// passes all. It is the hot path of the read API, so it avoids reflection.
+// passes all. It is the hot path of the read API, and writes by hand because
+// BenchmarkMetricsJSON shows that to be several times as fast as encoding/json.
 func (m Metrics) AppendJSON(out []byte, keep func(name string) bool) []byte {
 	out = append(out, '{')
 	for i, name := range m.Names {
@@ -67,7 +68,9 @@ func (m Metrics) AppendJSON(out []byte, keep func(name string) bool) []byte {
 		if out[len(out)-1] != '{' {
 			out = append(out, ',')
 		}
-		out = appendNumber(append(AppendJSONString(out, name), ':'), m.Values[i])
+		out = AppendJSONString(out, name)
+		out = append(out, ':')
+		out = appendNumber(out, m.Values[i])
 	}
 	return append(out, '}')
 }
@@ -80,7 +83,9 @@ func AppendJSONString(out []byte, text string) []byte {
 			return append(out, quoted...)
 		}
 	}
-	return append(append(append(out, '"'), text...), '"')
+	out = append(out, '"')
+	out = append(out, text...)
+	return append(out, '"')
 }
 
 // appendNumber appends the shortest digits that read back as the same number.

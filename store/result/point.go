@@ -56,7 +56,13 @@ func (r Role) label(withWorkers bool) string {
 	for _, way := range []struct {
 		name string
 		size int
-	}{{"/DP", r.DP}, {"/PP", r.PP}, {"/EP", r.EP}, {"/DCP", r.DCP}, {"/PCP", r.PCP}} {
+	}{
+		{name: "/DP", size: r.DP},
+		{name: "/PP", size: r.PP},
+		{name: "/EP", size: r.EP},
+		{name: "/DCP", size: r.DCP},
+		{name: "/PCP", size: r.PCP},
+	} {
 		if way.size > 1 {
 			text += way.name + strconv.Itoa(way.size)
 		}
@@ -178,7 +184,16 @@ type Line struct {
 
 // Line gives the line that the point stands on.
 func (id *Identity) Line() Line {
-	return Line{id.Model, id.Hardware, id.Framework, id.Precision, id.Spec, id.Scenario, id.Disagg, id.Offload}
+	return Line{
+		Model:     id.Model,
+		Hardware:  id.Hardware,
+		Framework: id.Framework,
+		Precision: id.Precision,
+		Spec:      id.Spec,
+		Scenario:  id.Scenario,
+		Disagg:    id.Disagg,
+		Offload:   id.Offload,
+	}
 }
 
 // CurveKey names a curve: one model, scenario, series and precision.
@@ -193,7 +208,14 @@ type CurveKey struct {
 
 // Curve gives the curve that the line belongs to.
 func (l Line) Curve() CurveKey {
-	key := CurveKey{l.Model, l.Scenario, l.Hardware, l.Framework, l.Spec, l.Precision}
+	key := CurveKey{
+		Model:     l.Model,
+		Scenario:  l.Scenario,
+		Hardware:  l.Hardware,
+		Framework: l.Framework,
+		Spec:      l.Spec,
+		Precision: l.Precision,
+	}
 	if l.Agentic() {
 		key.Spec = "none"
 	}

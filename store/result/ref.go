@@ -29,7 +29,8 @@ func ParseRunRef(text string) (string, error) {
 	if match := runInURL.FindStringSubmatch(id); match != nil {
 		id = match[1]
 	}
-	if id = strings.ToLower(id); !ValidRunID(id) {
+	id = strings.ToLower(id)
+	if !ValidRunID(id) {
 		return "", fmt.Errorf("%.80q is not a run: give its ID, such as 27406714195, or paste its URL", text)
 	}
 	return id, nil

@@ -97,7 +97,16 @@ func Run(id string, day int) *result.Run {
 // Config is dsr1 on b200 with sglang and fp8, on one engine.
 func Config(tp int) result.Config {
 	engine := result.Role{TP: tp, EP: 1, PP: 1, DCP: 1, PCP: 1, GPUs: tp}
-	return result.Config{Model: "dsr1", Hardware: "b200", Framework: "sglang", Precision: "fp8", Spec: "none", Prefill: engine, Decode: engine, GPUs: tp}
+	return result.Config{
+		Model:     "dsr1",
+		Hardware:  "b200",
+		Framework: "sglang",
+		Precision: "fp8",
+		Spec:      "none",
+		Prefill:   engine,
+		Decode:    engine,
+		GPUs:      tp,
+	}
 }
 
 // Point makes a TP8 point at 8k/1k, with one interactivity for median and p90.
@@ -105,7 +114,11 @@ func Point(conc int, throughput, interactivity float64, changes ...func(*result.
 	p := result.Point{
 		Identity: result.Identity{Config: Config(8), Scenario: result.Scenario{ISL: 8192, OSL: 1024}, Conc: conc, Offload: "off"},
 		Image:    "sglang:1",
-		Metrics:  result.NewMetrics(map[string]float64{"tput_per_gpu": throughput, "median_intvty": interactivity, "p90_intvty": interactivity}),
+		Metrics: result.NewMetrics(map[string]float64{
+			"tput_per_gpu":  throughput,
+			"median_intvty": interactivity,
+			"p90_intvty":    interactivity,
+		}),
 	}
 	for _, change := range changes {
 		change(&p)

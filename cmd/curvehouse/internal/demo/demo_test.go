@@ -58,7 +58,7 @@ func play(t *testing.T) (Script, map[int64]fetched) {
 			a.SHA256 = fmt.Sprintf("%x", sha256.Sum256(data))
 			files = append(files, artifact.File{Artifact: a.Artifact, Data: data})
 		}
-		runs[run.ID] = fetched{run, artifact.Decode(artifact.Input{RunID: runID(run.ID), Files: files}), files}
+		runs[run.ID] = fetched{Run: run, Output: artifact.Decode(artifact.Input{RunID: runID(run.ID), Files: files}), files: files}
 	}
 	return script, runs
 }
@@ -112,7 +112,8 @@ func TestDemo(t *testing.T) {
 		points := 0
 		for id, run := range runs {
 			points += len(run.Points)
-			if (run.Rows.Failed > 0) != (id == brokenEvalRun) || run.Rows.Rejected+len(run.Problems) > 0 || run.Conflicts || run.UpdatedAt.After(now) {
+			if (run.Rows.Failed > 0) != (id == brokenEvalRun) ||
+				run.Rows.Rejected+len(run.Problems) > 0 || run.Conflicts || run.UpdatedAt.After(now) {
 				t.Errorf("run %d, updated %v: %+v %v", id, run.UpdatedAt, run.Rows, run.Problems)
 			}
 			if id < appendOnlyRun && len(judge(runs, id).Warnings) > 0 {
@@ -157,7 +158,8 @@ func TestDemo(t *testing.T) {
 		for _, point := range runs[outOfMemoryRun].Points {
 			concs = append(concs, point.Conc)
 		}
-		if slices.Sort(concs); !slices.Equal(concs, []int{4, 8, 16, 32, 64, 128, 256, 512, 768, 1024}) {
+		slices.Sort(concs)
+		if !slices.Equal(concs, []int{4, 8, 16, 32, 64, 128, 256, 512, 768, 1024}) {
 			t.Errorf("concurrencies are %v", concs)
 		}
 	})
@@ -188,7 +190,10 @@ func TestDemo(t *testing.T) {
 
 func TestNightly(t *testing.T) {
 	decode := func(night, n int) []result.Point {
-		return artifact.Decode(artifact.Input{RunID: "1", Files: []artifact.File{{Artifact: result.Artifact{Name: "agg_bmk.json"}, Data: Nightly(night, n)}}}).Points
+		return artifact.Decode(artifact.Input{
+			RunID: "1",
+			Files: []artifact.File{{Artifact: result.Artifact{Name: "agg_bmk.json"}, Data: Nightly(night, n)}},
+		}).Points
 	}
 	for _, n := range []int{6, 13, 100, 4000} {
 		points := decode(1, n)
@@ -218,7 +223,8 @@ func TestNightly(t *testing.T) {
 			t.Errorf("%v: measured the night before: %t; want the same point with other values", point.Identity, ok)
 		}
 	}
-	if first, again := Nightly(3, 100), Nightly(3, 100); !bytes.Equal(first, again) {
+	first, again := Nightly(3, 100), Nightly(3, 100)
+	if !bytes.Equal(first, again) {
 		t.Error("one night gives different bytes")
 	}
 }

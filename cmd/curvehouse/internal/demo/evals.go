@@ -18,7 +18,8 @@ func (r recipe) evaluate(seed int64, row standin.Row) standin.Eval {
 	}
 	eval := standin.Eval{Config: row.Config, Task: "gsm8k", Conc: row.Conc, N: gsm8kDocuments, Score: attainable(score, gsm8kDocuments)}
 	if !row.Agentic {
-		eval.ISL, eval.OSL = row.ISL, row.OSL
+		eval.ISL = row.ISL
+		eval.OSL = row.OSL
 	}
 	return eval
 }
@@ -42,7 +43,9 @@ func samples(seed int64, eval standin.Eval) []standin.Sample {
 	right := int(math.Round(eval.Score * float64(eval.N)))
 	documents := make([]standin.Sample, eval.N)
 	for i, rank := range seeded(seed, eval.Task).Perm(eval.N) {
-		groups, each, gone := 6+questions.IntN(30), 8+questions.IntN(40), 5+questions.IntN(40)
+		groups := 6 + questions.IntN(30)
+		each := 8 + questions.IntN(40)
+		gone := 5 + questions.IntN(40)
 		product := groups * each
 		if rank >= right {
 			product += each // a slip in the multiplication
@@ -50,8 +53,9 @@ func samples(seed int64, eval standin.Eval) []standin.Sample {
 		documents[i] = standin.Sample{
 			Question: fmt.Sprintf(problems[i%len(problems)], groups, each, gone),
 			Target:   strconv.Itoa(groups*each - gone),
-			Response: fmt.Sprintf("There are %d × %d = %d at first. Taking away %d leaves %d.\n#### %[5]d", groups, each, product, gone, product-gone),
-			Answer:   strconv.Itoa(product - gone),
+			Response: fmt.Sprintf("There are %d × %d = %d at first. Taking away %d leaves %d.\n#### %[5]d",
+				groups, each, product, gone, product-gone),
+			Answer: strconv.Itoa(product - gone),
 		}
 	}
 	return documents

@@ -17,15 +17,15 @@ type accelerator struct {
 }
 
 var (
-	h100   = accelerator{"h100", "h100-cw", 0.60, 0.52, 1.2, 700, 0.01}
-	h200   = accelerator{"h200", "h200-dgxc", 0.76, 0.56, 2, 700, 0.01}
-	b200   = accelerator{"b200", "b200-dgxc", 1, 1, 3, 1000, 0.02}
-	b300   = accelerator{"b300", "b300-nv", 1.04, 1.3, 4.5, 1200, 0.03}
-	gb200  = accelerator{"gb200", "gb200-nv", 1.08, 1.12, 12, 1200, 0.06}
-	gb300  = accelerator{"gb300", "gb300-nv", 1.12, 1.5, 20, 1400, 0.07}
-	mi300x = accelerator{"mi300x", "mi300x-amds", 0.50, 0.40, 3, 750, 0.03}
-	mi325x = accelerator{"mi325x", "mi325x-amds", 0.56, 0.46, 4, 1000, 0.04}
-	mi355x = accelerator{"mi355x", "mi355x-amds", 0.85, 0.90, 4.5, 1400, 0.04}
+	h100   = accelerator{key: "h100", cluster: "h100-cw", bandwidth: 0.60, compute: 0.52, memory: 1.2, watts: 700, flakiness: 0.01}
+	h200   = accelerator{key: "h200", cluster: "h200-dgxc", bandwidth: 0.76, compute: 0.56, memory: 2, watts: 700, flakiness: 0.01}
+	b200   = accelerator{key: "b200", cluster: "b200-dgxc", bandwidth: 1, compute: 1, memory: 3, watts: 1000, flakiness: 0.02}
+	b300   = accelerator{key: "b300", cluster: "b300-nv", bandwidth: 1.04, compute: 1.3, memory: 4.5, watts: 1200, flakiness: 0.03}
+	gb200  = accelerator{key: "gb200", cluster: "gb200-nv", bandwidth: 1.08, compute: 1.12, memory: 12, watts: 1200, flakiness: 0.06}
+	gb300  = accelerator{key: "gb300", cluster: "gb300-nv", bandwidth: 1.12, compute: 1.5, memory: 20, watts: 1400, flakiness: 0.07}
+	mi300x = accelerator{key: "mi300x", cluster: "mi300x-amds", bandwidth: 0.50, compute: 0.40, memory: 3, watts: 750, flakiness: 0.03}
+	mi325x = accelerator{key: "mi325x", cluster: "mi325x-amds", bandwidth: 0.56, compute: 0.46, memory: 4, watts: 1000, flakiness: 0.04}
+	mi355x = accelerator{key: "mi355x", cluster: "mi355x-amds", bandwidth: 0.85, compute: 0.90, memory: 4.5, watts: 1400, flakiness: 0.04}
 )
 
 func (a accelerator) amd() bool { return strings.HasPrefix(a.key, "mi") }
@@ -41,13 +41,13 @@ type model struct {
 }
 
 var (
-	dsv4   = model{"dsv4", "deepseek-ai/DeepSeek-V4-Pro", 9.5, 5000, 0.966}
-	dsr1   = model{"dsr1", "deepseek-ai/DeepSeek-R1-0528", 7.2, 5500, 0.957}
-	gptoss = model{"gptoss", "openai/gpt-oss-120b", 2.4, 32000, 0.948}
-	qwen   = model{"qwen3.5", "Qwen/Qwen3.5-397B-A17B", 5.4, 10000, 0.971}
-	glm52  = model{"glm5.2", "zai-org/GLM-5.2-FP8", 9, 4600, 0.968}
-	glm5   = model{"glm5", "zai-org/GLM-5-FP8", 10, 4200, 0.961}
-	kimik3 = model{"kimik3", "moonshotai/Kimi-K3", 12, 3600, 0.973}
+	dsv4   = model{prefix: "dsv4", path: "deepseek-ai/DeepSeek-V4-Pro", stepMillis: 9.5, prefillRate: 5000, gsm8k: 0.966}
+	dsr1   = model{prefix: "dsr1", path: "deepseek-ai/DeepSeek-R1-0528", stepMillis: 7.2, prefillRate: 5500, gsm8k: 0.957}
+	gptoss = model{prefix: "gptoss", path: "openai/gpt-oss-120b", stepMillis: 2.4, prefillRate: 32000, gsm8k: 0.948}
+	qwen   = model{prefix: "qwen3.5", path: "Qwen/Qwen3.5-397B-A17B", stepMillis: 5.4, prefillRate: 10000, gsm8k: 0.971}
+	glm52  = model{prefix: "glm5.2", path: "zai-org/GLM-5.2-FP8", stepMillis: 9, prefillRate: 4600, gsm8k: 0.968}
+	glm5   = model{prefix: "glm5", path: "zai-org/GLM-5-FP8", stepMillis: 10, prefillRate: 4200, gsm8k: 0.961}
+	kimik3 = model{prefix: "kimik3", path: "moonshotai/Kimi-K3", stepMillis: 12, prefillRate: 3600, gsm8k: 0.973}
 )
 
 // engine is a serving framework. Its speeds are relative to SGLang.
@@ -60,12 +60,30 @@ type engine struct {
 }
 
 var (
-	sglang       = engine{"sglang", 1, 1, "lmsysorg/sglang:v0.5.%d-cu130", "lmsysorg/sglang:v0.5.%d-rocm720"}
-	vllm         = engine{"vllm", 0.92, 1.05, "vllm/vllm-openai:v0.%d.0", "vllm/vllm-openai-rocm:v0.%d.0"}
-	trt          = engine{"trt", 0.96, 1.18, "nvcr.io#nvidia/tensorrt-llm/release:1.3.0rc%d", ""}
-	dynamoTRT    = engine{"dynamo-trt", 1, 1.2, "nvcr.io#nvidia/ai-dynamo/tensorrtllm-runtime:1.%d.0", ""}
-	dynamoSGLang = engine{"dynamo-sglang", 1.03, 1.05, sglang.cuda, ""}
-	moriSGLang   = engine{"sglang-disagg", 0.95, 0.85, "", "rocm/sgl-dev:sglang-0.5.%d-mori"}
+	sglang = engine{
+		key:      "sglang",
+		latency:  1,
+		batching: 1,
+		cuda:     "lmsysorg/sglang:v0.5.%d-cu130",
+		rocm:     "lmsysorg/sglang:v0.5.%d-rocm720",
+	}
+	vllm = engine{
+		key:      "vllm",
+		latency:  0.92,
+		batching: 1.05,
+		cuda:     "vllm/vllm-openai:v0.%d.0",
+		rocm:     "vllm/vllm-openai-rocm:v0.%d.0",
+	}
+	trt       = engine{key: "trt", latency: 0.96, batching: 1.18, cuda: "nvcr.io#nvidia/tensorrt-llm/release:1.3.0rc%d", rocm: ""}
+	dynamoTRT = engine{
+		key:      "dynamo-trt",
+		latency:  1,
+		batching: 1.2,
+		cuda:     "nvcr.io#nvidia/ai-dynamo/tensorrtllm-runtime:1.%d.0",
+		rocm:     "",
+	}
+	dynamoSGLang = engine{key: "dynamo-sglang", latency: 1.03, batching: 1.05, cuda: sglang.cuda, rocm: ""}
+	moriSGLang   = engine{key: "sglang-disagg", latency: 0.95, batching: 0.85, cuda: "", rocm: "rocm/sgl-dev:sglang-0.5.%d-mori"}
 )
 
 // currentRelease numbers the images of the newest official runs.

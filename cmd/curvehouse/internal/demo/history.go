@@ -20,13 +20,13 @@ type upgrade struct {
 }
 
 var upgrades = []upgrade{
-	{"enable fused MoE kernels", "Routing and the expert GEMMs run in one kernel", 1.11},
-	{"update the images", "No change to the server's flags", 1},
-	{"use an FP8 KV cache", "Halves the memory traffic of attention", 1.07},
-	{"overlap scheduling with decode", "The next batch is prepared while this one runs", 1.05},
-	{"fix sampling under graph capture", "Correct output costs one more synchronisation a step", 0.965},
-	{"fuse all-reduce with RMSNorm", "Saves two kernel launches a layer", 1.06},
-	{"tune chunked prefill", "Chunks of 16,384 tokens, up from 8,192", 1.035},
+	{title: "enable fused MoE kernels", detail: "Routing and the expert GEMMs run in one kernel", speedup: 1.11},
+	{title: "update the images", detail: "No change to the server's flags", speedup: 1},
+	{title: "use an FP8 KV cache", detail: "Halves the memory traffic of attention", speedup: 1.07},
+	{title: "overlap scheduling with decode", detail: "The next batch is prepared while this one runs", speedup: 1.05},
+	{title: "fix sampling under graph capture", detail: "Correct output costs one more synchronisation a step", speedup: 0.965},
+	{title: "fuse all-reduce with RMSNorm", detail: "Saves two kernel launches a layer", speedup: 1.06},
+	{title: "tune chunked prefill", detail: "Chunks of 16,384 tokens, up from 8,192", speedup: 1.035},
 }
 
 // history adds every suite's official runs, oldest first.
@@ -49,7 +49,7 @@ func (g *generator) history() {
 				change = upgrade{title: "add the first recipes", detail: "Default server flags"}
 			}
 			age := (historyEnd + stagger + time.Duration(back)*interval).Truncate(time.Minute)
-			plan = append(plan, planned{suite, age, change, uniformly(currentRelease-back, speed)})
+			plan = append(plan, planned{suite: suite, age: age, upgrade: change, stack: uniformly(currentRelease-back, speed)})
 			if change.speedup != 0 {
 				speed /= change.speedup
 			}
@@ -58,7 +58,8 @@ func (g *generator) history() {
 	slices.SortStableFunc(plan, func(a, b planned) int { return g.ago(a.age).Compare(g.ago(b.age)) })
 
 	for i, p := range plan {
-		s := newSweep(firstHistoryRun+int64(i), firstHistoryPR+9*i, g.ago(p.age), p.suite.name+": "+p.upgrade.title, p.stack, p.suite.recipes...)
+		s := newSweep(firstHistoryRun+int64(i), firstHistoryPR+9*i, g.ago(p.age),
+			p.suite.name+": "+p.upgrade.title, p.stack, p.suite.recipes...)
 		s.describe(p.upgrade.detail)
 		g.publishAfterRetries(s)
 	}
@@ -76,13 +77,15 @@ func (g *generator) publishAfterRetries(s *sweep) {
 	}
 	for _, row := range s.rows {
 		if random.Float64() < flakiness[cluster(row)] {
-			s.failures = append(s.failures, failure{row, "failure", nodeFailureLog})
+			s.failures = append(s.failures, failure{row: row, conclusion: "failure", log: nodeFailureLog})
 		}
 	}
 	run := s.official()
 	if len(s.failures) > 0 {
-		run.Attempt, run.Conclusion = 2, "success"
-		run.StartedAt, run.UpdatedAt = run.UpdatedAt, run.UpdatedAt.Add(sweepDuration)
+		run.Attempt = 2
+		run.Conclusion = "success"
+		run.StartedAt = run.UpdatedAt
+		run.UpdatedAt = run.UpdatedAt.Add(sweepDuration)
 	}
 	g.ingest(run)
 }

@@ -11,7 +11,8 @@ var (
 	outOfMemoryLog = []string{
 		"Traceback (most recent call last):",
 		`  File "worker/model_runner.py", line 2214, in execute_model`,
-		"torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.50 GiB. GPU 3 has a total capacity of 178.35 GiB of which 1.12 GiB is free.",
+		"torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.50 GiB. " +
+			"GPU 3 has a total capacity of 178.35 GiB of which 1.12 GiB is free.",
 		"##[error]Process completed with exit code 1.",
 	}
 	cancelledLog = []string{"##[error]The operation was canceled."}

@@ -99,7 +99,8 @@ func extraMetricNames() []string {
 	var names []string
 	for rank := 0; len(names) < fixedExtras; rank++ {
 		for _, stat := range []string{"mean", "p90"} {
-			for _, name := range []string{"batch_size", "queue_depth", "attention_us", "moe_us", "all_reduce_us", "sampling_us", "kv_blocks"} {
+			counters := []string{"batch_size", "queue_depth", "attention_us", "moe_us", "all_reduce_us", "sampling_us", "kv_blocks"}
+			for _, name := range counters {
 				names = append(names, fmt.Sprintf("%s_rank%d_%s", stat, rank, name))
 			}
 		}

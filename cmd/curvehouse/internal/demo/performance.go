@@ -26,7 +26,7 @@ type software struct {
 }
 
 func uniformly(release int, speed float64) software {
-	return software{release, func(int) float64 { return speed }}
+	return software{release: release, speed: func(int) float64 { return speed }}
 }
 
 // seeded gives the same numbers for the same arguments.
@@ -59,7 +59,8 @@ func (r recipe) measure(seed int64, stack software) []standin.Row {
 // then ask again, so throughput follows from the latencies by Little's law.
 func (r recipe) simulate(row *standin.Row, speed float64, random *rand.Rand) {
 	users, answer := float64(row.Conc), float64(row.OSL)
-	prompt, pause := float64(row.ISL), 0.0
+	prompt := float64(row.ISL)
+	pause := 0.0
 	row.Spread = (0.03 + 0.012*math.Log2(users)) * jitter(random, 0.05)
 	if row.Agentic {
 		r.fillCache(row, random)
@@ -99,7 +100,8 @@ func (r recipe) stepSeconds(batch float64, gpus int) float64 {
 	lone := r.model.stepMillis / 1000 / r.gpu.bandwidth / r.engine.latency * math.Pow(8/float64(gpus), 0.25)
 	growth := 0.3 * (math.Sqrt(max(batch, 1)) - 1) * r.engine.latency / r.engine.batching
 	if r.precision == fp4 {
-		lone, growth = lone*0.84, growth*0.85
+		lone = lone * 0.84
+		growth = growth * 0.85
 	}
 	step := lone * (1 + growth) * (1 + float64(r.scenario.isl)/400_000)
 	if r.mtp {

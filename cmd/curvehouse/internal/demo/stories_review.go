@@ -48,7 +48,8 @@ func (g *generator) newModel() {
 
 func (g *generator) clearGain() {
 	// Being faster moves a point along both axes, so this is 12% at equal interactivity.
-	s := newSweep(clearGainRun, 1170, g.ago(7*time.Hour), "DeepSeek-V4 MI355X SGLang: use the AITER sparse attention kernel", uniformly(nextRelease, 1.06), dsv4MI355X)
+	s := newSweep(clearGainRun, 1170, g.ago(7*time.Hour), "DeepSeek-V4 MI355X SGLang: use the AITER sparse attention kernel",
+		uniformly(nextRelease, 1.06), dsv4MI355X)
 	s.withServerLogs()
 	s.withSamples()
 	g.ingest(s.run())
@@ -68,7 +69,7 @@ func (g *generator) topologyChange() {
 }
 
 func (g *generator) mixedResult() {
-	stack := software{nextRelease, func(conc int) float64 {
+	stack := software{release: nextRelease, speed: func(conc int) float64 {
 		switch {
 		case conc <= 16:
 			return 1.06
@@ -77,14 +78,15 @@ func (g *generator) mixedResult() {
 		}
 		return 1
 	}}
-	s := newSweep(mixedRun, 1165, g.ago(31*time.Hour), "DeepSeek-V4 B200 TRT-LLM: switch to the low-latency MoE backend", stack, dsv4B200TRT)
+	s := newSweep(mixedRun, 1165, g.ago(31*time.Hour), "DeepSeek-V4 B200 TRT-LLM: switch to the low-latency MoE backend",
+		stack, dsv4B200TRT)
 	g.ingest(s.run())
 	g.linkReview("Faster at low concurrency, slower at high", s.id)
 }
 
 func (g *generator) failingEval() {
-	s := newSweep(failingEvalRun, 1164, g.ago(40*time.Hour), "Qwen3.5 MI355X SGLang: quantise the KV cache to FP4", uniformly(nextRelease, 1.08),
-		qwenMI355X.withLegs(node(4, 4, 8, 16, 32, 64, 128)))
+	s := newSweep(failingEvalRun, 1164, g.ago(40*time.Hour), "Qwen3.5 MI355X SGLang: quantise the KV cache to FP4",
+		uniformly(nextRelease, 1.08), qwenMI355X.withLegs(node(4, 4, 8, 16, 32, 64, 128)))
 	s.describe("Concurrency 256 is dropped: the new kernel stops at 128")
 	s.evals[0].Score = attainable(0.62, gsm8kDocuments)
 	s.withSamples()
@@ -93,7 +95,8 @@ func (g *generator) failingEval() {
 }
 
 func (g *generator) brokenEval() {
-	s := newSweep(brokenEvalRun, 1175, g.ago(100*time.Minute), "DeepSeek-V4 B200 vLLM: update the image", uniformly(nextRelease, 1), dsv4B200VLLM)
+	s := newSweep(brokenEvalRun, 1175, g.ago(100*time.Minute), "DeepSeek-V4 B200 vLLM: update the image",
+		uniformly(nextRelease, 1), dsv4B200VLLM)
 	s.withCutNames()
 	s.evals[0].Error = "The server closed the connection before the first answer"
 	s.extras = append(s.extras, standin.EvalFiles(s.evals[0]))
@@ -109,7 +112,8 @@ func (g *generator) narrowSweep() {
 }
 
 func (g *generator) wrongChangelogLink() {
-	s := newSweep(wrongLinkRun, 1160, g.ago(55*time.Hour), "gpt-oss-120b H200 vLLM: update the image", uniformly(nextRelease, 1), gptossH200)
+	s := newSweep(wrongLinkRun, 1160, g.ago(55*time.Hour), "gpt-oss-120b H200 vLLM: update the image",
+		uniformly(nextRelease, 1), gptossH200)
 	s.change.PRLink = standin.PullRequestURL(Repo, 1159)
 	g.ingest(s.run())
 	g.linkReview("Within noise, with a changelog that links another pull request", s.id)

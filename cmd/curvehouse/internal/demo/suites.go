@@ -39,40 +39,41 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"DeepSeek-V4 SGLang on NVIDIA", 6, append(
+	{name: "DeepSeek-V4 SGLang on NVIDIA", runs: 6, recipes: append(
 		inBothLengths(dsv4B200SGLang, dsv4B200SGLang.withMTP(), dsv4B300MTP, dsv4H200SGLang, newRecipe(dsv4, b200, sglang, fp8, eightGPUs)),
 		newRecipe(dsv4, b200, sglang, fp4, node(8, 1, 2, 4, 8, 16), offloaded(8, "hicache", 32, 48, 64)).agentic(),
 		newRecipe(dsv4, b300, sglang, fp4, node(4, 1, 2, 4, 8, 16), offloaded(4, "hicache", 32, 48)).withMTP().agentic(),
 	)},
-	{"DeepSeek-V4 on AMD", 6, append(
+	{name: "DeepSeek-V4 on AMD", runs: 6, recipes: append(
 		inBothLengths(
 			dsv4MI355X, dsv4MI355X.withMTP(), newRecipe(dsv4, mi355x, vllm, fp8, eightGPUs),
 			newRecipe(dsv4, mi325x, sglang, fp8, eightGPUs), newRecipe(dsv4, mi355x, moriSGLang, fp4, smallRack...),
 		),
 		dsv4MI355XAgents,
 	)},
-	{"DeepSeek-V4 vLLM and TRT-LLM", 5, append(
-		inBothLengths(dsv4B200VLLM, dsv4B200TRT, newRecipe(dsv4, b300, trt, fp4, fourGPUs).withMTP(), newRecipe(dsv4, h200, vllm, fp8, eightGPUs)),
+	{name: "DeepSeek-V4 vLLM and TRT-LLM", runs: 5, recipes: append(
+		inBothLengths(dsv4B200VLLM, dsv4B200TRT, newRecipe(dsv4, b300, trt, fp4, fourGPUs).withMTP(),
+			newRecipe(dsv4, h200, vllm, fp8, eightGPUs)),
 		newRecipe(dsv4, b200, vllm, fp4, node(8, 1, 2, 4, 8, 16), offloaded(8, "lmcache", 32, 64)).agentic(),
 	)},
-	{"DeepSeek-V4 Dynamo on NVL72", 5, append(
+	{name: "DeepSeek-V4 Dynamo on NVL72", runs: 5, recipes: append(
 		inBothLengths(dsv4GB200, newRecipe(dsv4, gb300, dynamoSGLang, fp4, fullRack...).withMTP()),
 		dsv4GB300Agents,
 	)},
-	{"DeepSeek-R1", 5, slices.Concat(
+	{name: "DeepSeek-R1", runs: 5, recipes: slices.Concat(
 		inBothLengths(dsr1B200SGLang, newRecipe(dsr1, h200, trt, fp8, eightGPUs), newRecipe(dsr1, mi355x, sglang, fp8, eightGPUs)),
 		inBothLengths(dsr1GB200, newRecipe(dsr1, b200, trt, fp4, fourGPUs).withMTP(), newRecipe(dsr1, mi355x, sglang, fp4, fourGPUs)),
 		[]recipe{newRecipe(dsr1, mi300x, sglang, fp8, eightGPUs)},
 	)},
-	{"gpt-oss-120b", 4, inBothLengths(
+	{name: "gpt-oss-120b", runs: 4, recipes: inBothLengths(
 		gptossH200, newRecipe(gptoss, h100, vllm, fp4, twoGPUs), newRecipe(gptoss, b200, trt, fp4, twoGPUs),
 		newRecipe(gptoss, mi300x, vllm, fp4, twoGPUs), newRecipe(gptoss, mi355x, vllm, fp4, twoGPUs),
 	)},
-	{"Qwen3.5", 4, inBothLengths(
+	{name: "Qwen3.5", runs: 4, recipes: inBothLengths(
 		qwenMI355X, newRecipe(qwen, b200, sglang, fp8, fourGPUs), newRecipe(qwen, b200, sglang, fp4, fourGPUs).withMTP(),
 		newRecipe(qwen, h200, sglang, fp8, eightGPUs),
 	)},
-	{"GLM-5.2", 4, append(
+	{name: "GLM-5.2", runs: 4, recipes: append(
 		inBothLengths(glm52B200, newRecipe(glm52, mi355x, sglang, fp8, eightGPUs)),
 		newRecipe(glm52, h200, sglang, fp8, node(8, 1, 2, 4, 8), offloaded(8, "hicache", 16, 32)).agentic(),
 	)},

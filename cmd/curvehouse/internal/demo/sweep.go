@@ -60,7 +60,7 @@ func (s *sweep) fail(conc int, conclusion string, log []string) []standin.Row {
 	s.rows = slices.DeleteFunc(s.rows, func(row standin.Row) bool {
 		if row.Conc == conc {
 			lost = append(lost, row)
-			s.failures = append(s.failures, failure{row, conclusion, log})
+			s.failures = append(s.failures, failure{row: row, conclusion: conclusion, log: log})
 		}
 		return row.Conc == conc
 	})
@@ -127,7 +127,9 @@ func (s *sweep) run() standin.Run {
 // official gives the sweep as the run of its merge to main.
 func (s *sweep) official() standin.Run {
 	run := standin.Official(s.run())
-	run.PR, run.Actor, run.Title = 0, maintainer, fmt.Sprintf("%s (#%d)", s.title, s.pr)
+	run.PR = 0
+	run.Actor = maintainer
+	run.Title = fmt.Sprintf("%s (#%d)", s.title, s.pr)
 	return run
 }
 
@@ -136,7 +138,8 @@ func (s *sweep) official() standin.Run {
 func (s *sweep) retry(at time.Time, rows []standin.Row) func(*standin.Run) {
 	return func(run *standin.Run) {
 		s.rows = append(s.rows, rows...)
-		run.StartedAt, run.UpdatedAt = at, at.Add(sweepDuration)
+		run.StartedAt = at
+		run.UpdatedAt = at.Add(sweepDuration)
 		for _, row := range rows {
 			run.Jobs = append(run.Jobs, standin.Job{Name: jobName(row)})
 		}
@@ -176,7 +179,8 @@ func (f failure) job(at time.Time) standin.Job {
 }
 
 func jobName(row standin.Row) string {
-	lane, topology := fmt.Sprintf("single-node %dk%dk", row.ISL/1024, row.OSL/1024), fmt.Sprintf("TP%d", row.TP)
+	lane := fmt.Sprintf("single-node %dk%dk", row.ISL/1024, row.OSL/1024)
+	topology := fmt.Sprintf("TP%d", row.TP)
 	if row.Agentic {
 		lane = "agentic"
 	}

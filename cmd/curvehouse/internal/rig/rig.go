@@ -24,7 +24,8 @@ const AdminToken = "dummy-admin-token"
 // Build compiles the binary into a folder.
 func Build(dir string) (binary string, err error) {
 	binary = filepath.Join(dir, "curvehouse")
-	if out, err := exec.Command("go", "build", "-o", binary, "github.com/curvehouse/curvehouse/cmd/curvehouse").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", binary, "github.com/curvehouse/curvehouse/cmd/curvehouse")
+	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	return binary, nil
@@ -40,7 +41,13 @@ type Server struct {
 // process inherits nothing that could point it at a real service.
 func Serve(binary string, env []string, args ...string) (*Server, error) {
 	cmd := exec.Command(binary, args...)
-	cmd.Env = append([]string{"CURVEHOUSE_ADMIN_TOKEN=" + AdminToken, "CURVEHOUSE_ADDR=127.0.0.1:0", "CURVEHOUSE_SYNC=0", "CURVEHOUSE_LOG_LEVEL=warn", "TMPDIR=" + os.TempDir()}, env...)
+	cmd.Env = append([]string{
+		"CURVEHOUSE_ADMIN_TOKEN=" + AdminToken,
+		"CURVEHOUSE_ADDR=127.0.0.1:0",
+		"CURVEHOUSE_SYNC=0",
+		"CURVEHOUSE_LOG_LEVEL=warn",
+		"TMPDIR=" + os.TempDir(),
+	}, env...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.StdoutPipe()
 	if err == nil {
@@ -54,7 +61,7 @@ func Serve(binary string, env []string, args ...string) (*Server, error) {
 		return nil, errors.Join(errors.New("the server did not start"), cmd.Wait())
 	}
 	go func() { _, _ = io.Copy(io.Discard, out) }()
-	return &Server{strings.TrimSpace(line[strings.LastIndex(line, " ")+1:]), cmd}, nil
+	return &Server{URL: strings.TrimSpace(line[strings.LastIndex(line, " ")+1:]), cmd: cmd}, nil
 }
 
 // PID is the process's ID.
@@ -88,7 +95,10 @@ func Browser(ctx context.Context) (_ context.Context, stop func(), err error) {
 	}
 	ctx, release := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeBrowser := chromedp.NewContext(ctx)
-	stop = func() { closeBrowser(); release() }
+	stop = func() {
+		closeBrowser()
+		release()
+	}
 	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
 		stop()
 		return nil, nil, err

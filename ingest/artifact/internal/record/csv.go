@@ -43,7 +43,7 @@ func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 	}
 	for line := range strings.Lines(text) {
 		if len(line) > maxLineBytes {
-			return Table{}, &LimitError{"bytes in one line", maxLineBytes}
+			return Table{}, &LimitError{What: "bytes in one line", Limit: maxLineBytes}
 		}
 	}
 	s, err := findHeader(text, columns)
@@ -67,7 +67,9 @@ func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 
 func newReader(text string, delimiter rune) *csv.Reader {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = delimiter, -1, true
+	reader.Comma = delimiter
+	reader.FieldsPerRecord = -1
+	reader.ReuseRecord = true
 	reader.TrimLeadingSpace = delimiter != '\t'
 	return reader
 }
@@ -84,7 +86,8 @@ func findHeader(text string, columns Columns) (*sheet, error) {
 			s := &sheet{body: text, delimiter: delimiter, headerLine: number}
 			for _, cell := range cells {
 				name := Name(unguard(cell))
-				s.columns, s.isText = append(s.columns, name), append(s.isText, columns.IsText(name))
+				s.columns = append(s.columns, name)
+				s.isText = append(s.isText, columns.IsText(name))
 			}
 			if columns.IsHeader(s.record(nil, decimalPoint)) {
 				return s, nil
@@ -146,15 +149,20 @@ func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) 
 	var shortLines, lastLine, lastShortLine int
 	twins := s.twinColumns()
 	err = s.each(func(line int, cells []string) error {
-		if count++; count > limits.Rows {
-			return &LimitError{"rows", limits.Rows}
+		count++
+		if count > limits.Rows {
+			return &LimitError{What: "rows", Limit: limits.Rows}
 		}
-		if lastLine = line; len(cells) < len(s.columns) && s.columns[len(cells)] != "" {
-			shortLines, lastShortLine = shortLines+1, line
+		lastLine = line
+		if len(cells) < len(s.columns) && s.columns[len(cells)] != "" {
+			shortLines = shortLines + 1
+			lastShortLine = line
 		}
 		for i, cell := range cells {
-			if cell = strings.TrimSpace(cell); cell != "" && i >= len(s.columns) {
-				return fmt.Errorf("line %d has more cells than the header has columns: quote text and numbers that hold a %q", line, s.delimiter)
+			cell = strings.TrimSpace(cell)
+			if cell != "" && i >= len(s.columns) {
+				return fmt.Errorf("line %d has more cells than the header has columns: quote text and numbers that hold a %q",
+					line, s.delimiter)
 			}
 			if first, repeated := twins[i]; repeated && strings.TrimSpace(cells[first]) != cell {
 				return fmt.Errorf("two columns are named %.60q and line %d gives them different values: remove one", s.columns[i], line)
@@ -177,7 +185,8 @@ func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) 
 
 // twinColumns maps each column that repeats a name to the first of that name.
 func (s *sheet) twinColumns() map[int]int {
-	twins, first := map[int]int{}, map[string]int{}
+	twins := map[int]int{}
+	first := map[string]int{}
 	for i, name := range s.columns {
 		if at, seen := first[name]; !seen {
 			first[name] = i

@@ -61,7 +61,8 @@ func (v Value) Time(order DayOrder) (time.Time, error) {
 	if t, ok := v.countedTime(); ok {
 		return t, nil
 	}
-	day, clock := v.Text(), "00:00"
+	day := v.Text()
+	clock := "00:00"
 	if match := clockTime.FindStringSubmatch(day); match != nil {
 		day = strings.TrimSuffix(day, match[0])
 		clock = strings.NewReplacer(" ", "", "UTC", "", "GMT", "").Replace(strings.ToUpper(match[1] + match[2]))
@@ -76,7 +77,11 @@ func (v Value) Time(order DayOrder) (time.Time, error) {
 		if order == dayFirst {
 			match[1], match[3] = match[3], match[1]
 		}
-		day = "20"[:4-len(match[4])] + match[4] + "-" + match[1] + "-" + match[3]
+		year := match[4]
+		if len(year) == 2 {
+			year = "20" + year
+		}
+		day = year + "-" + match[1] + "-" + match[3]
 	}
 	if t, ok := parseDayAndClock(day, clock); ok {
 		return t, nil

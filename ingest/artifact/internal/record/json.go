@@ -47,7 +47,7 @@ func ReadJSON(text string, limits Limits, wrappers ...string) (Table, error) {
 	for _, raw := range values {
 		for item := range Parse(raw).Items() {
 			if len(rows) == limits.Rows {
-				return Table{}, &LimitError{"rows", limits.Rows}
+				return Table{}, &LimitError{What: "rows", Limit: limits.Rows}
 			}
 			if !item.IsObject() {
 				item.raw = item.JSON()
@@ -73,7 +73,8 @@ func parsedAhead(rows []string) iter.Seq[Record] {
 		return parsed
 	}
 	return func(yield func(Record) bool) {
-		for at, next := 0, start(0); at < len(rows); at += batchSize {
+		next := start(0)
+		for at := 0; at < len(rows); at += batchSize {
 			batch := <-next
 			next = start(at + batchSize)
 			for _, r := range batch {
@@ -119,10 +120,12 @@ func split(text string, limits Limits) ([]string, error) {
 		if !structural[text[i]] && len(fieldCounts) > 0 {
 			continue
 		}
-		switch c, depth := text[i], len(fieldCounts); {
+		c := text[i]
+		depth := len(fieldCounts)
+		switch {
 		case c == '{' || c == '[':
 			if depth == limits.Depth {
-				return nil, &LimitError{"levels of JSON nesting", limits.Depth}
+				return nil, &LimitError{What: "levels of JSON nesting", Limit: limits.Depth}
 			}
 			if depth == 0 {
 				start = i
@@ -135,15 +138,17 @@ func split(text string, limits Limits) ([]string, error) {
 		case c == '"':
 			i = stringEnd(text, i)
 		case c == ':':
-			if fieldCounts[depth-1]++; fieldCounts[depth-1] > maxFields {
-				return nil, &LimitError{"fields in one object", maxFields}
+			fieldCounts[depth-1]++
+			if fieldCounts[depth-1] > maxFields {
+				return nil, &LimitError{What: "fields in one object", Limit: maxFields}
 			}
 		case c == '}' || c == ']':
-			if fieldCounts = fieldCounts[:depth-1]; depth > 1 {
+			fieldCounts = fieldCounts[:depth-1]
+			if depth > 1 {
 				continue
 			}
 			if len(values) == limits.Rows {
-				return nil, &LimitError{"rows", limits.Rows}
+				return nil, &LimitError{What: "rows", Limit: limits.Rows}
 			}
 			if !gjson.Valid(text[start : i+1]) {
 				return nil, syntaxError(text, start, i+1)

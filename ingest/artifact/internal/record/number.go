@@ -88,7 +88,8 @@ func (e *numberEvidence) add(line int, cell string) {
 	case styles != eitherStyle:
 		e.seen |= styles
 	case e.doubt == "" || strings.Contains(cell, ",") && !strings.Contains(e.doubt, ","):
-		e.doubt, e.doubtLine = cell, line
+		e.doubt = cell
+		e.doubtLine = line
 	}
 }
 
@@ -99,5 +100,6 @@ func (e *numberEvidence) style(delimiter rune) (numberStyle, error) {
 	case e.doubt == "", e.seen == 0 && delimiter == ',' && !strings.Contains(e.doubt, ","):
 		return decimalPoint, nil
 	}
-	return 0, fmt.Errorf("line %d has %s, which may be a decimal or thousands: save the file with decimal points and no thousands separators", e.doubtLine, e.doubt)
+	return 0, fmt.Errorf("line %d has %s, which may be a decimal or thousands: "+
+		"save the file with decimal points and no thousands separators", e.doubtLine, e.doubt)
 }

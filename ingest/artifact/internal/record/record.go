@@ -111,15 +111,7 @@ func findOrder(fields []Field) []int32 {
 }
 
 func (r Record) find(name string) (int, bool) {
-	low, high := 0, len(r)
-	for low < high {
-		if middle := (low + high) / 2; r[middle].Name < name {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low, low < len(r) && r[low].Name == name
+	return slices.BinarySearchFunc(r, name, func(f Field, name string) int { return strings.Compare(f.Name, name) })
 }
 
 // Has reports whether any of the fields is there, even if blank.
@@ -204,7 +196,8 @@ func (v Value) appendCanonical(to []byte) []byte {
 	return appendSized(append(to, 's'), v.Text())
 }
 
-// JSON writes the row as one object.
+// JSON writes the row as one object. Its values are JSON text already, and keep
+// their spelling because the archive stores these bytes under their hash.
 func (r Record) JSON() string {
 	var out strings.Builder
 	out.WriteByte('{')

@@ -15,8 +15,25 @@ var roomy = Limits{Depth: 8, Rows: 8}
 
 func TestDateSpellings(t *testing.T) {
 	for want, spellings := range map[string][]string{
-		"2026-06-25T00:00:00Z": {"2026-06-25", "2026/6/25", "20260625", "25/06/2026", "6/25/26", "25.06.2026", "25 Jun 2026", "June 25, 2026", "46198"},
-		"2026-06-25T14:30:00Z": {"2026-06-25T16:30:00+02:00", "2026-06-25 14:30:00+00", "2026-06-25 14:30 UTC", "6/25/2026 2:30 PM", "1782397800", "20260625-143000"},
+		"2026-06-25T00:00:00Z": {
+			"2026-06-25",
+			"2026/6/25",
+			"20260625",
+			"25/06/2026",
+			"6/25/26",
+			"25.06.2026",
+			"25 Jun 2026",
+			"June 25, 2026",
+			"46198",
+		},
+		"2026-06-25T14:30:00Z": {
+			"2026-06-25T16:30:00+02:00",
+			"2026-06-25 14:30:00+00",
+			"2026-06-25 14:30 UTC",
+			"6/25/2026 2:30 PM",
+			"1782397800",
+			"20260625-143000",
+		},
 	} {
 		for _, spelling := range spellings {
 			if got, err := String(spelling).Time(0); err != nil || got.Format(time.RFC3339) != want {
@@ -64,12 +81,14 @@ func TestRepairLeavesStringsAlone(t *testing.T) {
 
 // The rows share a length and little else, so an order that suited one must not be forced on the next.
 func TestRowsReadAsWritten(t *testing.T) {
-	names, texts := rapid.SliceOfN(rapid.StringMatching(`[a-e]`), 3, 3), rapid.StringMatching(`x[\\"{}:]{0,4}`)
+	names := rapid.SliceOfN(rapid.StringMatching(`[a-e]`), 3, 3)
+	texts := rapid.StringMatching(`x[\\"{}:]{0,4}`)
 	rt.Check(t, 300, func(t *rapid.T) {
 		var file strings.Builder
 		var want []map[string]string
 		for range 4 {
-			row, members := map[string]string{}, []string{}
+			row := map[string]string{}
+			members := []string{}
 			for _, name := range names.Draw(t, "names") {
 				row[name] = texts.Draw(t, "text")
 				members = append(members, fmt.Sprintf(`%q: {"inner": %q}`, name, row[name]))

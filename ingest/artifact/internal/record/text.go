@@ -18,7 +18,8 @@ var ErrBinary = errors.New("it holds NUL bytes, so it is corrupt or not a text f
 func Text(content string) (string, error) {
 	if source := encodingOf(content); source != nil {
 		var err error
-		if content, err = source.NewDecoder().String(content); err != nil {
+		content, err = source.NewDecoder().String(content)
+		if err != nil {
 			return "", ErrBinary
 		}
 	}

@@ -47,7 +47,8 @@ func String(raw string) Value {
 	v := Value{raw: raw, kind: text}
 	if strings.Trim(trimmed, "0123456789+-.eE") == "" {
 		number, err := strconv.ParseFloat(trimmed, 64)
-		v.number, v.numeric = number, err == nil
+		v.number = number
+		v.numeric = err == nil
 	}
 	return v
 }
@@ -153,10 +154,10 @@ func (v Value) Record() Record {
 	}
 	// Nested objects are read more than once. Those of a huge row are not kept, to bound memory.
 	keepsNested := len(v.raw) <= 64<<10
-	var room [160]Field
-	fields := room[:0]
+	var onStack [160]Field
+	fields := onStack[:0]
 	gjson.Parse(v.raw).ForEach(func(key, value gjson.Result) bool {
-		field := Field{Name(key.Str), valueOf(&value)}
+		field := Field{Name: Name(key.Str), Value: valueOf(&value)}
 		if keepsNested && field.IsObject() {
 			field.fields = new(field.Record())
 		}

@@ -38,7 +38,9 @@ type candidate struct {
 
 // rowID hashes the run and the row into a positive integer under 2⁵³.
 func (d *decoder) rowID(r record.Record) int64 {
-	d.canonical = r.AppendCanonical(append(append(d.canonical[:0], d.runID...), 0))
+	d.canonical = append(d.canonical[:0], d.runID...)
+	d.canonical = append(d.canonical, 0)
+	d.canonical = r.AppendCanonical(d.canonical)
 	sum := sha256.Sum256(d.canonical)
 	return int64(binary.BigEndian.Uint64(sum[:])%maxID) + 1
 }
@@ -61,20 +63,27 @@ func (c *candidate) sameValues(other *candidate) bool {
 	return a.Value == b.Value
 }
 
-// tier ranks a job's own upload over an aggregate, and that over a loose file.
+// The tiers of a row's file, best first.
+const (
+	jobTier = iota
+	aggregateTier
+	looseFileTier
+)
+
 func (c *candidate) tier() int {
 	switch {
 	case c.from.kind == JobResult, c.shape == harnessResult:
-		return 0
+		return jobTier
 	case c.from.kind == Aggregate, c.from.kind == EvalAggregate:
-		return 1
+		return aggregateTier
 	}
-	return 2
+	return looseFileTier
 }
 
 // compareAge puts first the row that there is a reason to prefer.
 func compareAge(a, b *candidate) int {
-	uploads, measurements := compareUploads(a.from.file, b.from.file), b.measuredAt.Compare(a.measuredAt)
+	uploads := compareUploads(a.from.file, b.from.file)
+	measurements := b.measuredAt.Compare(a.measuredAt)
 	if a.from.file.ID == 0 && measurements != 0 && !a.measuredAt.IsZero() && !b.measuredAt.IsZero() {
 		uploads = 0 // an imported file's time is only when it was copied
 	}
@@ -103,9 +112,9 @@ func (c *candidate) beats(other *candidate) bool {
 	return cmp.Or(by, cmp.Compare(other.from.fullPath(), c.from.fullPath()), cmp.Compare(c.id, other.id)) < 0
 }
 
-// choose keeps the best row of each identity, in a fixed order and with IDs
+// keepBest keeps the best row of each identity, in a fixed order and with IDs
 // of their own, and accounts for the others.
-func (d *decoder) choose(candidates []*candidate) []*candidate {
+func (d *decoder) keepBest(candidates []*candidate) []*candidate {
 	slots := make(map[any]int, len(candidates))
 	slotOf := make([]int, len(candidates))
 	var winners []*candidate
@@ -113,7 +122,8 @@ func (d *decoder) choose(candidates []*candidate) []*candidate {
 		identity := c.identity()
 		slot, seen := slots[identity]
 		if !seen {
-			slot, winners = len(winners), append(winners, c)
+			slot = len(winners)
+			winners = append(winners, c)
 			slots[identity] = slot
 		} else if c.beats(winners[slot]) {
 			winners[slot] = c
@@ -144,12 +154,12 @@ func (d *decoder) skipLosers(candidates []*candidate, winnerOf func(int) *candid
 		if c == winner {
 			continue
 		}
-		if c.tier() == 1 {
-			other := cmp.Or(firstIn[upload{winner, c.from}], c)
+		if c.tier() == aggregateTier {
+			other := cmp.Or(firstIn[upload{slot: winner, from: c.from}], c)
 			if winner.from == c.from {
 				other = winner
 			}
-			firstIn[upload{winner, c.from}] = other
+			firstIn[upload{slot: winner, from: c.from}] = other
 			d.out.Conflicts = d.out.Conflicts || c.point != nil && !c.sameValues(other)
 			d.out.EvalConflicts = d.out.EvalConflicts || c.eval != nil && !c.sameValues(other)
 		}
@@ -160,11 +170,13 @@ func (d *decoder) skipLosers(candidates []*candidate, winnerOf func(int) *candid
 				undecided = append(undecided, c)
 			}
 		}
-		d.skip(c, result.Duplicate, fmt.Sprintf("row %d of %s was kept in its place, with %s", winner.source.Row, winner.describeFile(), values))
+		reason := fmt.Sprintf("row %d of %s was kept in its place, with %s", winner.source.Row, winner.describeFile(), values)
+		d.skip(c, result.Duplicate, reason)
 	}
 	if len(undecided) > 0 {
 		first := undecided[0]
-		d.problem("Rows with the same configuration and concurrency have different values, and one of each was kept: %d left out, such as row %d of %s.",
+		d.problem("Rows with the same configuration and concurrency have different values, "+
+			"and one of each was kept: %d left out, such as row %d of %s.",
 			len(undecided), first.source.Row, first.describeFile())
 	}
 }
