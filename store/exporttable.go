@@ -24,7 +24,8 @@ func (v *View) openExported(ctx context.Context, f ExportFilter) (*sql.DB, error
 	if err != nil {
 		return nil, err
 	}
-	db, err := openDuckDB(scratchSettings)
+	// The rows come one at a time, so a second thread would only spin while it waits for them.
+	db, err := openDuckDB(scratchSettings + "&threads=1")
 	if err != nil {
 		return nil, err
 	}
