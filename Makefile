@@ -7,10 +7,15 @@ NODE := static/tooling/node_modules
 SHELL := /bin/bash
 export PATH := $(TOOLS)/lint/bin:$(TOOLS)/seaweedfs/bin:$(PATH)
 
-.PHONY: build test compat released check lint race generate generated echarts bench spark chromium shell-tools
+.PHONY: build quick test compat released check lint race generate generated echarts bench spark chromium shell-tools
 
 build:
 	go build -o curvehouse ./cmd/curvehouse
+
+# The tests that need only Go. Under -short, a test skips itself if it is slow or needs a browser,
+# an S3 server, curl or real results. Some packages mostly wait, so more run at once than there are cores.
+quick:
+	go test -short -count=1 -p 6 ./...
 
 # Everything but the race detector. Set CURVEHOUSE_REAL_DATA to test on real results too.
 test: lint generated check

@@ -14,6 +14,9 @@ import (
 )
 
 func realFile(t *testing.T, name string) []byte {
+	if testing.Short() {
+		t.Skip("-short leaves out the real results")
+	}
 	root := os.Getenv("CURVEHOUSE_REAL_DATA")
 	if root == "" && os.Getenv("CI") == "" {
 		t.Skip("CURVEHOUSE_REAL_DATA is not set")

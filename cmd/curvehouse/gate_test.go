@@ -98,6 +98,9 @@ func (w *world) gate(s site, sweep standin.Run) (posted string) {
 }
 
 func TestTheExampleGate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out what needs curl and jq")
+	}
 	t.Parallel()
 	w := newWorld(t)
 	w.ingest(official(1, 1))

@@ -11,23 +11,12 @@ import (
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
+	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
 )
-
-func realData(t *testing.T) string {
-	t.Helper()
-	dir := os.Getenv("CURVEHOUSE_REAL_DATA")
-	if _, err := os.Stat(dir); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatalf("CI needs CURVEHOUSE_REAL_DATA: %v", err)
-		}
-		t.Skip("CURVEHOUSE_REAL_DATA does not name a folder of real results")
-	}
-	return dir
-}
 
 func TestRealFilesImport(t *testing.T) {
 	t.Parallel()
-	dir := realData(t)
+	dir := rt.RealPath(t, "")
 	w := newWorld(t)
 	w.serve()
 	importing := func(path, settings string) []string {
@@ -72,7 +61,7 @@ func TestRealFilesImport(t *testing.T) {
 
 func TestRealAPICapturesImport(t *testing.T) {
 	t.Parallel()
-	dir := realData(t)
+	dir := rt.RealPath(t, "")
 	w := newWorld(t)
 	w.serve()
 	w.ok("import", "--as", "official", filepath.Join(dir, "api/benchmarks.json"))

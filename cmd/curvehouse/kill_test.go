@@ -86,6 +86,9 @@ func (o *ordeal) check() {
 }
 
 func TestKillsLoseNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out slow tests")
+	}
 	t.Parallel()
 	kills := numberFromEnv(t, "CURVEHOUSE_TEST_KILLS", "9")
 	seed := numberFromEnv(t, "CURVEHOUSE_TEST_SEED", "1")

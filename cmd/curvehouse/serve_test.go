@@ -103,6 +103,9 @@ func TestInterruptEndsACommand(t *testing.T) {
 }
 
 func TestDemoHoldsItsStories(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out slow tests")
+	}
 	t.Parallel()
 	w := newWorld(t)
 	s, stdout, stop := w.serve("--demo")

@@ -27,6 +27,9 @@ const (
 // seconds for the new cluster to settle, so share one server between cases.
 func SeaweedFS(t testing.TB) Endpoint {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out SeaweedFS")
+	}
 	weed, err := exec.LookPath("weed")
 	if err != nil {
 		if os.Getenv("CI") != "" {

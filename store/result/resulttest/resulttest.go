@@ -26,9 +26,12 @@ type T interface {
 }
 
 // RealPath gives a path among the real results. Without them it skips the
-// test, or in CI fails it.
+// test, or in CI fails it. Under -short it always skips.
 func RealPath(t testing.TB, name string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the real results")
+	}
 	root := os.Getenv("CURVEHOUSE_REAL_DATA")
 	if _, err := os.Stat(root); err != nil {
 		if os.Getenv("CI") != "" {

@@ -2,6 +2,7 @@ package browsertest
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -31,6 +32,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return
+	}
 	if _, err := rig.Chromium(); err != nil && os.Getenv("CI") == "" {
 		fmt.Println("skipped:", err)
 		return
