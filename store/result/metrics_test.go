@@ -8,6 +8,15 @@ import (
 	"testing"
 )
 
+func TestMetricsJSONReadsBackAsItWas(t *testing.T) {
+	want := map[string]float64{"plain": 0.1, "zero": 0, "tiny": -1e-9, "huge": 3e25, `a "quote" \ <b>`: 1, "größe": 2}
+	text := NewMetrics(want).AppendJSON(nil, nil)
+	var got map[string]float64
+	if err := json.Unmarshal(text, &got); err != nil || !maps.Equal(want, got) {
+		t.Errorf("%s reads back as %v, %v", text, got, err)
+	}
+}
+
 func BenchmarkMetricsJSON(b *testing.B) {
 	values := map[string]float64{}
 	for i := range 40 {
