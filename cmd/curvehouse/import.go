@@ -120,7 +120,7 @@ func findFiles(paths []string) ([]localFile, error) {
 				name = folder + "/" + name
 			}
 			files = append(files, localFile{path: given, name: name})
-			total = total + info.Size()
+			total += info.Size()
 			continue
 		}
 		err = fs.WalkDir(os.DirFS(root), ".", func(inner string, entry fs.DirEntry, err error) error {
@@ -131,7 +131,7 @@ func findFiles(paths []string) ([]localFile, error) {
 			info, err := os.Stat(filepath.Join(root, inner))
 			if err == nil && info.Mode().IsRegular() {
 				files = append(files, localFile{path: filepath.Join(root, inner), name: name})
-				total = total + info.Size()
+				total += info.Size()
 			}
 			return err
 		})

@@ -243,7 +243,7 @@ func TestAnyOrderOfFilesGivesTheSameAndEveryRowIsCounted(t *testing.T) {
 				f = uploaded(int64(i+1), name, rowsJSON(rows...))
 			}
 			files = append(files, f)
-			read = read + len(rows)
+			read += len(rows)
 		}
 		out := decode(files...)
 		same(t, read, out.Rows.Read)

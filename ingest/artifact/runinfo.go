@@ -109,8 +109,8 @@ func (d *decoder) readStats(m *member, clusters record.Record) error {
 		hardware := d.intern(d.catalog.HardwareKey(cluster.Name))
 		sum := sums[hardware]
 		sum.Hardware = hardware
-		sum.Succeeded = sum.Succeeded + r.count("n_success")
-		sum.Total = sum.Total + r.count("total")
+		sum.Succeeded += r.count("n_success")
+		sum.Total += r.count("total")
 		if len(r.faults) > 0 {
 			return errors.New(strings.Join(r.faults, "; "))
 		}

@@ -166,7 +166,7 @@ func (m Metric) Under(a Assumptions) Metric {
 		m.Tier = UserTier
 	}
 	if len(a.KW) > 0 && !m.UserPower && (m.formula == perMegawatt || m.formula == joulesPerToken) {
-		m.Label = m.Label + ", your power"
+		m.Label += ", your power"
 		m.UserPower = true
 	}
 	return m

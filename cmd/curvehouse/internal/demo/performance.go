@@ -100,8 +100,8 @@ func (r recipe) stepSeconds(batch float64, gpus int) float64 {
 	lone := r.model.stepMillis / 1000 / r.gpu.bandwidth / r.engine.latency * math.Pow(8/float64(gpus), 0.25)
 	growth := 0.3 * (math.Sqrt(max(batch, 1)) - 1) * r.engine.latency / r.engine.batching
 	if r.precision == fp4 {
-		lone = lone * 0.84
-		growth = growth * 0.85
+		lone *= 0.84
+		growth *= 0.85
 	}
 	step := lone * (1 + growth) * (1 + float64(r.scenario.isl)/400_000)
 	if r.mtp {

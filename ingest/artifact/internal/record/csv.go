@@ -155,7 +155,7 @@ func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) 
 		}
 		lastLine = line
 		if len(cells) < len(s.columns) && s.columns[len(cells)] != "" {
-			shortLines = shortLines + 1
+			shortLines++
 			lastShortLine = line
 		}
 		for i, cell := range cells {
