@@ -21,7 +21,7 @@ func (x *evalTrack) add(run *result.Run, concs ...int) {
 	var pack []Eval
 	var evals []result.Eval
 	for _, conc := range concs {
-		evals, pack = append(evals, rt.Eval(conc, 0.9)), append(pack, Eval{new(rt.Eval(conc, 0.9)), run})
+		evals, pack = append(evals, rt.Eval(conc, 0.9)), append(pack, Eval{Eval: new(rt.Eval(conc, 0.9)), Run: run})
 	}
 	x.Add(Entry{Run: run, Pack: int64(len(x.packs)), Slots: SlotsOf(evals)})
 	x.packs = append(x.packs, pack)
@@ -54,7 +54,8 @@ func TestSkippingRepeatedNightsLosesNoEval(t *testing.T) {
 	rt.Check(t, 200, func(t *rapid.T) {
 		var x evalTrack
 		for id := range 20 {
-			x.add(run(strconv.Itoa(id+1), rapid.IntRange(1, 9).Draw(t, "day")), rapid.SliceOfN(rapid.IntRange(1, 3), 1, 3).Draw(t, "concs")...)
+			day := rapid.IntRange(1, 9).Draw(t, "day")
+			x.add(run(strconv.Itoa(id+1), day), rapid.SliceOfN(rapid.IntRange(1, 3), 1, 3).Draw(t, "concs")...)
 		}
 		few := x.Unreplaced(Scope{})
 		rt.Same(t, x.latest(x.Entries), x.latest(few))

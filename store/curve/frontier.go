@@ -70,7 +70,7 @@ func NewSpline(knots []XY) Spline {
 		slopes[0] = (3*secant(0) - slopes[1]) / 2
 		slopes[n-1] = (3*secant(n-2) - slopes[n-2]) / 2
 	}
-	return Spline{knots, slopes}
+	return Spline{knots: knots, slopes: slopes}
 }
 
 func sign(v float64) float64 {

@@ -156,7 +156,7 @@ func curveHistory(tracks []*Track, scope Scope, from string) []Pick {
 	for _, t := range tracks {
 		for _, e := range t.Entries {
 			if (e.Run.Date >= from || e.Run.State == result.Staged) && !e.Run.EvalsOnly && scope.Admits(e.Run) {
-				seeds = append(seeds, seeded{t, e})
+				seeds = append(seeds, seeded{track: t, seed: e})
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func curveHistory(tracks []*Track, scope Scope, from string) []Pick {
 	standing, _ := Find(Latest(tracks, Scope{Staged: scope.Staged, Before: seeds[0].seed.Run}), key)
 	var history []Pick
 	for i, s := range seeds {
-		standing = Pick{key, s.seed.Run, []Chain{s.track.chain(s.seed, scope)}}.Replace(standing)
+		standing = Pick{CurveKey: key, Run: s.seed.Run, Chains: []Chain{s.track.chain(s.seed, scope)}}.Replace(standing)
 		if i+1 == len(seeds) || seeds[i+1].seed.Run != s.seed.Run {
 			history = append(history, standing)
 		}
@@ -219,8 +219,9 @@ func Resolve(picks []Pick, pointsOf func(pack int64) []result.Point) []Curve {
 				newer := c.Points[start:]
 				for i := range points {
 					point := &points[i]
-					if !point.Retracted && !slices.ContainsFunc(newer, func(q Point) bool { return q.Conc == point.Conc && q.Identity == point.Identity }) {
-						c.Points = append(c.Points, Point{point, e.Run, chain.Entries[0].Run})
+					recurs := func(q Point) bool { return q.Conc == point.Conc && q.Identity == point.Identity }
+					if !point.Retracted && !slices.ContainsFunc(newer, recurs) {
+						c.Points = append(c.Points, Point{Point: point, Run: e.Run, Seed: chain.Entries[0].Run})
 					}
 				}
 			}

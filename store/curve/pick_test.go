@@ -80,7 +80,7 @@ type sweep struct {
 	points []result.Point
 }
 
-func of(r *result.Run, points ...result.Point) sweep { return sweep{r, points} }
+func of(r *result.Run, points ...result.Point) sweep { return sweep{run: r, points: points} }
 
 func TestLatestCurve(t *testing.T) {
 	first := of(run("1", 1), at(4), at(8))
@@ -89,25 +89,66 @@ func TestLatestCurve(t *testing.T) {
 		sweeps     []sweep
 	}{
 		{"a narrow sweep replaces the line", "2[2/4]", []sweep{first, of(run("2", 2), at(4))}},
-		{"another topology replaces the line", "2[2/2]", []sweep{first, of(run("2", 2), at(2, func(p *result.Point) { p.Config = rt.Config(4) }))}},
+		{
+			"another topology replaces the line",
+			"2[2/2]",
+			[]sweep{first, of(run("2", 2), at(2, func(p *result.Point) { p.Config = rt.Config(4) }))},
+		},
 		{"date outranks start and ID", "1[1/4]", []sweep{of(run("1", 2), at(4)), of(run("2", 1, started(90)), at(8))}},
 		{"start outranks ID", "1[1/4]", []sweep{of(run("1", 1, started(9)), at(4)), of(run("2", 1, started(8)), at(8))}},
 		{"an unknown start is oldest", "1[1/4]", []sweep{of(run("1", 1, started(0)), at(4)), of(run("2", 1), at(8))}},
 		{"IDs compare as numbers", "10[10/8]", []sweep{of(run("9", 1), at(4)), of(run("10", 1), at(8))}},
-		{"the conclusion is irrelevant", "2[2/2]", []sweep{first, of(run("2", 2, func(r *result.Run) { r.Conclusion = "failure" }), at(2))}},
-		{"only official runs count", "1[1/4 1/8]", []sweep{first, of(run("2", 2, state(result.Staged)), at(2)), of(run("3", 3, state(result.Retracted)), at(2)), of(run("4", 4, state(result.Unofficial)), at(2))}},
+		{
+			"the conclusion is irrelevant",
+			"2[2/2]",
+			[]sweep{first, of(run("2", 2, func(r *result.Run) { r.Conclusion = "failure" }), at(2))},
+		},
+		{
+			"only official runs count",
+			"1[1/4 1/8]",
+			[]sweep{
+				first,
+				of(run("2", 2, state(result.Staged)), at(2)),
+				of(run("3", 3, state(result.Retracted)), at(2)),
+				of(run("4", 4, state(result.Unofficial)), at(2)),
+			},
+		},
 		{"evals-only runs do not count", "1[1/4 1/8]", []sweep{first, of(run("2", 2, func(r *result.Run) { r.EvalsOnly = true }), at(2))}},
-		{"fixed-length lines pool", "3[1/4 1/8 2/16 3/32]", []sweep{first, of(run("2", 2), at(16, disagg)), of(run("3", 3), at(32, offloaded))}},
+		{
+			"fixed-length lines pool",
+			"3[1/4 1/8 2/16 3/32]",
+			[]sweep{first, of(run("2", 2), at(16, disagg)), of(run("3", 3), at(32, offloaded))},
+		},
 		{"speculation is another series", "1[1/4 1/8]2[2/4]", []sweep{first, of(run("2", 2), at(4, mtp))}},
-		{"an agentic curve is replaced whole", "2[2/2]", []sweep{of(run("1", 1), at(4, agentic, offloaded), at(8, agentic, mtp, disagg)), of(run("2", 2), at(2, agentic))}},
-		{"fingerprints stay distinct", "2[1/4 2/4 2/8]", []sweep{of(run("1", 1), at(4)), of(run("2", 2, appended), at(8), at(4, func(p *result.Point) { p.Fingerprint = "f" }))}},
+		{
+			"an agentic curve is replaced whole",
+			"2[2/2]",
+			[]sweep{of(run("1", 1), at(4, agentic, offloaded), at(8, agentic, mtp, disagg)), of(run("2", 2), at(2, agentic))},
+		},
+		{
+			"fingerprints stay distinct",
+			"2[1/4 2/4 2/8]",
+			[]sweep{of(run("1", 1), at(4)), of(run("2", 2, appended), at(8), at(4, func(p *result.Point) { p.Fingerprint = "f" }))},
+		},
 		{"the newest of a recurring point wins", "2[1/8 2/4]", []sweep{first, of(run("2", 2, appended), at(4))}},
-		{"a chain ends at the first normal run", "4[2/2 3/16 4/32]", []sweep{first, of(run("2", 2), at(2)), of(run("3", 3, appended), at(16)), of(run("4", 4, appended), at(32))}},
-		{"a chain skips a retracted run", "3[1/4 1/8 3/16]", []sweep{first, of(run("2", 2, state(result.Retracted)), at(2)), of(run("3", 3, appended), at(16))}},
+		{
+			"a chain ends at the first normal run",
+			"4[2/2 3/16 4/32]",
+			[]sweep{first, of(run("2", 2), at(2)), of(run("3", 3, appended), at(16)), of(run("4", 4, appended), at(32))},
+		},
+		{
+			"a chain skips a retracted run",
+			"3[1/4 1/8 3/16]",
+			[]sweep{first, of(run("2", 2, state(result.Retracted)), at(2)), of(run("3", 3, appended), at(16))},
+		},
 		{"another image breaks a chain", "2[2/16]", []sweep{first, of(run("2", 2, appended), at(16, image("new")))}},
 		{"no image breaks a chain", "2[2/16]", []sweep{of(run("1", 1), at(4, image(""))), of(run("2", 2, appended), at(16, image("")))}},
 		{"two images on a line break a chain", "2[2/16 2/32]", []sweep{first, of(run("2", 2, appended), at(16), at(32, image("new")))}},
-		{"each agentic line has its image", "2[1/4 2/8]", []sweep{of(run("1", 1), at(4, agentic)), of(run("2", 2, appended), at(8, agentic, offloaded, image("new")))}},
+		{
+			"each agentic line has its image",
+			"2[1/4 2/8]",
+			[]sweep{of(run("1", 1), at(4, agentic)), of(run("2", 2, appended), at(8, agentic, offloaded, image("new")))},
+		},
 		{"a retracted point is left out", "1[1/4]", []sweep{of(run("1", 1), at(4), at(8, func(p *result.Point) { p.Retracted = true }))}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

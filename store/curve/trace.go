@@ -57,7 +57,7 @@ func (c Curve) Trace(axes Axes) *Trace {
 		if !ok || x <= 0 {
 			continue
 		}
-		if place := (XY{x, t.scale(measured)}); !math.IsInf(place.Y, 0) {
+		if place := (XY{X: x, Y: t.scale(measured)}); !math.IsInf(place.Y, 0) {
 			t.Placed = append(t.Placed, Placed{Point: p, XY: place})
 			places, measures = append(places, place), append(measures, measured)
 		}
@@ -67,7 +67,7 @@ func (c Curve) Trace(axes Axes) *Trace {
 	t.Frontier = make([]*Placed, len(frontier))
 	for n, i := range frontier {
 		t.Placed[i].Frontier = true
-		t.Frontier[n], knots[n] = &t.Placed[i], XY{places[i].X, measures[i]}
+		t.Frontier[n], knots[n] = &t.Placed[i], XY{X: places[i].X, Y: measures[i]}
 	}
 	t.spline = NewSpline(knots)
 	return t
@@ -111,7 +111,7 @@ func (t *Trace) Line() []XY {
 			steps := 3 + int(36*math.Log(p.X/from)/math.Log(hi/lo))
 			for _, x := range LogSteps(from, p.X, min(steps, 40)) {
 				y, _ := t.At(x)
-				line = append(line, XY{x, y})
+				line = append(line, XY{X: x, Y: y})
 			}
 		}
 		line = append(line, p.XY)
@@ -176,7 +176,7 @@ func (r Reading) Along(value func(*result.Point) (float64, bool)) (float64, bool
 		if !ok {
 			return 0, false
 		}
-		knots[i] = XY{p.X, y}
+		knots[i] = XY{X: p.X, Y: y}
 	}
 	return NewSpline(knots).At(r.Target)
 }

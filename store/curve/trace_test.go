@@ -66,8 +66,13 @@ func TestGoldenCurves(t *testing.T) {
 			var all, latest []result.Point
 			for _, row := range g.Points {
 				p := at(int(row[3].(float64)))
-				p.Metrics = result.NewMetrics(map[string]float64{"median_intvty": row[0].(float64), "median_e2el": row[1].(float64), "tput_per_gpu": row[2].(float64)})
-				if all = append(all, p); g.Latest != nil && slices.Contains(g.Latest.Rows, row[6].(float64)) {
+				p.Metrics = result.NewMetrics(map[string]float64{
+					"median_intvty": row[0].(float64),
+					"median_e2el":   row[1].(float64),
+					"tput_per_gpu":  row[2].(float64),
+				})
+				all = append(all, p)
+				if g.Latest != nil && slices.Contains(g.Latest.Rows, row[6].(float64)) {
 					latest = append(latest, p)
 				}
 			}
@@ -116,7 +121,7 @@ func checkGolden(t *testing.T, names *catalog.Catalog, c Curve, targets []float6
 
 // A coarse grid makes ties on either axis common.
 var places = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) XY {
-	return XY{math.Pow(1.7, float64(rapid.IntRange(0, 14).Draw(t, "x"))), math.Pow(2.3, float64(rapid.IntRange(0, 14).Draw(t, "y")))}
+	return XY{X: math.Pow(1.7, float64(rapid.IntRange(0, 14).Draw(t, "x"))), Y: math.Pow(2.3, float64(rapid.IntRange(0, 14).Draw(t, "y")))}
 }), 1, 20)
 
 func TestFrontierIsExactlyTheUndominatedInAnyOrder(t *testing.T) {
@@ -164,7 +169,9 @@ func TestLineNeverOvershootsOrExtrapolates(t *testing.T) {
 
 func TestReadingATarget(t *testing.T) {
 	slow, fast := traceOf(rt.Point(8, 300, 10), rt.Point(4, 100, 30)), traceOf(rt.Point(8, 150, 40), rt.Point(4, 50, 80))
-	for target, want := range map[float64]string{5: "lower_bound 300", 20: "interpolated 200", 30: "lower_bound 150", 60: "interpolated 100", 81: "unreachable 0"} {
+	for target, want := range map[float64]string{
+		5: "lower_bound 300", 20: "interpolated 200", 30: "lower_bound 150", 60: "interpolated 100", 81: "unreachable 0",
+	} {
 		best := Best([]*Trace{slow, fast}, target)
 		rt.Same(t, want, fmt.Sprint(best.Reach, " ", best.Value))
 	}

@@ -21,7 +21,7 @@ func TrackOf(line result.Line) TrackKey {
 	if line.Agentic() {
 		return TrackKey{CurveKey: line.Curve()}
 	}
-	return TrackKey{line.Curve(), line.Disagg, line.Offload}
+	return TrackKey{CurveKey: line.Curve(), Disagg: line.Disagg, Offload: line.Offload}
 }
 
 // CompareKeys orders curves by model, scenario, series and precision.
@@ -107,7 +107,7 @@ func LinesOf(points []result.Point) []LineImage {
 		if p.Retracted {
 			continue
 		}
-		line := LineImage{p.Spec, p.Disagg, p.Offload, p.Image}
+		line := LineImage{Spec: p.Spec, Disagg: p.Disagg, Offload: p.Offload, Image: p.Image}
 		at := slices.IndexFunc(lines, func(l LineImage) bool {
 			return l.Spec == line.Spec && l.Disagg == line.Disagg && l.Offload == line.Offload
 		})

@@ -1,0 +1,117 @@
+package curve
+
+import (
+	"math"
+	"slices"
+)
+
+// Side is one party to a comparison. At each x it is the best of its traces.
+type Side []*Trace
+
+// At gives the side's value at x, where that is interpolated and not a bound.
+func (s Side) At(x float64) (float64, bool) {
+	best := Best(s, x)
+	return best.Value, best.Reach == Within
+}
+
+// Line samples the side closely enough to be drawn. A y of NaN marks a gap.
+func (s Side) Line() []XY { return sample(stops(s), s.At) }
+
+// Over samples the side as a multiple of another. A y of NaN marks a gap.
+func (s Side) Over(other Side) []XY { return sample(stops(s, other), ratioOf(s, other)) }
+
+// Crossing is a change of lead between two sides. From and To are equal,
+// unless the lead changes across a gap in which one of them has no line.
+type Crossing struct{ From, To float64 }
+
+// Crossings lists the changes of lead between two sides, by ascending x.
+func Crossings(a, b Side) []Crossing {
+	var found []Crossing
+	var last XY
+	started, afterGap := false, false
+	for _, at := range a.Over(b) {
+		if math.IsNaN(at.Y) {
+			afterGap = true
+			continue
+		}
+		if at.Y == 1 { // a change of lead across a tie still counts
+			continue
+		}
+		if started && (last.Y > 1) != (at.Y > 1) {
+			crossing := Crossing{From: last.X, To: at.X}
+			if !afterGap {
+				x := bisect(ratioOf(a, b), last.X, at.X)
+				crossing = Crossing{From: x, To: x}
+			}
+			found = append(found, crossing)
+		}
+		last, started, afterGap = at, true, false
+	}
+	return found
+}
+
+// bisect finds where a ratio passes 1 between lo and hi.
+func bisect(ratio func(float64) (float64, bool), lo, hi float64) float64 {
+	atLo, _ := ratio(lo)
+	for range 30 {
+		middle := (lo + hi) / 2
+		if atMiddle, _ := ratio(middle); (atMiddle > 1) == (atLo > 1) {
+			lo = middle
+		} else {
+			hi = middle
+		}
+	}
+	return lo
+}
+
+func ratioOf(a, b Side) func(float64) (float64, bool) {
+	return func(x float64) (float64, bool) {
+		above, onA := a.At(x)
+		below, onB := b.At(x)
+		return above / below, onA && onB
+	}
+}
+
+// stops lists the places along x at which some sides are worth reading.
+func stops(sides ...Side) []float64 {
+	const perTrace = 400
+	var xs []float64
+	for _, side := range sides {
+		for _, t := range side {
+			for _, at := range EvenSample(t.Line(), perTrace) {
+				xs = append(xs, at.X)
+			}
+			// Just past a trace's end, the best may fall to another.
+			lo, hi := t.Range()
+			xs = append(xs, lo*(1-1e-6), hi*(1+1e-6))
+		}
+	}
+	slices.Sort(xs)
+	return slices.Compact(xs)
+}
+
+// sample reads a function that has gaps, and marks each with one NaN.
+func sample(xs []float64, value func(x float64) (float64, bool)) []XY {
+	var line []XY
+	for _, x := range xs {
+		if y, ok := value(x); ok {
+			line = append(line, XY{X: x, Y: y})
+		} else if len(line) > 0 && !math.IsNaN(line[len(line)-1].Y) {
+			line = append(line, XY{X: x, Y: math.NaN()})
+		}
+	}
+	return line
+}
+
+// EvenSample keeps at most limit items, evenly spread, with the first and the
+// last. The limit is at least 2.
+func EvenSample[T any](items []T, limit int) []T {
+	if len(items) <= limit {
+		return items
+	}
+	kept := make([]T, limit)
+	for i := range kept {
+		kept[i] = items[i*(len(items)-1)/(limit-1)]
+	}
+	return kept
+}
