@@ -61,10 +61,16 @@ func judgeCurve(in Input, pair Pair) Curve {
 	key := pair.Run.CurveKey
 	axes := curve.DefaultAxes(in.Catalog, key.Scenario)
 	model, _ := in.Catalog.LookupModel(key.Model)
+	series := in.Catalog.SeriesLabel(key.Hardware, key.Framework, key.Spec)
 	c := Curve{
-		Model: key.Model, Scenario: key.Name(), Series: key.Series(), Precision: key.Precision, Verdict: New,
-		Label: fmt.Sprintf("%s %s %s, %s", in.Catalog.SeriesLabel(key.Hardware, key.Framework, key.Spec), strings.ToUpper(key.Precision), model.Release, key.Name()),
-		Run:   pair.Run.Trace(axes), Table: []Ratio{},
+		Model:     key.Model,
+		Scenario:  key.Name(),
+		Series:    key.Series(),
+		Precision: key.Precision,
+		Label:     fmt.Sprintf("%s %s %s, %s", series, strings.ToUpper(key.Precision), model.Release, key.Name()),
+		Verdict:   New,
+		Table:     []Ratio{},
+		Run:       pair.Run.Trace(axes),
 	}
 	if pair.Baseline == nil {
 		c.matchPoints(nil)
@@ -97,7 +103,7 @@ func (c *Curve) RatiosAt(xs []float64) []Ratio {
 		run, onRun := c.Run.At(x)
 		baseline, onBaseline := c.Baseline.At(x)
 		if onRun && onBaseline {
-			ratios = append(ratios, Ratio{x, run, baseline, changePct(run, baseline)})
+			ratios = append(ratios, Ratio{Interactivity: x, Run: run, Baseline: baseline, ChangePct: changePct(run, baseline)})
 		}
 	}
 	return ratios

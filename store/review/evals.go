@@ -45,34 +45,52 @@ type Eval struct {
 // CheckEval holds an eval against its threshold.
 func CheckEval(c *catalog.Catalog, e curve.Eval) Eval {
 	score, _ := e.Score()
-	lowest := e.Lowest()
 	checked := Eval{
-		ID: e.ID, Model: e.Model, Series: e.Series(), Precision: e.Precision, Setup: e.Topology(), Task: e.Task, GPUs: e.GPUs,
+		ID:        e.ID,
+		Model:     e.Model,
+		Series:    e.Series(),
+		Precision: e.Precision,
 		Label:     c.SeriesLabel(e.Hardware, e.Framework, e.Spec) + " " + strings.ToUpper(e.Precision),
-		ScoreName: score.Name, Score: score.Value, Threshold: c.Threshold(e.Model, e.Task), Source: e,
+		Setup:     e.Topology(),
+		Task:      e.Task,
+		GPUs:      e.GPUs,
+		ScoreName: score.Name,
+		Score:     score.Value,
+		Threshold: c.Threshold(e.Model, e.Task),
+		Source:    e,
 	}
-	checked.Passed = lowest.Value >= checked.Threshold
-	checked.Text = fmt.Sprintf("%s %s %.4f", e.Task, score.Name, score.Value)
+	checked.Passed = e.Lowest().Value >= checked.Threshold
 	if e.Conc > 0 {
 		checked.Conc = &e.Conc
 	}
 	if stdErr, ok := e.Metrics.Get(score.Name + "_se"); ok {
 		checked.StdErr = &stdErr
-		checked.Text += fmt.Sprintf(" ± %.4f", stdErr)
 	}
 	if n, ok := e.Metrics.Get("n_eff"); ok {
 		checked.N = &n
-		checked.Text += fmt.Sprintf(" (n %.0f)", n)
 	}
-	relation := " ≥ "
-	if !checked.Passed {
-		relation = " < "
-		if score.Value >= checked.Threshold {
-			checked.Text += fmt.Sprintf(", but %s %.4f", lowest.Name, lowest.Value)
-		}
-	}
-	checked.Text += relation + strconv.FormatFloat(checked.Threshold, 'f', -1, 64)
+	checked.Text = checked.check("<")
 	return checked
+}
+
+// check writes the score against its threshold, with a given word for "less than".
+func (e *Eval) check(lessThan string) string {
+	text := fmt.Sprintf("%s %s %.4f", e.Task, e.ScoreName, e.Score)
+	if e.StdErr != nil {
+		text += fmt.Sprintf(" ± %.4f", *e.StdErr)
+	}
+	if e.N != nil {
+		text += fmt.Sprintf(" (n %.0f)", *e.N)
+	}
+	threshold := strconv.FormatFloat(e.Threshold, 'f', -1, 64)
+	if e.Passed {
+		return text + " ≥ " + threshold
+	}
+	if e.Score >= e.Threshold && e.Source.Eval != nil {
+		lowest := e.Source.Lowest()
+		text += fmt.Sprintf(", but %s %.4f", lowest.Name, lowest.Value)
+	}
+	return text + " " + lessThan + " " + threshold
 }
 
 // Where names the eval's configuration for people.
@@ -134,7 +152,13 @@ func judgeEvals(in Input) []Eval {
 		return 2
 	}
 	slices.SortStableFunc(evals, func(a, b Eval) int {
-		return cmp.Or(attention(a)-attention(b), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Label, b.Label), cmp.Compare(a.Task, b.Task), a.Source.Conc-b.Source.Conc)
+		return cmp.Or(
+			attention(a)-attention(b),
+			cmp.Compare(a.Model, b.Model),
+			cmp.Compare(a.Label, b.Label),
+			cmp.Compare(a.Task, b.Task),
+			a.Source.Conc-b.Source.Conc,
+		)
 	})
 	return evals
 }
@@ -151,11 +175,15 @@ func nearest(e curve.Eval, candidates []curve.Eval) (best curve.Eval, found bool
 	distance := func(c curve.Eval) float64 {
 		return math.Abs(math.Log(float64(max(c.Conc, 1)) / float64(max(e.Conc, 1))))
 	}
+	closer := func(a, b curve.Eval) bool {
+		return cmp.Or(differs(a)-differs(b), cmp.Compare(distance(a), distance(b)), curve.Rank(b.Run, a.Run), cmp.Compare(a.ID, b.ID)) < 0
+	}
 	for _, c := range candidates {
-		if c.Task != e.Task || c.Model != e.Model || c.Precision != e.Precision || c.Hardware != e.Hardware || c.Framework != e.Framework || c.Spec != e.Spec {
+		sameSeries := c.Hardware == e.Hardware && c.Framework == e.Framework && c.Spec == e.Spec
+		if c.Task != e.Task || c.Model != e.Model || c.Precision != e.Precision || !sameSeries {
 			continue
 		}
-		if !found || cmp.Or(differs(c)-differs(best), cmp.Compare(distance(c), distance(best)), curve.Rank(best.Run, c.Run), cmp.Compare(c.ID, best.ID)) < 0 {
+		if !found || closer(c, best) {
 			best, found = c, true
 		}
 	}

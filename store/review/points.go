@@ -96,7 +96,13 @@ func changeOf(p, old curve.Point) PointChange {
 	}
 	axis, ref := catalog.DefaultAxis(p.Scenario), refOf(p)
 	oldTput, _ := old.Metrics.Get(catalog.TotalRate)
-	return PointChange{ref, old.ID, changePct(ref.Tput, oldTput), on(axis), on(catalog.Axis{Family: catalog.TTFT, Stat: axis.Stat})}
+	return PointChange{
+		PointRef:         ref,
+		BaselineID:       old.ID,
+		TputPct:          changePct(ref.Tput, oldTput),
+		InteractivityPct: on(axis),
+		TTFTPct:          on(catalog.Axis{Family: catalog.TTFT, Stat: axis.Stat}),
+	}
 }
 
 // Effect says in words what publishing the curve changes:
@@ -147,9 +153,9 @@ func Differences(sides ...[]curve.Point) []Difference {
 		name  string
 		value func(curve.Point) string
 	}{
-		{"Image", func(p curve.Point) string { return cmp.Or(p.Image, "an unrecorded image") }},
-		{"Topology", func(p curve.Point) string { return p.Setup() }},
-		{"GPU count", func(p curve.Point) string { return strconv.Itoa(p.GPUs) }},
+		{name: "Image", value: func(p curve.Point) string { return cmp.Or(p.Image, "an unrecorded image") }},
+		{name: "Topology", value: func(p curve.Point) string { return p.Setup() }},
+		{name: "GPU count", value: func(p curve.Point) string { return strconv.Itoa(p.GPUs) }},
 	} {
 		d := Difference{Aspect: aspect.name}
 		for _, points := range sides {

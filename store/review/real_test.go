@@ -11,7 +11,10 @@ import (
 
 func TestRealReviews(t *testing.T) {
 	points := func(id string) []result.Point {
-		file := artifact.File{Artifact: result.Artifact{Name: "results_bmk/agg_bmk.json"}, Data: rt.RealFile(t, "runs/"+id+"/results_bmk/agg_bmk.json")}
+		file := artifact.File{
+			Artifact: result.Artifact{Name: "results_bmk/agg_bmk.json"},
+			Data:     rt.RealFile(t, "runs/"+id+"/results_bmk/agg_bmk.json"),
+		}
 		return artifact.Decode(artifact.Input{RunID: id, Files: []artifact.File{file}}).Points
 	}
 	var pairs []struct {
@@ -21,7 +24,8 @@ func TestRealReviews(t *testing.T) {
 	rt.RealJSON(t, "expected/reviews.json", &pairs)
 	rt.Same(t, 5, len(pairs))
 	for _, pair := range pairs {
-		overlapping := slices.DeleteFunc(Judge(input(points(pair.Run), points(pair.Baseline))).Curves, func(c Curve) bool { return c.Method != ByOverlap })
+		judged := Judge(input(points(pair.Run), points(pair.Baseline)))
+		overlapping := slices.DeleteFunc(judged.Curves, func(c Curve) bool { return c.Method != ByOverlap })
 		rt.Same(t, len(pair.Curves), len(overlapping))
 		for _, want := range pair.Curves {
 			got := overlapping[slices.IndexFunc(overlapping, func(c Curve) bool {

@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -26,13 +27,18 @@ func (r *Review) Text() string {
 	}
 	for i := range r.Curves {
 		c := &r.Curves[i]
-		curves = append(curves, strings.Join([]string{string(c.Verdict), c.Change(), Printable(c.Label), c.baselineName(), Printable(c.Effect())}, "\t"))
+		cells := []string{string(c.Verdict), c.Change(), Printable(c.Label), c.baselineName(), Printable(c.Effect())}
+		curves = append(curves, strings.Join(cells, "\t"))
 	}
 	for _, e := range r.FailedEvals {
 		evals = append(evals, "FAIL\t"+Printable(e.Text())+"\t"+Printable(e.Where))
 	}
 	for _, e := range r.Evals {
-		evals = append(evals, pick(e.Passed, "pass", "FAIL")+"\t"+Printable(e.Text)+"\t"+Printable(e.Where()))
+		outcome := "FAIL"
+		if e.Passed {
+			outcome = "pass"
+		}
+		evals = append(evals, outcome+"\t"+Printable(e.Text)+"\t"+Printable(e.Where()))
 	}
 	section("Warnings", warnings)
 	section("Curves", curves)
@@ -74,32 +80,55 @@ func Literal(text string) string {
 func (r *Review) Markdown(link string, limit int) string {
 	const cut = "\n\nCut short to fit a comment.\n"
 	var out strings.Builder
-	full := false
-	line := func(format string, args ...any) {
-		text := fmt.Sprintf(format, args...) + "\n"
-		if full = full || out.Len()+len(text)+len(cut) > limit; !full {
-			out.WriteString(text)
+	for _, line := range r.markdownLines(link) {
+		if out.Len()+len(line)+len("\n")+len(cut) > limit {
+			if len(cut) <= limit {
+				out.WriteString(cut)
+			}
+			break
 		}
+		out.WriteString(line + "\n")
 	}
-	line("**%s**", r.Summary)
+	return out.String()
+}
+
+// markdownLines gives the pieces between which a comment may be cut short.
+func (r *Review) markdownLines(link string) []string {
+	lines := []string{"**" + r.Summary + "**"}
 	if link != "" {
-		line("\n[Full review of run %s](%s)", r.RunID, link)
+		lines = append(lines, fmt.Sprintf("\n[Full review of run %s](%s)", r.RunID, link))
 	}
-	for i, w := range r.Warnings {
-		line("%s- **%s**: %s", pick(i == 0, "\n", ""), w.Kind, Literal(w.Message))
+	var warnings, evals, curves []string
+	for _, w := range r.Warnings {
+		warnings = append(warnings, fmt.Sprintf("- **%s**: %s", w.Kind, Literal(w.Message)))
 	}
-	const evalHeader = "\n| Eval | Score | Configuration |\n|---|---|---|\n"
-	for i, e := range r.FailedEvals {
-		line("%s| **fail** | %s | %s |", pick(i == 0, evalHeader, ""), Literal(e.Text()), Literal(e.Where))
+	for _, e := range r.FailedEvals {
+		evals = append(evals, tableRow("**fail**", Literal(e.Text()), Literal(e.Where)))
 	}
-	for i, e := range r.Evals {
-		line("%s| %s | %s | %s |", pick(i+len(r.FailedEvals) == 0, evalHeader, ""), pick(e.Passed, "pass", "**fail**"),
-			Literal(strings.Replace(e.Text, " < ", " under ", 1)), Literal(e.Where()))
+	for _, e := range r.Evals {
+		outcome := "**fail**"
+		if e.Passed {
+			outcome = "pass"
+		}
+		// Literal would turn "<" into a look-alike.
+		evals = append(evals, tableRow(outcome, Literal(e.check("under")), Literal(e.Where())))
 	}
 	for i := range r.Curves {
 		c := &r.Curves[i]
-		line("%s| %s | %s | %s | %s | %s |", pick(i == 0, "\n| Verdict | Change | Curve | Baseline | Effect |\n|---|--:|---|---|---|\n", ""),
-			c.Verdict.Title(), c.Change(), Literal(c.Label), c.baselineName(), Literal(c.Effect()))
+		curves = append(curves, tableRow(c.Verdict.Title(), c.Change(), Literal(c.Label), c.baselineName(), Literal(c.Effect())))
 	}
-	return out.String() + pick(full && len(cut) <= limit, cut, "")
+	return slices.Concat(lines,
+		headed("\n", warnings),
+		headed("\n| Eval | Score | Configuration |\n|---|---|---|\n", evals),
+		headed("\n| Verdict | Change | Curve | Baseline | Effect |\n|---|--:|---|---|---|\n", curves))
+}
+
+func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |" }
+
+// headed joins a heading to the first line, so that it never stands alone.
+func headed(heading string, lines []string) []string {
+	if len(lines) > 0 {
+		lines[0] = heading + lines[0]
+	}
+	return lines
 }

@@ -80,6 +80,11 @@ type Review struct {
 	// EvalsOnly says that the run's changelog asks for no benchmarks.
 	EvalsOnly bool `json:"evals_only"`
 
+	// Finding is what Summary says after the verdict's name.
+	Finding string `json:"-"`
+	// QuotedProblems are those of the run's problems that a warning repeats.
+	QuotedProblems []string `json:"-"`
+
 	against string
 }
 
@@ -93,10 +98,14 @@ func Judge(in Input) *Review {
 	slices.SortStableFunc(r.Curves, func(a, b Curve) int {
 		return cmp.Or(a.priority()-b.priority(), cmp.Compare(b.size(), a.size()))
 	})
-	r.Evals, r.FailedEvals, r.EvalsOnly = judgeEvals(in), FailedEvals(in.Catalog, in.Run), in.Run.EvalsOnly
+	r.Evals = judgeEvals(in)
+	r.FailedEvals = FailedEvals(in.Catalog, in.Run)
+	r.EvalsOnly = in.Run.EvalsOnly
+	r.QuotedProblems = quotedProblems(in.Run)
 	r.Verdict = overall(r.Curves)
 	r.Warnings = warnings(in, r)
-	r.Summary = r.summary()
+	r.Finding = r.finding()
+	r.Summary = r.Verdict.Title() + ": " + r.Finding
 	return r
 }
 

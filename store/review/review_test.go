@@ -86,7 +86,11 @@ func TestVerdicts(t *testing.T) {
 		{sweep(1.06, 1.06, 0.85, 0.8), sweep(1), "Worse:"},
 		{sweep(1.3, 1.1, 0.9, 0.8), sweep(1), "Mixed: throughput per GPU is −"},
 		{append(sweep(1.1), h200(0.9)...), append(sweep(1), h200(1)...), "Mixed: 1 curve better, 1 worse."},
-		{append(sweep(1), h200(1.1)...), append(sweep(1), h200(1)...), "Better: +10% throughput per GPU at equal interactivity on 1 of 2 curves."},
+		{
+			append(sweep(1), h200(1.1)...),
+			append(sweep(1), h200(1)...),
+			"Better: +10% throughput per GPU at equal interactivity on 1 of 2 curves.",
+		},
 		{append(h200(1), sweep(1)...), sweep(1), "Unchanged:"},
 		{model("glm5"), model("glm5.2"), "New: no published baseline for 1 curve."},
 		{one(4, 106, 50), one(4, 100, 50), "Better: +6.0% throughput per GPU at equal concurrency"},
@@ -148,7 +152,8 @@ func TestEffectOfANewTopology(t *testing.T) {
 	side := func(tp int, concs ...int) (points []result.Point) {
 		for _, conc := range append(concs, 16, 32, 48) {
 			points = append(points, rt.Point(conc, float64(100*conc), 100/float64(conc), func(p *result.Point) {
-				if p.Config = rt.Config(tp); conc >= 16 {
+				p.Config = rt.Config(tp)
+				if conc >= 16 {
 					p.Config, p.Offload = rt.Config(8), "on"
 				}
 				p.Scenario, p.Hardware = result.Scenario{}, "mi355x"
@@ -158,7 +163,7 @@ func TestEffectOfANewTopology(t *testing.T) {
 	}
 	c := Judge(input(side(4, 1, 2, 4, 8, 10), side(8, 1, 2, 4, 8))).Curves[0]
 	rt.Same(t, "drops TP8 concurrency 1, 2, 4, 8; adds TP4 concurrency 1, 2, 4, 8, 10; measures 3 points again", c.Effect())
-	rt.Same(t, Difference{"GPU count", []string{"4, 8", "8"}}, Differences(c.Run.Points, c.Baseline.Points)[1])
+	rt.Same(t, Difference{Aspect: "GPU count", Sides: []string{"4, 8", "8"}}, Differences(c.Run.Points, c.Baseline.Points)[1])
 }
 
 func TestWarnings(t *testing.T) {
@@ -177,8 +182,12 @@ func TestWarnings(t *testing.T) {
 	}
 	requests := func(profiled float64) func(*Input) {
 		return func(in *Input) {
-			in.Pairs[0].Run.Points[1].Metrics = result.NewMetrics(map[string]float64{"request_accounting_records_total": 150,
-				"request_accounting_records_warmup_dropped": 50, "request_accounting_records_error_dropped": 30, "request_accounting_records_profiled": profiled})
+			in.Pairs[0].Run.Points[1].Metrics = result.NewMetrics(map[string]float64{
+				"request_accounting_records_total":          150,
+				"request_accounting_records_warmup_dropped": 50,
+				"request_accounting_records_error_dropped":  30,
+				"request_accounting_records_profiled":       profiled,
+			})
 		}
 	}
 	keep := func(from, to int) func(*Input) {
@@ -234,7 +243,8 @@ func TestRunTextStaysTextWithinTheLimit(t *testing.T) {
 	r := Judge(in)
 	whole := r.Markdown("", 65536)
 	outsideCode := regexp.MustCompile("`[^`\n|]*`").ReplaceAllString(whole, "")
-	if !strings.Contains(whole, "octocat") || strings.ContainsAny(outsideCode, "`@<[#\\") || strings.ContainsAny(whole+r.Text(), "\x1b\u202e") {
+	if !strings.Contains(whole, "octocat") || strings.ContainsAny(outsideCode, "`@<[#\\") ||
+		strings.ContainsAny(whole+r.Text(), "\x1b\u202e") {
 		t.Errorf("the run's text escaped:\n%s", whole)
 	}
 	for limit := range len(whole) + 50 {

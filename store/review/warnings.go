@@ -32,7 +32,10 @@ const (
 
 // Kinds lists every kind of warning, gravest first.
 func Kinds() []Kind {
-	return []Kind{EvalFailed, Coverage, Incomplete, EvalDropped, AppendBroken, JobsFailed, RowsRejected, RequestErrors, UnknownName, ChangelogLink, ChangelogUnmatched, EvalMissing}
+	return []Kind{
+		EvalFailed, Coverage, Incomplete, EvalDropped, AppendBroken, JobsFailed,
+		RowsRejected, RequestErrors, UnknownName, ChangelogLink, ChangelogUnmatched, EvalMissing,
+	}
 }
 
 // Blocks reports whether a manual publish needs to be forced past the warning.
@@ -49,7 +52,7 @@ type Warning struct {
 type warningList []Warning
 
 func (l *warningList) add(kind Kind, curve int, format string, args ...any) {
-	w := Warning{kind, fmt.Sprintf(format, args...), curve}
+	w := Warning{Kind: kind, Message: fmt.Sprintf(format, args...), Curve: curve}
 	if !slices.ContainsFunc(*l, func(known Warning) bool { return known.Message == w.Message }) {
 		*l = append(*l, w)
 	}
@@ -65,13 +68,15 @@ func warnings(in Input, r *Review) []Warning {
 			list.add(EvalFailed, -1, "%s fails: %s.", e.Where(), e.Text)
 		}
 		if e.Dropped {
-			list.add(EvalDropped, -1, "%s: %s falls from %.4f to %.4f, over twice the joint standard error.", e.Where(), e.Task, *e.BaselineScore, e.Score)
+			list.add(EvalDropped, -1, "%s: %s falls from %.4f to %.4f, over twice the joint standard error.",
+				e.Where(), e.Task, *e.BaselineScore, e.Score)
 		}
 	}
 	lines := measuredLines(in)
 	list.addCurves(in, r)
 	list.addRun(in, lines)
-	if in.Run.ReusedRunID == "" && in.Run.NothingToPublish == "" { // a merge's changelog is checked on the run that it published
+	// A merge's changelog is checked on the run that it published.
+	if in.Run.ReusedRunID == "" && in.Run.NothingToPublish == "" {
 		list.addChangelog(in, lines)
 	}
 	slices.SortStableFunc(list, func(a, b Warning) int { return slices.Index(Kinds(), a.Kind) - slices.Index(Kinds(), b.Kind) })
@@ -117,7 +122,8 @@ func (l *warningList) addCurves(in Input, r *Review) {
 				continue
 			}
 			if failed, measured := RequestFailures(p.Metrics); failed > measured/20 {
-				l.add(RequestErrors, i, "%s, %s concurrency %d: %.0f of %.0f measured requests failed.", c.Label, p.Setup(), p.Conc, failed, measured)
+				l.add(RequestErrors, i, "%s, %s concurrency %d: %.0f of %.0f measured requests failed.",
+					c.Label, p.Setup(), p.Conc, failed, measured)
 			}
 		}
 	}
@@ -147,17 +153,26 @@ func RequestFailures(m result.Metrics) (failed, measured float64) {
 	return max(min(failed, measured), 0), measured
 }
 
+// quotedProblems gives the first few problems of a finished run that lacks results.
+func quotedProblems(run *result.Run) []string {
+	if !run.Finished() || !run.LacksResults() {
+		return nil
+	}
+	return run.Problems[:min(len(run.Problems), 3)]
+}
+
 func (l *warningList) addRun(in Input, lines []result.Line) {
 	if !in.Run.Finished() {
 		l.add(Incomplete, -1, "The run is still in progress, so this covers a part of it.")
 	} else if in.Run.LacksResults() {
-		l.add(Incomplete, -1, "Some of the run's results are missing. %s", strings.Join(in.Run.Problems[:min(len(in.Run.Problems), 3)], " "))
+		l.add(Incomplete, -1, "Some of the run's results are missing. %s", strings.Join(quotedProblems(in.Run), " "))
 	}
 	if n := in.Run.FailedJobs; n > 0 {
-		l.add(JobsFailed, -1, "%s failed, timed out or %s cancelled.", Plural(n, "job"), pick(n == 1, "was", "were"))
+		l.add(JobsFailed, -1, "%s failed, timed out or %s cancelled.", Plural(n, "job"), agreeing(n, "was", "were"))
 	}
 	if rows := in.Run.Rows; rows.Failed+rows.Rejected > 0 {
-		l.add(RowsRejected, -1, "Of %s read, %d failed and %d %s rejected.", Plural(rows.Read, "row"), rows.Failed, rows.Rejected, pick(rows.Rejected == 1, "was", "were"))
+		l.add(RowsRejected, -1, "Of %s read, %d failed and %d %s rejected.",
+			Plural(rows.Read, "row"), rows.Failed, rows.Rejected, agreeing(rows.Rejected, "was", "were"))
 	}
 	for _, line := range lines {
 		if _, known := in.Catalog.LookupHardware(line.Hardware); !known {
@@ -173,7 +188,8 @@ var pullNumber = regexp.MustCompile(`/pull/(\d+)`)
 
 func (l *warningList) addChangelog(in Input, lines []result.Line) {
 	for _, entry := range in.Run.Changelog.Entries {
-		if match := pullNumber.FindStringSubmatch(entry.PRLink); match != nil && in.Run.PR != 0 && match[1] != strconv.Itoa(in.Run.PR) {
+		match := pullNumber.FindStringSubmatch(entry.PRLink)
+		if match != nil && in.Run.PR != 0 && match[1] != strconv.Itoa(in.Run.PR) {
 			l.add(ChangelogLink, -1, "The changelog's pr-link names PR %s, but this run belongs to PR %d.", match[1], in.Run.PR)
 		}
 		for _, key := range entry.ConfigKeys {

@@ -10,14 +10,18 @@ import (
 
 // Plural gives "1 curve" or "3 curves".
 func Plural(n int, noun string) string {
-	return Number(float64(n)) + " " + noun + pick(n == 1, "", "s")
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Number(float64(n)) + " " + noun + "s"
 }
 
-func pick(first bool, a, b string) string {
-	if first {
-		return a
+// agreeing gives the form of a verb that goes with a count.
+func agreeing(n int, singular, plural string) string {
+	if n == 1 {
+		return singular
 	}
-	return b
+	return plural
 }
 
 // Number writes a figure for people: about four digits, thousands separated.
@@ -37,7 +41,13 @@ func Number(v float64) string {
 	for at := len(whole) - 3; at > 0; at -= 3 {
 		whole = whole[:at] + "," + whole[at:]
 	}
-	return pick(v < 0, "−", "") + whole + pick(fraction == "", "", "."+fraction)
+	if v < 0 {
+		whole = "−" + whole
+	}
+	if fraction == "" {
+		return whole
+	}
+	return whole + "." + fraction
 }
 
 // Percent writes a signed change: +12%, −0.4%.
@@ -46,10 +56,13 @@ func Percent(change float64) string {
 	if math.Abs(change) >= 9.95 {
 		digits = Number(math.Round(math.Abs(change)))
 	}
-	if digits == "0.0" {
+	switch {
+	case digits == "0.0":
 		return "0.0%"
+	case change < 0:
+		return "−" + digits + "%"
 	}
-	return pick(change < 0, "−", "+") + digits + "%"
+	return "+" + digits + "%"
 }
 
 // Title gives the verdict as a heading: "Not comparable".
@@ -60,10 +73,14 @@ func (v Verdict) Title() string {
 // Change gives a curve's change in a few words.
 func (c *Curve) Change() string {
 	switch {
+	case c.Method == ByDominance && c.Verdict == Better:
+		return "ahead on both axes"
 	case c.Method == ByDominance:
-		return pick(c.Verdict == Better, "ahead on both axes", "behind on both axes")
+		return "behind on both axes"
+	case c.ChangePct == nil && c.Verdict == New:
+		return "no baseline"
 	case c.ChangePct == nil:
-		return pick(c.Verdict == New, "no baseline", "nothing in common")
+		return "nothing in common"
 	}
 	return Percent(*c.ChangePct)
 }
@@ -73,44 +90,45 @@ func (c *Curve) Spread() string {
 	if c.ThirdsPct == nil || !c.Verdict.Changed() || slices.Max(c.ThirdsPct[:])-slices.Min(c.ThirdsPct[:]) < 5 {
 		return ""
 	}
-	return fmt.Sprintf("%s at low interactivity, %s in the middle, %s at high", Percent(c.ThirdsPct[0]), Percent(c.ThirdsPct[1]), Percent(c.ThirdsPct[2]))
+	return fmt.Sprintf("%s at low interactivity, %s in the middle, %s at high",
+		Percent(c.ThirdsPct[0]), Percent(c.ThirdsPct[1]), Percent(c.ThirdsPct[2]))
 }
 
-func (r *Review) summary() string {
+func (r *Review) finding() string {
 	if r.Run.ReusedRunID != "" {
-		return r.Verdict.Title() + ": this merge published run " + r.Run.ReusedRunID + ", whose review judges the results."
+		return "this merge published run " + r.Run.ReusedRunID + ", whose review judges the results."
 	}
 	if r.Run.NothingToPublish != "" {
-		return r.Verdict.Title() + ": this merge has nothing to publish, as " + r.Run.NothingToPublish + "."
+		return "this merge has nothing to publish, as " + r.Run.NothingToPublish + "."
 	}
 	return r.curveSentence() + " " + r.evalSentence()
 }
 
 func (r *Review) curveSentence() string {
-	lead, n := r.Verdict.Title()+": ", r.Count(r.Verdict)
+	n := r.Count(r.Verdict)
 	curves := Plural(n, "curve")
 	if n < len(r.Curves) {
 		curves = fmt.Sprintf("%d of %d curves", n, len(r.Curves))
 	}
 	switch r.Verdict {
 	case NoResults:
-		return lead + "this run has no benchmark points."
+		return "this run has no benchmark points."
 	case New:
 		if r.against != "" {
-			return lead + "the chosen baseline, " + r.against + ", has no match for " + curves + "."
+			return "the chosen baseline, " + r.against + ", has no match for " + curves + "."
 		}
-		return lead + "no published baseline for " + curves + "."
+		return "no published baseline for " + curves + "."
 	case NotComparable:
-		return lead + "no shared interactivity range or point with the baseline on " + curves + "."
+		return "no shared interactivity range or point with the baseline on " + curves + "."
 	case Unchanged:
-		return fmt.Sprintf("%swithin the ±%g%% noise band on %s.", lead, r.Band, curves)
+		return fmt.Sprintf("within the ±%g%% noise band on %s.", r.Band, curves)
 	case Mixed:
 		if len(r.Curves) == 1 && r.Curves[0].Spread() != "" {
-			return lead + "throughput per GPU is " + r.Curves[0].Spread() + "."
+			return "throughput per GPU is " + r.Curves[0].Spread() + "."
 		}
-		return lead + r.tally() + "."
+		return r.tally() + "."
 	}
-	return lead + r.changes(r.Curves[:n]) + " on " + curves + "."
+	return r.changes(r.Curves[:n]) + " on " + curves + "."
 }
 
 // changes sums up the curves that carry the run's verdict.
@@ -128,8 +146,11 @@ func (r *Review) changes(curves []Curve) string {
 	if !slices.ContainsFunc(curves, func(c Curve) bool { return c.Method == ByOverlap }) {
 		basis = "at equal concurrency"
 	}
-	lo, hi := Percent(slices.Min(changes)), Percent(slices.Max(changes))
-	text := pick(lo == hi, lo, lo+" to "+hi) + " throughput per GPU " + basis
+	text := Percent(slices.Min(changes))
+	if highest := Percent(slices.Max(changes)); highest != text {
+		text += " to " + highest
+	}
+	text += " throughput per GPU " + basis
 	if len(curves) == 1 && math.Abs(changes[0]) <= r.Band && curves[0].Spread() != "" {
 		text += " (" + curves[0].Spread() + ")"
 	}
@@ -140,10 +161,19 @@ func (r *Review) changes(curves []Curve) string {
 func (r *Review) tally() string {
 	var parts []string
 	for _, v := range []Verdict{Better, Worse, Mixed, Unchanged, New, NotComparable} {
-		if n := r.Count(v); n > 0 {
-			word := pick(v == Mixed, "both faster and slower", strings.ToLower(v.Title()))
-			parts = append(parts, pick(len(parts) == 0, Plural(n, "curve"), strconv.Itoa(n))+" "+word)
+		n := r.Count(v)
+		if n == 0 {
+			continue
 		}
+		word := strings.ToLower(v.Title())
+		if v == Mixed {
+			word = "both faster and slower"
+		}
+		count := strconv.Itoa(n)
+		if len(parts) == 0 {
+			count = Plural(n, "curve")
+		}
+		parts = append(parts, count+" "+word)
 	}
 	return strings.Join(parts, ", ")
 }
@@ -160,15 +190,15 @@ func (r *Review) evalSentence() string {
 	case len(r.FailedEvals) > 0 && len(r.Evals) == 0:
 		return unrun + "."
 	case len(r.FailedEvals) > 0 && failed > 0:
-		return fmt.Sprintf("%s, and %d %s.", unrun, failed, pick(failed == 1, "fails", "fail"))
+		return fmt.Sprintf("%s, and %d %s.", unrun, failed, agreeing(failed, "fails", "fail"))
 	case len(r.FailedEvals) > 0:
-		return fmt.Sprintf("%s; %d %s.", unrun, len(r.Evals), pick(len(r.Evals) == 1, "passes", "pass"))
+		return fmt.Sprintf("%s; %d %s.", unrun, len(r.Evals), agreeing(len(r.Evals), "passes", "pass"))
 	case len(r.Evals) == 0:
 		return "No evals."
 	case failed == 0:
 		return "Evals pass."
 	case failed == len(r.Evals):
-		return Plural(failed, "eval") + pick(failed == 1, " fails.", " fail.")
+		return Plural(failed, "eval") + " " + agreeing(failed, "fails", "fail") + "."
 	}
-	return fmt.Sprintf("%d of %d evals %s.", failed, len(r.Evals), pick(failed == 1, "fails", "fail"))
+	return fmt.Sprintf("%d of %d evals %s.", failed, len(r.Evals), agreeing(failed, "fails", "fail"))
 }
