@@ -11,14 +11,19 @@ import (
 
 // presets are the old dashboard's named views. All are at 8k/1k.
 var presets = map[string]Query{
-	"kimi-k3-launch":                {Model: "kimik3", Precisions: []string{"fp4", "fp8"}},
-	"minimax-m3-launch":             {Model: "minimaxm3", Precisions: []string{"fp4", "fp8"}},
-	"dsv4-launch":                   {Model: "dsv4", Precisions: []string{"fp4", "fp8", "fp4fp8"}},
-	"dsv4-launch-nvidia":            {Model: "dsv4", Precisions: []string{"fp4", "fp8", "fp4fp8"}, Vendors: []string{"NVIDIA"}},
-	"gb200-vs-b200":                 {Model: "dsr1", Hardware: []string{"gb200", "b200"}},
-	"b200-vs-h200":                  {Model: "dsr1", Hardware: []string{"b200", "h200"}, Precisions: []string{"fp8"}},
-	"amd-generations":               {Model: "dsr1", Hardware: []string{"mi300x", "mi325x", "mi355x"}, Precisions: []string{"fp8"}},
-	"h100-vs-gb300-disagg":          {Model: "dsr1", Hardware: []string{"h100", "gb300"}, Deployments: []string{"disagg"}, Precisions: []string{"fp8"}},
+	"kimi-k3-launch":     {Model: "kimik3", Precisions: []string{"fp4", "fp8"}},
+	"minimax-m3-launch":  {Model: "minimaxm3", Precisions: []string{"fp4", "fp8"}},
+	"dsv4-launch":        {Model: "dsv4", Precisions: []string{"fp4", "fp8", "fp4fp8"}},
+	"dsv4-launch-nvidia": {Model: "dsv4", Precisions: []string{"fp4", "fp8", "fp4fp8"}, Vendors: []string{"NVIDIA"}},
+	"gb200-vs-b200":      {Model: "dsr1", Hardware: []string{"gb200", "b200"}},
+	"b200-vs-h200":       {Model: "dsr1", Hardware: []string{"b200", "h200"}, Precisions: []string{"fp8"}},
+	"amd-generations":    {Model: "dsr1", Hardware: []string{"mi300x", "mi325x", "mi355x"}, Precisions: []string{"fp8"}},
+	"h100-vs-gb300-disagg": {
+		Model:       "dsr1",
+		Hardware:    []string{"h100", "gb300"},
+		Deployments: []string{"disagg"},
+		Precisions:  []string{"fp8"},
+	},
 	"disagg-b200-vs-mi355x":         {Model: "dsr1", Hardware: []string{"b200", "mi355x"}, Deployments: []string{"disagg"}},
 	"mi355x-sglang-disagg-timeline": {Model: "dsr1", Series: []string{"mi355x_mori-sglang", "mi355x_mori-sglang_mtp"}, From: "2025-10-01"},
 }
@@ -63,11 +68,12 @@ func (q Query) ComparePath(c *catalog.Catalog, kind, slug string) (Query, error)
 			q.Metric = "y_costh"
 		}
 	}
-	if q.Model = strings.Join(words, "-"); q.Model == "" {
+	q.Model = strings.Join(words, "-")
+	if q.Model == "" {
 		q.Model = "dsr1"
 	}
 	if !ok || slices.Contains(q.Series, "") {
-		return q, &Error{"in the path", fmt.Errorf("%.80q is not a comparison such as deepseek-r1-b200-vs-mi355x", slug)}
+		return q, &Error{Param: "in the path", Cause: fmt.Errorf("%.80q is not a comparison such as deepseek-r1-b200-vs-mi355x", slug)}
 	}
 	return q, nil
 }

@@ -23,10 +23,10 @@ type param struct {
 // params is the one table of parameters, in the order that links spell them.
 func (q *Query) params() []param {
 	return []param{
-		{"unofficialRun", q.readRuns, func() string { return strings.Join(q.Runs, ",") }},
+		{name: "unofficialRun", read: q.readRuns, write: func() string { return strings.Join(q.Runs, ",") }},
 		onOff("staged", &q.Staged),
 		single("g_model", &q.Model, anyText),
-		{"i_seq", q.readScenario, q.writeScenario},
+		{name: "i_seq", read: q.readScenario, write: q.writeScenario},
 		list("i_prec", &q.Precisions, lowered),
 		single("g_rundate", &q.RunDate, result.ParseDay),
 		single("g_runid", &q.AsOfRun, result.ParseRunRef),
@@ -48,7 +48,7 @@ func (q *Query) params() []param {
 		single("i_xmode", &q.XMode, OneOf(axisModes()...)),
 		single("i_pctl", &q.Stat, parseStat),
 		single("i_xmetric", &q.XMetric, parseAxisField),
-		{"basis", q.readBasis, func() string { return map[bool]string{true: "all"}[q.AllGPUs] }},
+		{name: "basis", read: q.readBasis, write: q.writeBasis},
 		figures("gpu_price", &q.Price),
 		figures("gpu_kw", &q.KW),
 		list("i_active", &q.Active, lowered),
@@ -62,7 +62,7 @@ func (q *Query) params() []param {
 		onOff("i_log", &q.LogY),
 		onOff("i_hc", &q.HighContrast),
 		single("i_scale", &q.XScale, OneOf("auto", "linear", "log")),
-		{"zoom", q.readZoom, func() string { return join(q.Zoom) }},
+		{name: "zoom", read: q.readZoom, write: func() string { return join(q.Zoom) }},
 		single("sort", &q.Sort, lowered),
 
 		single("e_bench", &q.Task, lowered),
@@ -70,7 +70,7 @@ func (q *Query) params() []param {
 		single("e_view", &q.EvalView, OneOf("scores", "concurrency", "time")),
 		list("e_active", &q.EvalActive, lowered),
 		single("eval", &q.EvalID, PositiveInt),
-		{"sample", q.readSample, q.writeSample},
+		{name: "sample", read: q.readSample, write: q.writeSample},
 		single("filter", &q.SampleFilter, OneOf("all", "passed", "failed")),
 
 		list("target", &q.Targets, positive),
@@ -99,8 +99,18 @@ func (q *Query) params() []param {
 
 // synonyms maps other spellings to the parameter that they stand in for when it is absent.
 var synonyms = [][2]string{
-	{"unofficialruns", "unofficialrun"}, {"model", "g_model"}, {"from", "i_dstart"}, {"to", "i_dend"}, {"hardware", "i_hw"}, {"tier", "target"},
-	{"e_labels", "i_label"}, {"r_pct", "i_label"}, {"e_hc", "i_hc"}, {"r_hc", "i_hc"}, {"e_legend", "i_legend"}, {"r_legend", "i_legend"},
+	{"unofficialruns", "unofficialrun"},
+	{"model", "g_model"},
+	{"from", "i_dstart"},
+	{"to", "i_dend"},
+	{"hardware", "i_hw"},
+	{"tier", "target"},
+	{"e_labels", "i_label"},
+	{"r_pct", "i_label"},
+	{"e_hc", "i_hc"},
+	{"r_hc", "i_hc"},
+	{"e_legend", "i_legend"},
+	{"r_legend", "i_legend"},
 }
 
 // Error is a parameter that cannot be read.
@@ -117,8 +127,8 @@ func Parse(raw url.Values) (Query, error) {
 	values := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		for _, value := range raw[name] {
-			if value = strings.TrimSpace(value); value != "" {
-				values[strings.ToLower(name)] = append(values[strings.ToLower(name)], value)
+			if given := strings.TrimSpace(value); given != "" {
+				values[strings.ToLower(name)] = append(values[strings.ToLower(name)], given)
 			}
 		}
 	}
@@ -139,7 +149,7 @@ func Parse(raw url.Values) (Query, error) {
 	for _, p := range q.params() {
 		if given := values[strings.ToLower(p.name)]; given != nil {
 			if err := p.read(given); err != nil {
-				return Query{}, &Error{cmp.Or(spelled[p.name], p.name), err}
+				return Query{}, &Error{Param: cmp.Or(spelled[p.name], p.name), Cause: err}
 			}
 		}
 	}
@@ -149,13 +159,16 @@ func Parse(raw url.Values) (Query, error) {
 func (q *Query) check() error {
 	switch {
 	case len(q.With(func(q *Query) { q.AsOfRun, q.Baseline = "", "" }).NamedRuns()) > MaxRuns:
-		return &Error{"unofficialRun", fmt.Errorf("a link may name at most %d runs, with those of i_dates", MaxRuns)}
+		return &Error{Param: "unofficialRun", Cause: fmt.Errorf("a link may name at most %d runs, with those of i_dates", MaxRuns)}
 	case len(q.Dates) > MaxDates:
-		return &Error{"i_dates", fmt.Errorf("a link may list at most %d dates; use i_dstart and i_dend for a range", MaxDates)}
+		return &Error{
+			Param: "i_dates",
+			Cause: fmt.Errorf("a link may list at most %d dates; use i_dstart and i_dend for a range", MaxDates),
+		}
 	case len(q.Targets) > MaxTargets:
-		return &Error{"target", fmt.Errorf("a link may list at most %d targets", MaxTargets)}
+		return &Error{Param: "target", Cause: fmt.Errorf("a link may list at most %d targets", MaxTargets)}
 	case q.To != "" && q.From > q.To:
-		return &Error{"i_dstart", fmt.Errorf("the range starts on %s, after its end on %s", q.From, q.To)}
+		return &Error{Param: "i_dstart", Cause: fmt.Errorf("the range starts on %s, after its end on %s", q.From, q.To)}
 	}
 	return nil
 }
@@ -168,7 +181,7 @@ func (q Query) Pairs() []Pair {
 	var pairs []Pair
 	for _, p := range q.params() {
 		if value := p.write(); value != "" {
-			pairs = append(pairs, Pair{p.name, value})
+			pairs = append(pairs, Pair{Name: p.name, Value: value})
 		}
 	}
 	return pairs

@@ -1,27 +1,12 @@
 // Package link is the one parser and the one builder of page URLs. A URL is
-// parsed once into a Query; a page fills in what it leaves unset, and every
-// link on the page is a changed copy of that.
+// parsed once into a Query; a result fills in what it leaves unset, and the
+// links on its page are changed copies of that.
 package link
 
 import (
 	"slices"
 
 	"github.com/curvehouse/curvehouse/store/result"
-)
-
-// Page is a page's path.
-type Page string
-
-// The pages that take a Query.
-const (
-	Inference   Page = "/inference"
-	Evaluation  Page = "/evaluation"
-	Compare     Page = "/compare"
-	Calculator  Page = "/calculator"
-	Historical  Page = "/historical"
-	Reliability Page = "/reliability"
-	Runs        Page = "/runs"
-	Staging     Page = "/staging"
 )
 
 // Limits on one link.
@@ -149,6 +134,15 @@ func (q Query) NamedRuns() []string {
 	return appendNew(ids, q.AsOfRun)
 }
 
+// HasRange reports whether the link gives either end of a range of dates.
+func (q Query) HasRange() bool { return q.From != "" || q.To != "" }
+
+// As gives the same question in another format.
+func (q Query) As(format string) Query {
+	q.Format = format
+	return q
+}
+
 // ChartedRuns lists the runs that a page of charts reads, which has no baseline.
 func (q Query) ChartedRuns() []string {
 	q.Baseline = ""
@@ -158,7 +152,12 @@ func (q Query) ChartedRuns() []string {
 // NamesDay reports whether the link asks for a day, which it can show without
 // any of its runs. The old dashboard's links give g_runid beside its date.
 func (q Query) NamesDay() bool {
-	return slices.ContainsFunc(q.Dates, func(w When) bool { return w.RunID == "" }) || q.RunDate != "" && len(q.Runs)+len(q.Dates) == 0
+	return q.ListsDay() || q.RunDate != "" && len(q.Runs)+len(q.Dates) == 0
+}
+
+// ListsDay reports whether i_dates holds a day that is not a run's label.
+func (q Query) ListsDay() bool {
+	return slices.ContainsFunc(q.Dates, func(w When) bool { return w.RunID == "" })
 }
 
 // With gives a changed copy. change must replace lists and not edit them.
@@ -167,15 +166,41 @@ func (q Query) With(change func(*Query)) Query {
 	return q
 }
 
+// Unfiltered gives the link without its filters.
+func (q Query) Unfiltered() Query {
+	q.Series, q.Vendors, q.Hardware, q.Frameworks, q.Deployments, q.Speculation = nil, nil, nil, nil, nil, nil
+	q.Current, q.Compared = nil, nil
+	q.Engine = ""
+	q.TTFTLimit = 0
+	return q
+}
+
+// Undated gives the link to the latest results.
+func (q Query) Undated() Query {
+	q.RunDate, q.EvalDate, q.AsOfRun, q.From, q.To = "", "", "", "", ""
+	q.Dates = nil
+	return q
+}
+
 // Carried keeps what follows a visitor from one page to another.
 func (q Query) Carried() Query {
-	carried := Query{Runs: q.Runs, Staged: q.Staged, RunDate: q.RunDate, AsOfRun: q.AsOfRun, Model: q.Model, Scenario: q.Scenario,
-		Precisions: q.Precisions, AllGPUs: q.AllGPUs, Price: q.Price, KW: q.KW}
+	carried := Query{
+		Runs:       slices.Clone(q.Runs),
+		Staged:     q.Staged,
+		RunDate:    q.RunDate,
+		AsOfRun:    q.AsOfRun,
+		Model:      q.Model,
+		Scenario:   q.Scenario,
+		Precisions: q.Precisions,
+		AllGPUs:    q.AllGPUs,
+		Price:      q.Price,
+		KW:         q.KW,
+	}
 	if len(q.Targets) > 0 {
 		carried.Targets = q.Targets[:1]
 	}
 	for _, when := range q.Dates {
-		carried.Runs = appendNew(carried.Runs[:len(carried.Runs):len(carried.Runs)], when.RunID)
+		carried.Runs = appendNew(carried.Runs, when.RunID)
 	}
 	return carried
 }

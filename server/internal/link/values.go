@@ -21,7 +21,7 @@ func single[T comparable](name string, field *T, parse func(string) (T, error)) 
 		*field, err = parse(values[len(values)-1])
 		return err
 	}
-	return param{name, read, func() string {
+	return param{name: name, read: read, write: func() string {
 		if *field == *new(T) {
 			return ""
 		}
@@ -32,8 +32,9 @@ func single[T comparable](name string, field *T, parse func(string) (T, error)) 
 // list binds a parameter that is comma-separated, repeated, or both.
 func list[T comparable](name string, field *[]T, parse func(string) (T, error)) param {
 	read := func(values []string) error {
-		items := split(values)
-		if *field = nil; len(items) > maxItems {
+		items := Split(values)
+		*field = nil
+		if len(items) > maxItems {
 			return fmt.Errorf("it may list at most %d values", maxItems)
 		}
 		for _, item := range items {
@@ -45,13 +46,15 @@ func list[T comparable](name string, field *[]T, parse func(string) (T, error)) 
 		}
 		return nil
 	}
-	return param{name, read, func() string { return join(*field) }}
+	return param{name: name, read: read, write: func() string { return join(*field) }}
 }
 
-func split(values []string) []string {
+// Split gives the items of a parameter that is comma-separated, repeated, or both.
+func Split(values []string) []string {
 	var items []string
 	for item := range strings.SplitSeq(strings.Join(values, ","), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
@@ -73,7 +76,15 @@ func appendNew[T comparable](values []T, value T) []T {
 	return append(values, value)
 }
 
-func (f Flag) String() string { return [...]string{"", "1", "0"}[f] }
+func (f Flag) String() string {
+	switch f {
+	case On:
+		return "1"
+	case Off:
+		return "0"
+	}
+	return ""
+}
 
 func parseFlag(text string) (Flag, error) {
 	on, err := strconv.ParseBool(text)
@@ -92,7 +103,13 @@ func onOff(name string, field *bool) param {
 		*field = f == On
 		return err
 	}
-	return param{name, read, func() string { return map[bool]string{true: "1"}[*field] }}
+	write := func() string {
+		if *field {
+			return On.String()
+		}
+		return ""
+	}
+	return param{name: name, read: read, write: write}
 }
 
 func anyText(text string) (string, error) { return text, nil }
@@ -162,7 +179,8 @@ var sameDayCounter = regexp.MustCompile(`~\d+of\d+$`)
 
 func parseWhen(text string) (when When, err error) {
 	date, run, namesRun := strings.Cut(sameDayCounter.ReplaceAllString(text, ""), "~r")
-	if when.Date, err = result.ParseDay(date); err == nil && namesRun {
+	when.Date, err = result.ParseDay(date)
+	if err == nil && namesRun {
 		when.RunID, err = result.ParseRunRef(run)
 	}
 	return when, err
@@ -170,13 +188,14 @@ func parseWhen(text string) (when When, err error) {
 
 // readRuns lets one bad ID be a notice, so that it does not hide the rest.
 func (q *Query) readRuns(values []string) (err error) {
-	items := split(values)
+	items := Split(values)
 	if len(items) > maxItems {
 		return fmt.Errorf("a link may name at most %d runs", MaxRuns)
 	}
 	for _, item := range items {
 		id, bad := result.ParseRunRef(item)
-		if q.Runs = appendNew(q.Runs, id); bad != nil && err == nil {
+		q.Runs = appendNew(q.Runs, id)
+		if bad != nil && err == nil {
 			err = bad
 			q.Notices = append(q.Notices, "In unofficialRun, "+bad.Error()+".")
 		}
@@ -206,6 +225,13 @@ func (q *Query) readBasis(values []string) error {
 	return err
 }
 
+func (q *Query) writeBasis() string {
+	if q.AllGPUs {
+		return "all"
+	}
+	return ""
+}
+
 func (q *Query) readSample(values []string) error {
 	id, err := strconv.ParseUint(values[len(values)-1], 10, 53)
 	if err != nil {
@@ -233,7 +259,7 @@ func (q *Query) readZoom(values []string) error {
 // figures binds "2.5" for all hardware, or "b200:2.5,mi355x:1.8".
 func figures(name string, field *map[string]float64) param {
 	read := func(values []string) error {
-		for _, item := range split(values) {
+		for _, item := range Split(values) {
 			at := strings.LastIndex(item, ":")
 			value, err := positive(strings.TrimSpace(item[at+1:]))
 			if err != nil {
@@ -246,7 +272,7 @@ func figures(name string, field *map[string]float64) param {
 		}
 		return nil
 	}
-	return param{name, read, func() string {
+	return param{name: name, read: read, write: func() string {
 		var items []string
 		for _, hardware := range slices.Sorted(maps.Keys(*field)) {
 			item := fmt.Sprint((*field)[hardware])
@@ -271,7 +297,7 @@ func setup(name string, field **Setup) param {
 		}
 		return nil
 	}
-	return param{name, read, func() string {
+	return param{name: name, read: read, write: func() string {
 		if *field == nil {
 			return ""
 		}
