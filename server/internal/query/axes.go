@@ -1,0 +1,182 @@
+package query
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// statsByMode lists the statistics of each axis family that some point has.
+func statsByMode(curves []curve.Curve) map[string][]string {
+	shapes := metricShapes(curves)
+	stats := map[string][]string{}
+	for _, family := range catalog.AxisFamilies() {
+		stats[family.Mode] = lists.Keep(catalog.Stats(), func(stat string) bool {
+			field := catalog.Axis{Family: family, Stat: stat}.Field()
+			return slices.ContainsFunc(shapes, func(names []string) bool { return slices.Contains(names, field) })
+		})
+	}
+	return stats
+}
+
+// metricShapes gives the first hundred different lists of names that points have.
+func metricShapes(curves []curve.Curve) [][]string {
+	var shapes [][]string
+	for _, c := range curves {
+		var last []string
+		for _, p := range c.Points {
+			names := p.Metrics.Names
+			// Neighbours that have the same names share one slice of them.
+			if len(names) == 0 || last != nil && &names[0] == &last[0] {
+				continue
+			}
+			last = names
+			if len(shapes) < 100 && !slices.ContainsFunc(shapes, func(known []string) bool { return slices.Equal(known, names) }) {
+				shapes = append(shapes, names)
+			}
+		}
+	}
+	return shapes
+}
+
+// resolveAxes settles the y metric, and the statistic on x among those that the
+// rows have. An empty metric or statistic takes the default.
+func (s *Selection) resolveAxes(n *Notices, metric string, x catalog.Axis, stats []string) curve.Axes {
+	axes := curve.DefaultAxes(s.Catalog(), s.scenario)
+	axes.Assumptions = catalog.Assumptions{AllGPUs: s.q.AllGPUs, Price: s.q.Price, KW: s.q.KW}
+	if y, ok := catalog.LookupMetric(metric); ok {
+		axes.Y = y.Under(axes.Assumptions)
+	}
+	axes.X.Family = x.Family
+	if !allows(stats, axes.X.Stat) {
+		axes.X.Stat = stats[0]
+	}
+	if x.Stat != "" && allows(stats, x.Stat) {
+		axes.X.Stat = x.Stat
+	} else if x.Stat != "" && (s.q.Stat != "" || s.q.XMetric != "") {
+		n.alert("No row here has the %s of %s (i_pctl or i_xmetric), so this shows the %s.", x.Stat, strings.ToLower(x.Label), axes.X.Stat)
+	}
+	s.notePrices(n, axes.Y)
+	return axes
+}
+
+// againstInteractivity gives the axes of a question that reads curves at a target.
+func (s *Selection) againstInteractivity(n *Notices, metric string, curves []curve.Curve) curve.Axes {
+	x := catalog.Axis{Family: catalog.Interactivity, Stat: s.q.Stat}
+	return s.resolveAxes(n, metric, x, statsByMode(curves)[x.Mode])
+}
+
+// notePrices says where a metric's prices or power come from.
+func (s *Selection) notePrices(n *Notices, m catalog.Metric) {
+	if tier, ok := s.Catalog().Tier(m.Tier); ok {
+		n.note("Prices: %s. Source: %s, %s.", tier.Label, s.Catalog().PriceSource, tier.AsOf)
+		if tier.Retired != "" {
+			n.alert("The %s tier was retired on %s, so this uses its last price.", tier.Key, tier.Retired)
+		}
+	}
+	if m.Tier == catalog.UserTier {
+		n.note("Prices are your own where gpu_price gives one, and the hyperscaler tier's elsewhere.")
+	}
+	if m.UserPower {
+		n.note("Power is your own where gpu_kw gives it, and the catalog's elsewhere.")
+	}
+}
+
+func traceEach(curves []curve.Curve, axes curve.Axes) []*curve.Trace {
+	return lists.Map(curves, func(c curve.Curve) *curve.Trace { return c.Trace(axes) })
+}
+
+func hasFrontier(t *curve.Trace) bool { return len(t.Frontier) > 0 }
+
+// drawable places curves on axes, and leaves out those with nothing to draw.
+func drawable(n *Notices, curves []curve.Curve, axes curve.Axes) []*curve.Trace {
+	traces := traceEach(curves, axes)
+	noteUnplaced(n, traces, axes)
+	return lists.Keep(traces, hasFrontier)
+}
+
+// canScale reports whether the catalog has the price or power that the y metric needs.
+func canScale(axes curve.Axes, hardware string) bool {
+	return axes.Catalog.Scale(axes.Y, hardware, axes.Assumptions) != nil
+}
+
+// noteUnplaced counts the points of some traces that lack a value on their axes.
+func noteUnplaced(n *Notices, traces []*curve.Trace, axes curve.Axes) {
+	unplaced := 0
+	for _, t := range traces {
+		if canScale(axes, t.Hardware) {
+			unplaced += len(t.Points) - len(t.Placed)
+		}
+	}
+	if unplaced > 0 {
+		n.note("Not drawn: %s without %s or %s.", words.Plural(unplaced, "point"), axes.X.Field(), axes.Y.Field)
+	}
+}
+
+// noteCaveats says what could mislead when a metric is read from some traces.
+func (s *Selection) noteCaveats(n *Notices, traces []*curve.Trace, axes curve.Axes) {
+	field := axes.Y.Field
+	perPool, oneRole := 0, 0
+	for _, t := range traces {
+		if !canScale(axes, t.Hardware) {
+			n.alert("%s has no price or power in the catalog, so it has no %s.",
+				s.Hardware(t.Hardware).Label, strings.ToLower(axes.Y.Label))
+			continue
+		}
+		for _, p := range t.Placed {
+			if field != catalog.TotalRate && catalog.Denominator(p.Point.Point, field, axes.Assumptions) != "all GPUs" {
+				perPool++
+			}
+			if strings.HasPrefix(field, "joules_per_") && mayMeasureOneRole(p.Point.Point) {
+				oneRole++
+			}
+		}
+	}
+	if perPool > 0 {
+		role := "decode"
+		if field == catalog.InputRate {
+			role = "prefill"
+		}
+		n.alert("%s divide this rate by their %s GPUs only, which flatters them beside the others. "+
+			"Choose basis=all to divide by every GPU.", words.Plural(perPool, "disaggregated point"), role)
+	}
+	if oneRole > 0 {
+		n.alert("The measured energy of %s may cover one role only, so do not compare it with the others.",
+			words.Plural(oneRole, "disaggregated point"))
+	}
+}
+
+func mayMeasureOneRole(p *result.Point) bool {
+	version, _ := p.Metrics.Get("power_metric_schema_version")
+	return p.Disagg && version < 2
+}
+
+// Metrics lists those that some of the curves have, or all if there are no curves.
+func (l Loaded) Metrics() []catalog.Metric {
+	if len(l.Curves) == 0 {
+		return catalog.Metrics()
+	}
+	measured := map[string]bool{}
+	return lists.Keep(catalog.Metrics(), func(m catalog.Metric) bool {
+		if _, looked := measured[m.Field]; !looked {
+			measured[m.Field] = l.measures(m)
+		}
+		return measured[m.Field]
+	})
+}
+
+func (l Loaded) measures(m catalog.Metric) bool {
+	for _, c := range l.Curves {
+		for _, p := range c.Points {
+			if _, ok := m.Measured(p.Point, catalog.Assumptions{}); ok {
+				return true
+			}
+		}
+	}
+	return false
+}

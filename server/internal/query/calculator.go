@@ -1,0 +1,164 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const hoursPerMonth = 730
+
+// Ranking is the result behind /calculator.
+type Ranking struct {
+	Common
+	Pricing
+	Loaded Loaded
+	Target float64
+	// Metric is what ranks the rows: throughput or cost.
+	Metric catalog.Metric
+	// Rows come best first. A bound never enters the ranking: it only follows it.
+	Rows []*Ranked
+}
+
+// Ranked is one series at the target.
+type Ranked struct {
+	Reading
+	// Score is its value of the ranking's metric, and Rank its place from 1.
+	// They are nil and 0 if it has no such value.
+	Score *float64
+	Rank  int
+	Fleet Fleet
+}
+
+// Fleet is what the link's power budget buys. What cannot be known is nil.
+type Fleet struct{ GPUs, Users, MonthlyCost *float64 }
+
+// AskRanking ranks the series of a link at one target.
+func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, error) {
+	var n Notices
+	s := selectCurves(source, q, &n)
+	r := &Ranking{}
+	// A ranking holds what stands now, and never a curve that a named run has replaced.
+	latest := curve.Latest(s.tracks, s.scope)
+	curves, err := s.load(ctx, pooled(s.standingLayers(&n), latest), nil, &r.Loaded)
+	if err != nil {
+		return nil, err
+	}
+	s.noteNamedRuns(&n, "curves of "+s.Subject())
+	r.Pricing, err = s.resolvePricing(&n, curves)
+	if err != nil {
+		return nil, err
+	}
+	r.Target = s.oneTarget(&n, calculatorTarget)
+	filled := r.fill(s.q, r.Target)
+	r.Metric, filled.Metric = catalog.Throughput(), catalog.Throughput().Key
+	if asked, _ := catalog.LookupMetric(q.Metric); asked.IsCost() {
+		r.Metric, filled.Metric = r.Cost(), CostKey
+	}
+
+	overCap := 0
+	for _, t := range drawable(&n, curves, r.Axes) {
+		row := &Ranked{Reading: s.priced(r.Pricing, t.Read(r.Target))}
+		if q.CostCap > 0 && row.Cost != nil && *row.Cost > q.CostCap {
+			overCap++
+			continue
+		}
+		row.Label += s.whenMeasured(t, latest)
+		row.Score = row.Exact(r.Metric)
+		row.Fleet = s.fleet(&row.Reading, r.Axes.Assumptions)
+		r.Rows = append(r.Rows, row)
+	}
+	rank(r.Rows, r.Metric)
+	if overCap > 0 {
+		n.note("The cost cap of $%g hides %d series.", q.CostCap, overCap)
+	}
+	if outside := lists.Count(r.Rows, func(row *Ranked) bool { return row.Reach != curve.Within }); outside > 0 {
+		n.note("Not ranked: %d series measured only above or below %g tok/s/user.", outside, r.Target)
+	}
+	s.noteHidden(&n, r.Loaded)
+
+	var empty *Empty
+	if len(r.Rows) == 0 && overCap > 0 {
+		text := fmt.Sprintf("Every series costs more than the cap of $%g per million tokens.", q.CostCap)
+		empty = nothingToShow(text, "Remove the cap", filled.With(func(q *link.Query) { q.CostCap = 0 }).URL(link.Calculator))
+	} else if len(r.Rows) == 0 {
+		empty = s.whyEmpty(link.Calculator, r.Loaded)
+	}
+	r.Common, err = s.finish(ctx, filled, n, empty)
+	return r, err
+}
+
+// pooled gives the picks of some layers and then the latest, each once.
+func pooled(layers []*Layer, latest []curve.Pick) []curve.Pick {
+	var picks []curve.Pick
+	add := func(more []curve.Pick) {
+		for _, pick := range more {
+			same := func(known curve.Pick) bool { return known.CurveKey == pick.CurveKey && known.Run == pick.Run }
+			if !slices.ContainsFunc(picks, same) {
+				picks = append(picks, pick)
+			}
+		}
+	}
+	for _, l := range layers {
+		add(l.picks)
+	}
+	add(latest)
+	return picks
+}
+
+// whenMeasured tells a curve from the latest published one of its series.
+func (s *Selection) whenMeasured(t *curve.Trace, latest []curve.Pick) string {
+	if s.isNamed(t.Run) {
+		return " · run " + t.Run.ID
+	}
+	if now, _ := curve.Find(latest, t.CurveKey); now.Run != t.Run {
+		return " · " + t.Run.Date
+	}
+	return ""
+}
+
+// rank sorts the rows by score. Those without one follow by throughput: first
+// the unpriced, then bounds, then those that cannot reach the target.
+func rank(rows []*Ranked, metric catalog.Metric) {
+	reaches := []curve.Reach{curve.Within, curve.Faster, curve.Unreachable}
+	slices.SortStableFunc(rows, func(a, b *Ranked) int {
+		if a.Score != nil && b.Score != nil && metric.LowerIsBetter {
+			return cmp.Compare(*a.Score, *b.Score)
+		}
+		return cmp.Or(
+			lists.FalseFirst(a.Score == nil, b.Score == nil),
+			slices.Index(reaches, a.Reach)-slices.Index(reaches, b.Reach),
+			cmp.Compare(b.Value, a.Value),
+		)
+	})
+	for i, row := range rows {
+		if row.Score != nil {
+			row.Rank = i + 1
+		}
+	}
+}
+
+func (s *Selection) fleet(r *Reading, assumptions catalog.Assumptions) Fleet {
+	kw := s.Catalog().KW(r.Trace.Hardware, assumptions)
+	if s.q.Megawatts == 0 || kw == 0 || r.Reach != curve.Within {
+		return Fleet{}
+	}
+	gpus := math.Floor(1000 * s.q.Megawatts / kw)
+	// Every GPU of the fleet draws power, so the output rate is taken per all of them.
+	assumptions.AllGPUs = true
+	output := catalog.Metric{Field: catalog.OutputRate}
+	rate, hasRate := r.Along(func(p *result.Point) (float64, bool) { return output.Measured(p, assumptions) })
+	fleet := Fleet{GPUs: &gpus, Users: optional(math.Floor(gpus*rate/r.Target), hasRate)}
+	if r.Price != nil {
+		fleet.MonthlyCost = new(gpus * *r.Price * hoursPerMonth)
+	}
+	return fleet
+}

@@ -1,0 +1,167 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+)
+
+// Overview is the result behind /compare until sides are chosen: every model
+// on every hardware at one target.
+type Overview struct {
+	Common
+	Pricing
+	Loaded Loaded
+	// Metric is cost or throughput.
+	Metric catalog.Metric
+	// Days is how far back changes are measured, and Since that date.
+	Days  int
+	Since string
+	// Columns lists the hardware that passes the filters.
+	Columns []string
+	// Cells come by model, then hardware.
+	Cells []*Cell
+}
+
+// Cell is the best curve of one model on one hardware.
+type Cell struct {
+	Reading
+	// ChangePct is the change in throughput over the overview's days.
+	ChangePct *float64
+}
+
+// AskOverview gives the overview of a link.
+func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, error) {
+	var n Notices
+	s := selectEveryModel(source, q, &n)
+	r := &Overview{Columns: s.HardwareOf(s.Filtered())}
+	curves, err := s.load(ctx, s.publishedLayer().picks, nil, &r.Loaded)
+	if err != nil {
+		return nil, err
+	}
+	r.Pricing, err = s.resolvePricing(&n, curves)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range s.named {
+		n.alert("The overview shows published results, and run %s (g_runid) is %s.", run.ID, run.State)
+	}
+	days, _ := strconv.Atoi(strings.TrimSuffix(q.ChangeOver, "d")) // "hardware" names no period
+	r.Days = cmp.Or(days, trendDays)
+	before, since, err := s.earlier(ctx, r.Days, r.Axes)
+	if err != nil {
+		return nil, err
+	}
+	target := s.oneTarget(&n, compareTarget)
+	r.Since = since
+	r.Cells = s.cells(r.Pricing, drawable(&n, curves, r.Axes), before, target)
+	s.noteFiltered(&n, r.Loaded)
+
+	filled := r.fill(s.q, target)
+	filled.Model = q.Model
+	filled.ChangeOver = fmt.Sprintf("%dd", r.Days)
+	filled.Reference = cmp.Or(q.Reference, defaultReference(r.Columns))
+	r.Metric, filled.Metric = r.Cost(), CostKey
+	if asked, named := catalog.LookupMetric(q.Metric); named && !asked.IsCost() {
+		r.Metric, filled.Metric = catalog.Throughput(), catalog.Throughput().Key
+	}
+	r.Common = Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n}
+	if len(s.offered) == 0 {
+		r.Empty = noData(source.View)
+	} else if len(r.Cells) == 0 {
+		const text = "No published curve matches this scenario, date and filters."
+		r.Empty = nothingToShow(text, "Show the default overview", link.Compare.URL())
+	}
+	return r, nil
+}
+
+func selectEveryModel(source Source, q link.Query, n *Notices) *Selection {
+	s := selectRuns(source, q, n).amongPoints().withModel()
+	scenario := preferredScenario(s.offered)
+	if q.Scenario != nil {
+		scenario = *q.Scenario
+	}
+	return s.inScenario(scenario, s.offered).withPrecisions(q.Precisions)
+}
+
+func defaultReference(hardware []string) string {
+	if slices.Contains(hardware, "b200") {
+		return "b200"
+	}
+	return cmp.Or(hardware...)
+}
+
+type cellKey struct{ model, hardware string }
+
+func byCell(traces []*curve.Trace) map[cellKey]curve.Side {
+	sides := map[cellKey]curve.Side{}
+	for _, t := range traces {
+		key := cellKey{model: t.Model, hardware: t.Hardware}
+		sides[key] = append(sides[key], t)
+	}
+	return sides
+}
+
+func (s *Selection) cells(p Pricing, now, before []*curve.Trace, target float64) []*Cell {
+	var cells []*Cell
+	old := byCell(before)
+	for key, side := range byCell(now) {
+		cell := &Cell{Reading: s.priced(p, curve.Best(side, target))}
+		if then, ok := old[key].At(target); ok && cell.Reach == curve.Within {
+			cell.ChangePct = new(100 * (cell.Value/then - 1))
+		}
+		cells = append(cells, cell)
+	}
+	slices.SortFunc(cells, func(a, b *Cell) int {
+		return cmp.Or(cmp.Compare(a.Trace.Model, b.Trace.Model), s.CompareHardware(a.Trace.Hardware, b.Trace.Hardware))
+	})
+	return cells
+}
+
+// Rows gives the cells of each model.
+func (r *Overview) Rows() [][]*Cell {
+	return lists.Groups(r.Cells, func(c *Cell) string { return c.Trace.Model })
+}
+
+// ChangeOf gives a cell's change in the overview's metric.
+func (r *Overview) ChangeOf(c *Cell) *float64 {
+	if c.ChangePct == nil || !r.Metric.IsCost() {
+		return c.ChangePct
+	}
+	return new(100 * (100/(100+*c.ChangePct) - 1))
+}
+
+// IsBest reports whether a cell has rivals in its row, and no value or bound of theirs beats its own value.
+func (r *Overview) IsBest(c *Cell, row []*Cell) bool {
+	value := c.Exact(r.Metric)
+	if value == nil || len(row) < 2 {
+		return false
+	}
+	return !slices.ContainsFunc(row, func(other *Cell) bool {
+		theirs, ok := other.Metric(r.Metric)
+		return ok && theirs != *value && (theirs < *value) == r.Metric.LowerIsBetter
+	})
+}
+
+// Comparing gives the link that sets a cell against the reference of its row, or against the whole row.
+// It keeps every choice and takes the cells' precisions, so that it gives the same figure.
+func (r *Overview) Comparing(c *Cell, row []*Cell) link.Query {
+	sides := lists.Keep(row, func(other *Cell) bool { return other == c || other.Trace.Hardware == r.Link.Reference })
+	if len(sides) == 1 {
+		sides = row
+	}
+	q := r.Link
+	q.Model = c.Trace.Model
+	q.Reference, q.ChangeOver = "", ""
+	q.Series = lists.Map(sides, func(side *Cell) string { return side.Trace.Hardware })
+	q.Precisions = lists.Distinct(sides, func(side *Cell) string { return side.Trace.Precision })
+	return q
+}

@@ -1,0 +1,137 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/catalog"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+const (
+	// MaxPointHistory bounds the runs that a point's history looks back over.
+	MaxPointHistory = 90
+	sourceRowWait   = 5 * time.Second
+)
+
+// Point is the result behind /points/{id}.
+type Point struct {
+	Point  curve.Point
+	Axes   curve.Axes
+	Detail result.Detail
+	// Siblings are its run's points of the same setup, by concurrency.
+	Siblings []curve.Point
+	// History is this point and the published ones of its setup and concurrency,
+	// newest first. HistoryCut says that there were more than MaxPointHistory runs.
+	History    []curve.Point
+	HistoryCut bool
+	// Evals are of its series: its run's own if OwnEvals, or else the published ones.
+	Evals    []review.Eval
+	OwnEvals bool
+	// Row is the row as uploaded. RowMissing says that the archive did not give it in time.
+	Row        string
+	RowMissing bool
+}
+
+// AskPoint describes one point.
+func AskPoint(ctx context.Context, source Source, id int64) (*Point, error) {
+	view := source.View
+	p, err := view.Point(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	detail, err := view.Detail(ctx, p.RunID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Point{Point: p, Axes: curve.DefaultAxes(view.Catalog(), p.Scenario), Detail: detail}
+
+	// Unpacking the row takes as long as all the rest, which is worth having without it.
+	var unpacking sync.WaitGroup
+	defer unpacking.Wait()
+	unpacking.Go(func() {
+		ctx, cancel := context.WithTimeout(ctx, sourceRowWait)
+		defer cancel()
+		row, err := source.Files.SourceRow(ctx, detail, p.Source)
+		r.Row, r.RowMissing = row, err != nil
+	})
+
+	own := curve.TrackOf(p.Line())
+	track := lists.Keep(view.Tracks(nil), func(t *curve.Track) bool { return t.TrackKey == own })
+	r.Siblings, err = siblingsOf(ctx, view, track, p)
+	if err != nil {
+		return nil, err
+	}
+	r.History, r.HistoryCut, err = historyOf(ctx, view, track, p)
+	if err != nil {
+		return nil, err
+	}
+	r.Evals, r.OwnEvals, err = evalsOf(ctx, view, p)
+	return r, err
+}
+
+func sameSetup(a, b curve.Point) bool { return a.Config == b.Config && a.Offload == b.Offload }
+
+func siblingsOf(ctx context.Context, view *store.View, track []*curve.Track, p curve.Point) ([]curve.Point, error) {
+	curves, err := view.Curves(ctx, curve.OfRun(track, p.Run, curve.Scope{}))
+	if err != nil || len(curves) == 0 {
+		return nil, err
+	}
+	points := lists.Keep(curves[0].Points, func(other curve.Point) bool { return sameSetup(p, other) })
+	slices.SortStableFunc(points, func(a, b curve.Point) int { return a.Conc - b.Conc })
+	return points, nil
+}
+
+func historyOf(ctx context.Context, view *store.View, track []*curve.Track, p curve.Point) (points []curve.Point, cut bool, err error) {
+	picks := curve.History(track, curve.Scope{Except: []*result.Run{p.Run}}, "")
+	curves, err := view.Curves(ctx, picks[max(len(picks)-MaxPointHistory, 0):])
+	if err != nil {
+		return nil, false, err
+	}
+	points = []curve.Point{p}
+	for _, c := range curves {
+		for _, other := range c.Points {
+			if other.Run == c.Run && other.Conc == p.Conc && sameSetup(p, other) && other.OffloadBackend == p.OffloadBackend {
+				points = append(points, other)
+			}
+		}
+	}
+	slices.SortStableFunc(points, func(a, b curve.Point) int { return TimeOf(b.Run).Compare(TimeOf(a.Run)) })
+	return points, len(picks) > MaxPointHistory, nil
+}
+
+func evalsOf(ctx context.Context, view *store.View, p curve.Point) (checked []review.Eval, own bool, err error) {
+	series := evalKey(&p.Config)
+	tracks := view.EvalTracks(func(key result.CurveKey) bool { return key == series })
+	evals, err := view.Evals(ctx, tracks, func(run *result.Run) bool { return run == p.Run })
+	own = len(evals) > 0
+	if err == nil && !own {
+		evals, err = view.LatestEvals(ctx, tracks, curve.Scope{})
+	}
+	return lists.Map(evals, func(e curve.Eval) review.Eval { return review.CheckEval(view.Catalog(), e) }), own, err
+}
+
+// Derived is a metric with its value at a point.
+type Derived struct {
+	catalog.Metric
+	Value float64
+}
+
+// Derived works out every metric that needs none of the reader's own figures.
+func (r *Point) Derived() []Derived {
+	var derived []Derived
+	for _, m := range catalog.Metrics() {
+		measured, ok := m.Measured(r.Point.Point, catalog.Assumptions{})
+		scale := r.Axes.Catalog.Scale(m, r.Point.Hardware, catalog.Assumptions{})
+		if ok && scale != nil && m.Tier != catalog.UserTier && !m.UserPower {
+			derived = append(derived, Derived{Metric: m, Value: scale(measured)})
+		}
+	}
+	return derived
+}

@@ -1,0 +1,117 @@
+// Package query answers the questions that links ask. Each question is one
+// function from a [Source] and a [link.Query] to a typed result:
+//
+//	curves, err := query.AskCurves(ctx, source, q)
+//
+// A question about charts first resolves the link into a [Selection], which
+// never changes afterwards. Its result holds the numbers, the link with every
+// default filled in, and the [Notices] that must stand beside them. The result
+// is the same whatever format was asked for: package page draws it, and
+// package api writes it as JSON or CSV. Nothing here knows of HTTP or HTML.
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// Source is what questions are asked of.
+type Source struct {
+	View  *store.View
+	Files Files
+	// Band is the noise band in percent.
+	Band float64
+	Now  time.Time
+}
+
+// Files reads what the database does not hold, on behalf of whoever asks. A
+// file that was never uploaded is store.ErrNotFound.
+type Files interface {
+	SourceRow(context.Context, result.Detail, result.Source) (string, error)
+	Samples(context.Context, curve.Eval) ([]result.Sample, error)
+	ServerLog(context.Context, curve.Point) (string, error)
+	JobLog(context.Context, *result.Run, result.Job) (string, error)
+}
+
+// Common is what every result that starts from a Selection has.
+type Common struct {
+	*Selection
+	// Link is the question with its defaults filled in. Share also pins the
+	// date, so that it gives the same answer whatever is published later.
+	Link, Share link.Query
+	Notices     Notices
+	// Empty is set when there is nothing to show.
+	Empty *Empty
+	// Linked are the runs that the link names, in its order.
+	Linked []LinkedRun
+}
+
+// LinkedRun is a run that a link names.
+type LinkedRun struct {
+	Review *review.Review
+	// Elsewhere are the run's tracks outside the selection.
+	Elsewhere []*curve.Track
+}
+
+// finish gives a result its common part, with a review of each named run.
+func (s *Selection) finish(ctx context.Context, filled link.Query, n Notices, empty *Empty) (Common, error) {
+	common := Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n, Empty: empty}
+	for _, run := range s.named {
+		judged, err := s.source.View.Review(ctx, run, store.ReviewOptions{Band: s.source.Band})
+		if err != nil {
+			return Common{}, err
+		}
+		elsewhere := lists.Keep(s.offered, func(t *curve.Track) bool { return hasRun(t, run) && !slices.Contains(s.tracks, t) })
+		common.Linked = append(common.Linked, LinkedRun{Review: judged, Elsewhere: elsewhere})
+	}
+	return common, nil
+}
+
+func isDated(q link.Query) bool {
+	return q.RunDate != "" || q.AsOfRun != "" || q.EvalDate != "" || q.To != ""
+}
+
+// pinned stops a link that has no date at the newest results.
+func (s *Selection) pinned(q link.Query) link.Query {
+	if isDated(q) {
+		return q
+	}
+	q.RunDate = s.NewestDate()
+	if q.RunDate != result.Day(s.source.Now) {
+		return q
+	}
+	// Today is not over, so the link also stops at the last run to have started.
+	started := lists.Keep(s.source.View.Runs(), func(run *result.Run) bool {
+		return run.State == result.Official && !run.Empty() && !run.StartedAt.IsZero()
+	})
+	if len(started) > 0 {
+		q.AsOfRun = slices.MaxFunc(started, func(a, b *result.Run) int { return a.StartedAt.Compare(b.StartedAt) }).ID
+	}
+	return q
+}
+
+// optional gives nil for an absent value.
+func optional(value float64, ok bool) *float64 {
+	if !ok {
+		return nil
+	}
+	return &value
+}
+
+// Paging says which page of a long list a result holds. The first is 1.
+type Paging struct{ Number, Last int64 }
+
+// paged gives the page of items that is nearest to the one asked for.
+func paged[T any](items []T, size int, asked int64) ([]T, Paging) {
+	last := int64(max(len(items)-1, 0)/size + 1)
+	number := min(max(asked, 1), last)
+	return lists.First(items[int(number-1)*size:], size), Paging{Number: number, Last: last}
+}

@@ -1,0 +1,202 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+const maxSides = 12
+
+// Side is one party to a comparison.
+type Side struct {
+	// ID names it in the legend and in i_hide, whatever other sides there are.
+	ID, Name string
+	Traces   curve.Side
+	Hidden   bool
+
+	layer *Layer
+	part  part
+}
+
+// repeats reports whether two sides are one series under two spellings.
+func (d *Side) repeats(other *Side) bool {
+	return d.ID == other.ID && slices.EqualFunc(d.Traces, other.Traces, func(a, b *curve.Trace) bool { return a.CurveKey == b.CurveKey })
+}
+
+// Lead is the best of a side at every speed.
+type Lead struct {
+	Line []curve.XY
+	// Points are the measured ones on the line, and Traces those that lead anywhere.
+	Points []curve.Placed
+	Traces []*curve.Trace
+}
+
+// Lead follows the side along its whole range.
+func (d *Side) Lead() Lead {
+	lead := Lead{Line: d.Traces.Line()}
+	for _, t := range d.Traces {
+		for _, p := range t.Frontier {
+			if curve.Best(d.Traces, p.X).Trace == t {
+				lead.Points = append(lead.Points, *p)
+				lead.Traces = lists.AppendNew(lead.Traces, t)
+			}
+		}
+	}
+	for _, at := range lead.Line { // a trace can lead between its points and at none of them
+		if best := curve.Best(d.Traces, at.X); best.Reach == curve.Within {
+			lead.Traces = lists.AppendNew(lead.Traces, best.Trace)
+		}
+	}
+	return lead
+}
+
+// part is some of a layer's curves, which make one side.
+type part struct {
+	name   string
+	covers func(result.CurveKey) bool
+	// speculation, when set, narrows the points: an agentic curve pools both kinds.
+	speculation string
+}
+
+// of gives the traces that the part covers.
+func (p part) of(traces []*curve.Trace, axes curve.Axes) curve.Side {
+	traces = lists.Keep(traces, func(t *curve.Trace) bool { return p.covers(t.CurveKey) })
+	if p.speculation == "" {
+		return traces
+	}
+	for i, t := range traces {
+		narrowed := t.Curve
+		narrowed.Points = lists.Keep(t.Points, func(at curve.Point) bool { return speculationOf(&at.Config) == p.speculation })
+		traces[i] = narrowed.Trace(axes)
+	}
+	return lists.Keep(traces, hasFrontier)
+}
+
+// withSharedPrecision prefers, when the link names none, a precision that every side has.
+func (s *Selection) withSharedPrecision() *Selection {
+	own := s.passing(s.ofScenario)
+	if len(s.asked.Precisions) > 0 || len(s.named) > 0 || len(own) == 0 {
+		return s
+	}
+	next := *s
+	chosen := PrecisionsOf(own)
+	if len(s.q.Series) == 1 && len(s.q.Dates) == 0 && s.q.SplitBy == "" && len(chosen) > 1 {
+		next.q.SplitBy = "precision"
+	}
+	shared := lists.Keep(chosen, func(precision string) bool { return s.everySeriesHas(own, precision) })
+	if next.q.SplitBy != "precision" && len(shared) > 0 {
+		usual := lists.Keep(usualPrecisions(s.ofScenario), func(p string) bool { return slices.Contains(shared, p) })
+		chosen = slices.Concat(usual, shared)[:1]
+	}
+	next.asked.Precisions = chosen
+	return next.withPrecisions(chosen)
+}
+
+func (s *Selection) everySeriesHas(tracks []*curve.Track, precision string) bool {
+	for _, name := range s.q.Series {
+		if !slices.ContainsFunc(tracks, func(t *curve.Track) bool { return t.Precision == precision && s.isSeries(name, t.CurveKey) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// parts gives the ways that the link divides each layer: by series or
+// hardware, then by precision or speculation.
+func (s *Selection) parts() []part {
+	outer := lists.Map(s.q.Series, s.seriesPart)
+	if len(outer) == 0 {
+		outer = []part{{covers: s.isOfNamedRuns}}
+	}
+	var inner []part
+	switch s.q.SplitBy {
+	case "precision":
+		inner = lists.Map(s.q.Precisions, func(precision string) part {
+			return part{name: strings.ToUpper(precision), covers: func(key result.CurveKey) bool { return key.Precision == precision }}
+		})
+	case "spec":
+		every := func(result.CurveKey) bool { return true }
+		inner = []part{
+			{name: "with speculation", covers: every, speculation: "mtp"},
+			{name: "without speculation", covers: every, speculation: "stp"},
+		}
+	default:
+		return outer
+	}
+	var crossed []part
+	for _, a := range outer {
+		for _, b := range inner {
+			crossed = append(crossed, part{
+				name:        words.Join(" ", a.name, b.name),
+				covers:      func(key result.CurveKey) bool { return a.covers(key) && b.covers(key) },
+				speculation: b.speculation,
+			})
+		}
+	}
+	return crossed
+}
+
+// seriesPart covers what one name of i_gpus stands for.
+func (s *Selection) seriesPart(name string) part {
+	label := s.Hardware(name).Label
+	if at := slices.IndexFunc(s.offered, func(t *curve.Track) bool { return t.Hardware != name && s.isSeries(name, t.CurveKey) }); at >= 0 {
+		t := s.offered[at]
+		label = s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec)
+	}
+	return part{name: label, covers: func(key result.CurveKey) bool { return s.isSeries(name, key) }}
+}
+
+// isOfNamedRuns sets runs alone against the published curves of their own series.
+func (s *Selection) isOfNamedRuns(key result.CurveKey) bool {
+	if len(s.named) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(s.tracks, func(t *curve.Track) bool { return t.CurveKey == key && hasAnyRun(t, s.named) })
+}
+
+// sides makes a side of each part of each layer.
+func (s *Selection) sides(n *Notices, layers []*Layer, axes curve.Axes) []*Side {
+	var sides []*Side
+	parts := s.parts()
+	for _, l := range layers {
+		traces := drawable(n, l.curves, axes)
+		before := len(sides)
+		for _, p := range parts {
+			side := &Side{ID: sideID(p, l), Name: words.Capital(p.name), Traces: p.of(traces, axes), layer: l, part: p}
+			side.Hidden = slices.Contains(s.q.Hidden, side.ID)
+			if len(layers) > 1 {
+				side.Name = words.Capital(words.Join(", ", p.name, l.inSentence()))
+			}
+			if len(side.Traces) > 0 && !slices.ContainsFunc(sides, side.repeats) {
+				sides = append(sides, side)
+			} else if len(side.Traces) == 0 && l.Kind != RunLayer {
+				n.alert("%s has no results for %s.", cmp.Or(side.Name, "One side"), s.Subject())
+			}
+		}
+		if l.Kind == RunLayer && len(l.picks) > 0 && len(sides) == before {
+			n.alert("%s has no curve on the chosen sides.", l.Name)
+		}
+	}
+	if len(sides) > maxSides {
+		n.alert("The link makes %d sides, and this shows the first %d.", len(sides), maxSides)
+	}
+	return lists.First(sides, maxSides)
+}
+
+func sideID(p part, l *Layer) string {
+	text := strings.ToLower(strings.ReplaceAll("side "+p.name+" "+l.tag, ",", ""))
+	return strings.Join(strings.Fields(text), "~")
+}
+
+func (l *Layer) inSentence() string {
+	if l.Kind == RunLayer {
+		return "run " + l.Short
+	}
+	return strings.ToLower(l.Name)
+}
