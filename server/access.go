@@ -16,6 +16,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/page"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -136,10 +137,11 @@ func (s *Server) admins(next echo.HandlerFunc) echo.HandlerFunc {
 		case s.opts.AdminToken == "":
 			return echo.NewHTTPError(http.StatusForbidden, "remote changes are off: start the server with CURVEHOUSE_ADMIN_TOKEN set")
 		case c.Request().Method == http.MethodGet && !wantsJSON(c):
-			return c.Redirect(http.StatusSeeOther, "/login?next="+url.QueryEscape(c.Request().URL.RequestURI()))
+			return c.Redirect(http.StatusSeeOther, link.SignIn(c.Request().URL.RequestURI()))
 		default:
 			c.Response().Header().Set("WWW-Authenticate", "Bearer")
-			return echo.NewHTTPError(http.StatusUnauthorized, "this needs the admin token: sign in, or send it as a bearer token (CURVEHOUSE_ADMIN_TOKEN for the command line)")
+			return echo.NewHTTPError(http.StatusUnauthorized,
+				"this needs the admin token: sign in, or send it as a bearer token (CURVEHOUSE_ADMIN_TOKEN for the command line)")
 		}
 		return next(c)
 	}
@@ -149,14 +151,21 @@ func (s *Server) admins(next echo.HandlerFunc) echo.HandlerFunc {
 func onSite(address string) string {
 	u, err := url.Parse(address)
 	if err != nil || !strings.HasPrefix(u.Path, "/") || strings.HasPrefix(u.Path, "//") || strings.HasPrefix(u.Path, "/login") {
-		return "/inference"
+		return link.Inference.URL()
 	}
 	return u.RequestURI()
 }
 
 func (s *Server) setSession(c echo.Context, value string, life time.Duration) {
-	c.SetCookie(&http.Cookie{Name: sessionCookie, Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: c.IsTLS() || strings.HasPrefix(s.opts.PublicURL, "https://")})
+	c.SetCookie(&http.Cookie{
+		Name:     sessionCookie,
+		Value:    value,
+		Path:     "/",
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   c.IsTLS() || strings.HasPrefix(s.opts.PublicURL, "https://"),
+	})
 }
 
 // login takes the token from the form, or from the link that serve prints.
@@ -165,19 +174,22 @@ func (s *Server) login(c echo.Context) error {
 	if err := s.sameSite(c); err != nil {
 		return err
 	}
-	next, token := onSite(cmp.Or(c.FormValue("next"), c.Request().Referer())), strings.TrimSpace(c.FormValue("token"))
+	next := onSite(cmp.Or(c.FormValue("next"), c.Request().Referer()))
+	token := strings.TrimSpace(c.FormValue("token"))
 	if sameSecret(token, s.opts.AdminToken) {
 		name := base64.RawURLEncoding.EncodeToString([]byte(caller{name: c.FormValue("name")}.actor()))
 		s.setSession(c, s.sign(fmt.Sprint(time.Now().Add(sessionLife).Unix(), ".", name)), sessionLife)
 		return c.Redirect(http.StatusSeeOther, next)
 	}
-	out, status := page.Output{Title: "Sign in", Content: views.LoginPage(next)}, http.StatusOK
+	out := page.Page{Title: "Sign in", Content: views.LoginPage(next)}
+	status := http.StatusOK
 	if s.opts.AdminToken == "" {
 		out.Alerts = []views.Alert{{Tone: views.Warn, Text: "Sign-in is off: start the server with CURVEHOUSE_ADMIN_TOKEN set."}}
 	} else if token != "" {
-		out.Alerts, status = []views.Alert{{Tone: views.Bad, Text: "That is not this server's admin token."}}, http.StatusUnauthorized
+		out.Alerts = []views.Alert{{Tone: views.Bad, Text: "That is not this server's admin token."}}
+		status = http.StatusUnauthorized
 	}
-	return s.sendPage(c, status, out, news{})
+	return s.sendPage(c, status, out, liveness{})
 }
 
 func (s *Server) logout(c echo.Context) error {
@@ -185,5 +197,5 @@ func (s *Server) logout(c echo.Context) error {
 		return err
 	}
 	s.setSession(c, "", -time.Second)
-	return c.Redirect(http.StatusSeeOther, "/inference")
+	return c.Redirect(http.StatusSeeOther, link.Inference.URL())
 }

@@ -19,15 +19,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/ingest"
-	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
 const (
-	maxFormBytes    = 1 << 20
-	maxWebhookBytes = 25 << 20
+	maxFormBytes = 1 << 20
 	// ProgressType asks for a stream of Events, in an admin call's Accept header.
 	ProgressType = "application/x-ndjson"
 )
@@ -52,8 +50,10 @@ type adminRoute struct {
 }
 
 func admin[T any](path, summary, params string, handle func(context.Context, adminCall) (T, error)) adminRoute {
-	return adminRoute{api.Route{Path: path, Summary: summary, Params: params, Body: reflect.TypeFor[T]()},
-		func(ctx context.Context, call adminCall) (any, error) { return handle(ctx, call) }}
+	return adminRoute{
+		Route:  api.Route{Path: path, Summary: summary, Params: params, Body: reflect.TypeFor[T]()},
+		handle: func(ctx context.Context, call adminCall) (any, error) { return handle(ctx, call) },
+	}
 }
 
 func (s *Server) adminTable() []adminRoute {
@@ -69,22 +69,9 @@ func (s *Server) adminTable() []adminRoute {
 		decision("restore", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point", in.Restore),
 		decision("use-artifacts", "Show a mirrored run as its artifacts have it", "reason", in.UseArtifacts),
 		decision("use-source", "Follow the source's corrections of a mirrored run again", "reason", in.UseSource),
-		admin("/api/v1/sync", "Catch up with GitHub once", "since", func(ctx context.Context, call adminCall) (RunList, error) {
-			since, err := call.day("since")
-			if err != nil {
-				return RunList{}, err
-			}
-			runs, err := in.Sync(ctx, result.DayStart(since), call.progress)
-			list := api.ListOf(runs)
-			list.Drift = in.Drift()
-			return list, err
-		}),
-		admin("/api/v1/mirror", "Copy another dashboard's published history", "url", func(ctx context.Context, call adminCall) (ingest.Mirrored, error) {
-			return in.Mirror(ctx, call.FormValue("url"), callerOf(call).actor(), call.progress)
-		}),
-		admin("/api/v1/verify", "Check the archive and the database", "", func(ctx context.Context, call adminCall) (ingest.Verification, error) {
-			return in.Verify(ctx, call.progress)
-		}),
+		admin("/api/v1/sync", "Catch up with GitHub once", "since", s.sync),
+		admin("/api/v1/mirror", "Copy another dashboard's published history", "url", s.mirror),
+		admin("/api/v1/verify", "Check the archive and the database", "", s.verify),
 		admin("/api/v1/prune", "List old runs that were never staged or published; with runs, remove those", "before runs", s.prune),
 		admin(importsPath, "Import the files of a multipart body, or the body itself", "as run_id date label set preview", s.importFiles),
 	}
@@ -92,7 +79,11 @@ func (s *Server) adminTable() []adminRoute {
 
 // adminRoutes describes every POST route.
 func (s *Server) adminRoutes() []api.Route {
-	routes := []api.Route{{Path: dispatchesPath, Summary: "Queue a repository_dispatch body. The dispatch token is enough", Body: reflect.TypeFor[api.Accepted]()}}
+	routes := []api.Route{{
+		Path:    dispatchesPath,
+		Summary: "Queue a repository_dispatch body. The dispatch token is enough",
+		Body:    reflect.TypeFor[api.Accepted](),
+	}}
 	for _, route := range s.adminTable() {
 		routes = append(routes, route.Route)
 	}
@@ -103,14 +94,15 @@ const dispatchesPath = "/api/v1/dispatches"
 
 func (s *Server) routeAdmin() {
 	for _, route := range s.adminTable() {
-		s.echo.POST(strings.Replace(route.Path, "{id}", ":id", 1), func(c echo.Context) error { return s.serveAdmin(c, route) }, s.toWriter, s.admins)
+		serve := func(c echo.Context) error { return s.serveAdmin(c, route) }
+		s.echo.POST(strings.Replace(route.Path, "{id}", ":id", 1), serve, s.toWriter, s.admins)
 	}
 	s.echo.POST(dispatchesPath, s.dispatch, s.toWriter)
 	s.echo.POST("/webhooks/github", s.webhook, s.toWriter)
 	s.get("/import", s.importPage, s.admins)
 	s.echo.POST("/import", s.importPage, s.toWriter, s.admins)
 	// A replica calls this when its visitors look at a run, so that the writer checks for news.
-	s.get("/api/v1/runs/:id/check", s.withRun(func(c echo.Context, id string) error {
+	s.get("/api/v1/runs/:id/check", withRun(func(c echo.Context, id string) error {
 		if s.opts.Store.View().Run(id) != nil {
 			s.opts.Ingester.Want(id, ingest.Visitor{Address: c.RealIP()})
 		}
@@ -127,7 +119,8 @@ func (s *Server) routeAdmin() {
 
 func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
 	allowTime(c, 24*time.Hour)
-	ctx, call := c.Request().Context(), adminCall{Context: c}
+	ctx := c.Request().Context()
+	call := adminCall{Context: c}
 	if route.Path != importsPath {
 		if err := readForm(c); err != nil {
 			return err
@@ -139,7 +132,7 @@ func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
 			return err
 		}
 		if run, ok := value.(Run); ok && !wantsJSON(c) {
-			return c.Redirect(http.StatusSeeOther, "/runs/"+run.ID)
+			return c.Redirect(http.StatusSeeOther, link.Run(run.ID).URL())
 		}
 		return c.JSON(http.StatusOK, value)
 	}
@@ -188,7 +181,10 @@ func readForm(c echo.Context) error {
 	}
 	for name := range r.Form {
 		if !slices.Contains(formFields, name) {
-			return &link.Error{Param: fmt.Sprintf("%.40s", name), Cause: errors.New("no admin call takes it; send JSON as application/json")}
+			return &link.Error{
+				Param: fmt.Sprintf("%.40s", name),
+				Cause: errors.New("no admin call takes it; send JSON as application/json"),
+			}
 		}
 	}
 	return nil
@@ -214,14 +210,11 @@ func parsed[T any](name, text string, parse func(string) (T, error)) (value T, e
 	if text == "" {
 		return value, nil
 	}
-	if value, err = parse(text); err != nil {
+	value, err = parse(text)
+	if err != nil {
 		return value, &link.Error{Param: name, Cause: err}
 	}
 	return value, nil
-}
-
-func (call adminCall) day(name string) (string, error) {
-	return parsed(name, call.FormValue(name), result.ParseDay)
 }
 
 func decision(verb, summary, params string, decide func(context.Context, ingest.Request) (*result.Run, error)) adminRoute {
@@ -247,6 +240,25 @@ func decision(verb, summary, params string, decide func(context.Context, ingest.
 	})
 }
 
+func (s *Server) sync(ctx context.Context, call adminCall) (RunList, error) {
+	since, err := parsed("since", call.FormValue("since"), result.ParseDay)
+	if err != nil {
+		return RunList{}, err
+	}
+	runs, err := s.opts.Ingester.Sync(ctx, result.DayStart(since), call.progress)
+	list := api.ListOf(runs)
+	list.Drift = s.opts.Ingester.Drift()
+	return list, err
+}
+
+func (s *Server) mirror(ctx context.Context, call adminCall) (ingest.Mirrored, error) {
+	return s.opts.Ingester.Mirror(ctx, call.FormValue("url"), callerOf(call).actor(), call.progress)
+}
+
+func (s *Server) verify(ctx context.Context, call adminCall) (ingest.Verification, error) {
+	return s.opts.Ingester.Verify(ctx, call.progress)
+}
+
 func (s *Server) prune(ctx context.Context, call adminCall) (RunList, error) {
 	before, err := result.ParseDay(call.FormValue("before"))
 	if err != nil {
@@ -257,41 +269,4 @@ func (s *Server) prune(ctx context.Context, call adminCall) (RunList, error) {
 		runs, err = s.opts.Ingester.Prune(ctx, before, strings.Split(listed, ","), callerOf(call).actor())
 	}
 	return api.ListOf(runs), err
-}
-
-func (s *Server) webhook(c echo.Context) error {
-	r := c.Request()
-	if s.opts.WebhookSecret == "" {
-		return echo.NewHTTPError(http.StatusForbidden, "webhooks are off: start the server with CURVEHOUSE_WEBHOOK_SECRET set")
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxWebhookBytes))
-	if err != nil {
-		return err
-	}
-	if !github.ValidSignature(s.opts.WebhookSecret, body, r.Header.Get("X-Hub-Signature-256")) {
-		return echo.NewHTTPError(http.StatusUnauthorized, "the signature does not match CURVEHOUSE_WEBHOOK_SECRET")
-	}
-	queued, err := s.opts.Ingester.Webhook(r.Context(), r.Header.Get("X-GitHub-Event"), body)
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusAccepted, api.Accepted{Queued: queued})
-}
-
-func (s *Server) dispatch(c echo.Context) error {
-	queue := func(c echo.Context) error {
-		body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxFormBytes))
-		if err == nil {
-			err = s.opts.Ingester.Dispatch(c.Request().Context(), body)
-		}
-		if err != nil {
-			return err
-		}
-		return c.JSON(http.StatusAccepted, api.Accepted{Queued: true})
-	}
-	// Workflows written for GitHub's own endpoint may say "token" for "Bearer".
-	if sameSecret(cmp.Or(bearer(c), strings.TrimPrefix(c.Request().Header.Get("Authorization"), "token ")), s.opts.DispatchToken) {
-		return queue(c)
-	}
-	return s.admins(queue)(c)
 }

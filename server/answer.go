@@ -73,7 +73,12 @@ func makeAnswer(status int, response api.Response) (*answer, error) {
 	if err := compress(&body, response.Write); err != nil {
 		return nil, err
 	}
-	return &answer{status: status, contentType: response.ContentType, gzipped: bytes.Clone(body.Bytes()), etag: fmt.Sprintf(`W/"%x"`, xxhash.Sum64(body.Bytes()))}, nil
+	return &answer{
+		status:      status,
+		contentType: response.ContentType,
+		gzipped:     bytes.Clone(body.Bytes()),
+		etag:        fmt.Sprintf(`W/"%x"`, xxhash.Sum64(body.Bytes())),
+	}, nil
 }
 
 func acceptsGzip(r *http.Request) bool {
@@ -96,10 +101,12 @@ func attachment(c echo.Context, name string) {
 }
 
 func (s *Server) send(c echo.Context, a *answer) error {
-	h, r := c.Response().Header(), c.Request()
+	h := c.Response().Header()
+	r := c.Request()
 	h.Set("Content-Type", a.contentType)
 	h.Set("Vary", "Accept-Encoding, Cookie")
-	if h.Set("Cache-Control", cmp.Or(a.cacheControl, "no-cache")); a.cacheControl == "" && callerOf(c).admin {
+	h.Set("Cache-Control", cmp.Or(a.cacheControl, "no-cache"))
+	if a.cacheControl == "" && callerOf(c).admin {
 		h.Set("Cache-Control", "private, no-cache")
 	}
 	if a.fileName != "" {
@@ -109,7 +116,8 @@ func (s *Server) send(c echo.Context, a *answer) error {
 		h.Set(creditHeader, a.credit)
 	}
 	if a.status == http.StatusOK {
-		if h.Set("ETag", a.etag); strings.Contains(r.Header.Get("If-None-Match"), a.etag[2:]) {
+		h.Set("ETag", a.etag)
+		if strings.Contains(r.Header.Get("If-None-Match"), a.etag[2:]) {
 			return c.NoContent(http.StatusNotModified)
 		}
 	}
@@ -144,8 +152,10 @@ func newCache() *cache {
 // sendCached sends what build makes of the current view. varies holds whatever
 // else, beside the view and the URL, the answer depends on.
 func (s *Server) sendCached(c echo.Context, varies string, build func(context.Context, *store.View) (*answer, error)) error {
-	view, u := s.opts.Store.View(), c.Request().URL
-	key := strings.Join([]string{strconv.FormatUint(view.Version(), 10), strconv.FormatBool(callerOf(c).admin), varies, u.EscapedPath(), u.RawQuery}, "\n")
+	view := s.opts.Store.View()
+	u := c.Request().URL
+	version, admin := strconv.FormatUint(view.Version(), 10), strconv.FormatBool(callerOf(c).admin)
+	key := strings.Join([]string{version, admin, varies, u.EscapedPath(), u.RawQuery}, "\n")
 	if a, ok := s.cache.answers.GetIfPresent(key); ok {
 		return s.send(c, a)
 	}
@@ -155,7 +165,8 @@ func (s *Server) sendCached(c echo.Context, varies string, build func(context.Co
 		defer cancel()
 		a, err := build(ctx, view)
 		if err == nil {
-			if a.credit = s.credit(view); a.cacheControl != "no-store" {
+			a.credit = s.credit(view)
+			if a.cacheControl != "no-store" {
 				s.cache.answers.Set(key, a)
 			}
 		}
@@ -174,7 +185,8 @@ func (s *Server) credit(view *store.View) string {
 	}
 	var sources []string
 	for _, run := range view.Runs() {
-		if source := cmp.Or(run.Credit, run.Repo); source != "" && len(sources) < 5 && len(source) < 200 && !slices.Contains(sources, source) {
+		source := cmp.Or(run.Credit, run.Repo)
+		if source != "" && len(sources) < 5 && len(source) < 200 && !slices.Contains(sources, source) {
 			sources = append(sources, source)
 		}
 	}

@@ -25,11 +25,20 @@ var statuses = []struct {
 	kind   error
 	status int
 }{
-	{store.ErrNotFound, http.StatusNotFound}, {github.ErrNotFound, http.StatusNotFound}, {github.ErrExpired, http.StatusGone},
-	{ingest.ErrInvalid, http.StatusBadRequest}, {ingest.ErrConflict, http.StatusConflict}, {ingest.ErrLimited, http.StatusTooManyRequests},
-	{github.ErrTooLarge, http.StatusRequestEntityTooLarge}, {github.ErrNoToken, http.StatusServiceUnavailable}, {ingest.ErrReplica, http.StatusServiceUnavailable},
-	{github.ErrBadToken, http.StatusBadGateway}, {github.ErrForbidden, http.StatusBadGateway}, {github.ErrUnavailable, http.StatusBadGateway},
-	{context.DeadlineExceeded, http.StatusServiceUnavailable}, {context.Canceled, http.StatusServiceUnavailable},
+	{kind: store.ErrNotFound, status: http.StatusNotFound},
+	{kind: github.ErrNotFound, status: http.StatusNotFound},
+	{kind: github.ErrExpired, status: http.StatusGone},
+	{kind: ingest.ErrInvalid, status: http.StatusBadRequest},
+	{kind: ingest.ErrConflict, status: http.StatusConflict},
+	{kind: ingest.ErrLimited, status: http.StatusTooManyRequests},
+	{kind: github.ErrTooLarge, status: http.StatusRequestEntityTooLarge},
+	{kind: github.ErrNoToken, status: http.StatusServiceUnavailable},
+	{kind: ingest.ErrReplica, status: http.StatusServiceUnavailable},
+	{kind: github.ErrBadToken, status: http.StatusBadGateway},
+	{kind: github.ErrForbidden, status: http.StatusBadGateway},
+	{kind: github.ErrUnavailable, status: http.StatusBadGateway},
+	{kind: context.DeadlineExceeded, status: http.StatusServiceUnavailable},
+	{kind: context.Canceled, status: http.StatusServiceUnavailable},
 }
 
 // explain gives an error's status, and its text as far as the caller may see it.
@@ -78,21 +87,25 @@ func (s *Server) fail(err error, c echo.Context) {
 		return
 	}
 	if s.needsWriter(err) {
-		if err = s.handOver(c); err == nil {
+		err = s.handOver(c)
+		if err == nil {
 			return
 		}
 	}
-	status, message := s.explain(c, err)
-	if wantsJSON(c) {
-		err = c.JSON(status, api.Failure{Error: message})
-	} else {
-		links := []views.Link{{Text: "Published results", Href: string(link.Inference)}, {Text: "All runs", Href: string(link.Runs)}}
-		if id := c.Param("id"); s.mayRead(c) && s.opts.Store.View().Run(id) != nil && c.Path() != "/runs/:id" {
-			links[0] = views.Link{Text: "Back to run " + id, Href: "/runs/" + id}
-		}
-		err = s.sendPage(c, status, page.Message(http.StatusText(status), page.Sentence(errors.New(message)), links...), news{})
-	}
-	if err != nil {
+	if err := s.sendFailure(c, err); err != nil {
 		s.opts.Log.Debug("the error could not be sent", "error", err)
 	}
+}
+
+func (s *Server) sendFailure(c echo.Context, err error) error {
+	status, message := s.explain(c, err)
+	if wantsJSON(c) {
+		return c.JSON(status, api.Failure{Error: message})
+	}
+	back := views.Link{Text: "Published results", Href: link.Inference.URL()}
+	if id := c.Param("id"); s.mayRead(c) && s.opts.Store.View().Run(id) != nil && c.Path() != "/runs/:id" {
+		back = views.Link{Text: "Back to run " + id, Href: link.Run(id).URL()}
+	}
+	allRuns := views.Link{Text: "All runs", Href: link.Runs.URL()}
+	return s.sendPage(c, status, page.Message(http.StatusText(status), message, back, allRuns), liveness{})
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -44,7 +43,10 @@ func (s *Server) routeOldLinks() {
 			return q, nil
 		})
 	}
-	for from, to := range map[string]string{"/inference/agentic/:number": "/points/%d", "/inference/logs/:number": "/points/%d/log"} {
-		s.get(from, func(c echo.Context) error { return c.Redirect(http.StatusFound, fmt.Sprintf(to, numberParam(c))) })
-	}
+	s.get("/inference/agentic/:number", func(c echo.Context) error {
+		return c.Redirect(http.StatusFound, link.Point(numberParam(c)).URL())
+	})
+	s.get("/inference/logs/:number", func(c echo.Context) error {
+		return c.Redirect(http.StatusFound, link.ServerLog(numberParam(c)).URL())
+	})
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/server/internal/api"
-	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store"
 )
 
@@ -30,7 +29,11 @@ func (s *Server) routeAPI() {
 	for _, route := range routes {
 		s.get(route.Path, func(c echo.Context) error { return s.serveAPI(c, route) }, s.readers)
 	}
-	export := api.Route{Path: "/api/v1/export", Summary: "Points or evals as CSV, JSON or Parquet", Params: "table format model hardware framework run state from to"}
+	export := api.Route{
+		Path:    "/api/v1/export",
+		Summary: "Points or evals as CSV, JSON or Parquet",
+		Params:  "table format model hardware framework run state from to",
+	}
 	slots := make(chan struct{}, maxExports)
 	s.get(export.Path, func(c echo.Context) error {
 		select {
@@ -39,40 +42,52 @@ func (s *Server) routeAPI() {
 			return s.export(c)
 		default:
 			c.Response().Header().Set("Retry-After", "10")
-			return echo.NewHTTPError(http.StatusTooManyRequests, fmt.Sprintf("%d exports are running, which is the limit; try again shortly", maxExports))
+			message := fmt.Sprintf("%d exports are running, which is the limit; try again shortly", maxExports)
+			return echo.NewHTTPError(http.StatusTooManyRequests, message)
 		}
 	}, s.readers)
 	s.get("/api/openapi.json", func(c echo.Context) error {
 		return s.sendCached(c, "", func(context.Context, *store.View) (*answer, error) {
-			return makeAnswer(http.StatusOK, api.JSON(api.Describe(append(slices.Clone(routes), export), s.adminRoutes())))
+			doc, err := api.Describe(append(slices.Clone(routes), export), s.adminRoutes())
+			if err != nil {
+				return nil, err
+			}
+			return s.dataAnswer(api.JSON(doc))
 		})
 	}, s.readers)
 }
 
 func (s *Server) serveAPI(c echo.Context, route api.Route) error {
-	request := func(view *store.View) api.Request {
-		return api.Request{Request: s.pageRequest(c, view, link.Query{}), Params: c.QueryParams(), ID: c.Param("id"), Origin: s.opts.PublicURL}
-	}
 	if route.Runs != nil {
-		ids, err := route.Runs(request(s.opts.Store.View()))
-		if err != nil {
-			return err
-		}
-		n := s.fetchRuns(c, ids, s.waits.data)
-		if err = n.blocking(c, true); len(n.missing) > 0 && route.Params == "runId" && !s.needsWriter(err) {
-			status, message := s.explain(c, err)
-			err = &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", n.missing[0], message)}
-		}
-		// These answers have no place for a notice, and a gate must not pass on an old attempt.
-		if err = cmp.Or(err, n.outdated); err != nil {
+		if err := s.fetchForAPI(c, route); err != nil {
 			return err
 		}
 	}
 	return s.sendCached(c, "", func(ctx context.Context, view *store.View) (*answer, error) {
-		response, err := route.Handle(ctx, request(view))
+		response, err := route.Handle(ctx, s.apiRequest(c, view))
 		if err != nil {
 			return nil, err
 		}
-		return makeAnswer(http.StatusOK, response)
+		return s.dataAnswer(response)
 	})
+}
+
+func (s *Server) apiRequest(c echo.Context, view *store.View) api.Request {
+	return api.Request{Source: s.source(c, view), Params: c.QueryParams(), ID: c.Param("id"), Origin: s.opts.PublicURL}
+}
+
+// fetchForAPI fails unless every run that a call names is here and current.
+func (s *Server) fetchForAPI(c echo.Context, route api.Route) error {
+	ids, err := route.Runs(s.apiRequest(c, s.opts.Store.View()))
+	if err != nil {
+		return err
+	}
+	fetched := s.fetchRuns(c, ids, s.waits.data)
+	err = fetched.blocking(c, true)
+	if len(fetched.failures) > 0 && route.Params == "runId" && !s.needsWriter(err) {
+		status, message := s.explain(c, err)
+		return &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", fetched.failures[0].id, message)}
+	}
+	// These answers have no place for a notice, and a gate must not pass on an old attempt.
+	return cmp.Or(err, fetched.outdated)
 }

@@ -30,7 +30,14 @@ type replica struct {
 }
 
 func newReplica(writer *url.URL, log *slog.Logger) *replica {
-	return &replica{writer, log, otter.Must(&otter.Options[string, bool]{MaximumSize: 1000, ExpiryCalculator: otter.ExpiryCreating[string, bool](nudgeEvery)})}
+	return &replica{
+		writer: writer,
+		log:    log,
+		nudged: otter.Must(&otter.Options[string, bool]{
+			MaximumSize:      1000,
+			ExpiryCalculator: otter.ExpiryCreating[string, bool](nudgeEvery),
+		}),
+	}
 }
 
 // toWriter makes a replica hand a request over. The writer checks who sent it.
@@ -70,7 +77,8 @@ func (s *Server) handOver(c echo.Context) (failure error) {
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
 			s.opts.Log.Warn("the writer cannot be reached", "error", err)
-			failure = echo.NewHTTPError(http.StatusBadGateway, "this replica cannot reach its writer, which changes and first fetches need; stored pages still work")
+			failure = echo.NewHTTPError(http.StatusBadGateway,
+				"this replica cannot reach its writer, which changes and first fetches need; stored pages still work")
 		},
 	}
 	proxy.ServeHTTP(c.Response(), c.Request())

@@ -59,14 +59,16 @@ type Server struct {
 
 // New makes a server.
 func New(opts Options) *Server {
-	opts.Log, opts.Band = cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), cmp.Or(opts.Band, review.DefaultBand)
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.Band = cmp.Or(opts.Band, review.DefaultBand)
 	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits}
 	s.metrics = newMetrics(opts.Ingester)
 	if opts.Writer != nil {
 		s.replica = newReplica(opts.Writer, opts.Log)
 	}
 	e := s.echo
-	e.HTTPErrorHandler, e.IPExtractor = s.fail, echo.ExtractIPDirect()
+	e.HTTPErrorHandler = s.fail
+	e.IPExtractor = echo.ExtractIPDirect()
 	if len(opts.TrustedProxies) > 0 {
 		trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 		for _, network := range opts.TrustedProxies {
@@ -75,10 +77,12 @@ func New(opts Options) *Server {
 		e.IPExtractor = echo.ExtractIPFromXFFHeader(trust...)
 	}
 	e.Pre(normalise)
-	e.Use(s.observe, middleware.RecoverWithConfig(middleware.RecoverConfig{DisableErrorHandler: true, LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
+	logPanic := func(_ echo.Context, err error, stack []byte) error {
 		opts.Log.Error("panic", "error", err, "stack", string(stack))
 		return err
-	}}), s.secure, s.identify, wholeQuery)
+	}
+	recoverPanics := middleware.RecoverWithConfig(middleware.RecoverConfig{DisableErrorHandler: true, LogErrorFunc: logPanic})
+	e.Use(s.observe, recoverPanics, s.secure, s.identify, wholeQuery)
 	s.routePages()
 	s.routeAPI()
 	s.routeAdmin()
@@ -123,7 +127,8 @@ func normalise(next echo.HandlerFunc) echo.HandlerFunc {
 				path = "/" + strings.TrimSuffix(rest, "/")
 			}
 		}
-		if path = cmp.Or(strings.TrimRight(path, "/"), "/"); path != u.Path {
+		path = cmp.Or(strings.TrimRight(path, "/"), "/")
+		if path != u.Path {
 			u.Path, u.RawPath = path, ""
 		}
 		return next(c)
@@ -142,7 +147,8 @@ func wholeQuery(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 const (
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	// patience is how long an ordinary request may take to arrive and to be sent.
 	patience = 2 * time.Minute
 )
@@ -182,7 +188,14 @@ func allowTime(c echo.Context, d time.Duration) {
 
 // HTTP wraps a handler in a server with timeouts.
 func HTTP(handler http.Handler) *http.Server {
-	return &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 64 << 10}
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       patience,
+		WriteTimeout:      patience,
+		IdleTimeout:       patience,
+		MaxHeaderBytes:    64 << 10,
+	}
 }
 
 func (s *Server) routeService() {

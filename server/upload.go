@@ -22,6 +22,8 @@ import (
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/page"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -48,7 +50,8 @@ type upload struct {
 }
 
 var errUploadTooLarge = echo.NewHTTPError(http.StatusRequestEntityTooLarge,
-	fmt.Sprintf("the upload passes the limit of %d MiB or %d files; leave out logs and traces, or import it in parts", MaxUploadBytes>>20, artifact.MaxMembers))
+	fmt.Sprintf("the upload passes the limit of %d MiB or %d files; leave out logs and traces, or import it in parts",
+		MaxUploadBytes>>20, artifact.MaxMembers))
 
 // readUpload reads a multipart body, or takes the whole body as one file.
 func readUpload(c echo.Context) (upload, error) {
@@ -59,29 +62,36 @@ func readUpload(c echo.Context) (upload, error) {
 	allowTime(c, time.Hour)
 	r.Body = http.MaxBytesReader(c.Response(), r.Body, MaxUploadBytes)
 	u := upload{values: maps.Clone(c.QueryParams())}
-	parts, err := r.MultipartReader()
-	if err != nil {
-		file := artifact.File{Artifact: result.Artifact{Name: cmp.Or(u.values.Get("name"), "upload")}}
-		file.Data, err = io.ReadAll(r.Body)
-		u.files = []artifact.File{file}
-	}
-	for n := 0; parts != nil && err == nil; n++ {
-		if n > artifact.MaxMembers {
-			return u, errUploadTooLarge
-		}
-		part, next := parts.NextPart()
-		if errors.Is(next, io.EOF) {
-			break
-		} else if err = next; err == nil {
-			err = u.add(part, part.Header.Get("Content-Disposition"))
-		}
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	err := u.read(r)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || errors.Is(err, errUploadTooLarge) {
 		return u, errUploadTooLarge
-	} else if err != nil {
+	}
+	if err != nil {
 		return u, fmt.Errorf("%w: the upload cannot be read: %w", ingest.ErrInvalid, err)
 	}
 	return u, nil
+}
+
+func (u *upload) read(r *http.Request) error {
+	parts, err := r.MultipartReader()
+	if err != nil {
+		data, err := io.ReadAll(r.Body)
+		u.files = []artifact.File{{Artifact: result.Artifact{Name: cmp.Or(u.values.Get("name"), "upload")}, Data: data}}
+		return err
+	}
+	for range artifact.MaxMembers + 1 {
+		part, err := parts.NextPart()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := u.add(part, part.Header.Get("Content-Disposition")); err != nil {
+			return err
+		}
+	}
+	return errUploadTooLarge
 }
 
 // add keeps a file's folders, which name its artifact. They never choose a path here.
@@ -134,12 +144,14 @@ func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, err
 	if err != nil {
 		return out, err
 	}
-	if r.Preview, err = parsed("preview", u.values.Get("preview"), strconv.ParseBool); err != nil {
+	r.Preview, err = parsed("preview", u.values.Get("preview"), strconv.ParseBool)
+	if err != nil {
 		return out, err
 	}
 	imported, err := s.opts.Ingester.Import(ctx, r)
 	for _, each := range imported {
-		if out.Runs = append(out.Runs, api.RunOf(each.Run)); each.Note != "" {
+		out.Runs = append(out.Runs, api.RunOf(each.Run))
+		if each.Note != "" {
 			out.Notes = append(out.Notes, "Run "+each.Run.ID+": "+each.Note)
 		}
 	}
@@ -164,7 +176,10 @@ func (h *uploads) hold(files []artifact.File, previewed string) (ticket string) 
 	ticket = rand.Text()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.held = append(slices.Clone(h.held[max(len(h.held)-previewsHeld+1, 0):]), heldUpload{ticket, files, previewed})
+	if len(h.held) == previewsHeld {
+		h.held = slices.Delete(h.held, 0, 1)
+	}
+	h.held = append(h.held, heldUpload{ticket: ticket, files: files, previewed: previewed})
 	time.AfterFunc(previewLife, func() { h.take(ticket) })
 	return ticket
 }
@@ -182,7 +197,7 @@ func (h *uploads) take(ticket string) (held heldUpload) {
 // importPage previews files, and keeps only those that have been previewed.
 func (s *Server) importPage(c echo.Context) error {
 	show := func(status int, form page.ImportForm) error {
-		return s.sendPage(c, status, page.Import(s.opts.Store.View().Catalog(), form), news{})
+		return s.sendPage(c, status, page.Import(s.opts.Store.View().Catalog(), form), liveness{})
 	}
 	if c.Request().Method != http.MethodPost {
 		return show(http.StatusOK, page.ImportForm{})
@@ -200,16 +215,20 @@ func (s *Server) importPage(c echo.Context) error {
 	choices := fmt.Sprintf("%q %q", r.Set, r.Date)
 	form := page.ImportForm{Values: u.values, Changed: keep && choices != held.previewed}
 	keep = keep && !form.Changed
-	if r.Preview = !keep; err == nil {
-		form.Preview, err = s.opts.Ingester.Import(c.Request().Context(), r)
+	r.Preview = !keep
+	var imported []ingest.Imported
+	if err == nil {
+		imported, err = s.opts.Ingester.Import(c.Request().Context(), r)
 	}
 	if err == nil && keep {
-		next := form.Preview[len(form.Preview)-1].Run.ChartPath()
-		if len(form.Preview) > 1 {
-			next = "/runs"
+		if len(imported) > 1 {
+			return c.Redirect(http.StatusSeeOther, link.Runs.URL())
 		}
-		return c.Redirect(http.StatusSeeOther, next)
+		return c.Redirect(http.StatusSeeOther, imported[0].Run.ChartPath())
 	}
+	form.Preview = lists.Map(imported, func(i ingest.Imported) page.PreviewedRun {
+		return page.PreviewedRun{Run: i.Run, Review: i.Review, Points: i.Points, Evals: len(i.Evals), Skipped: i.Skipped}
+	})
 	form.Ticket = s.uploads.hold(u.files, choices)
 	for _, file := range u.files {
 		form.Files = append(form.Files, file.Name)
@@ -219,9 +238,7 @@ func (s *Server) importPage(c echo.Context) error {
 		if lacking, ok := errors.AsType[*ingest.MissingFieldsError](err); ok {
 			form.Missing, err = lacking.Fields, lacking.Cause
 		}
-		var message string
-		status, message = s.explain(c, err)
-		form.Err = errors.New(message)
+		status, form.Refusal = s.explain(c, err)
 	}
 	return show(status, form)
 }

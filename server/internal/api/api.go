@@ -1,14 +1,12 @@
-// Package api is the read API: the old dashboard's routes with the same
-// fields and errors, and our own for runs. One table of routes serves both the
-// requests and the OpenAPI document.
+// Package api answers programs. It writes each result of package query as the
+// JSON and CSV of its page, and serves the read API: the old dashboard's routes
+// with the same fields and errors, and our own for runs. One table of routes
+// serves both the requests and the OpenAPI document.
 package api
 
 import (
 	"context"
-	"encoding/csv"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -16,24 +14,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/curvehouse/curvehouse/server/internal/page"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // Request is one call.
 type Request struct {
-	page.Request
+	query.Source
 	Params url.Values
 	// ID is the {id} in the route's path.
 	ID string
 	// Origin starts an absolute link to this server.
 	Origin string
-}
-
-// Response writes one answer.
-type Response struct {
-	ContentType string
-	Write       func(io.Writer) error
 }
 
 // Error is a refusal in the old dashboard's words.
@@ -45,8 +38,10 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 func badRequest(format string, args ...any) error {
-	return &Error{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+	return &Error{Status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...)}
 }
+
+func notFound(message string) error { return &Error{Status: http.StatusNotFound, Message: message} }
 
 // Route is one GET route.
 type Route struct {
@@ -63,8 +58,20 @@ type Route struct {
 // Routes lists the read API.
 func Routes() []Route {
 	return []Route{
-		{"/api/v1/benchmarks", "The latest points of a model", "model date exact runId exactRun view sequence powerValid", reflect.TypeFor[[]benchmarkRow](), nil, benchmarks},
-		{"/api/v1/benchmarks/history", "The points of every official run of a model and scenario", "model isl osl benchmarkType", reflect.TypeFor[[]benchmarkRow](), nil, history},
+		{
+			Path:    "/api/v1/benchmarks",
+			Summary: "The latest points of a model",
+			Params:  "model date exact runId exactRun view sequence powerValid",
+			Body:    reflect.TypeFor[[]benchmarkRow](),
+			Handle:  benchmarks,
+		},
+		{
+			Path:    "/api/v1/benchmarks/history",
+			Summary: "The points of every official run of a model and scenario",
+			Params:  "model isl osl benchmarkType",
+			Body:    reflect.TypeFor[[]benchmarkRow](),
+			Handle:  history,
+		},
 		typed("/api/v1/availability", "What was measured on which day", "", availability),
 		typed("/api/v1/workflow-info", "The runs and changelogs of one day", "date benchmarkType", workflowInfo),
 		typed("/api/v1/evaluations", "Every official eval", "", evaluations),
@@ -73,49 +80,48 @@ func Routes() []Route {
 		typed("/api/v1/submissions", "Point counts by configuration and day", "", submissions),
 		typed("/api/v1/server-log", "The server log of one point", "id", serverLog),
 		typed("/api/v1/latest-images", "The newest image of each series and scenario", "", latestImages),
-		{"/api/v1/tco-feed", "Output throughput by hardware at interactivity tiers", "model workloads tiers date format view weights workload_weights alpha", reflect.TypeFor[tcoFeed](), nil, tco},
-		{"/api/unofficial-run", "The rows of runs of any state, fetched if need be", "runId", reflect.TypeFor[unofficialRuns](), unofficialRunIDs, unofficialRun},
-		typed("/api/v1/runs", "Runs, newest first; next is the address of the following page", "state from to model hardware branch pr q page", listRuns),
+		{
+			Path:    "/api/v1/tco-feed",
+			Summary: "Output throughput by hardware at interactivity tiers",
+			Params:  "model workloads tiers date format view weights workload_weights alpha",
+			Body:    reflect.TypeFor[tcoFeed](),
+			Handle:  tco,
+		},
+		{
+			Path:    "/api/unofficial-run",
+			Summary: "The rows of runs of any state, fetched if need be",
+			Params:  "runId",
+			Body:    reflect.TypeFor[unofficialRuns](),
+			Runs:    unofficialRunIDs,
+			Handle:  unofficialRun,
+		},
+		typed("/api/v1/runs", "Runs, newest first; next is the address of the following page",
+			"state from to model hardware branch pr q page", listRuns),
 		typed("/api/v1/runs/{id}", "One run", "", oneRun),
-		{"/api/v1/runs/{id}/points", "The points of one run", "", reflect.TypeFor[[]benchmarkRow](), nil, runPoints},
-		{"/api/v1/runs/{id}/review", "A run against its baseline; format may be json, text or markdown", "baseline format", reviewType, reviewedRuns, runReview},
+		{
+			Path:    "/api/v1/runs/{id}/points",
+			Summary: "The points of one run",
+			Body:    reflect.TypeFor[[]benchmarkRow](),
+			Handle:  runPoints,
+		},
+		{
+			Path:    "/api/v1/runs/{id}/review",
+			Summary: "A run against its baseline; format may be json, text or markdown",
+			Params:  "baseline format",
+			Body:    reflect.TypeFor[review.Review](),
+			Runs:    reviewedRuns,
+			Handle:  runReview,
+		},
 	}
 }
 
 // typed makes a route of a function that gives its answer as a value.
 func typed[T any](path, summary, params string, get func(context.Context, Request) (T, error)) Route {
-	return Route{path, summary, params, reflect.TypeFor[T](), nil, func(ctx context.Context, r Request) (Response, error) {
+	handle := func(ctx context.Context, r Request) (Response, error) {
 		value, err := get(ctx, r)
 		return JSON(value), err
-	}}
-}
-
-const jsonType = "application/json"
-
-// JSON answers with a value.
-func JSON[T any](value T) Response {
-	return Response{jsonType, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) }}
-}
-
-// Text answers with plain text.
-func Text(text string) Response {
-	return Response{"text/plain; charset=utf-8", func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	}}
-}
-
-// CSV answers with a table whose first row is its header.
-func CSV(table [][]any) Response {
-	return Response{"text/csv; charset=utf-8", func(w io.Writer) error {
-		records := make([][]string, len(table))
-		for i, row := range table {
-			for _, value := range row {
-				records[i] = append(records[i], result.Cell(value))
-			}
-		}
-		return csv.NewWriter(w).WriteAll(records)
-	}}
+	}
+	return Route{Path: path, Summary: summary, Params: params, Body: reflect.TypeFor[T](), Handle: handle}
 }
 
 // models gives the row keys that the model parameter stands for.
@@ -124,7 +130,7 @@ func (r Request) models(fallback string) ([]string, error) {
 	if name == "" {
 		name = fallback
 	}
-	keys := page.ModelKeys(r.View.Catalog(), name)
+	keys := query.ModelKeys(r.View.Catalog(), name)
 	if _, known := r.View.Catalog().LookupModel(keys[0]); !known && len(r.View.Tracks(ofModels(keys))) == 0 {
 		return nil, badRequest("Unknown model")
 	}
@@ -133,6 +139,10 @@ func (r Request) models(fallback string) ([]string, error) {
 
 func ofModels(keys []string) func(result.CurveKey) bool {
 	return func(key result.CurveKey) bool { return slices.Contains(keys, key.Model) }
+}
+
+func ofScenario(models []string, scenario result.Scenario) func(result.CurveKey) bool {
+	return func(key result.CurveKey) bool { return key.Scenario == scenario && slices.Contains(models, key.Model) }
 }
 
 // date reads the date parameter, which may be absent.
@@ -145,21 +155,6 @@ func (r Request) date() (string, error) {
 }
 
 var errBadDate = badRequest("Invalid date format (YYYY-MM-DD required)")
-
-// null gives nil, which JSON writes as null, for a zero value.
-func null[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
-}
-
-func timestamp(t time.Time, layout string) *string {
-	if t.IsZero() {
-		return nil
-	}
-	return new(t.UTC().Format(layout))
-}
 
 // The old API writes start times as PostgreSQL does.
 const postgresTime = "2006-01-02 15:04:05+00"

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -19,27 +20,31 @@ func benchmarks(ctx context.Context, r Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	scope := curve.Scope{Exact: r.Params.Get("exact") == "true"}
-	if scope.Date, err = r.date(); err != nil {
+	date, err := r.date()
+	if err != nil {
 		return Response{}, err
 	}
+	scope := curve.Scope{Date: date, Exact: r.Params.Get("exact") == "true"}
 	power := r.Params.Get("powerValid")
 	if power != "" && power != "strictV2" {
 		return Response{}, badRequest("Unknown powerValid filter")
 	}
-	wanted, writer := ofModels(models), rowWriter{}
+	wanted := ofModels(models)
+	var writer rowWriter
 	if r.Params.Get("view") == "calculator" {
 		scenario, err := result.ParseScenario(r.Params.Get("sequence"))
 		if err != nil {
 			return Response{}, badRequest("Unknown calculator sequence")
 		}
-		wanted = func(key result.CurveKey) bool { return key.Scenario == scenario && slices.Contains(models, key.Model) }
-		writer = rowWriter{metric: forCalculator, noWorkers: true}
+		wanted = ofScenario(models, scenario)
+		writer = rowWriter{keep: forCalculator, brief: true}
 	}
 
 	var picks []curve.Pick
-	tracks, runID := r.View.Tracks(wanted), r.Params.Get("runId")
-	if run := r.View.Run(runID); !result.ValidRunID(runID) || r.Params.Get("exactRun") != "true" {
+	tracks := r.View.Tracks(wanted)
+	runID := r.Params.Get("runId")
+	run := r.View.Run(runID)
+	if !result.ValidRunID(runID) || r.Params.Get("exactRun") != "true" {
 		if scope.Date != "" {
 			scope.AsOf = run
 		}
@@ -48,14 +53,17 @@ func benchmarks(ctx context.Context, r Request) (Response, error) {
 		picks = curve.OfRun(tracks, run, curve.Scope{})
 	}
 	curves, err := r.View.Curves(ctx, picks)
-	return writer.respond(slices.DeleteFunc(byConfig(curves), func(p curve.Point) bool {
-		if power == "" {
-			return false
-		}
-		valid, _ := p.Metrics.Get("power_valid")
-		version, _ := p.Metrics.Get("power_metric_schema_version")
-		return valid != 1 || version != 2
-	})), err
+	points := byConfig(curves)
+	if power != "" {
+		points = lists.Keep(points, hasValidPower)
+	}
+	return writer.respond(points), err
+}
+
+func hasValidPower(p curve.Point) bool {
+	valid, _ := p.Metrics.Get("power_valid")
+	version, _ := p.Metrics.Get("power_metric_schema_version")
+	return valid == 1 && version == 2
 }
 
 // forCalculator keeps the rates, and the statistics that a calculator reads.
@@ -86,24 +94,20 @@ func history(ctx context.Context, r Request) (Response, error) {
 		return Response{}, err
 	}
 	var picks []curve.Pick
-	for _, track := range r.View.Tracks(func(key result.CurveKey) bool { return key.Scenario == scenario && slices.Contains(models, key.Model) }) {
+	for _, track := range r.View.Tracks(ofScenario(models, scenario)) {
 		picks = append(picks, curve.History([]*curve.Track{track}, curve.Scope{}, "")...)
 	}
 	slices.SortStableFunc(picks, func(a, b curve.Pick) int { return cmp.Compare(a.Run.Date, b.Run.Date) })
 
 	// A day at a time, so that a long history needs little memory.
-	return Response{jsonType, func(out io.Writer) error {
-		writer := &rowWriter{out: out, metric: forHistory}
-		for len(picks) > 0 {
-			n := 1
-			for n < len(picks) && picks[n].Run.Date == picks[0].Run.Date {
-				n++
+	return Response{ContentType: jsonType, Write: func(out io.Writer) error {
+		writer := &rowWriter{out: out, keep: forHistory}
+		for _, day := range lists.Groups(picks, func(p curve.Pick) string { return p.Run.Date }) {
+			curves, err := r.View.Curves(ctx, day)
+			if err != nil {
+				return err
 			}
-			curves, err := r.View.Curves(ctx, picks[:n])
-			if err == nil {
-				err = writer.write(byConfig(curves))
-			}
-			if picks = picks[n:]; err != nil {
+			if err := writer.write(byConfig(curves)); err != nil {
 				return err
 			}
 		}
@@ -132,7 +136,13 @@ func latestImages(ctx context.Context, r Request) ([]latestImage, error) {
 	images := []latestImage{}
 	for _, key := range slices.SortedFunc(maps.Keys(newest), compareLines) {
 		p := newest[key]
-		images = append(images, latestImage{base: baseOf(p.Line()), lengths: lengthsOf(p.Scenario), Image: p.Image, Date: p.Run.Date, Type: p.BenchmarkType()})
+		images = append(images, latestImage{
+			base:    baseOf(p.Line()),
+			lengths: lengthsOf(p.Scenario),
+			Image:   p.Image,
+			Date:    p.Run.Date,
+			Type:    p.BenchmarkType(),
+		})
 	}
 	return images, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -28,7 +29,7 @@ func measuredLines(view *store.View, keep func(*result.Run) bool) []measuredLine
 			}
 			for _, l := range e.Lines {
 				l.Offload = ""
-				found[measuredLine{track.Line(l), e.Run}] = true
+				found[measuredLine{Line: track.Line(l), run: e.Run}] = true
 			}
 		}
 	}
@@ -48,12 +49,12 @@ type available struct {
 }
 
 func availability(_ context.Context, r Request) ([]available, error) {
-	lines := slices.CompactFunc(measuredLines(r.View, isOfficial), func(a, b measuredLine) bool { return a.Line == b.Line && a.run.Date == b.run.Date })
-	rows := make([]available, len(lines))
-	for i, l := range lines {
-		rows[i] = available{baseOf(l.Line), lengthsOf(l.Scenario), l.BenchmarkType(), l.run.Date}
-	}
-	return rows, nil
+	lines := slices.CompactFunc(measuredLines(r.View, isOfficial), func(a, b measuredLine) bool {
+		return a.Line == b.Line && a.run.Date == b.run.Date
+	})
+	return lists.Map(lines, func(l measuredLine) available {
+		return available{base: baseOf(l.Line), lengths: lengthsOf(l.Scenario), Type: l.BenchmarkType(), Date: l.run.Date}
+	}), nil
 }
 
 type dayRun struct {
@@ -98,7 +99,7 @@ type day struct {
 }
 
 func workflowInfo(_ context.Context, r Request) (day, error) {
-	out := day{[]dayRun{}, []dayChangelog{}, []dayConfig{}, []dayRunConfig{}}
+	out := day{Runs: []dayRun{}, Changelogs: []dayChangelog{}, Configs: []dayConfig{}, RunConfigs: []dayRunConfig{}}
 	date, err := r.date()
 	if err != nil || date == "" {
 		return out, errBadDate
@@ -109,19 +110,45 @@ func workflowInfo(_ context.Context, r Request) (day, error) {
 	})
 	for i, l := range lines {
 		if i == 0 || lines[i-1].Line != l.Line {
-			out.Configs = append(out.Configs, dayConfig{baseOf(l.Line), lengthsOf(l.Scenario)})
+			out.Configs = append(out.Configs, dayConfig{base: baseOf(l.Line), lengths: lengthsOf(l.Scenario)})
 		}
 		if !slices.ContainsFunc(out.RunConfigs, func(c dayRunConfig) bool { return c.RunID == l.run.ID && c.base == baseOf(l.Line) }) {
-			out.RunConfigs = append(out.RunConfigs, dayRunConfig{baseOf(l.Line), l.run.ID, timestamp(l.run.StartedAt, time.RFC3339), null(l.run.URL), null(l.run.SHA)})
+			out.RunConfigs = append(out.RunConfigs, dayRunConfig{
+				base:      baseOf(l.Line),
+				RunID:     l.run.ID,
+				StartedAt: timestamp(l.run.StartedAt, time.RFC3339),
+				URL:       null(l.run.URL),
+				SHA:       null(l.run.SHA),
+			})
 		}
 	}
 	for _, run := range slices.Backward(r.View.Runs()) {
-		if run.Date != date || !isOfficial(run) || run.Empty() || kind != "" && !slices.ContainsFunc(lines, func(l measuredLine) bool { return l.run == run }) {
+		if run.Date != date || !isOfficial(run) || run.Empty() {
 			continue
 		}
-		out.Runs = append(out.Runs, dayRun{run.ID, run.Title, cmp.Or(run.Conclusion, "success"), max(run.Attempt, 1), null(run.URL), createdAt(run), date})
+		if kind != "" && !slices.ContainsFunc(lines, func(l measuredLine) bool { return l.run == run }) {
+			continue
+		}
+		out.Runs = append(out.Runs, dayRun{
+			ID:         run.ID,
+			Name:       run.Title,
+			Conclusion: cmp.Or(run.Conclusion, "success"),
+			Attempt:    max(run.Attempt, 1),
+			URL:        null(run.URL),
+			CreatedAt:  createdAt(run),
+			Date:       date,
+		})
 		for _, e := range run.Changelog.Entries {
-			out.Changelogs = append(out.Changelogs, dayChangelog{run.ID, date, run.Changelog.BaseRef, run.Changelog.HeadRef, append([]string{}, e.ConfigKeys...), e.Description, null(e.PRLink), e.AppendOnly})
+			out.Changelogs = append(out.Changelogs, dayChangelog{
+				RunID:       run.ID,
+				Date:        date,
+				BaseRef:     run.Changelog.BaseRef,
+				HeadRef:     run.Changelog.HeadRef,
+				ConfigKeys:  list(e.ConfigKeys),
+				Description: e.Description,
+				PRLink:      null(e.PRLink),
+				AppendOnly:  e.AppendOnly,
+			})
 		}
 	}
 	return out, nil
@@ -150,9 +177,9 @@ func submissions(ctx context.Context, r Request) (submitted, error) {
 	for _, s := range summary {
 		counts[[2]string{s.Date, s.Hardware}] += s.Points
 	}
-	out := submitted{summary, []volume{}}
+	out := submitted{Summary: summary, Volume: []volume{}}
 	for _, key := range slices.SortedFunc(maps.Keys(counts), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		out.Volume = append(out.Volume, volume{key[0], key[1], counts[key]})
+		out.Volume = append(out.Volume, volume{Date: key[0], Hardware: key[1], Points: counts[key]})
 	}
 	return out, err
 }

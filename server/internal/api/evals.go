@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"net/http"
 	"slices"
 	"strconv"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -18,7 +20,7 @@ import (
 
 type evalRow struct {
 	ID       int64 `json:"id,string"`
-	ConfigID int64 `json:"config_id"`
+	ConfigID int   `json:"config_id"`
 	config
 	Task      string         `json:"task"`
 	Date      string         `json:"date"`
@@ -35,14 +37,25 @@ type evalRow struct {
 
 func evalRowOf(e curve.Eval) evalRow {
 	return evalRow{
-		ID: e.ID, ConfigID: configID(&e.Config), config: configOf(&e.Config), Task: e.Task, Date: e.Run.Date, Conc: null(e.Conc),
-		Metrics: e.Metrics, Timestamp: createdAt(e.Run), RunURL: null(e.Run.URL), RunID: e.RunID, ISL: e.ISL, OSL: e.OSL, Credit: e.Run.Credit,
+		ID:        e.ID,
+		ConfigID:  configID(&e.Config),
+		config:    configOf(&e.Config),
+		Task:      e.Task,
+		Date:      e.Run.Date,
+		Conc:      null(e.Conc),
+		Metrics:   e.Metrics,
+		Timestamp: createdAt(e.Run),
+		RunURL:    null(e.Run.URL),
+		RunID:     e.RunID,
+		ISL:       e.ISL,
+		OSL:       e.OSL,
+		Credit:    e.Run.Credit,
 	}
 }
 
 // configID is a hash, so that it is the same on every server. Scripts keep it,
 // so the hashed text must never change: a new field joins it only where it is set.
-func configID(c *result.Config) int64 {
+func configID(c *result.Config) int {
 	role := func(r result.Role) string {
 		text := fmt.Sprintf("{%d %d %d %d %d %t %d %d %s}", r.TP, r.EP, r.PP, r.DCP, r.PCP, r.DPAttention, r.Workers, r.GPUs, r.Hardware)
 		if r.DP != 0 {
@@ -53,7 +66,7 @@ func configID(c *result.Config) int64 {
 	hash := fnv.New64a()
 	fmt.Fprintf(hash, "{%s %s %s %s %s %t %t %s %s %d}",
 		c.Model, c.Hardware, c.Framework, c.Precision, c.Spec, c.Disagg, c.Multinode, role(c.Prefill), role(c.Decode), c.GPUs)
-	return int64(hash.Sum64()>>12) + 1
+	return int(hash.Sum64()>>12) + 1
 }
 
 func evaluations(ctx context.Context, r Request) ([]evalRow, error) {
@@ -61,15 +74,11 @@ func evaluations(ctx context.Context, r Request) ([]evalRow, error) {
 	slices.SortStableFunc(evals, func(a, b curve.Eval) int {
 		return cmp.Or(cmp.Compare(b.Run.Date, a.Run.Date), cmp.Compare(a.Hardware, b.Hardware))
 	})
-	rows := make([]evalRow, len(evals))
-	for i, e := range evals {
-		rows[i] = evalRowOf(e)
-	}
-	return rows, err
+	return lists.Map(evals, evalRowOf), err
 }
 
 type sample struct {
-	DocID          int64                  `json:"docId"`
+	DocID          int                    `json:"docId"`
 	Prompt         *string                `json:"prompt"`
 	Target         *string                `json:"target"`
 	Response       *string                `json:"response"`
@@ -116,14 +125,13 @@ func evalSamples(ctx context.Context, r Request) (samplePage, error) {
 	var all []result.Sample
 	e, err := r.View.Eval(ctx, id)
 	if err == nil {
-		all, err = r.Ingester.Samples(ctx, e, r.Visitor)
+		all, err = r.Files.Samples(ctx, e)
 	}
 	if err != nil && !absent(err) {
 		return out, err
 	}
-	for _, s := range all {
-		out.PassedTotal, out.FailedTotal = out.PassedTotal+bit(s.Matches("passed")), out.FailedTotal+bit(s.Matches("failed"))
-	}
+	out.PassedTotal = lists.Count(all, func(s result.Sample) bool { return s.Matches("passed") })
+	out.FailedTotal = lists.Count(all, func(s result.Sample) bool { return s.Matches("failed") })
 	limit := 200
 	if n, ok := r.whole("limit", 1); ok {
 		limit = int(min(n, 500))
@@ -134,14 +142,24 @@ func evalSamples(ctx context.Context, r Request) (samplePage, error) {
 	if hasDoc {
 		at := slices.IndexFunc(all, func(s result.Sample) bool { return s.DocID == docID })
 		if at < 0 {
-			return out, &Error{http.StatusNotFound, "Sample not found"}
+			return out, notFound("Sample not found")
 		}
-		out.Offset, filter = at/limit*limit, "all"
+		out.Offset = at / limit * limit
+		filter = "all"
 	}
 	all = slices.DeleteFunc(all, func(s result.Sample) bool { return !s.Matches(filter) })
 	out.Total = len(all)
-	for _, s := range all[min(out.Offset, len(all)):min(out.Offset+limit, len(all))] {
-		row := sample{s.DocID, null(s.Prompt), null(s.Target), null(s.Answer), null(s.RawAnswer), s.Demonstrations, nil, s.Score, s.Metrics}
+	for _, s := range lists.First(all[min(out.Offset, len(all)):], limit) {
+		row := sample{
+			DocID:          int(s.DocID),
+			Prompt:         null(s.Prompt),
+			Target:         null(s.Target),
+			Response:       null(s.Answer),
+			RawResponse:    null(s.RawAnswer),
+			Demonstrations: s.Demonstrations,
+			Score:          s.Score,
+			Metrics:        s.Metrics,
+		}
 		if s.Score != nil {
 			row.Passed = new(s.Passed())
 		}
@@ -151,21 +169,21 @@ func evalSamples(ctx context.Context, r Request) (samplePage, error) {
 }
 
 type pointLog struct {
-	ID  int64  `json:"id"`
+	ID  int    `json:"id"`
 	Log string `json:"serverLog"`
 }
 
-func serverLog(ctx context.Context, r Request) (out pointLog, err error) {
-	var ok bool
-	if out.ID, ok = r.whole("id", 1); !ok {
-		return out, badRequest("id is required (benchmark_result_id)")
+func serverLog(ctx context.Context, r Request) (pointLog, error) {
+	id, ok := r.whole("id", 1)
+	if !ok {
+		return pointLog{}, badRequest("id is required (benchmark_result_id)")
 	}
-	p, err := r.View.Point(ctx, out.ID)
-	if err == nil {
-		out.Log, err = r.Ingester.ServerLog(ctx, p, r.Visitor)
-	}
+	log, err := query.AskServerLog(ctx, r.Source, id, link.Query{})
 	if absent(err) {
-		err = &Error{http.StatusNotFound, "Not found"}
+		return pointLog{}, notFound("Not found")
 	}
-	return out, err
+	if err != nil {
+		return pointLog{}, err
+	}
+	return pointLog{ID: int(id), Log: log.Text}, nil
 }

@@ -3,9 +3,9 @@ package api
 import (
 	"cmp"
 	"encoding/json"
-	"io"
 	"slices"
 
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -21,19 +21,18 @@ type base struct {
 }
 
 func baseOf(l result.Line) base {
-	return base{l.Model, l.Hardware, l.Framework, l.Precision, l.Spec, l.Disagg}
+	return base{Model: l.Model, Hardware: l.Hardware, Framework: l.Framework, Precision: l.Precision, Spec: l.Spec, Disagg: l.Disagg}
 }
 
 func (a base) compare(b base) int {
-	return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Hardware, b.Hardware), cmp.Compare(a.Framework, b.Framework),
-		cmp.Compare(a.Precision, b.Precision), cmp.Compare(a.Spec, b.Spec), bit(a.Disagg)-bit(b.Disagg))
-}
-
-func bit(on bool) int {
-	if on {
-		return 1
-	}
-	return 0
+	return cmp.Or(
+		cmp.Compare(a.Model, b.Model),
+		cmp.Compare(a.Hardware, b.Hardware),
+		cmp.Compare(a.Framework, b.Framework),
+		cmp.Compare(a.Precision, b.Precision),
+		cmp.Compare(a.Spec, b.Spec),
+		lists.FalseFirst(a.Disagg, b.Disagg),
+	)
 }
 
 type lengths struct {
@@ -41,7 +40,7 @@ type lengths struct {
 	OSL *int `json:"osl"`
 }
 
-func lengthsOf(s result.Scenario) lengths { return lengths{null(s.ISL), null(s.OSL)} }
+func lengthsOf(s result.Scenario) lengths { return lengths{ISL: null(s.ISL), OSL: null(s.OSL)} }
 
 // config is the old API's configuration. What follows gpus is our addition,
 // and is left out where it has its usual value.
@@ -74,9 +73,21 @@ type config struct {
 
 func configOf(c *result.Config) config {
 	p, d := c.Prefill, c.Decode
-	unusual := func(size int) int { return size * bit(size != 1) }
+	unusual := func(size int) int {
+		if size == 1 {
+			return 0
+		}
+		return size
+	}
 	return config{
-		base:      base{Model: c.Model, Hardware: c.Hardware, Framework: c.Framework, Precision: c.Precision, Spec: c.Spec, Disagg: c.Disagg},
+		base: base{
+			Model:     c.Model,
+			Hardware:  c.Hardware,
+			Framework: c.Framework,
+			Precision: c.Precision,
+			Spec:      c.Spec,
+			Disagg:    c.Disagg,
+		},
 		Multinode: c.Multinode, GPUs: c.GPUs,
 
 		PrefillTP: p.TP, PrefillEP: p.EP, PrefillDPAttention: p.DPAttention, PrefillWorkers: p.Workers, PrefillGPUs: p.GPUs,
@@ -119,67 +130,30 @@ type benchmarkRow struct {
 }
 
 func headOf(p curve.Point) benchmarkHead {
-	head := benchmarkHead{ID: p.ID, config: configOf(&p.Config), Type: p.BenchmarkType(), Offload: p.Offload, lengths: lengthsOf(p.Scenario),
-		Conc: p.Conc, Image: null(p.Image), Fingerprint: null(p.Fingerprint), Date: p.Run.Date, RunURL: null(p.Run.AttemptURL()),
-		WorkflowRunID: p.RunID, RunStartedAt: timestamp(p.Run.StartedAt, postgresTime), RunID: p.RunID, OffloadBackend: p.OffloadBackend, Credit: p.Run.Credit,
-		CurveDate: p.Seed.Date, CurveRunID: p.Seed.ID, CurveStartedAt: timestamp(p.Seed.StartedAt, postgresTime)}
+	head := benchmarkHead{
+		ID:             p.ID,
+		config:         configOf(&p.Config),
+		Type:           p.BenchmarkType(),
+		Offload:        p.Offload,
+		lengths:        lengthsOf(p.Scenario),
+		Conc:           p.Conc,
+		Image:          null(p.Image),
+		Fingerprint:    null(p.Fingerprint),
+		Date:           p.Run.Date,
+		RunURL:         null(p.Run.AttemptURL()),
+		WorkflowRunID:  p.RunID,
+		RunStartedAt:   timestamp(p.Run.StartedAt, postgresTime),
+		RunID:          p.RunID,
+		OffloadBackend: p.OffloadBackend,
+		Credit:         p.Run.Credit,
+		CurveDate:      p.Seed.Date,
+		CurveRunID:     p.Seed.ID,
+		CurveStartedAt: timestamp(p.Seed.StartedAt, postgresTime),
+	}
 	if p.Workers != "" {
 		head.Workers = json.RawMessage(p.Workers)
 	}
 	return head
-}
-
-// rowWriter writes a JSON array of benchmark rows. The metrics, which are most
-// of the bytes, are appended without reflection.
-type rowWriter struct {
-	out io.Writer
-	// metric chooses the metrics to write, and may be nil for all.
-	metric    func(name string) bool
-	noWorkers bool
-	buffer    []byte
-	started   bool
-}
-
-func (w *rowWriter) write(points []curve.Point) error {
-	for _, p := range points {
-		head := headOf(p)
-		if w.noWorkers {
-			head.Workers = nil
-		}
-		data, err := json.Marshal(&head)
-		if err != nil {
-			return err
-		}
-		row := append(w.buffer[:0], "[,"[bit(w.started)])
-		row = p.Metrics.AppendJSON(append(append(row, data[:len(data)-1]...), `,"metrics":`...), w.metric)
-		// The old API keeps an agentic row's text among its metrics.
-		for _, fact := range p.Facts[:len(p.Facts)*bit(p.Agentic() && !w.noWorkers)] {
-			if _, taken := p.Metrics.Get(fact.Name); !taken {
-				row[len(row)-1] = ','
-				row = append(result.AppendJSONString(append(result.AppendJSONString(row, fact.Name), ':'), fact.Value), '}')
-			}
-		}
-		w.buffer, w.started = append(row, '}'), true
-		if _, err := w.out.Write(w.buffer); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *rowWriter) close() error {
-	_, err := io.WriteString(w.out, "[]\n"[bit(w.started):])
-	return err
-}
-
-func (w rowWriter) respond(points []curve.Point) Response {
-	return Response{jsonType, func(out io.Writer) error {
-		w.out = out
-		if err := w.write(points); err != nil {
-			return err
-		}
-		return w.close()
-	}}
 }
 
 // byConfig gives the points of some curves by configuration, concurrency and lengths.
@@ -190,7 +164,8 @@ func byConfig(curves []curve.Curve) []curve.Point {
 	}
 	slices.SortStableFunc(points, func(a, b curve.Point) int {
 		if a.Config != b.Config {
-			if order := cmp.Or(baseOf(a.Line()).compare(baseOf(b.Line())), compareRoles(&a.Prefill, &b.Prefill), compareRoles(&a.Decode, &b.Decode)); order != 0 {
+			bySeries := baseOf(a.Line()).compare(baseOf(b.Line()))
+			if order := cmp.Or(bySeries, compareRoles(&a.Prefill, &b.Prefill), compareRoles(&a.Decode, &b.Decode)); order != 0 {
 				return order
 			}
 		}
@@ -200,5 +175,5 @@ func byConfig(curves []curve.Curve) []curve.Point {
 }
 
 func compareRoles(a, b *result.Role) int {
-	return cmp.Or(a.GPUs-b.GPUs, a.TP-b.TP, a.EP-b.EP, a.Workers-b.Workers, bit(a.DPAttention)-bit(b.DPAttention))
+	return cmp.Or(a.GPUs-b.GPUs, a.TP-b.TP, a.EP-b.EP, a.Workers-b.Workers, lists.FalseFirst(a.DPAttention, b.DPAttention))
 }

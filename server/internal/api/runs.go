@@ -1,24 +1,17 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"reflect"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/server/internal/link"
-	"github.com/curvehouse/curvehouse/server/internal/page"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
-	"github.com/curvehouse/curvehouse/store/review"
 )
 
 const runsPerPage = 500
@@ -71,14 +64,39 @@ func RunOf(r *result.Run) Run {
 		problems = append(problems, r.Alert)
 	}
 	return Run{
-		ID: r.ID, State: r.State, Reason: null(r.Reason), Attempt: null(r.Attempt), NewerAttempt: null(r.NewerAttempt),
-		Status: null(r.Status), Conclusion: null(r.Conclusion), Partial: r.Partial(), Incomplete: r.LacksResults(),
-		Date: null(r.Date), StartedAt: timestamp(r.StartedAt, time.RFC3339), Points: r.Points, Evals: r.Evals, Rows: r.Rows, Problems: problems,
-		Title: null(r.Title), Origin: null(r.Origin), Credit: null(r.Credit), Repo: null(r.Repo), Branch: null(r.Branch), SHA: null(r.SHA),
-		PR: null(r.PR), URL: null(r.URL), MergeRunID: null(r.MergeRunID), ReusedRunID: null(r.ReusedRunID), StagedBy: null(r.StagedBy),
-		AppendOnly: r.AppendOnly, Models: append([]string{}, r.Models...), Hardware: append([]string{}, r.Hardware...),
-		NothingToPublish: null(r.NothingToPublish), FailedEvals: append([]result.FailedEval{}, r.FailedEvals...),
-		Corrections: null(r.Corrections), Link: r.ChartPath(),
+		ID:               r.ID,
+		State:            r.State,
+		Reason:           null(r.Reason),
+		Attempt:          null(r.Attempt),
+		NewerAttempt:     null(r.NewerAttempt),
+		Status:           null(r.Status),
+		Conclusion:       null(r.Conclusion),
+		Partial:          r.Partial(),
+		Incomplete:       r.LacksResults(),
+		Date:             null(r.Date),
+		StartedAt:        timestamp(r.StartedAt, time.RFC3339),
+		Points:           r.Points,
+		Evals:            r.Evals,
+		Rows:             r.Rows,
+		Problems:         problems,
+		Title:            null(r.Title),
+		Origin:           null(r.Origin),
+		Credit:           null(r.Credit),
+		Repo:             null(r.Repo),
+		Branch:           null(r.Branch),
+		SHA:              null(r.SHA),
+		PR:               null(r.PR),
+		URL:              null(r.URL),
+		MergeRunID:       null(r.MergeRunID),
+		ReusedRunID:      null(r.ReusedRunID),
+		StagedBy:         null(r.StagedBy),
+		AppendOnly:       r.AppendOnly,
+		Models:           list(r.Models),
+		Hardware:         list(r.Hardware),
+		NothingToPublish: null(r.NothingToPublish),
+		FailedEvals:      list(r.FailedEvals),
+		Corrections:      null(r.Corrections),
+		Link:             r.ChartPath(),
 	}
 }
 
@@ -91,30 +109,26 @@ type RunList struct {
 }
 
 // ListOf describes some runs.
-func ListOf(runs []*result.Run) RunList {
-	list := RunList{Runs: make([]Run, len(runs))}
-	for i, run := range runs {
-		list.Runs[i] = RunOf(run)
-	}
-	return list
-}
+func ListOf(runs []*result.Run) RunList { return RunList{Runs: lists.Map(runs, RunOf)} }
 
 func listRuns(_ context.Context, r Request) (RunList, error) {
 	q, err := link.Parse(r.Params)
 	if err != nil {
 		return RunList{}, err
 	}
-	runs := page.MatchingRuns(r.View.Catalog(), r.View.Runs(), q)
-	start := int(min((max(q.PageNumber, 1)-1)*runsPerPage, int64(len(runs))))
-	list := ListOf(runs[start:min(start+runsPerPage, len(runs))])
-	if q.PageNumber = max(q.PageNumber, 1) + 1; start+runsPerPage < len(runs) {
-		list.Next = new(q.URL("/api/v1/runs"))
+	runs := query.MatchingRuns(r.View, q)
+	page := max(q.PageNumber, 1)
+	rest := runs[min((page-1)*runsPerPage, int64(len(runs))):]
+	out := ListOf(lists.First(rest, runsPerPage))
+	if len(rest) > runsPerPage {
+		q.PageNumber = page + 1
+		out.Next = new(q.URL("/api/v1/runs"))
 	}
-	return list, nil
+	return out, nil
 }
 
 func oneRun(_ context.Context, r Request) (Run, error) {
-	run, err := page.FindRun(r.View, r.ID)
+	run, err := query.FindRun(r.View, r.ID)
 	if err != nil {
 		return Run{}, err
 	}
@@ -123,121 +137,46 @@ func oneRun(_ context.Context, r Request) (Run, error) {
 
 func (r Request) liveResults(ctx context.Context, id string) ([]curve.Point, []curve.Eval, error) {
 	points, evals, err := r.View.Results(ctx, id)
-	return byConfig([]curve.Curve{{Points: slices.DeleteFunc(points, func(p curve.Point) bool { return p.Retracted })}}), evals, err
+	live := lists.Keep(points, func(p curve.Point) bool { return !p.Retracted })
+	return byConfig([]curve.Curve{{Points: live}}), evals, err
 }
 
 func runPoints(ctx context.Context, r Request) (Response, error) {
-	if _, err := page.FindRun(r.View, r.ID); err != nil {
+	if _, err := query.FindRun(r.View, r.ID); err != nil {
 		return Response{}, err
 	}
 	points, _, err := r.liveResults(ctx, r.ID)
 	return rowWriter{}.respond(points), err
 }
 
-var reviewType = reflect.TypeFor[review.Review]()
-
 func reviewedRuns(r Request) ([]string, error) {
 	q, err := link.Parse(r.Params)
 	if err == nil && !result.ValidRunID(r.ID) {
-		_, err = page.FindRun(r.View, r.ID)
+		_, err = query.FindRun(r.View, r.ID)
 	}
 	return link.Query{Runs: []string{r.ID}, Baseline: q.Baseline}.NamedRuns(), err
 }
 
-func runReview(ctx context.Context, r Request) (_ Response, err error) {
-	if r.Query, err = link.Parse(r.Params); err != nil {
+func runReview(ctx context.Context, r Request) (Response, error) {
+	q, err := link.Parse(r.Params)
+	if err != nil {
 		return Response{}, err
 	}
-	verdict, err := page.Review(ctx, r.Request, r.ID)
-	switch {
-	case err != nil:
+	judged, err := query.AskReview(ctx, r.Source, r.ID, q.Baseline)
+	if err != nil {
 		return Response{}, err
-	case r.Query.Format == "csv":
+	}
+	switch q.Format {
+	case "csv":
 		return Response{}, &link.Error{Param: "format", Cause: errors.New("a review is json, text or markdown")}
-	case r.Query.Format == "text":
-		return Text(verdict.Text()), nil
-	case r.Query.Format == "markdown":
+	case "text":
+		return plainText("", judged.Text()), nil
+	case "markdown":
 		address := ""
 		if r.Origin != "" {
-			address = r.Origin + link.Query{Baseline: r.Query.Baseline}.URL(link.Page(verdict.Run.Path()))
+			address = r.Origin + link.Query{Baseline: q.Baseline}.URL(link.Run(judged.RunID))
 		}
-		return Text(verdict.Markdown(address, github.MaxCommentLength)), nil
+		return plainText("", judged.Markdown(address, github.MaxCommentLength)), nil
 	}
-	return JSON(verdict), nil
-}
-
-type runInfo struct {
-	ID         int64   `json:"id"`
-	Name       string  `json:"name"`
-	Branch     string  `json:"branch"`
-	SHA        string  `json:"sha"`
-	CreatedAt  string  `json:"createdAt"`
-	URL        string  `json:"url"`
-	Conclusion *string `json:"conclusion"`
-	Status     string  `json:"status"`
-	NonMain    bool    `json:"isNonMainBranch"`
-}
-
-// The old API gives unofficial rows the numbers 0 and -1 for IDs. Ours have
-// real ones, which stand beside those.
-type unofficialBenchmark struct {
-	ID      int   `json:"id"`
-	PointID int64 `json:"point_id,string"`
-	benchmarkRow
-}
-
-type unofficialEval struct {
-	ID     int   `json:"id"`
-	EvalID int64 `json:"eval_id,string"`
-	evalRow
-}
-
-type unofficialRuns struct {
-	Runs        []runInfo             `json:"runInfos"`
-	Benchmarks  []unofficialBenchmark `json:"benchmarks"`
-	Evaluations []unofficialEval      `json:"evaluations"`
-}
-
-func unofficialRunIDs(r Request) ([]string, error) {
-	var ids []string
-	for id := range strings.SplitSeq(r.Params.Get("runId"), ",") {
-		if id = strings.TrimSpace(id); id != "" && !result.ValidRunID(id) {
-			return nil, badRequest("runId must be a comma-separated list of numeric values")
-		} else if id != "" && !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-		if len(ids) > link.MaxRuns {
-			return nil, badRequest("runId may list at most %d runs", link.MaxRuns)
-		}
-	}
-	if len(ids) == 0 {
-		return nil, badRequest("runId must be provided")
-	}
-	return ids, nil
-}
-
-func unofficialRun(ctx context.Context, r Request) (Response, error) {
-	ids, _ := unofficialRunIDs(r) // they were checked before they were fetched
-	out := unofficialRuns{Benchmarks: []unofficialBenchmark{}, Evaluations: []unofficialEval{}}
-	for _, id := range ids {
-		run := r.View.Run(id)
-		if run == nil || run.Empty() {
-			return Response{}, &Error{http.StatusNotFound, fmt.Sprintf("No results_bmk, per-config bmk_*, or eval_results_all artifact found for runId %s", id)}
-		}
-		number, _ := strconv.ParseInt(id, 10, 64) // a local run has none
-		out.Runs = append(out.Runs, runInfo{number, run.Title, run.Branch, run.SHA, createdAt(run), run.URL, null(run.Conclusion), cmp.Or(run.Status, "completed"), run.Branch != "main"})
-		points, evals, err := r.liveResults(ctx, id)
-		if err != nil {
-			return Response{}, err
-		}
-		for _, p := range points {
-			row := benchmarkRow{headOf(p), p.Metrics}
-			row.RunURL = null(run.URL)
-			out.Benchmarks = append(out.Benchmarks, unofficialBenchmark{0, p.ID, row})
-		}
-		for _, e := range evals {
-			out.Evaluations = append(out.Evaluations, unofficialEval{-1, e.ID, evalRowOf(e)})
-		}
-	}
-	return JSON(out), nil
+	return JSON(judged), nil
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -71,41 +72,43 @@ func invalid(name, expected string) error {
 	return badRequest("Invalid %s — expected %s", name, expected)
 }
 
-func numbers(text string) (list []float64, ok bool) {
+func numbers(text string) (values []float64, ok bool) {
 	for item := range strings.SplitSeq(text, ",") {
 		n, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
 		if err != nil || !(n >= 0 && n <= 1e9) {
 			return nil, false
 		}
-		list = append(list, n)
+		values = append(values, n)
 	}
-	return list, true
+	return values, true
 }
 
 // weights reads n weights that sum to 1; fallback nil makes them equal.
 func (r Request) weights(name string, n int, fallback []float64) ([]float64, error) {
-	list, ok := numbers(r.Params.Get(name))
+	values, ok := numbers(r.Params.Get(name))
 	if r.Params.Get(name) == "" {
-		if list, ok = fallback, true; fallback == nil {
-			list = slices.Repeat([]float64{1}, n)
-		}
+		values, ok = fallback, true
+	}
+	if ok && values == nil {
+		values = slices.Repeat([]float64{1}, n)
 	}
 	sum := 0.0
-	for _, w := range list {
+	for _, w := range values {
 		sum += w
 	}
-	if !ok || len(list) != n || sum == 0 {
+	if !ok || len(values) != n || sum == 0 {
 		return nil, invalid(name, fmt.Sprintf("%d comma-separated non-negative numbers with a positive sum", n))
 	}
-	for i := range list {
-		list[i] = math.Round(1e12*list[i]/sum) / 1e12
+	for i := range values {
+		values[i] = math.Round(1e12*values[i]/sum) / 1e12
 	}
-	return list, nil
+	return values, nil
 }
 
 func (r Request) tcoRequest() (feed tcoFeed, err error) {
 	feed.Model = cmp.Or(r.Params.Get("model"), r.View.Catalog().DefaultModel)
-	if feed.Keys, err = r.models(feed.Model); err != nil {
+	feed.Keys, err = r.models(feed.Model)
+	if err != nil {
 		return feed, err
 	}
 	for workload := range strings.SplitSeq(cmp.Or(r.Params.Get("workloads"), "1024x1024,8192x1024"), ",") {
@@ -113,14 +116,17 @@ func (r Request) tcoRequest() (feed tcoFeed, err error) {
 		if err != nil || scenario.Agentic() || len(feed.scenarios) == 8 || slices.Contains(feed.scenarios, scenario) {
 			return feed, invalid("workloads", "up to 8 different comma-separated <isl>x<osl> pairs")
 		}
-		feed.scenarios, feed.Workloads = append(feed.scenarios, scenario), append(feed.Workloads, fmt.Sprintf("%dx%d", scenario.ISL, scenario.OSL))
+		feed.scenarios = append(feed.scenarios, scenario)
+		feed.Workloads = append(feed.Workloads, fmt.Sprintf("%dx%d", scenario.ISL, scenario.OSL))
 	}
-	var ok bool
-	if feed.Tiers, ok = numbers(cmp.Or(r.Params.Get("tiers"), "30,50,75,100")); !ok || len(feed.Tiers) > 20 || slices.Contains(feed.Tiers, 0) {
+	tiers, ok := numbers(cmp.Or(r.Params.Get("tiers"), "30,50,75,100"))
+	if !ok || len(tiers) > 20 || slices.Contains(tiers, 0) {
 		return feed, invalid("tiers", "up to 20 comma-separated positive numbers")
 	}
+	feed.Tiers = tiers
 	date, err := r.date()
-	switch feed.Date = null(date); {
+	feed.Date = null(date)
+	switch {
 	case err != nil:
 		return feed, invalid("date", "YYYY-MM-DD")
 	case !slices.Contains([]string{"", "json", "csv"}, r.Params.Get("format")):
@@ -134,7 +140,8 @@ func (r Request) tcoRequest() (feed tcoFeed, err error) {
 	if slices.Equal(feed.Tiers, []float64{30, 50, 75, 100}) {
 		usual = []float64{0.35, 0.4, 0.2, 0.05}
 	}
-	if feed.Weights, err = r.weights("weights", len(feed.Tiers), usual); err != nil {
+	feed.Weights, err = r.weights("weights", len(feed.Tiers), usual)
+	if err != nil {
 		return feed, err
 	}
 	alpha, ok := numbers(cmp.Or(r.Params.Get("alpha"), "0.25"))
@@ -151,9 +158,7 @@ func (r Request) tcoRequest() (feed tcoFeed, err error) {
 func (r Request) tcoPoints(ctx context.Context, feed *tcoFeed) ([]tcoPoint, error) {
 	rows := []tcoPoint{}
 	for i, scenario := range feed.scenarios {
-		tracks := r.View.Tracks(func(key result.CurveKey) bool {
-			return key.Scenario == scenario && slices.Contains(feed.Keys, key.Model)
-		})
+		tracks := r.View.Tracks(ofScenario(feed.Keys, scenario))
 		curves, err := r.View.Curves(ctx, curve.Latest(tracks, curve.Scope{Date: r.Params.Get("date")}))
 		if err != nil {
 			return nil, err
@@ -173,8 +178,19 @@ func (r Request) tcoPoints(ctx context.Context, feed *tcoFeed) ([]tcoPoint, erro
 			dates := datesOf(trace.Frontier...)
 			for _, tier := range feed.Tiers {
 				at := trace.Read(tier)
-				row := tcoPoint{hardware, feed.Workloads[i], tier, thousandths(at.Value), boundaries[at.Reach], len(trace.Frontier), thousandths(lo), thousandths(hi),
-					dates.To, dates.From, at.Reach == curve.Within && at.Below != at.Above, nil}
+				row := tcoPoint{
+					Hardware:     hardware,
+					Workload:     feed.Workloads[i],
+					Tier:         tier,
+					Output:       thousandths(at.Value),
+					Boundary:     boundaries[at.Reach],
+					Points:       len(trace.Frontier),
+					Slowest:      thousandths(lo),
+					Fastest:      thousandths(hi),
+					Latest:       dates.To,
+					Oldest:       dates.From,
+					Interpolated: at.Reach == curve.Within && at.Below != at.Above,
+				}
 				if at.Reach != curve.Unreachable {
 					row.Evidence = new(datesOf(cmp.Or(at.Below, at.Above), at.Above))
 				}
@@ -188,7 +204,7 @@ func (r Request) tcoPoints(ctx context.Context, feed *tcoFeed) ([]tcoPoint, erro
 func datesOf(points ...*curve.Placed) dateRange {
 	dates := dateRange{From: points[0].Run.Date}
 	for _, p := range points {
-		dates = dateRange{min(dates.From, p.Run.Date), max(dates.To, p.Run.Date)}
+		dates = dateRange{From: min(dates.From, p.Run.Date), To: max(dates.To, p.Run.Date)}
 	}
 	return dates
 }
@@ -206,13 +222,15 @@ func (feed *tcoFeed) scores(points []tcoPoint) []tcoScore {
 		}
 		weight := 0.0
 		for tiers := range slices.Chunk(byHardware[hardware], len(feed.Tiers)) {
-			sum, at := 0.0, slices.Index(feed.Workloads, tiers[0].Workload)
+			at := slices.Index(feed.Workloads, tiers[0].Workload)
+			sum := 0.0
 			for i, p := range tiers {
 				sum += feed.Weights[i] * p.Output
-				s.Unreachable += bit(p.Boundary == boundaries[curve.Unreachable])
-				s.Clamped += bit(p.Boundary == boundaries[curve.Faster])
 			}
-			s.ByWorkload[tiers[0].Workload], s.Covered = new(thousandths(sum)), s.Covered+1
+			s.Unreachable += lists.Count(tiers, func(p tcoPoint) bool { return p.Boundary == boundaries[curve.Unreachable] })
+			s.Clamped += lists.Count(tiers, func(p tcoPoint) bool { return p.Boundary == boundaries[curve.Faster] })
+			s.ByWorkload[tiers[0].Workload] = new(thousandths(sum))
+			s.Covered++
 			s.Latest, s.Oldest = max(s.Latest, tiers[0].Latest), min(s.Oldest, tiers[0].Oldest)
 			s.Score += feed.WorkloadWeights[at] * sum * (1 + *feed.Alpha*float64(feed.scenarios[at].ISL)/float64(feed.scenarios[at].OSL))
 			weight += feed.WorkloadWeights[at]
@@ -232,32 +250,50 @@ func tco(ctx context.Context, r Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	table := [][]any{{"hardware", "workload", "tier", "output_tput_per_gpu", "boundary", "frontier_points", "frontier_min_interactivity", "frontier_max_interactivity", "latest_date", "oldest_frontier_date"}}
-	for _, p := range points {
-		table = append(table, []any{p.Hardware, p.Workload, p.Tier, p.Output, p.Boundary, p.Points, p.Slowest, p.Fastest, p.Latest, p.Oldest})
+	asCSV := r.Params.Get("format") == "csv"
+	if feed.Alpha == nil {
+		feed.Rows = points
+		if asCSV {
+			return csvTable("", points, tcoPointColumns()), nil
+		}
+		return JSON(feed), nil
 	}
-	if feed.Rows = points; feed.Alpha != nil {
-		scores := feed.scores(points)
-		feed.Rows, table = scores, feed.scoreTable(scores)
-	}
-	if r.Params.Get("format") == "csv" {
-		return CSV(table), nil
+	scores := feed.scores(points)
+	feed.Rows = scores
+	if asCSV {
+		return csvTable("", scores, tcoScoreColumns(feed.Workloads)), nil
 	}
 	return JSON(feed), nil
 }
 
-func (feed *tcoFeed) scoreTable(scores []tcoScore) [][]any {
-	header := []any{"hardware", "score"}
-	for _, workload := range feed.Workloads {
-		header = append(header, "score_"+workload)
+func tcoPointColumns() []csvColumn[tcoPoint] {
+	return []csvColumn[tcoPoint]{
+		column("hardware", func(p tcoPoint) any { return p.Hardware }),
+		column("workload", func(p tcoPoint) any { return p.Workload }),
+		column("tier", func(p tcoPoint) any { return p.Tier }),
+		column("output_tput_per_gpu", func(p tcoPoint) any { return p.Output }),
+		column("boundary", func(p tcoPoint) any { return p.Boundary }),
+		column("frontier_points", func(p tcoPoint) any { return p.Points }),
+		column("frontier_min_interactivity", func(p tcoPoint) any { return p.Slowest }),
+		column("frontier_max_interactivity", func(p tcoPoint) any { return p.Fastest }),
+		column("latest_date", func(p tcoPoint) any { return p.Latest }),
+		column("oldest_frontier_date", func(p tcoPoint) any { return p.Oldest }),
 	}
-	table := [][]any{append(header, "workloads_covered", "unreachable_tiers", "clamped_tiers", "latest_date", "oldest_frontier_date")}
-	for _, s := range scores {
-		row := []any{s.Hardware, s.Score}
-		for _, workload := range feed.Workloads {
-			row = append(row, s.ByWorkload[workload])
-		}
-		table = append(table, append(row, s.Covered, s.Unreachable, s.Clamped, s.Latest, s.Oldest))
+}
+
+func tcoScoreColumns(workloads []string) []csvColumn[tcoScore] {
+	columns := []csvColumn[tcoScore]{
+		column("hardware", func(s tcoScore) any { return s.Hardware }),
+		column("score", func(s tcoScore) any { return s.Score }),
 	}
-	return table
+	for _, workload := range workloads {
+		columns = append(columns, column("score_"+workload, func(s tcoScore) any { return s.ByWorkload[workload] }))
+	}
+	return append(columns,
+		column("workloads_covered", func(s tcoScore) any { return s.Covered }),
+		column("unreachable_tiers", func(s tcoScore) any { return s.Unreachable }),
+		column("clamped_tiers", func(s tcoScore) any { return s.Clamped }),
+		column("latest_date", func(s tcoScore) any { return s.Latest }),
+		column("oldest_frontier_date", func(s tcoScore) any { return s.Oldest }),
+	)
 }

@@ -2,230 +2,205 @@ package page
 
 import (
 	"cmp"
-	"context"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/curve"
-	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// scored is one eval on the evaluation page.
-type scored struct {
-	review.Eval
-	// id names its legend entry, and place its run among the named ones, or is -1.
-	id     string
-	place  int
-	hidden bool
+// Evaluation is /evaluation.
+func Evaluation(r *query.Evals) Page {
+	p := startExplorer(&r.Common, "Evaluation results", link.Evaluation, evaluationForm(r))
+	if len(r.Failed) > 0 {
+		p.Sections = slices.Insert(p.Sections, 0, failedEvalsSection(r.Failed))
+	}
+	if r.Empty == nil {
+		p.Answer = evaluationAnswer(r)
+		p.Figure = evaluationFigure(r)
+		p.Sections = append(p.Sections, views.Section{Title: "Evals", Table: evaluationTable(r)})
+	}
+	page := explorerPage(&r.Common, r.ModelName()+" evaluation", p)
+	page.Link.RunDate = r.Link.EvalDate // the other pages' name for it
+	return page
 }
 
-func (e *scored) key() result.CurveKey {
-	return result.CurveKey{Model: e.Model, Hardware: e.Source.Hardware, Framework: e.Source.Framework, Spec: e.Source.Spec, Precision: e.Precision}
+func evaluationForm(r *query.Evals) views.Form {
+	s, q := r.Selection, r.Link
+	if len(q.Precisions) == 0 {
+		q.Precisions = query.PrecisionsOf(s.Tracks())
+	}
+	return makeForm(q, link.Evaluation,
+		modelField(s),
+		selectField("e_bench", "Task", options(r.Tasks, verbatim)...),
+		precisionField(s),
+		selectField("e_view", "Show",
+			option("scores", "Scores by series"), option("concurrency", "Score against concurrency"), option("time", "Score over time")),
+		dateField(s, "e_rundate"),
+		filterMenu(s, query.Loaded{}),
+		runsMenu(q, fromField("From"), toField("To")),
+		menu("Display", toggle("i_label", "Label points with their scores", q.Labels == link.On), contrastToggle(q)),
+	)
 }
 
-// evaluation is the one query result behind the page and its exports.
-type evaluation struct {
-	*selection
-	tasks []string
-	evals []*scored
-	empty *views.Empty
+// evaluationAnswer ignores the legend, which must not turn a failure into a pass.
+func evaluationAnswer(r *query.Evals) string {
+	var sentences []string
+	if len(r.Failed) > 0 {
+		sentences = append(sentences, words.Plural(len(r.Failed), "eval")+" could not run.", r.Failed[0].Sentence())
+	}
+	if under := lists.Keep(r.Evals, func(e *query.Eval) bool { return !e.Passed }); len(under) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Under the threshold: %d of %s. %s: %s.",
+			len(under), words.Plural(len(r.Evals), "eval"), under[0].Where(), under[0].Text))
+	}
+	if len(sentences) == 0 {
+		return fmt.Sprintf("Every eval of %s reaches the threshold: %d of %[2]d.", r.Link.Task, len(r.Evals))
+	}
+	return strings.Join(sentences, " ")
 }
 
-// Evaluation builds /evaluation.
-func Evaluation(ctx context.Context, r Request) (Output, error) {
-	if r.Query.EvalID != 0 {
-		return samples(ctx, r)
-	}
-	scenario := r.Query.Scenario
-	r.Query.Scenario = nil // evals have none, but the next page may want it
-	v := &evaluation{selection: (&selection{Request: r, ofEvals: true}).among(r.View.EvalTracks(nil))}
-	v.q.Scenario, v.q.Precisions = scenario, mapped(v.q.Precisions, v.catalog().PrecisionKey)
-	v.ofScenario = v.ofModel()
-	v.tracks = keep(v.ofScenario, func(t *curve.Track) bool { return allows(v.q.Precisions, t.Precision) })
-	v.scope.Date = cmp.Or(v.q.To, v.q.EvalDate, v.scope.Date)
-	v.noteNamedRuns(v.tracks, strings.TrimSuffix("evals of "+v.modelName(), " of "))
-	if err := v.query(ctx); err != nil {
-		return Output{}, err
-	}
-	v.explain(v.empty)
-	if r.Query.Format != "" { // the page has a table of them
-		for _, e := range v.failedEvals() {
-			v.alert("%s", e.Sentence())
-		}
-	}
-	switch r.Query.Format {
-	case "json":
-		return Output{JSON: v.json()}, nil
-	case "csv":
-		return Output{CSV: v.csv(), Name: v.models[0] + "_evaluation"}, nil
-	}
-	return v.html(ctx)
+func evaluationTable(r *query.Evals) *views.Table {
+	columns := append(columnsOf(evalColumns(), func(e *query.Eval) review.Eval { return e.Eval }),
+		textColumn("Date", func(e *query.Eval) string { return e.Source.Run.Date }).sortKey("date"),
+		cellColumn("Run", func(e *query.Eval) views.Cell { return runCell(e.Source.Run) }).sortKey("run"),
+	)
+	legend := func(e *query.Eval) (string, bool) { return e.Item, e.Hidden }
+	return sortable(r.Link, link.Evaluation, r.Evals, legend, columns...)
 }
 
-// failedEvals gives those of the linked runs that could not run, of any model or task.
-func (v *evaluation) failedEvals() (failed []review.FailedEval) {
-	for _, run := range v.named {
-		failed = append(failed, review.FailedEvals(v.catalog(), run)...)
+func failedEvalsSection(failed []review.FailedEval) views.Section {
+	table := tabulate(failed,
+		textColumn("Task", func(e review.FailedEval) string { return e.Task }),
+		cellColumn("Error", func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Error, Tone: views.Bad, Wrap: true} }),
+		cellColumn("Configuration", func(e review.FailedEval) views.Cell { return views.Cell{Text: e.Where, Sub: e.Model, Wrap: true} }),
+	)
+	return views.Section{
+		ID:    "failed-evals",
+		Title: "Could not run",
+		Text:  "These have no score, and replace no published eval.",
+		Table: table,
 	}
-	return failed
 }
 
-// overTime reports whether every run in the range counts, and not only the latest.
-func (v *evaluation) overTime() bool { return v.q.EvalView == "time" || v.q.From+v.q.To != "" }
+var (
+	resultColumn  = cellColumn("Result", func(e review.Eval) views.Cell { return passCell(e.Passed) })
+	samplesColumn = cellColumn("Samples", func(e review.Eval) views.Cell { return views.Cell{Text: "View", Href: link.Samples(e.ID)} })
+)
 
-func (v *evaluation) query(ctx context.Context) error {
-	tally := &loaded{}
-	tracks := keep(v.tracks, func(t *curve.Track) bool { return v.passesCurve(t.CurveKey) })
-	if tally.hiddenCurves = len(v.tracks) - len(tracks); tally.hiddenCurves > 0 {
-		v.note("Filters hide the evals of %d series.", tally.hiddenCurves)
-	}
-	if n := len(v.ofScenario) - len(v.tracks); n > 0 {
-		v.note("Not selected: the evals of %d series in other precisions.", n)
-	}
-	scope := v.scope
-	scope.Except = v.named
-	own, err := v.View.Evals(ctx, tracks, func(run *result.Run) bool { return slices.Contains(v.named, run) })
-	if err != nil {
-		return err
-	}
-	var published []curve.Eval
-	if v.overTime() {
-		published, err = v.View.Evals(ctx, tracks, func(run *result.Run) bool {
-			return scope.Admits(run) && (run.Date >= v.q.From || run.State == result.Staged)
+// evalColumns are the columns of a table of evals.
+func evalColumns() []column[review.Eval] {
+	score := func(label string, value func(review.Eval) *float64) column[review.Eval] {
+		c := optionalColumn(label, func(e review.Eval) (float64, bool) { return valueOf(value(e)) })
+		return c.shownAs(func(e review.Eval) views.Cell {
+			if value(e) == nil {
+				return views.Cell{Text: dash}
+			}
+			return views.Cell{Text: fmt.Sprintf("%.4f", *value(e))}
 		})
-	} else {
-		published, err = v.View.LatestEvals(ctx, tracks, scope)
 	}
-	if err != nil {
-		return err
+	return []column[review.Eval]{
+		resultColumn.sortKey("result"),
+		textColumn("Series", func(e review.Eval) string { return e.Label }).sortKey("series"),
+		textColumn("Topology", func(e review.Eval) string { return e.Setup }).sortKey("setup"),
+		optionalColumn("Concurrency", concurrencyOf).sortKey("conc"),
+		proseColumn("Task", func(e review.Eval) string { return e.Task + " " + e.ScoreName }).sortKey("task"),
+		score("Score", func(e review.Eval) *float64 { return &e.Score }).sortKey("score"),
+		score("± Error", func(e review.Eval) *float64 { return e.StdErr }).sortKey("se"),
+		score("Threshold", func(e review.Eval) *float64 { return &e.Threshold }).sortKey("threshold"),
+		optionalColumn("n", func(e review.Eval) (float64, bool) { return valueOf(e.N) }).sortKey("n"),
+		samplesColumn,
 	}
-	all := keep(append(own, published...), func(e curve.Eval) bool { return v.passesConfig(&e.Config) })
-	if tally.hiddenPoints = len(own) + len(published) - len(all); tally.hiddenPoints > 0 {
-		v.note("Filters hide %s.", plural(tally.hiddenPoints, "eval"))
+}
+
+func concurrencyOf(e review.Eval) (float64, bool) { return float64(e.Source.Conc), e.Conc != nil }
+
+func evaluationFigure(r *query.Evals) *views.Figure {
+	score := views.Axis{Title: r.Link.Task + " score, ± one standard error", Tight: true}
+	f := &views.Figure{ID: "chart", Title: r.Link.Task + " accuracy", Subtitle: r.ModelName(), X: score}
+	switch r.Link.EvalView {
+	case "concurrency":
+		f.X, f.Y = views.Axis{Title: "Concurrency", Scale: views.Log}, score
+	case "time":
+		f.X, f.Y = timeAxis, score
 	}
-	v.chooseTask(own, all)
-	for _, e := range all {
-		if e.Task == v.q.Task {
-			row := &scored{Eval: review.CheckEval(v.catalog(), e), place: slices.Index(v.named, e.Run)}
-			row.id = itemID(row.key(), choose(row.place < 0, "", "r"+e.RunID))
-			v.evals = append(v.evals, row)
+	bySeries := r.Link.EvalView == "scores"
+	for _, threshold := range lists.Distinct(r.Evals, func(e *query.Eval) float64 { return e.Threshold }) {
+		f.Guides = append(f.Guides, views.Guide{Vertical: bySeries, Value: threshold, Label: fmt.Sprintf("threshold %g", threshold)})
+	}
+	evals := lists.Sorted(r.Evals, func(a, b *query.Eval) int {
+		return cmp.Or(
+			query.LinkedFirst(a.Place, b.Place),
+			r.CompareHardware(a.Source.Hardware, b.Source.Hardware),
+			curve.CompareKeys(a.Key(), b.Key()),
+			a.Source.Conc-b.Source.Conc,
+		)
+	})
+	for row, group := range lists.Groups(evals, func(e *query.Eval) string { return e.Item }) {
+		series := evalSeries(r, group, row)
+		f.Series = append(f.Series, series)
+		if bySeries {
+			f.Y.Names = append(f.Y.Names, series.Label)
 		}
 	}
-	// The linked runs come first, then failures.
-	group := func(e *scored) int { return 2*choose(e.place < 0, len(v.named), e.place) + choose(e.Passed, 1, 0) }
-	slices.SortStableFunc(v.evals, func(a, b *scored) int {
-		return cmp.Or(group(a)-group(b), v.compareHardware(a.Source.Hardware, b.Source.Hardware), curve.CompareKeys(a.key(), b.key()), curve.Rank(b.Source.Run, a.Source.Run), a.Source.Conc-b.Source.Conc)
-	})
-	v.chooseVisible()
-
-	switch {
-	case len(v.evals) > 0:
-	case len(all) > 0:
-		v.empty = &views.Empty{Title: "Nothing to show", Text: v.modelName() + " has no evals of the task " + v.q.Task + " (e_bench).",
-			Links: []views.Link{{Text: "Show " + v.tasks[0], Href: v.q.With(func(q *link.Query) { q.Task = v.tasks[0] }).URL(link.Evaluation)}}}
-	default:
-		v.empty = v.emptiness(link.Evaluation, tally)
-	}
-	return nil
+	return asMainChart(&r.Common, f, "e_active")
 }
 
-// chooseTask defaults to a task that the linked run fails or could not run, else its first, else the first.
-func (v *evaluation) chooseTask(own, all []curve.Eval) {
-	task := func(e curve.Eval) string { return e.Task }
-	failing := keep(own, func(e curve.Eval) bool { return !review.CheckEval(v.catalog(), e).Passed })
-	v.tasks = distinct(all, task)
-	unscored := keep(mapped(v.failedEvals(), func(e review.FailedEval) string { return e.Task }), func(t string) bool { return slices.Contains(v.tasks, t) })
-	if candidates := slices.Concat(distinct(failing, task), unscored, distinct(own, task), v.tasks); v.q.Task == "" && len(candidates) > 0 {
-		v.q.Task = candidates[0]
+// evalSeries draws the evals of one legend entry with their error bars. In the
+// view by series it has the given row to itself.
+func evalSeries(r *query.Evals, evals []*query.Eval, row int) views.Series {
+	first := evals[0]
+	s := views.Series{
+		ID:     first.Item,
+		Key:    first.Series,
+		Name:   r.Label(first.Key()),
+		Group:  r.Hardware(first.Source.Hardware).Vendor,
+		Hidden: first.Hidden,
+		Style:  hardwareStyle(&r.Common, first.Key()),
 	}
-	if others := keep(distinct(own, task), func(t string) bool { return t != v.q.Task }); len(others) > 0 {
-		v.note("The linked runs also have evals of %s.", strings.Join(others, ", "))
+	s.Label = s.Name
+	if first.Place >= 0 {
+		s = ofNamedRun(s, first.Source.Run, first.Place)
+		s.Label += runSuffix(&r.Common, first.Source.RunID)
 	}
-}
-
-func (v *evaluation) chooseVisible() {
-	// The old dashboard's evaluation keys have underscores for hyphens.
-	plain := strings.NewReplacer("-", "_")
-	active := mapped(v.q.EvalActive, plain.Replace)
-	listed := func(e *scored) bool {
-		return slices.Contains(active, plain.Replace(e.Series)) || slices.Contains(active, e.Source.Hardware)
-	}
-	chosen := slices.ContainsFunc(v.evals, listed)
-	if !chosen && len(active) > 0 {
-		v.note("No series here matches e_active, so all are shown.")
-	}
-	hidden := 0
-	for _, e := range v.evals {
-		if e.hidden = slices.Contains(v.q.Hidden, e.id) || e.place < 0 && chosen && !listed(e); e.hidden {
-			hidden++
+	s.Dash = nil
+	s.Width = 1.5
+	gap := [2]float64{0, math.NaN()}
+	evals = curve.EvenSample(evals, maxMarks)
+	for i, e := range evals {
+		mark := evalMark(e, r.Link.Labels == link.On)
+		if r.Link.EvalView == "scores" {
+			spread := (float64(i)+0.5)/float64(len(evals)) - 0.5
+			mark.X, mark.Y = e.Score, float64(row)+0.6*spread
+			s.Line = append(s.Line, [2]float64{e.Low(), mark.Y}, [2]float64{e.High(), mark.Y}, gap)
+		} else {
+			mark.X, mark.Y = float64(max(e.Source.Conc, 1)), e.Score
+			if r.Link.EvalView == "time" {
+				mark.X = millis(e.Source.Run)
+			}
+			s.Line = append(s.Line, [2]float64{mark.X, e.Low()}, [2]float64{mark.X, e.High()}, gap)
 		}
+		s.Marks = append(s.Marks, mark)
 	}
-	if hidden > 0 {
-		v.legend = "Your choice: " + plural(hidden, "eval") + " off in the legend."
+	return s
+}
+
+func evalMark(e *query.Eval, labelled bool) views.Mark {
+	mark := views.Mark{Flagged: !e.Passed, Href: link.Samples(e.ID)}
+	outcome := "Pass, "
+	if !e.Passed {
+		outcome = "Fail, "
+		mark.Label = fmt.Sprintf("fail %.4f", e.Score)
+	} else if labelled {
+		mark.Label = fmt.Sprintf("%.4f", e.Score)
 	}
-}
-
-func (v *evaluation) visible() []*scored {
-	return keep(v.evals, func(e *scored) bool { return !e.hidden })
-}
-
-type evalJSON struct {
-	review.Eval
-	State result.State `json:"state"`
-	RunID string       `json:"run_id"`
-	Date  string       `json:"date"`
-}
-
-type evaluationJSON struct {
-	Selection struct {
-		Model *string `json:"model"`
-		Task  *string `json:"task"`
-		Date  *string `json:"date"`
-	} `json:"selection"`
-	Notices []string   `json:"notices"`
-	Evals   []evalJSON `json:"evals"`
-}
-
-func (v *evaluation) json() evaluationJSON {
-	out := evaluationJSON{Notices: v.all(), Evals: mapped(v.visible(), func(e *scored) evalJSON {
-		return evalJSON{e.Eval, e.Source.Run.State, e.Source.RunID, e.Source.Run.Date}
-	})}
-	out.Selection.Model, out.Selection.Task, out.Selection.Date = nullable(v.models[0]), nullable(v.q.Task), nullable(v.scope.Date)
-	return out
-}
-
-// bounds gives the score less and plus its standard error, within 0 and 1.
-func (e *scored) bounds() (lo, hi float64) {
-	stdErr, _ := deref(e.StdErr)
-	return max(e.Score-stdErr, 0), min(e.Score+stdErr, 1)
-}
-
-func (v *evaluation) csv() [][]any {
-	return csvOf(v.visible(), []csvColumn[*scored]{
-		{"Configuration", func(e *scored) any { return e.Where() }},
-		{"Hardware Key", func(e *scored) any { return strings.ReplaceAll(e.Series, "-", "_") }},
-		{"Model", func(e *scored) any { return e.Model }},
-		{"Benchmark", func(e *scored) any { return e.Task }},
-		{"Mean Score", func(e *scored) any { return e.Score }},
-		{"Score Error", func(e *scored) any { return e.StdErr }},
-		{"Min Score", func(e *scored) any { lo, _ := e.bounds(); return lo }},
-		{"Max Score", func(e *scored) any { _, hi := e.bounds(); return hi }},
-		{"Precision", func(e *scored) any { return e.Precision }},
-		{"Framework", func(e *scored) any { return e.Source.Framework }},
-		{"Spec Decoding", func(e *scored) any { return e.Source.Spec }},
-		{"TP", func(e *scored) any { return e.Source.Prefill.TP }},
-		{"EP", func(e *scored) any { return e.Source.Prefill.EP }},
-		{"DP Attention", func(e *scored) any { return e.Source.Prefill.DPAttention }},
-		{"Concurrency", func(e *scored) any { return blankIfZero(e.Source.Conc) }},
-		{"Date", func(e *scored) any { return e.Source.Run.Date }},
-		{"Threshold", func(e *scored) any { return e.Threshold }},
-		{"Passed", func(e *scored) any { return e.Passed }},
-		{"Chips", func(e *scored) any { return e.GPUs }},
-		{"State", func(e *scored) any { return string(e.Source.Run.State) }},
-		{"Run ID", func(e *scored) any { return e.Source.RunID }},
-		{"Run URL", func(e *scored) any { return e.Source.Run.AttemptURL() }},
-	})
+	tip := []string{outcome + e.Text, "Topology: " + e.Setup, "Concurrency: " + numberOrDash(concurrencyOf(e.Eval))}
+	mark.Tip = append(tip, runTip(e.Source.Run)...)
+	return mark
 }

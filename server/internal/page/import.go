@@ -7,9 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
 
@@ -22,101 +24,148 @@ type ImportForm struct {
 	// Ticket and Files name the upload that is being previewed.
 	Ticket string
 	Files  []string
-	// Preview is what was understood, and Err why nothing was.
-	Preview []ingest.Imported
-	Err     error
+	// Preview is what was understood, and Refusal says why nothing was.
+	Preview []PreviewedRun
+	Refusal string
 	// Missing names the fields that the rows lack.
 	Missing []string
 	// Changed says that the form was edited after its preview, so nothing was kept.
 	Changed bool
 }
 
-// Import builds /import.
-func Import(c *catalog.Catalog, form ImportForm) Output {
-	fields := []views.Field{
-		selectField("as", "Keep as", pairs("unofficial", "Unofficial", "staged", "Staged", "official", "Official")),
-		input(views.Text, "label", "Label", "My H200 sweep"), input(views.Date, "date", "Date (else the rows', else today)", ""),
-	}
-	for _, blank := range [][3]string{
-		{"hw", "Hardware", "b200"}, {"tp", "Tensor parallelism", "8"}, {"infmax_model_prefix", "Model", "dsr1"}, {"framework", "Framework", "sglang"},
-		{"precision", "Precision", "fp8"}, {"isl", "Input length", "8192"}, {"osl", "Output length", "1024"},
-	} {
-		needed := slices.Contains(form.Missing, strings.Replace(blank[0], "infmax_model_prefix", "model", 1))
-		fields = append(fields, input(views.Text, SetPrefix+blank[0], blank[1]+" ("+blank[0]+")"+choose(needed, ": needed", ""), "e.g. "+blank[2]))
-	}
-	fields = append(fields, input(views.Text, "more", "Other fields that the rows lack", "ep=8 spec_decoding=mtp"))
+// PreviewedRun is a run as an import would make it. Its review may be nil.
+type PreviewedRun struct {
+	Run     *result.Run
+	Review  *review.Review
+	Points  []result.Point
+	Evals   int
+	Skipped []result.SkippedRow
+}
+
+// Import is /import.
+func Import(c *catalog.Catalog, form ImportForm) Page {
+	const filesShown = 3
 	values := map[string]string{}
 	for name := range form.Values {
 		values[name] = form.Values.Get(name)
 	}
-	p := views.Import{Fields: fill(fields, values), Ticket: form.Ticket, Ready: len(form.Preview) > 0}
-	if n := len(form.Files); n > 0 {
-		p.Files = "Holding " + strings.Join(form.Files[:min(n, 3)], ", ") + choose(n > 3, fmt.Sprintf(" and %d more", n-3), "")
+	p := views.Import{Fields: fill(importFields(form.Missing), values), Ticket: form.Ticket, Ready: len(form.Preview) > 0}
+	if len(form.Files) > 0 {
+		p.Files = "Holding " + strings.Join(lists.First(form.Files, filesShown), ", ")
 	}
-	out := Output{Title: "Import"}
-	if form.Err != nil {
-		out.Alerts = []views.Alert{{Tone: views.Bad, Badge: "not imported", Text: Sentence(form.Err)}}
-		if len(form.Missing) > 0 {
-			out.Alerts[0].Text += "\nFill in " + strings.Join(form.Missing, ", ") + " below, then preview again."
-		}
-	} else if form.Changed {
-		out.Alerts = []views.Alert{{Tone: views.Warn, Badge: "not kept yet", Text: "The fields changed after the preview, so here is a new one."}}
+	if more := len(form.Files) - filesShown; more > 0 {
+		p.Files += fmt.Sprintf(" and %d more", more)
 	}
-	for _, imported := range form.Preview {
-		if imported.Review != nil {
-			out.Alerts = append(out.Alerts, views.Alert{Tone: verdictTone(imported.Review.Verdict), Badge: "against published", Text: imported.Review.Summary})
-			for _, w := range imported.Review.Blockers() {
-				out.Alerts = append(out.Alerts, views.Alert{Tone: views.Bad, Badge: "if published", Text: w.Message})
-			}
-		}
-	}
-	if len(form.Preview) > 0 {
+	if p.Ready {
 		p.Sections = []views.Section{previewSection(c, form.Preview)}
 	}
-	out.Content = views.ImportPage(p)
-	return out
+	return Page{Title: "Import", Content: views.ImportPage(p), Alerts: importAlerts(form)}
 }
 
-func previewSection(c *catalog.Catalog, preview []ingest.Imported) views.Section {
-	type understood struct {
-		run    *result.Run
-		key    result.CurveKey
-		points []result.Point
+func importFields(missing []string) []views.Field {
+	// A row's field goes by a shorter name in the list of what is missing.
+	blank := func(field, missingAs, label, example string) views.Field {
+		label += " (" + field + ")"
+		if slices.Contains(missing, missingAs) {
+			label += ": needed"
+		}
+		return input(views.Text, SetPrefix+field, label, "e.g. "+example)
 	}
-	var curves []*understood
+	return []views.Field{
+		selectField("as", "Keep as", options([]string{"unofficial", "staged", "official"}, words.Capital)...),
+		input(views.Text, "label", "Label", "My H200 sweep"),
+		input(views.Date, "date", "Date (else the rows', else today)", ""),
+		blank("hw", "hw", "Hardware", "b200"),
+		blank("tp", "tp", "Tensor parallelism", "8"),
+		blank("infmax_model_prefix", "model", "Model", "dsr1"),
+		blank("framework", "framework", "Framework", "sglang"),
+		blank("precision", "precision", "Precision", "fp8"),
+		blank("isl", "isl", "Input length", "8192"),
+		blank("osl", "osl", "Output length", "1024"),
+		input(views.Text, "more", "Other fields that the rows lack", "ep=8 spec_decoding=mtp"),
+	}
+}
+
+func importAlerts(form ImportForm) []views.Alert {
+	var alerts []views.Alert
+	add := func(tone views.Tone, badge, text string) {
+		alerts = append(alerts, views.Alert{Tone: tone, Badge: badge, Text: text})
+	}
+	if form.Refusal != "" {
+		text := words.Sentence(form.Refusal)
+		if len(form.Missing) > 0 {
+			text += "\nFill in " + strings.Join(form.Missing, ", ") + " below, then preview again."
+		}
+		add(views.Bad, "not imported", text)
+	} else if form.Changed {
+		add(views.Warn, "not kept yet", "The fields changed after the preview, so here is a new one.")
+	}
+	for _, run := range form.Preview {
+		if run.Review == nil {
+			continue
+		}
+		add(verdictTone(run.Review.Verdict), "against published", run.Review.Summary)
+		for _, w := range run.Review.Blockers() {
+			add(views.Bad, "if published", w.Message)
+		}
+	}
+	return alerts
+}
+
+type previewedCurve struct {
+	result.CurveKey
+	run *result.Run
+	// gpus has an entry for each point.
+	gpus []int
+}
+
+func previewedCurves(run PreviewedRun) []*previewedCurve {
+	var curves []*previewedCurve
+	byKey := map[result.CurveKey]*previewedCurve{}
+	for _, p := range run.Points {
+		key := p.Line().Curve()
+		if byKey[key] == nil {
+			byKey[key] = &previewedCurve{CurveKey: key, run: run.Run}
+			curves = append(curves, byKey[key])
+		}
+		byKey[key].gpus = append(byKey[key].gpus, p.GPUs)
+	}
+	return curves
+}
+
+func previewSection(c *catalog.Catalog, preview []PreviewedRun) views.Section {
+	var curves []*previewedCurve
 	var skipped []result.SkippedRow
 	var problems []string
 	var rows result.RowCounts
 	evals := 0
-	for _, imported := range preview {
-		own := map[result.CurveKey]*understood{}
-		for _, p := range imported.Points {
-			key := p.Line().Curve()
-			if own[key] == nil {
-				own[key] = &understood{run: imported.Run, key: key}
-				curves = append(curves, own[key])
-			}
-			own[key].points = append(own[key].points, p)
-		}
-		r := imported.Run.Rows
-		rows = result.RowCounts{Read: rows.Read + r.Read, Kept: rows.Kept + r.Kept, Duplicate: rows.Duplicate + r.Duplicate, Failed: rows.Failed + r.Failed, Rejected: rows.Rejected + r.Rejected}
-		skipped, problems, evals = append(skipped, imported.Skipped...), append(problems, imported.Run.Problems...), evals+len(imported.Evals)
+	for _, p := range preview {
+		curves = append(curves, previewedCurves(p)...)
+		skipped = append(skipped, p.Skipped...)
+		problems = append(problems, p.Run.Problems...)
+		evals += p.Evals
+		rows.Read += p.Run.Rows.Read
+		rows.Kept += p.Run.Rows.Kept
+		rows.Duplicate += p.Run.Rows.Duplicate
+		rows.Failed += p.Run.Rows.Failed
+		rows.Rejected += p.Run.Rows.Rejected
 	}
-	section := views.Section{ID: "preview", Title: "What was understood",
-		Text: joinPresent(" ", RowSummary(rows), fmt.Sprintf("They make %s with %s and %s.", plural(len(preview), "run"), plural(len(curves), "curve"), plural(evals, "eval")), strings.Join(problems, " "))}
+	made := fmt.Sprintf("They make %s with %s and %s.",
+		words.Plural(len(preview), "run"), words.Plural(len(curves), "curve"), words.Plural(evals, "eval"))
+	section := views.Section{ID: "preview", Title: "What was understood"}
+	section.Text = words.Join(" ", rowSummary(rows), made, strings.Join(problems, " "))
 	if len(curves) > 0 {
 		section.Table = tabulate(curves,
-			textColumn("", "Model", func(u *understood) string { m, _ := c.LookupModel(u.key.Model); return m.Release }),
-			textColumn("", "Scenario", func(u *understood) string { return u.key.Name() }),
-			textColumn("", "Series", func(u *understood) string {
-				return c.SeriesLabel(u.key.Hardware, u.key.Framework, u.key.Spec) + " " + strings.ToUpper(u.key.Precision)
+			textColumn("Model", func(p *previewedCurve) string { return modelName(c, p.Model) }),
+			textColumn("Scenario", (*previewedCurve).Name),
+			textColumn("Series", func(p *previewedCurve) string {
+				return c.SeriesLabel(p.Hardware, p.Framework, p.Spec) + " " + strings.ToUpper(p.Precision)
 			}),
-			countColumn("", "Points", func(u *understood) int { return len(u.points) }),
-			textColumn("", "GPUs", func(u *understood) string {
-				return strings.Join(mapped(distinct(u.points, func(p result.Point) int { return p.GPUs }), strconv.Itoa), ", ")
-			}),
-			textColumn("", "Date", func(u *understood) string { return u.run.Date }),
-			textColumn("", "Run", func(u *understood) string { return u.run.ID }))
+			numberColumn("Points", func(p *previewedCurve) int { return len(p.gpus) }),
+			textColumn("GPUs", func(p *previewedCurve) string { return strings.Join(lists.Map(lists.Set(p.gpus), strconv.Itoa), ", ") }),
+			textColumn("Date", func(p *previewedCurve) string { return p.run.Date }),
+			textColumn("Run", func(p *previewedCurve) string { return p.run.ID }),
+		)
 	}
 	if len(skipped) > 0 {
 		section.Sections = []views.Section{{Title: "Rows that would not be kept", Table: skippedTable(skipped)}}

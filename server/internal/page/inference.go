@@ -1,228 +1,118 @@
 package page
 
 import (
-	"cmp"
-	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// Points past these would squeeze the rest of the chart into a corner.
-const (
-	costCutoff = 5.0
-	ttftCutoff = 60.0
-)
-
-// drawn is one curve of the inference chart.
-type drawn struct {
-	*curve.Trace
-	layer *layer
-	id    string
-	// baseline marks a published curve that a named run has too, and replaced
-	// one whose place that run has taken.
-	baseline, replaced, hidden bool
-	// points are those inside the cut-offs, by ascending x.
-	points []curve.Placed
+// Inference is /inference.
+func Inference(r *query.Curves) Page {
+	p := startExplorer(&r.Common, "Inference results", link.Inference, inferenceForm(r))
+	if r.Empty != nil {
+		return explorerPage(&r.Common, r.Subject(), p)
+	}
+	p.Figure = inferenceFigure(r)
+	if slices.ContainsFunc(r.Curves, func(c *query.Curve) bool { return len(c.Shown) > maxMarks }) {
+		const note = "A curve of over %d points is drawn with an even sample of them. The exports hold all."
+		p.Notes = append(p.Notes, fmt.Sprintf(note, maxMarks))
+	}
+	if changes := r.Changelog(); len(changes) > 0 {
+		p.Sections = append(p.Sections, views.Section{Title: "Changelog", Table: changelogTable(changes)})
+	}
+	p.Sections = append(p.Sections, views.Section{Title: "Points", Table: pointsTable(r)})
+	return explorerPage(&r.Common, r.Subject(), p)
 }
 
-// inference is the one query result behind the chart, its table and its exports.
-type inference struct {
-	*selection
-	tally   loaded
-	offered map[string][]string
-	axes    curve.Axes
-	curves  []*drawn
-	empty   *views.Empty
-}
-
-// Inference builds /inference.
-func Inference(ctx context.Context, r Request) (Output, error) {
-	v := &inference{selection: selectCurves(r)}
-	layers, err := v.loadLayers(ctx, &v.tally)
-	if err != nil {
-		return Output{}, err
-	}
-	v.noteNamedRuns(v.tracks, "curves of "+v.subject())
-	v.chooseAxes()
-	v.draw(layers)
-	v.chooseVisible()
-	v.noteHidden(&v.tally)
-	if len(v.curves) == 0 {
-		v.empty = v.emptiness(link.Inference, &v.tally)
-		v.explain(v.empty)
-	}
-	switch r.Query.Format {
-	case "json":
-		return Output{JSON: v.json()}, nil
-	case "csv":
-		return Output{CSV: v.csv(), Name: v.models[0] + "_" + v.scenario.Name() + "_" + v.axes.X.Mode}, nil
-	}
-	return v.html(ctx)
-}
-
-func (v *inference) chooseAxes() {
-	v.offered = axesOffered(v.tally.curves)
-	family, stat := catalog.Interactivity, v.q.Stat
-	for _, f := range catalog.AxisFamilies() {
-		if f.Mode == v.q.XMode {
-			family = f
+func inferenceForm(r *query.Curves) views.Form {
+	s, q := r.Selection, r.Link
+	var modes []views.Option
+	for _, family := range catalog.AxisFamilies() {
+		if len(r.Stats[family.Mode]) > 0 {
+			modes = append(modes, option(family.Mode, family.Label))
 		}
 	}
-	// The old dashboard plots input rates against TTFT, and its links expect that.
-	metric, _ := catalog.LookupMetric(v.q.Metric)
-	movesToTTFT := metric.Field == catalog.InputRate && (!v.scenario.Agentic() || metric.Key == "y_inputTputPerGpu")
-	if movesToTTFT && family == catalog.Interactivity && (v.q.XMode == "" || v.q.XMetric != "") {
-		axis, _ := catalog.ParseAxis(cmp.Or(v.q.XMetric, cmp.Or(stat, "p90")+"_ttft"))
-		family, stat = axis.Family, axis.Stat
-	}
-	if len(v.offered[family.Mode]) == 0 && len(v.offered[catalog.Interactivity.Mode]) > 0 {
-		v.alert("No row here has %s (i_xmode), so this shows interactivity.", strings.ToLower(family.Label))
-		family = catalog.Interactivity
-	}
-	v.axes = v.resolveAxes(family, stat, v.offered)
-	v.q.XMode, v.q.XMetric = family.Mode, ""
+	runs := lists.Map(s.RecentRuns(s.Tracks(), 2*recentRuns), func(run *result.Run) views.Option { return option(run.ID, runLabel(run)) })
+	return subjectForm(&r.Common, link.Inference,
+		metricField(r.Loaded),
+		selectField("i_xmode", "Against", modes...),
+		selectField("i_pctl", "Statistic", options(r.Stats[r.Axes.X.Mode], verbatim)...),
+		dateField(s, "g_rundate"),
+		filterMenu(s, r.Loaded, seriesField(s)),
+		runsMenu(q,
+			toggle("i_merge", "Draw the added runs as one curve", q.Merge),
+			resetting("g_rundate", selectField("g_runid", "As of a run", orUnset("Any", runs)...)),
+			resetting("i_best", fromField("Every run from")),
+			resetting("i_best", toField("Every run to")),
+			resetting("i_best", sideBySideField(s, "Side by side")),
+		),
+		assumptionsMenu("Display",
+			resetting("i_active i_hide", toggle("i_best", "Best series per hardware", q.Best == link.On)),
+			toggle("i_optimal", "Frontier points only", q.FrontierOnly == link.On),
+			toggle("i_linelabel", "Name the lines", q.LineLabels == link.On),
+			toggle("i_label", "Label points with concurrency", q.Labels == link.On),
+			toggle("i_advlabel", "Label points with topology", q.SetupLabels == link.On),
+			contrastToggle(q),
+			logToggle(q),
+			selectField("i_scale", "X axis", option("", "Automatic"), option("linear", "Linear"), option("log", "Log")),
+		),
+	)
 }
 
-// within reports whether a place is inside the chart's cut-offs. A point past
-// one never dominates a point inside, so the frontier is the same either way.
-func (v *inference) within(at curve.XY) bool {
-	return (at.Y <= costCutoff || !v.axes.Y.IsCost() || v.axes.Y.Tier == catalog.UserTier) &&
-		(at.X <= ttftCutoff || v.axes.X.Family != catalog.TTFT || v.scenario.Agentic())
+func changelogTable(changes []query.Change) *views.Table {
+	return tabulate(changes,
+		textColumn("Date", func(c query.Change) string { return c.Run.Date }),
+		cellColumn("Run", func(c query.Change) views.Cell { return runCell(c.Run) }),
+		cellColumn("Change", func(c query.Change) views.Cell {
+			return views.Cell{Text: c.Description, Sub: strings.Join(c.ConfigKeys, ", "), Wrap: true}
+		}),
+	)
 }
 
-func (v *inference) draw(layers []*layer) {
-	var traces []*curve.Trace
-	named := map[result.CurveKey]bool{}
-	cut, dominated := 0, 0
-	var standing []curve.Pick
-	if slices.ContainsFunc(v.named, v.scope.Admits) {
-		standing = curve.Latest(v.tracks, v.scope)
+type pointRow struct {
+	*curve.Placed
+	of    *query.Curve
+	label string
+}
+
+func pointsTable(r *query.Curves) *views.Table {
+	var rows []pointRow
+	for _, c := range r.Curves {
+		label := r.Label(c.CurveKey)
+		for i := range c.Shown {
+			rows = append(rows, pointRow{Placed: &c.Shown[i], of: c, label: label})
+		}
 	}
-	for _, l := range layers {
-		for _, c := range l.curves {
-			d := &drawn{Trace: c.Trace(v.axes), layer: l, id: itemID(c.CurveKey, choose(l.kind == rangeLayer, "r"+c.Run.ID, l.tag))}
-			named[c.CurveKey] = named[c.CurveKey] || l.kind == runLayer
-			d.baseline, traces = l.kind == publishedLayer && named[c.CurveKey], append(traces, d.Trace)
-			now, stands := curve.Find(standing, c.CurveKey)
-			d.replaced = d.baseline && stands && now.Run != c.Run
-			for _, p := range d.Placed {
-				switch {
-				case !v.within(p.XY):
-					cut++
-				case !p.Frontier && v.q.FrontierOnly == link.On:
-					dominated++
-				default:
-					d.points = append(d.points, p)
-				}
+	other := catalog.Axis{Family: catalog.TTFT, Stat: r.Axes.X.Stat}
+	if r.Axes.X.Family == catalog.TTFT {
+		other.Family = catalog.Interactivity
+	}
+	legend := func(p pointRow) (string, bool) { return p.of.ID, p.of.Hidden }
+	return sortable(r.Link, link.Inference, rows, legend,
+		cellColumn("Series", func(p pointRow) views.Cell {
+			return views.Cell{Text: p.label, Href: link.Point(p.ID).URL()}
+		}).sortKey("series"),
+		textColumn("Topology", func(p pointRow) string { return p.Setup() }).sortKey("setup"),
+		numberColumn("Concurrency", func(p pointRow) int { return p.Conc }).sortKey("conc"),
+		numberColumn("GPUs", func(p pointRow) int { return p.GPUs }).sortKey("gpus"),
+		numberColumn(r.Axes.Y.Title(), func(p pointRow) float64 { return p.Y }).sortKey("y"),
+		numberColumn(r.Axes.X.Title(), func(p pointRow) float64 { return p.X }).sortKey("x"),
+		optionalColumn(other.Title(), func(p pointRow) (float64, bool) { return other.Value(p.Point.Point) }).sortKey(other.Suffix),
+		textColumn("Frontier", func(p pointRow) string {
+			if p.Frontier {
+				return "yes"
 			}
-			slices.SortStableFunc(d.points, func(a, b curve.Placed) int { return cmp.Compare(a.X, b.X) })
-			if len(d.points) > 0 {
-				v.curves = append(v.curves, d)
-			}
-		}
-	}
-	v.noteUnplaced(traces, v.axes)
-	v.noteCaveats(traces, v.axes)
-	if cut > 0 {
-		v.note("Cut-offs hide %s: a cost above $%g per million tokens, or a fixed-length TTFT above %g s.", plural(cut, "point"), costCutoff, ttftCutoff)
-	}
-	if dominated > 0 {
-		v.note("Frontier only: %s hidden.", plural(dominated, "dominated point"))
-	}
-}
-
-// bestOnly is on by default, unless the link names series, setups, dates or a range.
-func (v *inference) bestOnly() bool {
-	return v.q.Best.Or(v.showsPublished() && v.q.Series == nil && v.q.Current == nil)
-}
-
-// chooseVisible applies the legend's state. A named run is never hidden by a
-// choice among the published series.
-func (v *inference) chooseVisible() {
-	others := keep(v.curves, func(d *drawn) bool { return d.layer.kind != runLayer })
-	active := v.activeTest(mapped(others, func(d *drawn) result.CurveKey { return d.CurveKey }))
-	best := active == nil && v.bestOnly()
-	if best {
-		active = bestSeries(others)
-	}
-	hidden := 0
-	for _, d := range v.curves {
-		d.hidden = slices.Contains(v.q.Hidden, d.id) || d.layer.kind != runLayer && active != nil && !active(d.CurveKey)
-		if d.hidden {
-			hidden++
-		}
-	}
-	if hidden > 0 {
-		v.legend = choose(best, "Best series per hardware: ", "Your choice: ") + plural(hidden, "curve") + " off in the legend."
-	}
-	v.q.Best = link.FlagOf(v.bestOnly())
-}
-
-// bestSeries keeps the leading series of each hardware and precision, and every baseline.
-func bestSeries(curves []*drawn) func(result.CurveKey) bool {
-	groups := map[[2]string][]*curve.Trace{}
-	chosen := map[result.CurveKey]bool{}
-	for _, d := range curves {
-		group := [2]string{d.Hardware, d.Precision}
-		groups[group], chosen[d.CurveKey] = append(groups[group], d.Trace), d.baseline
-	}
-	for _, traces := range groups {
-		chosen[curve.Leader(traces).CurveKey] = true
-	}
-	return func(key result.CurveKey) bool { return chosen[key] }
-}
-
-func (v *inference) visible() []*drawn {
-	return keep(v.curves, func(d *drawn) bool { return !d.hidden })
-}
-
-// curveJSON names a curve in a page's JSON.
-type curveJSON struct {
-	Model     string       `json:"model"`
-	Series    string       `json:"series"`
-	Precision string       `json:"precision"`
-	State     result.State `json:"state"`
-	RunID     string       `json:"run_id"`
-	Date      string       `json:"date"`
-}
-
-func describeCurve(c curve.Curve) curveJSON {
-	return curveJSON{c.Model, c.Series(), c.Precision, c.Run.State, c.Run.ID, c.Run.Date}
-}
-
-type inferencePoint struct {
-	ID       int64   `json:"id,string"`
-	X        float64 `json:"x"`
-	Y        float64 `json:"y"`
-	Conc     int     `json:"conc"`
-	GPUs     int     `json:"gpus"`
-	Setup    string  `json:"setup"`
-	Frontier bool    `json:"frontier"`
-	RunID    string  `json:"run_id"`
-	Date     string  `json:"date"`
-}
-
-type inferenceCurve struct {
-	curveJSON
-	Points []inferencePoint `json:"points"`
-}
-
-type inferenceJSON struct {
-	Selection selectionJSON    `json:"selection"`
-	Notices   []string         `json:"notices"`
-	Curves    []inferenceCurve `json:"curves"`
-}
-
-func (v *inference) json() inferenceJSON {
-	return inferenceJSON{v.selection.json(v.axes), v.all(), mapped(v.visible(), func(d *drawn) inferenceCurve {
-		return inferenceCurve{describeCurve(d.Curve), mapped(d.points, func(p curve.Placed) inferencePoint {
-			return inferencePoint{p.ID, p.X, p.Y, p.Conc, p.GPUs, p.Setup(), p.Frontier, p.RunID, p.Run.Date}
-		})}
-	})}
+			return "no"
+		}).sortKey("frontier"),
+		textColumn("Date", func(p pointRow) string { return p.Run.Date }).sortKey("date"),
+		cellColumn("Run", func(p pointRow) views.Cell { return runCell(p.Run) }).sortKey("run"),
+	)
 }

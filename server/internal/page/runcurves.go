@@ -3,216 +3,217 @@ package page
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// detailedCurves is how many curves get charts without being asked for.
-const detailedCurves = 4
+const (
+	// detailedCurves is how many curves get charts without being asked for.
+	detailedCurves = 4
+	// unfoldedCurves is how many rows a table of curves shows, whatever they say.
+	unfoldedCurves = 8
+)
 
-func (v *runPage) chooseDetailed() {
-	if n := int(v.Query.Curve); n >= 1 && n <= len(v.review.Curves) {
-		v.detailed = []int{n - 1}
-		return
-	}
-	for i := range min(len(v.review.Curves), detailedCurves) {
-		v.detailed = append(v.detailed, i)
-	}
+// judgedCurve is a curve of a review with its place on the page.
+type judgedCurve struct {
+	*review.Curve
+	// number counts from 1, and href leads to the curve's card.
+	number int
+	href   string
+	// detailed says that its card is on this page.
+	detailed bool
 }
 
-func (v *runPage) curveLink(i int) string {
-	anchor := fmt.Sprint("#curve-", i+1)
-	if slices.Contains(v.detailed, i) {
-		return anchor
+func judgedCurves(r *query.Run) []judgedCurve {
+	asked := int(r.Link.Curve)
+	if asked > len(r.Review.Curves) {
+		asked = 0
 	}
-	return v.url(func(q *link.Query) { q.Curve = int64(i + 1) }) + anchor
+	var curves []judgedCurve
+	for i := range r.Review.Curves {
+		c := judgedCurve{Curve: &r.Review.Curves[i], number: i + 1, href: fmt.Sprint("#curve-", i+1)}
+		c.detailed = c.number == asked || asked == 0 && c.number <= detailedCurves
+		if !c.detailed {
+			c.href = link.Query{Baseline: r.Link.Baseline, Curve: int64(c.number)}.URL(link.Run(r.Run.ID)) + c.href
+		}
+		curves = append(curves, c)
+	}
+	return curves
 }
 
-func (v *runPage) curveChange(c *review.Curve) views.Cell {
-	return views.Cell{Text: c.Change(), Tone: choose(c.Verdict.Changed(), verdictTone(c.Verdict), views.Plain)}
-}
+var curveColumn = cellColumn("Curve", func(c judgedCurve) views.Cell { return views.Cell{Text: c.Label, Href: c.href} })
 
-func (v *runPage) curves() views.Section {
-	all := v.review.Curves
+func curvesSection(r *query.Run) views.Section {
+	all := judgedCurves(r)
 	if len(all) == 0 {
 		return views.Section{}
 	}
 	section := views.Section{Title: "Curves"}
+	notable := func(c judgedCurve) bool { return c.number <= unfoldedCurves || c.Verdict.Changed() || c.Coverage != "" }
 	if len(all) > 1 {
-		var notable, rest []int
-		for i := range all {
-			if i < 8 || all[i].Verdict.Changed() || all[i].Coverage != "" {
-				notable = append(notable, i)
-			} else {
-				rest = append(rest, i)
-			}
-		}
-		section.Table = v.curveTable(notable)
-		if len(rest) > 0 {
-			section.Sections = []views.Section{{ID: "more-curves", Title: plural(len(rest), "more curve"), Text: "unchanged, new or not comparable", Folded: true, Table: v.curveTable(rest)}}
-		}
+		section.Table = curveTable(lists.Keep(all, notable), r.Review.Band)
 	}
-	for _, i := range v.detailed {
-		section.Sections = append(section.Sections, v.curveCard(i))
+	if rest := lists.Keep(all, func(c judgedCurve) bool { return !notable(c) }); len(rest) > 0 {
+		section.Sections = append(section.Sections, views.Section{
+			ID:     "more-curves",
+			Title:  words.Plural(len(rest), "more curve"),
+			Text:   "unchanged, new or not comparable",
+			Folded: true,
+			Table:  curveTable(rest, r.Review.Band),
+		})
+	}
+	for _, c := range all {
+		if c.detailed {
+			section.Sections = append(section.Sections, curveCard(r, c))
+		}
 	}
 	return section
 }
 
-func (v *runPage) curveTable(indexes []int) *views.Table {
-	of := func(i int) *review.Curve { return &v.review.Curves[i] }
-	numeric := func(int) (float64, bool) { return 0, true }
-	columns := []column[int]{
-		{label: "Verdict", cell: func(i int) views.Cell { return verdictCell(of(i).Verdict, "") }},
-		{label: "Curve", cell: func(i int) views.Cell { return views.Cell{Text: of(i).Label, Href: v.curveLink(i)} }},
-		{label: "Change", value: numeric, cell: func(i int) views.Cell { return v.curveChange(of(i)) }},
-	}
-	for third, label := range []string{"Low speed", "Middle", "High speed"} {
-		columns = append(columns, column[int]{label: label, value: numeric, cell: func(i int) views.Cell {
-			if of(i).ThirdsPct == nil {
-				return changeCell(nil, 0, false)
+func curveTable(curves []judgedCurve, band float64) *views.Table {
+	third := func(label string, i int) column[judgedCurve] {
+		return changeColumn(label, 2*band, false, func(c judgedCurve) *float64 {
+			if c.ThirdsPct == nil {
+				return nil
 			}
-			return changeCell(&of(i).ThirdsPct[third], 2*v.review.Band, false)
-		}})
+			return &c.ThirdsPct[i]
+		})
 	}
-	return tabulate(indexes, append(columns,
-		column[int]{label: "Points", cell: func(i int) views.Cell {
-			c := of(i)
-			return views.Cell{Text: fmt.Sprintf("%d (+%d −%d)%s", len(c.Run.Points), len(c.PointsAdded), len(c.PointsLost), choose(c.Coverage != "", " loses coverage", "")), Tone: choose(c.Coverage != "", views.Bad, views.Plain)}
-		}},
-		column[int]{label: "Baseline", cell: func(i int) views.Cell {
-			if of(i).Baseline == nil {
+	change := optionalColumn("Change", func(c judgedCurve) (float64, bool) { return valueOf(c.ChangePct) })
+	return tabulate(curves,
+		cellColumn("Verdict", func(c judgedCurve) views.Cell { return verdictCell(c.Verdict) }),
+		curveColumn,
+		change.shownAs(func(c judgedCurve) views.Cell {
+			if !c.Verdict.Changed() {
+				return views.Cell{Text: c.Change()}
+			}
+			return views.Cell{Text: c.Change(), Tone: verdictTone(c.Verdict)}
+		}),
+		third("Low speed", 0),
+		third("Middle", 1),
+		third("High speed", 2),
+		cellColumn("Points", func(c judgedCurve) views.Cell {
+			text := fmt.Sprintf("%d (+%d −%d)", len(c.Run.Points), len(c.PointsAdded), len(c.PointsLost))
+			if c.Coverage != "" {
+				return views.Cell{Text: text + " loses coverage", Tone: views.Bad}
+			}
+			return views.Cell{Text: text}
+		}),
+		cellColumn("Baseline", func(c judgedCurve) views.Cell {
+			if c.Baseline == nil {
 				return views.Cell{Text: "none", Tone: views.Quiet}
 			}
-			return views.Cell{Text: of(i).Baseline.Run.Date, Href: of(i).Baseline.Run.Path()}
-		}})...)
+			return views.Cell{Text: c.Baseline.Run.Date, Href: c.Baseline.Run.Path()}
+		}),
+	)
 }
 
-func (v *runPage) curveCard(i int) views.Section {
-	c := &v.review.Curves[i]
-	id, axes := fmt.Sprint("curve-", i+1), curve.DefaultAxes(v.catalog(), c.Run.Scenario)
+func curveCard(r *query.Run, c judgedCurve) views.Section {
+	id := fmt.Sprint("curve-", c.number)
+	axes := curve.DefaultAxes(r.Catalog, c.Run.Scenario)
 	chart := curveFigure(id+"-chart", "Frontiers", axes)
-	chart.Series = []views.Series{traceSeries("run", "This run", views.RunStyle(0, 0), c.Run, axes)}
-	explore := link.Query{Runs: []string{v.run.ID}, Model: c.Model, Scenario: &c.Run.Scenario, Precisions: []string{c.Precision}}
-	card := views.Section{ID: id, Title: c.Label, Badge: c.Verdict.Title(), Tone: verdictTone(c.Verdict), Figures: []*views.Figure{chart},
-		Text: "Nothing is published for this curve, so there is nothing to compare it with.", Links: []views.Link{{Text: "See it among all hardware", Href: explore.URL(link.Inference)}}}
+	draw := func(series views.Series, t *curve.Trace) {
+		chart.Series = append(chart.Series, plot(series, t.Line(), t.Placed, axes))
+	}
+	draw(views.Series{ID: "run", Name: "This run", Style: views.RunStyle(0, 0)}, c.Run)
+	explore := link.Query{Runs: []string{r.Run.ID}, Model: c.Model, Scenario: &c.Run.Scenario, Precisions: []string{c.Precision}}
+	card := views.Section{
+		ID:      id,
+		Title:   c.Label,
+		Badge:   c.Verdict.Title(),
+		Tone:    verdictTone(c.Verdict),
+		Text:    comparisonText(c.Curve),
+		Figures: []*views.Figure{chart},
+		Links:   []views.Link{{Text: "See it among all hardware", Href: explore.URL(link.Inference)}},
+	}
 	if c.Baseline == nil {
 		return card
 	}
-	baseline := c.Baseline.Run
-	chart.Series = append(chart.Series, traceSeries("baseline", "Baseline", views.NeutralStyle(), c.Baseline, axes))
-	card.Text = v.comparisonText(c)
-	gap := result.DayStart(v.run.Date).Sub(result.DayStart(baseline.Date))
-	when := choose(gap == 0, "the same day", plural(int(gap.Abs().Hours()/24), "day")+choose(gap > 0, " before this run", " after this run"))
-	card.Facts = []views.Fact{{Name: "Baseline", Value: fmt.Sprintf("Run %s of %s, %s", baseline.ID, baseline.Date, when), Href: baseline.Path()}}
-	differences := review.Differences(c.Baseline.Points, c.Run.Points)
-	for _, d := range differences {
-		card.Facts = append(card.Facts, views.Fact{Name: d.Aspect, Value: "was " + d.Sides[0] + "\nnow " + d.Sides[1]})
-	}
-	if len(differences) == 0 {
-		card.Facts = append(card.Facts, views.Fact{Name: "Setup", Value: "Same image, topology and GPU count"})
-	}
-	if lo, hi, overlap := curve.Overlap(c.Run, c.Baseline); overlap {
-		card.Figures = append(card.Figures, v.ratioFigure(id, c, axes, lo, hi))
+	draw(views.Series{ID: "baseline", Name: "Baseline", Style: views.NeutralStyle()}, c.Baseline)
+	card.Facts = baselineFacts(r.Run, c.Curve)
+	if c.Method == review.ByOverlap {
+		card.Figures = append(card.Figures, changeFigure(id+"-ratio", c.Curve, axes, r.Review.Band))
 		card.Table = tabulate(c.Table,
-			column[review.Ratio]{label: "At tok/s/user", value: func(r review.Ratio) (float64, bool) { return r.Interactivity, true }},
-			column[review.Ratio]{label: "This run (tok/s/GPU)", value: func(r review.Ratio) (float64, bool) { return r.Run, true }},
-			column[review.Ratio]{label: "Baseline (tok/s/GPU)", value: func(r review.Ratio) (float64, bool) { return r.Baseline, true }},
-			changeColumn("Change", v.review.Band, false, func(r review.Ratio) *float64 { return &r.ChangePct }))
+			numberColumn("At tok/s/user", func(at review.Ratio) float64 { return at.Interactivity }),
+			numberColumn("This run (tok/s/GPU)", func(at review.Ratio) float64 { return at.Run }),
+			numberColumn("Baseline (tok/s/GPU)", func(at review.Ratio) float64 { return at.Baseline }),
+			changeColumn("Change", r.Review.Band, false, func(at review.Ratio) *float64 { return &at.ChangePct }),
+		)
 	}
 	return card
 }
 
-func changeColumn[T any](label string, band float64, lowerIsBetter bool, change func(T) *float64) column[T] {
-	return column[T]{label: label, value: func(row T) (float64, bool) { return deref(change(row)) },
-		cell: func(row T) views.Cell { return changeCell(change(row), band, lowerIsBetter) }}
+func baselineFacts(run *result.Run, c *review.Curve) []views.Fact {
+	baseline := c.Baseline.Run
+	days := int(result.DayStart(run.Date).Sub(result.DayStart(baseline.Date)).Hours() / 24)
+	when := "the same day"
+	if days > 0 {
+		when = words.Plural(days, "day") + " before this run"
+	} else if days < 0 {
+		when = words.Plural(-days, "day") + " after this run"
+	}
+	facts := []views.Fact{{
+		Name:  "Baseline",
+		Value: fmt.Sprintf("Run %s of %s, %s", baseline.ID, baseline.Date, when),
+		Href:  baseline.Path(),
+	}}
+	differences := review.Differences(c.Baseline.Points, c.Run.Points)
+	if len(differences) == 0 {
+		return append(facts, views.Fact{Name: "Setup", Value: "Same image, topology and GPU count"})
+	}
+	for _, d := range differences {
+		facts = append(facts, views.Fact{Name: d.Aspect, Value: "was " + d.Sides[0] + "\nnow " + d.Sides[1]})
+	}
+	return facts
 }
 
-func (v *runPage) comparisonText(c *review.Curve) string {
+func comparisonText(c *review.Curve) string {
+	if c.Baseline == nil {
+		return "Nothing is published for this curve, so there is nothing to compare it with."
+	}
 	switch c.Method {
 	case review.ByOverlap:
 		lo, hi, _ := curve.Overlap(c.Run, c.Baseline)
-		return fmt.Sprintf("%s throughput per GPU at equal interactivity, from %s to %s tok/s/user%s.", c.Change(), number(lo), number(hi), choose(c.Spread() == "", "", ": "+c.Spread()))
+		text := fmt.Sprintf("%s throughput per GPU at equal interactivity, from %s to %s tok/s/user",
+			c.Change(), words.Number(lo), words.Number(hi))
+		return words.Join(": ", text, c.Spread()) + "."
 	case review.BySharedPoints:
-		return fmt.Sprintf("The frontiers do not overlap. On the %s of the same configuration and concurrency, throughput per GPU changes by %s.", plural(len(c.PointsShared), "point"), c.Change())
+		return fmt.Sprintf("The frontiers do not overlap. "+
+			"On the %s of the same configuration and concurrency, throughput per GPU changes by %s.",
+			words.Plural(len(c.PointsShared), "point"), c.Change())
 	case review.ByDominance:
 		return "The frontiers share no range and no point, but this run is " + c.Change() + "."
 	}
 	return "The frontiers share no range and no point, and neither is ahead on both axes."
 }
 
-func (v *runPage) ratioFigure(id string, c *review.Curve, axes curve.Axes, lo, hi float64) *views.Figure {
-	point := func(r review.Ratio) [2]float64 { return [2]float64{r.Interactivity, r.ChangePct} }
-	series := views.Series{ID: "ratio", Name: "This run against the baseline", Style: views.RunStyle(0, 0),
-		Line: mapped(c.RatiosAt(slices.Concat([]float64{lo}, curve.LogSteps(lo, hi, 80), []float64{hi})), point)}
-	for _, r := range c.Table {
-		series.Marks = append(series.Marks, views.Mark{X: r.Interactivity, Y: r.ChangePct, Minor: true,
-			Tip: []string{review.Percent(r.ChangePct) + " at " + number(r.Interactivity) + " tok/s/user", "This run: " + number(r.Run), "Baseline: " + number(r.Baseline)}})
+// changeFigure draws the run against its baseline, along their overlap.
+func changeFigure(id string, c *review.Curve, axes curve.Axes, band float64) *views.Figure {
+	lo, hi, _ := curve.Overlap(c.Run, c.Baseline)
+	series := views.Series{ID: "ratio", Name: "This run against the baseline", Style: views.RunStyle(0, 0)}
+	for _, at := range c.RatiosAt(slices.Concat([]float64{lo}, curve.LogSteps(lo, hi, 80), []float64{hi})) {
+		series.Line = append(series.Line, [2]float64{at.Interactivity, at.ChangePct})
 	}
-	return &views.Figure{ID: id + "-ratio", Title: fmt.Sprintf("Change, with the ±%g%% noise band", v.review.Band), Band: v.review.Band, Series: []views.Series{series},
-		X: views.Axis{Title: axes.X.Title(), Tight: true}, Y: views.Axis{Title: "Throughput per GPU against the baseline", Suffix: "%"}}
-}
-
-// pointEffect is one row of the net effect: a point dropped, added or measured again.
-type pointEffect struct {
-	review.PointRef
-	what   views.Cell
-	change review.PointChange
-}
-
-func (v *runPage) effect() views.Section {
-	if len(v.review.Curves) == 0 {
-		return views.Section{}
+	for _, at := range c.Table {
+		series.Marks = append(series.Marks, views.Mark{X: at.Interactivity, Y: at.ChangePct, Minor: true, Tip: []string{
+			review.Percent(at.ChangePct) + " at " + words.Number(at.Interactivity) + " tok/s/user",
+			"This run: " + words.Number(at.Run),
+			"Baseline: " + words.Number(at.Baseline),
+		}})
 	}
-	section := views.Section{ID: "effect", Title: "Net effect"}
-	var lost, added, again int
-	var reshaped []int
-	for i := range v.review.Curves {
-		c := &v.review.Curves[i]
-		lost, added, again = lost+len(c.PointsLost), added+len(c.PointsAdded), again+len(c.PointsShared)
-		if slices.Contains(v.detailed, i) {
-			section.Sections = append(section.Sections, views.Section{ID: fmt.Sprint("effect-", i+1), Title: c.Label, Text: capital(c.Effect()) + ".",
-				Folded: len(v.detailed) > 1 && len(c.PointsLost) == 0, Table: v.effectTable(c)})
-		} else if len(c.PointsLost)+len(c.PointsAdded) > 0 {
-			reshaped = append(reshaped, i)
-		}
+	return &views.Figure{
+		ID:     id,
+		Title:  fmt.Sprintf("Change, with the ±%g%% noise band", band),
+		X:      views.Axis{Title: axes.X.Title(), Tight: true},
+		Y:      views.Axis{Title: "Throughput per GPU against the baseline", Suffix: "%"},
+		Band:   band,
+		Series: []views.Series{series},
 	}
-	section.Text = fmt.Sprintf("%s drops %s, adds %d and measures %d again.", choose(v.run.State == result.Official, "Published, this run", "Publishing this run"), plural(lost, "point"), added, again)
-	if len(reshaped) > 0 {
-		section.Sections = append(section.Sections, views.Section{ID: "effect-more", Title: plural(len(reshaped), "other curve") + " that gain or lose points", Folded: len(reshaped) > 8, Table: tabulate(reshaped,
-			column[int]{label: "Curve", cell: func(i int) views.Cell { return views.Cell{Text: v.review.Curves[i].Label, Href: v.curveLink(i)} }},
-			column[int]{label: "Effect", cell: func(i int) views.Cell { return views.Cell{Text: v.review.Curves[i].Effect(), Wrap: true} }})})
-	}
-	return section
-}
-
-func (v *runPage) effectTable(c *review.Curve) *views.Table {
-	marked := func(refs []review.PointRef, what string, tone views.Tone) []pointEffect {
-		return mapped(refs, func(ref review.PointRef) pointEffect {
-			return pointEffect{PointRef: ref, what: views.Cell{Text: what, Tone: tone, Badge: true}}
-		})
-	}
-	rows := slices.Concat(marked(c.PointsLost, "dropped", views.Bad), marked(c.PointsAdded, "added", views.Info),
-		mapped(c.PointsShared, func(p review.PointChange) pointEffect {
-			return pointEffect{p.PointRef, views.Cell{Text: "measured again", Tone: views.Quiet, Badge: true}, p}
-		}))
-	band := v.review.Band
-	return tabulate(rows,
-		column[pointEffect]{label: "Point", cell: func(p pointEffect) views.Cell { return p.what }},
-		column[pointEffect]{label: "Topology", cell: func(p pointEffect) views.Cell { return views.Cell{Text: p.Setup, Href: pointPath(p.ID)} }},
-		countColumn("", "Concurrency", func(p pointEffect) int { return p.Conc }),
-		countColumn("", "GPUs", func(p pointEffect) int { return p.GPUs }),
-		column[pointEffect]{label: "tok/s/GPU", value: func(p pointEffect) (float64, bool) { return p.Tput, true }},
-		column[pointEffect]{label: "tok/s/user", value: func(p pointEffect) (float64, bool) { return deref(p.Interactivity) }},
-		changeColumn("Throughput", band, false, func(p pointEffect) *float64 { return optional(p.change.TputPct, p.change.ID != 0) }),
-		changeColumn("Interactivity", band, false, func(p pointEffect) *float64 { return p.change.InteractivityPct }),
-		changeColumn("TTFT", band, true, func(p pointEffect) *float64 { return p.change.TTFTPct }))
-}
-
-func joinPresent(separator string, parts ...string) string {
-	return strings.Join(keep(parts, func(part string) bool { return part != "" }), separator)
 }

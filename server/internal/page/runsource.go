@@ -2,114 +2,140 @@ package page
 
 import (
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// repoURL gives the address of a run's repository, if the run has a page.
-func repoURL(run *result.Run) string {
-	base, _, ok := strings.Cut(run.URL, "/actions/runs/")
-	return choose(ok, base, "")
+// inRepo gives the address of a path in a run's repository, if the run has a page.
+func inRepo(run *result.Run, path string) string {
+	repo, _, ok := strings.Cut(run.URL, "/actions/runs/")
+	if !ok {
+		return ""
+	}
+	return repo + path
 }
 
-func linkInRepo(run *result.Run, path string) string {
-	return choose(repoURL(run) == "", "", repoURL(run)+path)
-}
+func pullURL(run *result.Run) string { return inRepo(run, "/pull/"+strconv.Itoa(run.PR)) }
 
 func present(facts ...views.Fact) []views.Fact {
-	return keep(facts, func(f views.Fact) bool { return f.Value != "" })
+	return lists.Keep(facts, func(f views.Fact) bool { return f.Value != "" })
 }
 
 // provenance says where a run's numbers came from.
 func provenance(run *result.Run) []views.Fact {
 	return present(
-		views.Fact{Name: "Run", Value: joinPresent(", ", run.ID, choose(run.Attempt > 0, fmt.Sprint("attempt ", run.Attempt), ""), run.Conclusion), Href: run.Path()},
-		views.Fact{Name: "State", Value: joinPresent(". ", capital(string(run.State)), run.Reason)},
-		views.Fact{Name: "Date", Value: joinPresent(", started ", run.Date, stamp(run.StartedAt))},
-		views.Fact{Name: "Repository", Value: run.Repo, Href: repoURL(run)},
-		views.Fact{Name: "Pull request", Value: choose(run.PR > 0, fmt.Sprint(run.PR), ""), Href: linkInRepo(run, fmt.Sprint("/pull/", run.PR))},
-		views.Fact{Name: "Commit", Value: run.SHA, Href: linkInRepo(run, "/commit/"+run.SHA)},
-		views.Fact{Name: "Workflow", Value: joinPresent(" · ", run.Workflow, run.Event, run.Branch)},
-		views.Fact{Name: "Published by merge", Value: run.MergeRunID, Href: "/runs/" + run.MergeRunID},
-		views.Fact{Name: "Data from", Value: run.Credit})
-}
-
-// ArtifactKey names an artifact in its download's path.
-func ArtifactKey(a result.Artifact) string { return choose(a.ID != 0, fmt.Sprint(a.ID), a.SHA256) }
-
-func artifactPath(run *result.Run, a result.Artifact) string {
-	return run.Path() + "/artifacts/" + ArtifactKey(a)
+		views.Fact{Name: "Run", Value: words.Join(", ", run.ID, numbered("attempt", run.Attempt), run.Conclusion), Href: run.Path()},
+		views.Fact{Name: "State", Value: words.Join(". ", words.Capital(string(run.State)), run.Reason)},
+		views.Fact{Name: "Date", Value: words.Join(", started ", run.Date, stamp(run.StartedAt))},
+		views.Fact{Name: "Repository", Value: run.Repo, Href: inRepo(run, "")},
+		views.Fact{Name: "Pull request", Value: numbered("", run.PR), Href: pullURL(run)},
+		views.Fact{Name: "Commit", Value: run.SHA, Href: inRepo(run, "/commit/"+run.SHA)},
+		views.Fact{Name: "Workflow", Value: words.Join(" · ", run.Workflow, run.Event, run.Branch)},
+		views.Fact{Name: "Published by merge", Value: run.MergeRunID, Href: link.Run(run.MergeRunID).URL()},
+		views.Fact{Name: "Data from", Value: run.Credit},
+	)
 }
 
 func sourceName(source result.Source) string {
-	return joinPresent(", row ", joinPresent(" / ", source.Artifact, choose(source.File == source.Artifact, "", source.File)), choose(source.Row > 0, fmt.Sprint(source.Row), ""))
+	file := source.Artifact
+	if source.File != source.Artifact {
+		file = words.Join(" / ", source.Artifact, source.File)
+	}
+	return words.Join(", row ", file, numbered("", source.Row))
 }
 
 func skippedTable(rows []result.SkippedRow) *views.Table {
-	rows = slices.Clone(rows)
-	slices.SortStableFunc(rows, func(a, b result.SkippedRow) int { return strings.Compare(string(b.Fate), string(a.Fate)) })
+	rows = lists.Sorted(rows, func(a, b result.SkippedRow) int { return strings.Compare(string(b.Fate), string(a.Fate)) })
 	return tabulate(rows,
-		column[result.SkippedRow]{label: "Fate", cell: func(r result.SkippedRow) views.Cell {
-			return views.Cell{Text: string(r.Fate), Badge: true, Tone: choose(r.Fate == result.Duplicate, views.Quiet, views.Bad)}
-		}},
-		column[result.SkippedRow]{label: "Why", cell: func(r result.SkippedRow) views.Cell { return views.Cell{Text: r.Reason, Wrap: true} }},
-		column[result.SkippedRow]{label: "Row", cell: func(r result.SkippedRow) views.Cell { return views.Cell{Text: sourceName(r.Source), Wrap: true} }})
+		cellColumn("Fate", func(r result.SkippedRow) views.Cell {
+			if r.Fate == result.Duplicate {
+				return pill(string(r.Fate), views.Quiet)
+			}
+			return pill(string(r.Fate), views.Bad)
+		}),
+		proseColumn("Why", func(r result.SkippedRow) string { return r.Reason }),
+		proseColumn("Row", func(r result.SkippedRow) string { return sourceName(r.Source) }),
+	)
 }
 
-// RowSummary says what became of a run's rows.
-func RowSummary(rows result.RowCounts) string {
-	return fmt.Sprintf("%s read: %d kept, %d duplicate, %d failed, %d rejected.", plural(rows.Read, "row"), rows.Kept, rows.Duplicate, rows.Failed, rows.Rejected)
+// rowSummary says what became of a run's rows.
+func rowSummary(rows result.RowCounts) string {
+	return fmt.Sprintf("%s read: %d kept, %d duplicate, %d failed, %d rejected.",
+		words.Plural(rows.Read, "row"), rows.Kept, rows.Duplicate, rows.Failed, rows.Rejected)
 }
 
-func byteSize(n int64) string {
-	for _, unit := range []struct {
-		name string
-		size int64
-	}{{" GiB", 1 << 30}, {" MiB", 1 << 20}, {" KiB", 1 << 10}} {
-		if n >= unit.size {
-			return fmt.Sprintf("%.1f%s", float64(n)/float64(unit.size), unit.name)
-		}
-	}
-	return fmt.Sprint(n, " B")
+func sourceSection(r *query.Run) views.Section {
+	parts := titled(rowsSection(r), journalSection(r.Detail.Decisions), artifactsSection(r))
+	return views.Section{Title: "Source", Facts: provenance(r.Run), Sections: parts}
 }
 
-func (v *runPage) source() views.Section {
-	run := v.run
-	rows := views.Section{ID: "rows", Title: "Rows", Text: RowSummary(run.Rows)}
-	if len(v.detail.Skipped) > 0 {
-		rows.Table, rows.Folded = skippedTable(v.detail.Skipped), run.Rows.Failed+run.Rows.Rejected == 0
+func rowsSection(r *query.Run) views.Section {
+	run := r.Run
+	section := views.Section{ID: "rows", Title: "Rows", Text: rowSummary(run.Rows)}
+	if len(r.Detail.Skipped) > 0 {
+		section.Table = skippedTable(r.Detail.Skipped)
+		section.Folded = run.Rows.Failed+run.Rows.Rejected == 0
 	}
 	if run.Points > 0 {
-		rows.Links = []views.Link{{Text: "Kept points as JSON", Href: "/api/v1" + run.Path() + "/points"}, {Text: "As CSV", Href: "/api/v1/export?format=csv&run=" + run.ID}}
-	}
-	section := views.Section{Title: "Source", Facts: provenance(run), Sections: []views.Section{rows}}
-	if len(v.detail.Decisions) > 0 {
-		section.Sections = append(section.Sections, views.Section{Title: "Journal", Table: tabulate(v.detail.Decisions,
-			textColumn("", "When", func(d result.Decision) string { return stamp(d.At) }),
-			column[result.Decision]{label: "What", cell: func(d result.Decision) views.Cell {
-				if d.PointID != 0 {
-					return views.Cell{Text: fmt.Sprint(d.Action, " point ", d.PointID), Href: pointPath(d.PointID)}
-				}
-				return views.Cell{Text: d.Action + choose(d.Attempt > 0, fmt.Sprint(", attempt ", d.Attempt), "")}
-			}},
-			textColumn("", "Who", func(d result.Decision) string { return d.Actor }),
-			column[result.Decision]{label: "Why", cell: func(d result.Decision) views.Cell { return views.Cell{Text: d.Reason, Wrap: true} }})})
-	}
-	if artifacts := v.detail.Artifacts; len(artifacts) > 0 {
-		archived := len(keep(artifacts, func(a result.Artifact) bool { return a.SHA256 != "" }))
-		section.Sections = append(section.Sections, views.Section{Title: "Artifacts", Text: fmt.Sprintf("%d of %d archived; the rest are fetched when asked for.", archived, len(artifacts)),
-			Folded: len(artifacts) > 8, Table: tabulate(artifacts,
-				column[result.Artifact]{label: "Artifact", cell: func(a result.Artifact) views.Cell {
-					return views.Cell{Text: a.Name, Wrap: true, Href: choose(a.SHA256 == "" && a.Expired, "", artifactPath(run, a))}
-				}},
-				textColumn("", "Size", func(a result.Artifact) string { return byteSize(a.Size) }),
-				textColumn("", "Attempt", func(a result.Artifact) string { return figure(float64(a.Attempt), a.Attempt > 0) }),
-				textColumn("", "Kept", func(a result.Artifact) string {
-					return choose(a.SHA256 != "", "archived", choose(a.Expired, "expired", "on GitHub"))
-				}))})
+		section.Links = []views.Link{
+			{Text: "Kept points as JSON", Href: link.RunAPI(run.ID, "points").URL()},
+			{Text: "As CSV", Href: link.RunExport(run.ID)},
+		}
 	}
 	return section
+}
+
+func journalSection(decisions []result.Decision) views.Section {
+	if len(decisions) == 0 {
+		return views.Section{}
+	}
+	return views.Section{Title: "Journal", Table: tabulate(decisions,
+		textColumn("When", func(d result.Decision) string { return stamp(d.At) }),
+		cellColumn("What", func(d result.Decision) views.Cell {
+			if d.PointID != 0 {
+				return views.Cell{Text: fmt.Sprint(d.Action, " point ", d.PointID), Href: link.Point(d.PointID).URL()}
+			}
+			return views.Cell{Text: words.Join(", ", d.Action, numbered("attempt", d.Attempt))}
+		}),
+		textColumn("Who", func(d result.Decision) string { return d.Actor }),
+		proseColumn("Why", func(d result.Decision) string { return d.Reason }),
+	)}
+}
+
+func isArchived(a result.Artifact) bool { return a.SHA256 != "" }
+
+func artifactsSection(r *query.Run) views.Section {
+	artifacts := r.Detail.Artifacts
+	if len(artifacts) == 0 {
+		return views.Section{}
+	}
+	table := tabulate(artifacts,
+		cellColumn("Artifact", func(a result.Artifact) views.Cell {
+			cell := views.Cell{Text: a.Name, Wrap: true}
+			if isArchived(a) || !a.Expired {
+				cell.Href = link.Artifact(r.Run.ID, a).URL()
+			}
+			return cell
+		}),
+		textColumn("Size", func(a result.Artifact) string { return byteSize(a.Size) }),
+		textColumn("Attempt", func(a result.Artifact) string { return numberOrDash(float64(a.Attempt), a.Attempt > 0) }),
+		textColumn("Kept", func(a result.Artifact) string {
+			switch {
+			case isArchived(a):
+				return "archived"
+			case a.Expired:
+				return "expired"
+			}
+			return "on GitHub"
+		}),
+	)
+	text := fmt.Sprintf("%d of %d archived; the rest are fetched when asked for.", lists.Count(artifacts, isArchived), len(artifacts))
+	return views.Section{Title: "Artifacts", Text: text, Folded: len(artifacts) > 8, Table: table}
 }

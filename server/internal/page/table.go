@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/views"
 )
 
@@ -15,19 +17,79 @@ const maxTableRows = 600
 
 // column says how to show, and so how to sort by, one aspect of a T.
 type column[T any] struct {
-	// key is the column's name in the sort parameter.
-	key, label string
-	// A numeric column has value, a text column cell, and some have both.
+	label string
+	// key is the column's name in the sort parameter, if it can sort.
+	key  string
+	cell func(T) views.Cell
+	// value is set for a column of numbers.
 	value func(T) (float64, bool)
-	cell  func(T) views.Cell
 }
 
-func textColumn[T any](key, label string, text func(T) string) column[T] {
-	return column[T]{key: key, label: label, cell: func(item T) views.Cell { return views.Cell{Text: text(item)} }}
+func cellColumn[T any](label string, cell func(T) views.Cell) column[T] {
+	return column[T]{label: label, cell: cell}
 }
 
-func countColumn[T any](key, label string, count func(T) int) column[T] {
-	return column[T]{key: key, label: label, value: func(item T) (float64, bool) { return float64(count(item)), true }}
+func textColumn[T any](label string, text func(T) string) column[T] {
+	return cellColumn(label, func(item T) views.Cell { return views.Cell{Text: text(item)} })
+}
+
+// proseColumn holds text that may break across lines.
+func proseColumn[T any](label string, text func(T) string) column[T] {
+	return cellColumn(label, func(item T) views.Cell { return views.Cell{Text: text(item), Wrap: true} })
+}
+
+// optionalColumn holds numbers that some rows lack.
+func optionalColumn[T any](label string, value func(T) (float64, bool)) column[T] {
+	c := textColumn(label, func(item T) string { return numberOrDash(value(item)) })
+	c.value = value
+	return c
+}
+
+func numberColumn[T any, N int | float64](label string, value func(T) N) column[T] {
+	return optionalColumn(label, func(item T) (float64, bool) { return float64(value(item)), true })
+}
+
+func changeColumn[T any](label string, band float64, lowerIsBetter bool, change func(T) *float64) column[T] {
+	c := optionalColumn(label, func(item T) (float64, bool) { return valueOf(change(item)) })
+	return c.shownAs(func(item T) views.Cell { return changeCell(change(item), band, lowerIsBetter) })
+}
+
+func (c column[T]) sortKey(key string) column[T] {
+	c.key = key
+	return c
+}
+
+// shownAs gives a column of numbers its own way to write them.
+func (c column[T]) shownAs(cell func(T) views.Cell) column[T] {
+	c.cell = cell
+	return c
+}
+
+// columnsOf lets the columns of a part serve the rows that hold one.
+func columnsOf[Row, Part any](columns []column[Part], partOf func(Row) Part) []column[Row] {
+	return lists.Map(columns, func(c column[Part]) column[Row] {
+		outer := cellColumn(c.label, func(row Row) views.Cell { return c.cell(partOf(row)) }).sortKey(c.key)
+		if c.value != nil {
+			outer.value = func(row Row) (float64, bool) { return c.value(partOf(row)) }
+		}
+		return outer
+	})
+}
+
+// order puts absent values last in either direction.
+func (c column[T]) order(descending bool) func(a, b T) int {
+	direction := 1
+	if descending {
+		direction = -1
+	}
+	return func(a, b T) int {
+		if c.value == nil {
+			return direction * cmp.Compare(c.cell(a).Text, c.cell(b).Text)
+		}
+		x, hasX := c.value(a)
+		y, hasY := c.value(b)
+		return cmp.Or(lists.FalseFirst(!hasX, !hasY), direction*cmp.Compare(x, y))
+	}
 }
 
 // tabulate makes a table of items in the order given.
@@ -37,77 +99,49 @@ func tabulate[T any](items []T, columns ...column[T]) *views.Table {
 		table.Columns = append(table.Columns, views.Column{Label: c.label, Numeric: c.value != nil})
 	}
 	if len(items) > maxTableRows {
-		table.Caption = fmt.Sprintf("The first %d of %s. The exports hold them all.", maxTableRows, plural(len(items), "row"))
-		items = items[:maxTableRows]
+		table.Caption = fmt.Sprintf("The first %d of %s. The exports hold them all.", maxTableRows, words.Plural(len(items), "row"))
 	}
-	for _, item := range items {
-		row := views.Row{Cells: make([]views.Cell, len(columns))}
-		for i, c := range columns {
-			if c.cell != nil {
-				row.Cells[i] = c.cell(item)
-			} else {
-				row.Cells[i].Text = figure(c.value(item))
-			}
-		}
-		table.Rows = append(table.Rows, row)
+	for _, item := range lists.First(items, maxTableRows) {
+		table.Rows = append(table.Rows, views.Row{Cells: lists.Map(columns, func(c column[T]) views.Cell { return c.cell(item) })})
 	}
 	return table
 }
 
-// sortable sorts items in place as the link asks, and makes a table whose
-// headings sort it otherwise. legend, if not nil, ties a row to its series.
-func sortable[T any](q link.Query, page link.Page, items []T, legend func(T) (item string, hidden bool), columns ...column[T]) *views.Table {
+// legendOf ties a row to its entry in the legend.
+type legendOf[T any] func(T) (item string, hidden bool)
+
+// sortable makes a table in the order that the link asks for, whose headings
+// sort it otherwise. The legend may be nil.
+func sortable[T any](q link.Query, page link.Page, items []T, legend legendOf[T], columns ...column[T]) *views.Table {
 	key, descending := strings.CutPrefix(q.Sort, "-")
 	if at := slices.IndexFunc(columns, func(c column[T]) bool { return c.key == key }); at >= 0 && key != "" {
-		slices.SortStableFunc(items, columns[at].order(choose(descending, -1, 1)))
+		items = lists.Sorted(items, columns[at].order(descending))
 	}
 	if legend != nil && len(items) > maxTableRows {
-		hidden := func(item T) int { _, off := legend(item); return choose(off, 1, 0) }
-		slices.SortStableFunc(items, func(a, b T) int { return hidden(a) - hidden(b) })
+		items = lists.Sorted(items, func(a, b T) int {
+			_, aHidden := legend(a)
+			_, bHidden := legend(b)
+			return lists.FalseFirst(aHidden, bHidden)
+		})
 	}
 	table := tabulate(items, columns...)
 	for i, c := range columns {
 		if c.key == "" {
 			continue
 		}
-		if q.Sort = c.key; c.key == key {
-			table.Columns[i].Sorted, q.Sort = choose(descending, "descending", "ascending"), choose(descending, key, "-"+key)
+		q.Sort = c.key
+		if c.key == key && descending {
+			table.Columns[i].Sorted = "descending"
+		} else if c.key == key {
+			table.Columns[i].Sorted = "ascending"
+			q.Sort = "-" + key
 		}
 		table.Columns[i].SortHref = q.URL(page)
 	}
-	for i := range table.Rows {
-		if legend != nil {
+	if legend != nil {
+		for i := range table.Rows {
 			table.Rows[i].Item, table.Rows[i].Hidden = legend(items[i])
 		}
 	}
 	return table
 }
-
-// order puts absent values last in either direction.
-func (c column[T]) order(direction int) func(a, b T) int {
-	return func(a, b T) int {
-		if c.value == nil {
-			return direction * cmp.Compare(c.cell(a).Text, c.cell(b).Text)
-		}
-		x, hasX := c.value(a)
-		y, hasY := c.value(b)
-		return cmp.Or(choose(hasX, 0, 1)-choose(hasY, 0, 1), direction*cmp.Compare(x, y))
-	}
-}
-
-// csvColumn is one column of a page's CSV.
-type csvColumn[T any] struct {
-	header string
-	value  func(T) any
-}
-
-func csvOf[T any](items []T, columns []csvColumn[T]) [][]any {
-	rows := [][]any{mapped(columns, func(c csvColumn[T]) any { return c.header })}
-	for _, item := range items {
-		rows = append(rows, mapped(columns, func(c csvColumn[T]) any { return c.value(item) }))
-	}
-	return rows
-}
-
-// blankIfZero is for counts and lengths, where 0 means absent.
-func blankIfZero(n int) any { return choose[any](n == 0, nil, n) }

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"fmt"
+
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// selection is the resolved link in a page's JSON.
+type selection struct {
+	Model      *string   `json:"model"`
+	Scenario   string    `json:"scenario"`
+	Precisions []string  `json:"precisions"`
+	X          string    `json:"x"`
+	Y          string    `json:"y"`
+	Date       *string   `json:"date"`
+	Targets    []float64 `json:"targets,omitempty"`
+}
+
+func selectionOf(r *query.Common, axes curve.Axes) selection {
+	return selection{
+		Model:      null(r.ModelKey()),
+		Scenario:   r.Scenario().Name(),
+		Precisions: list(r.Link.Precisions),
+		X:          axes.X.Field(),
+		Y:          axes.Y.Key,
+		Date:       null(r.Scope().Date),
+		Targets:    r.Link.Targets,
+	}
+}
+
+// noticesOf lists all that a page says around its chart. More alerts may follow the result's own.
+func noticesOf(n query.Notices, empty *query.Empty, more ...string) []string {
+	all := append([]string{}, n.Alerts...)
+	if empty != nil {
+		all = append(all, empty.Title+": "+empty.Text)
+	}
+	for _, alert := range more {
+		all = lists.AppendNew(all, alert)
+	}
+	if n.Legend != "" {
+		all = append(all, n.Legend)
+	}
+	return append(all, n.Notes...)
+}
+
+// pageRows is the JSON of a page that is a list of rows.
+type pageRows[T any] struct {
+	Selection selection `json:"selection"`
+	Notices   []string  `json:"notices"`
+	Rows      []T       `json:"rows"`
+}
+
+func rowsJSON[T any](r *query.Common, axes curve.Axes, rows []T) Response {
+	return JSON(pageRows[T]{Selection: selectionOf(r, axes), Notices: noticesOf(r.Notices, r.Empty), Rows: rows})
+}
+
+// csvName names a page's file after its model.
+func csvName(r *query.Common, what string) string { return r.Models()[0] + "_" + what + ".csv" }
+
+// curveName names a curve in a page's JSON.
+type curveName struct {
+	Model     string       `json:"model"`
+	Series    string       `json:"series"`
+	Precision string       `json:"precision"`
+	State     result.State `json:"state"`
+	RunID     string       `json:"run_id"`
+	Date      string       `json:"date"`
+}
+
+func nameOf(t *curve.Trace) curveName {
+	return curveName{Model: t.Model, Series: t.Series(), Precision: t.Precision, State: t.Run.State, RunID: t.Run.ID, Date: t.Run.Date}
+}
+
+// ReviewJSON writes a run's page, which is its review.
+func ReviewJSON(r *query.Run) Response { return JSON(r.Review) }
+
+// JobLogText writes a job's whole log.
+func JobLogText(r *query.JobLog) Response {
+	return plainText(fmt.Sprintf("job-%d.log", r.Job.ID), r.Text)
+}
+
+// ServerLogText writes a server's whole log.
+func ServerLogText(r *query.ServerLog) Response {
+	return plainText(fmt.Sprintf("server-%d.log", r.Point.ID), r.Text)
+}

@@ -1,0 +1,173 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/page"
+	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/views"
+)
+
+// pageCall is one request for a page.
+type pageCall struct {
+	reply replier
+	// run is the run that the path names, if it names one.
+	run string
+	// varies holds what the page shows beside the warehouse and the date.
+	varies string
+}
+
+// servePage parses the link, fetches the runs that it names, asks its question
+// of the current view, and sends the reply.
+func (s *Server) servePage(c echo.Context, call pageCall) error {
+	q, err := parseLink(c)
+	if err != nil {
+		return err
+	}
+	named := q.ChartedRuns()
+	if call.run != "" {
+		named = link.Query{Runs: []string{call.run}, Baseline: q.Baseline}.NamedRuns()
+	}
+	wait := s.waits.page
+	if q.Format != "" {
+		wait = s.waits.data
+	}
+	fetched := s.fetchRuns(c, named, wait)
+	if at := slices.IndexFunc(fetched.failures, func(f runFailure) bool { return s.needsWriter(f.err) }); at >= 0 {
+		err := s.handOver(c)
+		if err == nil {
+			return nil
+		}
+		fetched.failures[at].err = err // without its writer, a replica still shows the runs that it has
+	}
+	needsThem := call.run != "" || len(fetched.failures) == len(named) && !q.NamesDay()
+	if err := fetched.blocking(c, needsThem); err != nil {
+		return err
+	}
+	if len(fetched.pending) > 0 {
+		waiting := page.Page{Title: "Fetching", Content: views.ProgressPage(fetched.pending), Link: q}
+		return s.sendPage(c, http.StatusOK, waiting, liveness{refresh: fetched.refresh, busy: true})
+	}
+	q.Notices = slices.Concat(q.Notices, s.failureNotices(c, fetched.failures), fetched.stale)
+
+	varies := fmt.Sprint(call.varies, result.Day(time.Now()), fetched.refresh, q.Notices)
+	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
+		r, err := call.reply(ctx, s.source(c, view), q)
+		if err != nil {
+			return nil, err
+		}
+		if r.page == nil {
+			return s.dataAnswer(r.data)
+		}
+		return s.pageAnswer(c, http.StatusOK, *r.page, liveness{refresh: fetched.refresh, version: strconv.FormatInt(view.Seq(), 10)})
+	})
+}
+
+func parseLink(c echo.Context) (link.Query, error) { return link.Parse(c.QueryParams()) }
+
+func (s *Server) failureNotices(c echo.Context, failures []runFailure) []string {
+	var notices []string
+	for _, failure := range failures {
+		_, message := s.explain(c, failure.err)
+		if !strings.Contains(message, failure.id) {
+			message = "run " + failure.id + ": " + message
+		}
+		notices = append(notices, words.Sentence(message))
+	}
+	return notices
+}
+
+func (s *Server) dataAnswer(response api.Response) (*answer, error) {
+	a, err := makeAnswer(http.StatusOK, response)
+	if err == nil && response.FileName != "" {
+		a.fileName = s.filePrefix() + response.FileName
+	}
+	return a, err
+}
+
+func (s *Server) filePrefix() string {
+	if s.opts.Demo != nil {
+		return "generated-demo_"
+	}
+	return "curvehouse_"
+}
+
+// liveness tells a page's script when to look for changes.
+type liveness struct {
+	// refresh is the seconds after which the page may change, and busy says that it is only waiting.
+	refresh int
+	busy    bool
+	// version is the journal entry that the page was made from.
+	version string
+}
+
+func (s *Server) pageAnswer(c echo.Context, status int, p page.Page, live liveness) (*answer, error) {
+	a, err := makeAnswer(status, rendered(echo.MIMETextHTMLCharsetUTF8, views.Page(s.frame(c, p, live), p.Content)))
+	if err == nil && p.Fleeting {
+		a.cacheControl = "no-store"
+	}
+	return a, err
+}
+
+func rendered(contentType string, component templ.Component) api.Response {
+	return api.Response{ContentType: contentType, Write: func(w io.Writer) error { return component.Render(context.Background(), w) }}
+}
+
+// sendPage sends a page that is not worth caching.
+func (s *Server) sendPage(c echo.Context, status int, p page.Page, live liveness) error {
+	p.Fleeting = true
+	a, err := s.pageAnswer(c, status, p, live)
+	if err != nil {
+		return err
+	}
+	return s.send(c, a)
+}
+
+func (s *Server) frame(c echo.Context, p page.Page, live liveness) views.Frame {
+	u := c.Request().URL
+	f := views.Frame{
+		Title:     p.Title,
+		Alerts:    p.Alerts,
+		Nav:       navigation(u.Path, p.Link.Carried()),
+		Assets:    assetsPath(),
+		Demo:      s.opts.Demo != nil,
+		DemoLinks: s.opts.Demo,
+		SignedIn:  callerOf(c).admin,
+		CanSignIn: s.opts.AdminToken != "",
+		Refresh:   live.refresh,
+		Busy:      live.busy,
+		Version:   live.version,
+	}
+	if s.mayRead(c) {
+		f.Credit = s.credit(s.opts.Store.View())
+	}
+	if q, err := parseLink(c); err == nil && len(q.Notices) == 0 && u.Path != link.Login.URL() {
+		f.URL = q.URL(link.Page(u.EscapedPath()))
+	}
+	return f
+}
+
+func navigation(path string, carried link.Query) []views.Link {
+	var links []views.Link
+	for _, e := range explorers {
+		links = append(links, views.Link{Text: e.name, Href: carried.URL(e.path), Current: path == e.path.URL()})
+	}
+	section := func(name string, p link.Page) views.Link {
+		return views.Link{Text: name, Href: p.URL(), Current: strings.HasPrefix(path, p.URL())}
+	}
+	return append(links, section("Runs", link.Runs), section("Staging", link.Staging), section("Import", link.Import))
+}
