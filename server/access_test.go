@@ -63,12 +63,32 @@ func TestChangesNeedTheAdminToken(t *testing.T) {
 func TestSignIn(t *testing.T) {
 	s := world(t)
 	cookie := must(http.ParseSetCookie(s.get("/login?token=" + adminToken).is(http.StatusSeeOther).Header().Get("Set-Cookie")))
-	same(t, "HttpOnly, SameSite and Secure", []any{cookie.HttpOnly, cookie.SameSite, cookie.Secure}, []any{true, http.SameSiteLaxMode, false})
+	same(
+		t,
+		"HttpOnly, SameSite and Secure",
+		[]any{cookie.HttpOnly, cookie.SameSite, cookie.Secure},
+		[]any{true, http.SameSiteLaxMode, false},
+	)
 	behindTLS := s.with(func(o *server.Options) { o.PublicURL = "https://curves.example" })
-	same(t, "Secure behind TLS", must(http.ParseSetCookie(behindTLS.post("/login", "token="+adminToken, "Origin", "https://curves.example").Header().Get("Set-Cookie"))).Secure, true)
+	same(
+		t,
+		"Secure behind TLS",
+		must(
+			http.ParseSetCookie(
+				behindTLS.post("/login", "token="+adminToken, "Origin", "https://curves.example").Header().Get("Set-Cookie"),
+			),
+		).Secure,
+		true,
+	)
 	s.post("/login", "token=wrong").is(http.StatusUnauthorized)
 	s.post("/login", "token="+adminToken, "Sec-Fetch-Site", "cross-site").is(http.StatusForbidden)
-	for next, want := range map[string]string{"/runs?pr=1": "/runs?pr=1", "https://other.example/runs": "/runs", "//other.example": "/inference", `/\other.example`: "/%5Cother.example", "/login": "/inference"} {
+	for next, want := range map[string]string{
+		"/runs?pr=1":                 "/runs?pr=1",
+		"https://other.example/runs": "/runs",
+		"//other.example":            "/inference",
+		`/\other.example`:            "/%5Cother.example",
+		"/login":                     "/inference",
+	} {
 		same(t, next, s.post("/login", "token="+adminToken+"&next="+url.QueryEscape(next)).Header().Get("Location"), want)
 	}
 	same(t, "the age after signing out", must(http.ParseSetCookie(s.post("/logout", "").Header().Get("Set-Cookie"))).MaxAge, -1)
@@ -76,8 +96,13 @@ func TestSignIn(t *testing.T) {
 	signedIn := s.get("/runs/201", "Cookie", s.signIn())
 	same(t, "a shared cache keeps an admin's page", !strings.Contains(signedIn.Header().Get("Cache-Control"), "private"), false)
 	for _, secret := range []string{adminToken, dispatchToken, webhookSecret, s.github.Token} {
-		for what, content := range map[string]string{"log": s.log.String(), "cookie": cookie.Value, "page": signedIn.Body.String(), "metrics": s.get("/metrics").Body.String(),
-			"refusal": s.get("/login?token=" + secret + "x").Body.String()} {
+		for what, content := range map[string]string{
+			"log":     s.log.String(),
+			"cookie":  cookie.Value,
+			"page":    signedIn.Body.String(),
+			"metrics": s.get("/metrics").Body.String(),
+			"refusal": s.get("/login?token=" + secret + "x").Body.String(),
+		} {
 			if strings.Contains(content, secret) {
 				t.Errorf("the %s holds %s", what, secret)
 			}
@@ -88,17 +113,36 @@ func TestSignIn(t *testing.T) {
 func TestPrivateSiteShowsNothingWithoutSignIn(t *testing.T) {
 	s := world(t)
 	private, cookie := s.with(func(o *server.Options) { o.Private = true }), s.signIn()
-	for _, path := range append([]string{"/runs", "/staging", "/runs/201", "/runs/201/badge.svg", "/runs/201/jobs/1", "/points/" + s.firstPoint("201") + "/log", "/import"}, dataPages...) {
+	for _, path := range append([]string{
+		"/runs", "/staging", "/runs/201", "/runs/201/badge.svg", "/runs/201/jobs/1",
+		"/points/" + s.firstPoint("201") + "/log", "/import",
+	}, dataPages...) {
 		private.get(path, "Cookie", cookie).is(http.StatusOK)
 		same(t, path, private.get(path).is(http.StatusSeeOther).Header().Get("Location"), "/login?next="+url.QueryEscape(path))
 	}
-	for _, path := range []string{"/inference?format=json", "/inference?unofficialRun=888&format=csv", "/api/v1/runs", "/api/v1/export", "/api/openapi.json", "/metrics", "/api/v1/runs/201/check"} {
-		same(t, path+" origins", private.get(path, "Authorization", "Bearer "+dispatchToken).is(http.StatusUnauthorized).Header().Get("Access-Control-Allow-Origin"), "")
+	for _, path := range []string{
+		"/inference?format=json", "/inference?unofficialRun=888&format=csv", "/api/v1/runs", "/api/v1/export",
+		"/api/openapi.json", "/metrics", "/api/v1/runs/201/check",
+	} {
+		same(
+			t,
+			path+" origins",
+			private.get(path, "Authorization", "Bearer "+dispatchToken).
+				is(http.StatusUnauthorized).
+				Header().
+				Get("Access-Control-Allow-Origin"),
+			"",
+		)
 	}
 	same(t, "requests to GitHub", len(s.github.Requests("/888")), 0)
 	private.get("/healthz").is(http.StatusOK)
 	private.get("/runs/201/jobs/1?%zz").is(http.StatusBadRequest).omits("201")
-	same(t, "the sign-in page names the repository", strings.Contains(private.get("/login").is(http.StatusOK).Body.String(), "InferenceX"), false)
+	same(
+		t,
+		"the sign-in page names the repository",
+		strings.Contains(private.get("/login").is(http.StatusOK).Body.String(), "InferenceX"),
+		false,
+	)
 }
 
 func TestASessionEndsInTimeOrWithItsToken(t *testing.T) {
@@ -123,7 +167,9 @@ func TestLocalSocketNeedsNoToken(t *testing.T) {
 
 func (s *site) eventually(run, state string) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(s.get("/api/v1/runs/"+run).Body.String(), `"state":"`+state); time.Sleep(5 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for !strings.Contains(s.get("/api/v1/runs/"+run).Body.String(), `"state":"`+state) {
+		time.Sleep(5 * time.Millisecond)
 		if time.Now().After(deadline) {
 			s.t.Fatalf("run %s never became %s: %s", run, state, s.log)
 		}
@@ -159,7 +205,8 @@ func TestOnlyTrustedProxiesNameTheClient(t *testing.T) {
 	s := world(t)
 	_, proxies, _ := net.ParseCIDR("192.0.2.0/24") // where httptest's requests come from
 	s.get("/healthz", "X-Forwarded-For", "198.51.100.1")
-	s.with(func(o *server.Options) { o.TrustedProxies = []*net.IPNet{proxies} }).get("/healthz", "X-Forwarded-For", "198.51.100.2, 198.51.100.3")
+	s.with(func(o *server.Options) { o.TrustedProxies = []*net.IPNet{proxies} }).
+		get("/healthz", "X-Forwarded-For", "198.51.100.2, 198.51.100.3")
 	for address, want := range map[string]bool{"198.51.100.1": false, "198.51.100.2": false, "198.51.100.3": true} {
 		same(t, address+" is taken for the client", strings.Contains(s.log.String(), "client="+address), want)
 	}
@@ -170,14 +217,17 @@ func TestReplicaHandsChangesAndFirstFetchesToItsWriter(t *testing.T) {
 	writer := newSite(t)
 	listener := httptest.NewServer(writer.server)
 	defer listener.Close()
-	replica := newSite(t, func(o *ingest.Options) { o.Archive, o.Replica = writer.archive, true }).with(func(o *server.Options) { o.Writer = must(url.Parse(listener.URL)) })
+	replica := newSite(t, func(o *ingest.Options) {
+		o.Archive, o.Replica = writer.archive, true
+	}).with(func(o *server.Options) { o.Writer = must(url.Parse(listener.URL)) })
 	writer.github.AddRun(preview(1, results(sweep(1))))
 
 	replica.shows("/inference?unofficialRun=1", "b200_sglang/fp8@1")
 	replica.get("/inference?unofficialRun=999&format=json").is(http.StatusNotFound)
 	replica.post("/api/v1/runs/1/stage", "").is(http.StatusUnauthorized)
 	replica.post("/api/v1/runs/1/stage", "", "Cookie", replica.signIn(), "Origin", "http://other.example").is(http.StatusForbidden)
-	replica.post("/api/v1/runs/1/stage", "", "Cookie", replica.signIn(), "Origin", "http://example.com", "Accept", "text/html").is(http.StatusSeeOther)
+	replica.post("/api/v1/runs/1/stage", "", "Cookie", replica.signIn(), "Origin", "http://example.com", "Accept", "text/html").
+		is(http.StatusSeeOther)
 	same(t, "states", list(writer.state("1"), replica.state("1")), "staged staged")
 	replica.admin("/api/v1/runs/1/publish").is(http.StatusOK)
 	same(t, "the replica's requests to GitHub", len(replica.github.Requests("")), 0)

@@ -67,7 +67,10 @@ func TestNoAnswerIsStaleAfterAChange(t *testing.T) {
 		chart := s.data("/inference").Curves[0]
 		same(t, "after the change", fmt.Sprint(chart.RunID, " ", len(chart.Points), " ", s.state("2")), step.want)
 		fresh := s.with(func(*server.Options) {})
-		for _, path := range append([]string{"/runs", "/runs/2", "/runs/2/badge.svg", "/points/" + point, "/inference?unofficialRun=2", "/api/v1/benchmarks?model=dsr1", "/api/v1/submissions"}, dataPages...) {
+		for _, path := range append([]string{
+			"/runs", "/runs/2", "/runs/2/badge.svg", "/points/" + point, "/inference?unofficialRun=2",
+			"/api/v1/benchmarks?model=dsr1", "/api/v1/submissions",
+		}, dataPages...) {
 			same(t, path+" at "+step.want, s.get(path).is(http.StatusOK).words(), fresh.get(path).words())
 		}
 	}
@@ -79,7 +82,11 @@ func TestButtonsChangeARunAndTheJournalSaysWho(t *testing.T) {
 	s.add(official(1, march(1, 8), results(sweep(1))), preview(2, results(sweep(2)[:1])))
 	cookie := s.signIn()
 	buttons := func(headers ...string) string {
-		return list(s.get("/runs/2", headers...).html().Find(`main form[method=post]`).Map(func(_ int, form *goquery.Selection) string { return form.AttrOr("action", "") })...)
+		return list(
+			s.get("/runs/2", headers...).
+				html().
+				Find(`main form[method=post]`).
+				Map(func(_ int, form *goquery.Selection) string { return form.AttrOr("action", "") })...)
 	}
 	press := func(verb, form string) reply {
 		if path := "/api/v1/runs/2/" + verb; !strings.Contains(buttons("Cookie", cookie), path) {
@@ -105,14 +112,22 @@ func TestAdminCallsReadEveryKindOfBody(t *testing.T) {
 	token := []string{"Authorization", "Bearer " + adminToken}
 	// A point that goes unread would retract the whole run.
 	s.postParts("/api/v1/runs/1/retract?reason=x", nil, "point", s.firstPoint("1")).is(http.StatusOK)
-	s.post("/api/v1/runs/1/retract", `{"reason":"x","point":`+s.firstPoint("1")+`}`, append(token, "Content-Type", "application/json")...).is(http.StatusOK)
+	s.post("/api/v1/runs/1/retract", `{"reason":"x","point":`+s.firstPoint("1")+`}`, append(token, "Content-Type", "application/json")...).
+		is(http.StatusOK)
 	s.post("/api/v1/runs/1/retract?reason=x", `{"point":`+s.firstPoint("1")+`}`, token...).is(http.StatusBadRequest)
 	s.post("/api/v1/runs/1/retract?reason=x", `point=1`, append(token, "Content-Type", "text/plain")...).is(http.StatusBadRequest)
 	s.admin("/api/v1/runs/1/retract?reason=x&point_id=1").is(http.StatusBadRequest).says("point_id")
 	s.post("/api/v1/runs/2/ingest", "reason=&merge_run=&force=false", token...).is(http.StatusOK)
 	same(t, "state and points", fmt.Sprint(s.state("1"), " ", countRows(s.data("/inference"))), "official 1")
 
-	for path, name := range map[string]string{"runs/x/stage": "id", "runs/2/stage?point=1": "point", "runs/2/publish?force=x": "force", "sync?since=x": "since", "prune": "before", "imports?preview=x": "preview"} {
+	for path, name := range map[string]string{
+		"runs/x/stage":           "id",
+		"runs/2/stage?point=1":   "point",
+		"runs/2/publish?force=x": "force",
+		"sync?since=x":           "since",
+		"prune":                  "before",
+		"imports?preview=x":      "preview",
+	} {
 		s.admin("/api/v1/" + path).is(http.StatusBadRequest).says("bad parameter " + name)
 	}
 	s.post("/api/v1/runs/2/stage", "reason="+strings.Repeat("x", 2<<20), token...).is(http.StatusRequestEntityTooLarge)
@@ -132,13 +147,21 @@ func TestImportKeepsOnlyWhatWasPreviewed(t *testing.T) {
 	for _, yes := range []string{"true", "1"} {
 		s.upload("set=hw=h200&preview="+yes, file).is(http.StatusOK).says(`"points":3`)
 	}
-	lacking := s.postParts("/import", file, "step", "keep").is(http.StatusBadRequest).says("not imported", "Fill in hw", "Hardware (hw): needed")
-	previewed := s.postParts("/import", nil, "ticket", ticket(lacking), "set.hw", "h200", "step", "preview").is(http.StatusOK).says("What was understood", "H200")
+	lacking := s.postParts("/import", file, "step", "keep").
+		is(http.StatusBadRequest).
+		says("not imported", "Fill in hw", "Hardware (hw): needed")
+	previewed := s.postParts("/import", nil, "ticket", ticket(lacking), "set.hw", "h200", "step", "preview").
+		is(http.StatusOK).
+		says("What was understood", "H200")
 	s.postParts("/import", nil, "ticket", "lapsed", "step", "keep").is(http.StatusBadRequest)
 	same(t, "runs before keeping", len(s.rows("/api/v1/runs", "runs")), 0)
 
-	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h100", "step", "keep").is(http.StatusOK).says("not kept yet", "H100")
-	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").is(http.StatusOK).says("not kept yet", "H200")
+	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h100", "step", "keep").
+		is(http.StatusOK).
+		says("not kept yet", "H100")
+	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").
+		is(http.StatusOK).
+		says("not kept yet", "H200")
 	kept := s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").is(http.StatusSeeOther)
 	s.shows(kept.Header().Get("Location"), "h200_vllm/fp8@"+column(s.rows("/api/v1/runs", "runs"), "id"))
 

@@ -31,7 +31,14 @@ func TestServerLogCanBeSearched(t *testing.T) {
 func TestSampleViewerFiltersAndPages(t *testing.T) {
 	s := world(t)
 	viewer := "/evaluation?eval=" + s.evalOfPreview()
-	for query, want := range map[string]int{"": 25, "&page=2": 5, "&filter=passed": 10, "&filter=failed": 20, "&sample=27": 5, "&sample=99": 25} {
+	for query, want := range map[string]int{
+		"":               25,
+		"&page=2":        5,
+		"&filter=passed": 10,
+		"&filter=failed": 20,
+		"&sample=27":     5,
+		"&sample=99":     25,
+	} {
 		same(t, query, s.get(viewer+query).is(http.StatusOK).html().Find(".sample").Length(), want)
 	}
 	same(t, "the open sample", s.get(viewer+"&sample=27").html().Find(".sample[open]").AttrOr("id", ""), "sample-27")
@@ -64,8 +71,15 @@ func (r reply) listedRuns() string {
 func TestRunsListFilters(t *testing.T) {
 	s := world(t)
 	for query, want := range map[string]string{
-		"state=staged": "202", "from=2026-03-01&to=2026-03-01": "101", "model=gpt-oss-120b": "103", "hardware=gb200": "102", "branch=tune-203": "203", "pr=1201": "201",
-		"q=https://github.com/" + standin.Repo + "/actions/runs/104/job/1": "104", "q=TUNE-": "203 202 201", "q=999": "",
+		"state=staged":                  "202",
+		"from=2026-03-01&to=2026-03-01": "101",
+		"model=gpt-oss-120b":            "103",
+		"hardware=gb200":                "102",
+		"branch=tune-203":               "203",
+		"pr=1201":                       "201",
+		"q=https://github.com/" + standin.Repo + "/actions/runs/104/job/1": "104",
+		"q=TUNE-": "203 202 201",
+		"q=999":   "",
 	} {
 		same(t, query, s.get("/runs?"+query).is(http.StatusOK).listedRuns(), want)
 		same(t, query+" in the API", column(s.rows("/api/v1/runs?"+query, "runs"), "id"), want)
@@ -82,15 +96,20 @@ func TestRunsListPages(t *testing.T) {
 	first := s.get("/runs?state=unofficial")
 	same(t, "runs on the first page", len(strings.Fields(first.listedRuns())), 25)
 	same(t, "the second page", s.get(first.href("Next")).listedRuns(), "2 1")
-	s.get("/api/unofficial-run?runId=1").is(http.StatusNotFound).says("No results_bmk, per-config bmk_*, or eval_results_all artifact found for runId 1")
+	s.get("/api/unofficial-run?runId=1").
+		is(http.StatusNotFound).
+		says("No results_bmk, per-config bmk_*, or eval_results_all artifact found for runId 1")
 }
 
 func TestMetricsCountByRoute(t *testing.T) {
 	s := world(t)
 	s.get("/runs/201")
 	s.get("/made-up/path")
-	s.get("/metrics").says(`curvehouse_http_requests_total{route="/runs/:id",status="200"}`, `curvehouse_runs{state="official"} 5`, `curvehouse_runs{state="retracted"} 1`,
-		"curvehouse_rows_rejected 0", "curvehouse_github_quota_remaining", "curvehouse_last_sync_success_timestamp_seconds 0").omits("made-up")
+	s.get("/metrics").
+		says(`curvehouse_http_requests_total{route="/runs/:id",status="200"}`, `curvehouse_runs{state="official"} 5`,
+			`curvehouse_runs{state="retracted"} 1`,
+			"curvehouse_rows_rejected 0", "curvehouse_github_quota_remaining", "curvehouse_last_sync_success_timestamp_seconds 0").
+		omits("made-up")
 }
 
 func TestListsOfRunsExportWhatTheyShow(t *testing.T) {

@@ -39,7 +39,10 @@ func TestHugeCurveIsSampledOnThePageAndWholeInExports(t *testing.T) {
 	}
 	s.upload("as=official", standin.RowsJSON(rows...)).is(http.StatusOK)
 	s.get("/inference").is(http.StatusOK).says("even sample", "The exports hold")
-	same(t, "points in the JSON and the CSV", []int{countRows(s.data("/inference")), len(s.get("/inference?format=csv").csv())}, []int{points, points})
+	same(t, "points in the JSON and the CSV", []int{
+		countRows(s.data("/inference")),
+		len(s.get("/inference?format=csv").csv()),
+	}, []int{points, points})
 }
 
 func TestRunsArePagedWithoutLoss(t *testing.T) {
@@ -88,7 +91,11 @@ func TestAFifthExportWaitsItsTurn(t *testing.T) {
 	for range 4 {
 		reached.Add(1)
 		ended.Go(func() {
-			s.server.ServeHTTP(stalledReader{httptest.NewRecorder(), sync.OnceFunc(reached.Done), release}, httptest.NewRequest(http.MethodGet, "/api/v1/export", nil))
+			s.server.ServeHTTP(stalledReader{
+				ResponseRecorder: httptest.NewRecorder(),
+				reached:          sync.OnceFunc(reached.Done),
+				release:          release,
+			}, httptest.NewRequest(http.MethodGet, "/api/v1/export", nil))
 		})
 	}
 	reached.Wait()

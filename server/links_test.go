@@ -29,7 +29,12 @@ func TestOldPathsLeadToTheSameData(t *testing.T) {
 	} {
 		s.shows(s.get(path).Header().Get("Location"), want)
 	}
-	for path, want := range map[string]string{"/zh": "/inference", "/submissions": "/runs", "/inference/agentic/7?view=timeline": "/points/7", "/inference/logs/7": "/points/7/log"} {
+	for path, want := range map[string]string{
+		"/zh":                                "/inference",
+		"/submissions":                       "/runs",
+		"/inference/agentic/7?view=timeline": "/points/7",
+		"/inference/logs/7":                  "/points/7/log",
+	} {
 		same(t, path, s.get(path).is(http.StatusFound).Header().Get("Location"), want)
 	}
 	s.get("/compare/b200-vs-h200").is(http.StatusPermanentRedirect)
@@ -63,17 +68,33 @@ func TestFormShareAndExportLinksShowTheSame(t *testing.T) {
 				return strings.Compare(a.Series+a.Precision+a.RunID, b.Series+b.Precision+b.RunID)
 			})
 		}
-		for what, path := range map[string]string{"form": submitted(page.html().Find("form#controls")), "share link": page.href("Copy link"), "JSON link": page.href("JSON")} {
+		for what, path := range map[string]string{
+			"form":       submitted(page.html().Find("form#controls")),
+			"share link": page.href("Copy link"),
+			"JSON link":  page.href("JSON"),
+		} {
 			got := s.data(path)
 			same(t, c[0]+" by its "+what, order(got), order(want))
-			same(t, c[0]+" axes by its "+what, []any{got.Selection["x"], got.Selection["model"], got.Selection["targets"]}, []any{want.Selection["x"], want.Selection["model"], want.Selection["targets"]})
+			same(t, c[0]+" axes by its "+what, []any{
+				got.Selection["x"],
+				got.Selection["model"],
+				got.Selection["targets"],
+			}, []any{want.Selection["x"], want.Selection["model"], want.Selection["targets"]})
 		}
 	}
 }
 
 func TestEveryLinkOnAPageAnswers(t *testing.T) {
 	s := world(t)
-	queue := slices.Concat(dataPages, []string{"/runs", "/staging", "/inference?unofficialRun=201,203", "/evaluation?unofficialRun=201", "/compare?i_gpus=b200,mi355x", "/runs/201", "/runs/106"})
+	queue := slices.Concat(dataPages, []string{
+		"/runs",
+		"/staging",
+		"/inference?unofficialRun=201,203",
+		"/evaluation?unofficialRun=201",
+		"/compare?i_gpus=b200,mi355x",
+		"/runs/201",
+		"/runs/106",
+	})
 	// Links that differ only in their values are one shape, of which a few stand for all.
 	values := regexp.MustCompile(`=[^&]*|\d{4,}`)
 	seen, shapes := map[string]bool{}, map[string]int{}
@@ -119,8 +140,14 @@ func TestShareLinkSurvivesNewerData(t *testing.T) {
 	for _, path := range []string{"/inference", "/evaluation", "/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical"} {
 		shared[s.get(path).href("Copy link")] = s.data(path).items()
 	}
-	s.add(official(3, march(2, 8), results(sweep(2, fp4), sweep(2, onAMD), sweep(1, model("dsv4")), sweep(1, func(r *standin.Row) { r.ISL = 1024 })),
-		standin.EvalResults(standin.EvalRow(16, 0.99), standin.EvalRow(16, 0.5).With(func(e *standin.Eval) { e.Task = "aime" }))))
+	s.add(
+		official(
+			3,
+			march(2, 8),
+			results(sweep(2, fp4), sweep(2, onAMD), sweep(1, model("dsv4")), sweep(1, func(r *standin.Row) { r.ISL = 1024 })),
+			standin.EvalResults(standin.EvalRow(16, 0.99), standin.EvalRow(16, 0.5).With(func(e *standin.Eval) { e.Task = "aime" })),
+		),
+	)
 	s.shows("/inference", "b200_sglang/fp8@3")
 	for path, want := range shared {
 		same(t, path, s.data(path).items(), want)

@@ -54,7 +54,16 @@ func TestTargetOutsideAFrontierIsNeverClamped(t *testing.T) {
 	for _, page := range []string{"/calculator?", "/compare?", "/compare?i_gpus=b200,mi355x&", "/historical?"} {
 		slow, fast := s.item(page+"i_prec=fp8&target=10", b200), s.item(page+"i_prec=fp8&target=500", b200)
 		same(t, page+" reach", list(slow.Reach, fast.Reach), "lower_bound unreachable")
-		same(t, page+" values", []*float64{slow.Tput, slow.Cost, slow.Value, fast.Tput, fast.Cost, fast.Value, fast.TputBound, fast.Bound}, make([]*float64, 8))
+		same(t, page+" values", []*float64{
+			slow.Tput,
+			slow.Cost,
+			slow.Value,
+			fast.Tput,
+			fast.Cost,
+			fast.Value,
+			fast.TputBound,
+			fast.Bound,
+		}, make([]*float64, 8))
 		same(t, page+" ranks", []*int{slow.Rank, fast.Rank}, make([]*int, 2))
 		if page == "/historical?" {
 			slow.TputBound = slow.Bound
@@ -71,9 +80,19 @@ func TestCalculatorRanksAndSizesAFleet(t *testing.T) {
 		return decode[struct{ Rows []object }](s.get("/calculator?format=json&i_prec=fp8&target=60&" + query)).Rows
 	}
 	same(t, "by throughput", column(rows(""), "series"), "gb200_dynamo-trt_mtp b200_sglang mi355x_sglang b200_trt")
-	same(t, "by cost", column(rows("i_metric=y_costh&gpu_price=9,mi355x:1"), "series"), "mi355x_sglang gb200_dynamo-trt_mtp b200_sglang b200_trt")
+	same(
+		t,
+		"by cost",
+		column(rows("i_metric=y_costh&gpu_price=9,mi355x:1"), "series"),
+		"mi355x_sglang gb200_dynamo-trt_mtp b200_sglang b200_trt",
+	)
 	fleet := rows("i_gpus=b200_sglang&c_mw=1&gpu_kw=2&gpu_price=3")
-	same(t, "GPUs, users and monthly cost", list(column(fleet, "fleet_gpus"), column(fleet, "fleet_users"), column(fleet, "fleet_cost_per_month")), "500 2222 1095000")
+	same(
+		t,
+		"GPUs, users and monthly cost",
+		list(column(fleet, "fleet_gpus"), column(fleet, "fleet_users"), column(fleet, "fleet_cost_per_month")),
+		"500 2222 1095000",
+	)
 }
 
 func TestDisaggregatedRatesNameTheirDenominator(t *testing.T) {
@@ -88,7 +107,9 @@ func TestDisaggregatedRatesNameTheirDenominator(t *testing.T) {
 func TestCutOffsAreCounted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.add(official(1, march(1, 8), results(sweep(1), []standin.Row{standin.FixedRow(1, 10, 200).With(func(r *standin.Row) { r.TTFT = 90 })})))
+	s.add(
+		official(1, march(1, 8), results(sweep(1), []standin.Row{standin.FixedRow(1, 10, 200).With(func(r *standin.Row) { r.TTFT = 90 })})),
+	)
 	for query, want := range map[string]int{"i_metric=y_costh": 3, "i_xmode=ttft": 3, "i_metric=y_costUser": 4, "i_xmode=e2e": 4} {
 		d := s.data("/inference?" + query)
 		same(t, query+" points", countRows(d), want)
@@ -99,10 +120,20 @@ func TestCutOffsAreCounted(t *testing.T) {
 func TestPageCSVHasTrueUnitsAndProvenance(t *testing.T) {
 	s := world(t)
 	answer := s.get("/inference?unofficialRun=201&i_metric=y_costUser&gpu_price=5.4&i_hw=b200&format=csv")
-	same(t, "starts with the old header", strings.HasPrefix(answer.Body.String(), "Model,ISL,OSL,Hardware,Hardware Key,Framework,Precision,TP,Concurrency,Date,"), true)
+	same(
+		t,
+		"starts with the old header",
+		strings.HasPrefix(answer.Body.String(), "Model,ISL,OSL,Hardware,Hardware Key,Framework,Precision,TP,Concurrency,Date,"),
+		true,
+	)
 	same(t, "credit", strings.Contains(answer.Header().Get("X-Data-Source"), standin.Repo), true)
 	row := answer.csv()[2]
-	same(t, "the preview's row", list(row["State"], row["Run ID"], row["Date"], row["Concurrency"], row["Median TTFT (s)"], row["Num Prefill Chips"]), "unofficial 201 2026-03-21 4 0.25 ")
+	same(
+		t,
+		"the preview's row",
+		list(row["State"], row["Run ID"], row["Date"], row["Concurrency"], row["Median TTFT (s)"], row["Num Prefill Chips"]),
+		"unofficial 201 2026-03-21 4 0.25 ",
+	)
 	same(t, "the run's address", strings.HasSuffix(row["Run URL"], "/actions/runs/201/attempts/1"), true)
 	same(t, "the plotted cost", strings.Split(strings.Split(answer.Body.String(), "\n")[3], ",")[10], "1")
 	same(t, "the date of measurement", s.get("/inference?g_rundate=2026-03-09&format=csv").csv()[0]["Date"], "2026-03-01")
@@ -120,9 +151,19 @@ func TestPageCSVImportsBack(t *testing.T) {
 		}
 		return all
 	}
-	for _, query := range []string{"i_best=0", "i_best=0&i_metric=y_outputTputPerGpu&basis=all", "g_model=kimik2.5", "i_seq=1k/1k&i_metric=y_costh&i_xmode=ttft"} {
-		imported := decode[struct{ Runs []object }](other.upload("name=page.csv", s.get("/inference?format=csv&"+query).is(http.StatusOK).Body.Bytes()))
-		same(t, query, points(other.data("/inference?"+query+"&unofficialRun="+column(imported.Runs, "id"))), points(s.data("/inference?"+query)))
+	for _, query := range []string{
+		"i_best=0", "i_best=0&i_metric=y_outputTputPerGpu&basis=all", "g_model=kimik2.5",
+		"i_seq=1k/1k&i_metric=y_costh&i_xmode=ttft",
+	} {
+		imported := decode[struct{ Runs []object }](
+			other.upload("name=page.csv", s.get("/inference?format=csv&"+query).is(http.StatusOK).Body.Bytes()),
+		)
+		same(
+			t,
+			query,
+			points(other.data("/inference?"+query+"&unofficialRun="+column(imported.Runs, "id"))),
+			points(s.data("/inference?"+query)),
+		)
 	}
 }
 
@@ -260,7 +301,14 @@ func TestASideThatIsOffLeavesTheTableAndTheExports(t *testing.T) {
 func TestManyCurvesOfSeveralRunsAllLookDifferent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	wide := results(sweep(1), sweep(2, fp4), sweep(1, on("b200", "vllm")), sweep(2, on("b200", "vllm"), fp4), sweep(1, on("h200", "vllm")), sweep(2, on("h200", "vllm"), fp4))
+	wide := results(
+		sweep(1),
+		sweep(2, fp4),
+		sweep(1, on("b200", "vllm")),
+		sweep(2, on("b200", "vllm"), fp4),
+		sweep(1, on("h200", "vllm")),
+		sweep(2, on("h200", "vllm"), fp4),
+	)
 	s.add(preview(1, wide), preview(2, wide))
 	swatches := map[string]bool{}
 	for _, swatch := range s.get("/inference?unofficialRun=1,2").html().Find(".entry svg").EachIter() {
@@ -271,7 +319,11 @@ func TestManyCurvesOfSeveralRunsAllLookDifferent(t *testing.T) {
 
 func TestFiguresAtATargetNameTheirDenominators(t *testing.T) {
 	s := world(t)
-	for query, want := range map[string]string{"target=50": "prefill GPUs, decode GPUs", "target=50&basis=all": "all GPUs, all GPUs", "target=500": ", "} {
+	for query, want := range map[string]string{
+		"target=50":           "prefill GPUs, decode GPUs",
+		"target=50&basis=all": "all GPUs, all GPUs",
+		"target=500":          ", ",
+	} {
 		for _, page := range []string{"/compare", "/calculator"} {
 			row := s.get(page + "?g_model=dsr1&i_gpus=gb200&format=csv&" + query).csv()[0]
 			same(t, page+" "+query, row["Input Divided By"]+", "+row["Output Divided By"], want)

@@ -102,7 +102,8 @@ func TestParametersChooseWhatIsShown(t *testing.T) {
 	s := world(t)
 	for _, c := range selections {
 		s.shows(c[0], c[1])
-		if rows, items := s.get(as("csv", c[0])).csv(), s.data(c[0]); len(rows) != countRows(items) {
+		rows, items := s.get(as("csv", c[0])).csv(), s.data(c[0])
+		if len(rows) != countRows(items) {
 			t.Errorf("%s: the CSV has %d rows and the JSON %d", c[0], len(rows), countRows(items))
 		}
 	}
@@ -142,7 +143,8 @@ func TestDisplayParametersChangeTheChart(t *testing.T) {
 		return must(s.get(path).is(http.StatusOK).html().Find("figure.main").Clone().Find("figcaption").Remove().End().Html())
 	}
 	for base, changes := range map[string]string{
-		"/inference?i_best=0":                   "i_optimal=1 i_legend=0 i_label=1 i_advlabel=1 i_linelabel=0 i_log=1 i_hc=1 i_scale=log zoom=1,50,1,900",
+		"/inference?i_best=0": "i_optimal=1 i_legend=0 i_label=1 i_advlabel=1 i_linelabel=0 i_log=1 " +
+			"i_hc=1 i_scale=log zoom=1,50,1,900",
 		"/inference?i_metric=y_inputTputPerGpu": "i_scale=linear basis=all",
 		"/evaluation?g_model=dsr1":              "e_hc=1 e_legend=0 e_view=concurrency",
 		"/historical?g_model=dsr1":              "i_log=1 target=60 i_metric=y_jTotal",
@@ -227,9 +229,12 @@ var dataPages = []string{"/inference", "/evaluation", "/compare", "/calculator",
 
 func TestBadParameterIsNamed(t *testing.T) {
 	s := world(t)
-	for bad := range strings.FieldsSeq(`unofficialRun=abc g_rundate=2026-02-30 g_runid=x i_seq=8k i_dates=yesterday i_dates=2026-03-01~rx i_dend=1 i_metric=y_none
-		i_xmode=up i_pctl=p101 i_xmetric=x i_disagg=some i_spec=x i_best=maybe i_scale=x i_overview_current=[ basis=x gpu_price=-1 gpu_kw=b200:NaN zoom=1,2
-		target=0 target=Inf c_mw=1e999 c_costcap=x max_ttft=-1 r_range=ever e_rundate=x eval=-1 sample=x page=0 format=xml format=markdown staged=2
+	for bad := range strings.FieldsSeq(`unofficialRun=abc g_rundate=2026-02-30 g_runid=x i_seq=8k
+		i_dates=yesterday i_dates=2026-03-01~rx i_dend=1 i_metric=y_none
+		i_xmode=up i_pctl=p101 i_xmetric=x i_disagg=some i_spec=x i_best=maybe i_scale=x i_overview_current=[
+		basis=x gpu_price=-1 gpu_kw=b200:NaN zoom=1,2
+		target=0 target=Inf c_mw=1e999 c_costcap=x max_ttft=-1 r_range=ever e_rundate=x eval=-1 sample=x
+		page=0 format=xml format=markdown staged=2
 		unofficialRun=1,2,3,4,5,6,7,8,9,10,11 i_dstart=2026-03-02&i_dend=2026-03-01`) {
 		name, _, _ := strings.Cut(bad, "=")
 		for _, page := range dataPages {
@@ -241,7 +246,10 @@ func TestBadParameterIsNamed(t *testing.T) {
 
 func TestGarbledQueryIsRefusedAndNotHalfRead(t *testing.T) {
 	s := world(t)
-	for _, path := range []string{"/inference?i_prec=%zz", "/api/v1/export?model=dsr1;kimik2.5", "/api/v1/benchmarks?model=dsr1&date=%2", "/api/v1/runs?state=%"} {
+	for _, path := range []string{
+		"/inference?i_prec=%zz", "/api/v1/export?model=dsr1;kimik2.5", "/api/v1/benchmarks?model=dsr1&date=%2",
+		"/api/v1/runs?state=%",
+	} {
 		s.get(path).is(http.StatusBadRequest).says("query string")
 	}
 	s.admin("/api/v1/runs/999/retract?reason=x&point=%zz").is(http.StatusBadRequest).says("query string")
@@ -250,7 +258,10 @@ func TestGarbledQueryIsRefusedAndNotHalfRead(t *testing.T) {
 func TestEmptySelectionsAnswerInEveryFormat(t *testing.T) {
 	s := world(t)
 	for _, page := range dataPages {
-		for _, query := range []string{"g_rundate=2020-01-01", "i_prec=int4&r_active=none", "i_hw=none&r_active=none", "i_gpus=none&g_model=none&r_active=none", "i_gpus=none&by=spec&i_dates=2020-01-01&r_active=none"} {
+		for _, query := range []string{
+			"g_rundate=2020-01-01", "i_prec=int4&r_active=none", "i_hw=none&r_active=none",
+			"i_gpus=none&g_model=none&r_active=none", "i_gpus=none&by=spec&i_dates=2020-01-01&r_active=none",
+		} {
 			path := page + "?" + query
 			s.shows(path, "")
 			same(t, path+" CSV rows", len(s.get(as("csv", path)).csv()), 0)
@@ -264,7 +275,9 @@ func TestEmptyStoreAnswersOnEveryPage(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for _, page := range dataPages {
-		for _, query := range []string{"", "?staged=1&i_dstart=2026-01-01", "?i_gpus=b200&i_dates=2026-01-01", "?g_model=dsr1&i_seq=agentic-traces"} {
+		for _, query := range []string{
+			"", "?staged=1&i_dstart=2026-01-01", "?i_gpus=b200&i_dates=2026-01-01", "?g_model=dsr1&i_seq=agentic-traces",
+		} {
 			s.get(page + query).is(http.StatusOK)
 			s.shows(page+query, "")
 			s.get(as("json", page+query)).omits(`"rows":null`, `"curves":null`, `"evals":null`, `"notices":null`)
@@ -275,10 +288,14 @@ func TestEmptyStoreAnswersOnEveryPage(t *testing.T) {
 	for _, path := range []string{"/runs", "/staging", "/healthz", "/readyz", "/api/v1/export", "/api/v1/export?format=parquet"} {
 		s.get(path).is(http.StatusOK)
 	}
-	for _, path := range []string{"/points/1", "/points/x/log", "/runs/x", "/runs/local-00000000", "/evaluation?eval=1", "/runs/1/jobs/1", "/runs/1/artifacts/1", "/nothing"} {
+	for _, path := range []string{
+		"/points/1", "/points/x/log", "/runs/x", "/runs/local-00000000", "/evaluation?eval=1", "/runs/1/jobs/1",
+		"/runs/1/artifacts/1", "/nothing",
+	} {
 		s.get(path).is(http.StatusNotFound)
 	}
-	for route := range strings.FieldsSeq("benchmarks?model=dsr1 benchmarks/history?model=dsr1&isl=1&osl=1 availability evaluations reliability latest-images") {
+	const routes = "benchmarks?model=dsr1 benchmarks/history?model=dsr1&isl=1&osl=1 availability evaluations reliability latest-images"
+	for route := range strings.FieldsSeq(routes) {
 		same(t, route, s.get("/api/v1/"+route).Body.String(), "[]\n")
 	}
 	s.get("/api/v1/submissions").says(`{"summary":[],"volume":[]}`)

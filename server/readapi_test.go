@@ -21,9 +21,11 @@ import (
 // object and a an array. A closing ? allows null.
 const (
 	baseFields   = "model:s hardware:s framework:s precision:s spec_method:s disagg:b "
-	configFields = baseFields + "is_multinode:b prefill_tp:n prefill_ep:n prefill_dp_attention:b prefill_num_workers:n decode_tp:n decode_ep:n decode_dp_attention:b " +
+	configFields = baseFields + "is_multinode:b prefill_tp:n prefill_ep:n prefill_dp_attention:b " +
+		"prefill_num_workers:n decode_tp:n decode_ep:n decode_dp_attention:b " +
 		"decode_num_workers:n num_prefill_gpu:n num_decode_gpu:n "
-	rowFields = configFields + "benchmark_type:s offload_mode:s isl:n? osl:n? conc:n image:s? metrics:o workers:a? date:s run_url:s? workflow_run_id:s run_started_at:s? " +
+	rowFields = configFields + "benchmark_type:s offload_mode:s isl:n? osl:n? conc:n image:s? metrics:o workers:a? " +
+		"date:s run_url:s? workflow_run_id:s run_started_at:s? " +
 		"recipe_fingerprint:s? curve_date:s curve_workflow_run_id:s curve_run_started_at:s "
 	evalFields = configFields + "config_id:n task:s date:s conc:n? metrics:o timestamp:s run_url:s? "
 )
@@ -52,24 +54,53 @@ func TestRoutesHaveTheOldFields(t *testing.T) {
 		{"v1/runs/201/points", "", rowFields + "id:s gpus:n"},
 		{"v1/availability", "", baseFields + "isl:n? osl:n? benchmark_type:s date:s"},
 		{"v1/workflow-info?date=2026-03-10", "runs", "github_run_id:s name:s conclusion:s run_attempt:n html_url:s? created_at:s date:s"},
-		{"v1/workflow-info?date=2026-03-10", "changelogs", "workflow_run_id:s date:s base_ref:s head_ref:s config_keys:a description:s pr_link:s?"},
+		{
+			"v1/workflow-info?date=2026-03-10",
+			"changelogs",
+			"workflow_run_id:s date:s base_ref:s head_ref:s config_keys:a description:s pr_link:s?",
+		},
 		{"v1/workflow-info?date=2026-03-10", "configs", baseFields + "isl:n? osl:n?"},
 		{"v1/workflow-info?date=2026-03-10", "runConfigs", baseFields + "github_run_id:s run_started_at:s html_url:s? head_sha:s?"},
 		{"v1/evaluations", "", evalFields + "id:s"},
-		{"v1/eval-samples?eval_result_id=" + s.evalOfPreview(), "samples", "docId:n prompt:s? target:s? response:s? rawResponse:s? demonstrations:a? passed:b? score:n? metrics:o"},
+		{
+			"v1/eval-samples?eval_result_id=" + s.evalOfPreview(),
+			"samples",
+			"docId:n prompt:s? target:s? response:s? rawResponse:s? demonstrations:a? passed:b? score:n? metrics:o",
+		},
 		{"v1/reliability", "", "hardware:s date:s n_success:n total:n"},
-		{"v1/submissions", "summary", baseFields + "is_multinode:b num_prefill_gpu:n num_decode_gpu:n prefill_tp:n prefill_ep:n decode_tp:n decode_ep:n date:s " +
-			"total_datapoints:n distinct_sequences:n distinct_concurrencies:n max_concurrency:n image:s?"},
+		{
+			"v1/submissions",
+			"summary",
+			baseFields + "is_multinode:b num_prefill_gpu:n num_decode_gpu:n prefill_tp:n prefill_ep:n decode_tp:n decode_ep:n date:s " +
+				"total_datapoints:n distinct_sequences:n distinct_concurrencies:n max_concurrency:n image:s?",
+		},
 		{"v1/submissions", "volume", "date:s hardware:s datapoints:n"},
 		{"v1/latest-images", "", baseFields + "isl:n? osl:n? image:s date:s"},
-		{"v1/tco-feed?model=dsr1&tiers=50,500", "rows", "hardware:s workload:s tier:n output_tput_per_gpu:n boundary:s frontier_points:n frontier_min_interactivity:n " +
-			"frontier_max_interactivity:n latest_date:s oldest_frontier_date:s is_interpolated:b evidence_date:o?"},
-		{"v1/tco-feed?model=dsr1&view=scores", "rows", "hardware:s score:n workload_scores:o workloads_covered:n unreachable_tiers:n clamped_tiers:n latest_date:s oldest_frontier_date:s"},
-		{"unofficial-run?runId=201,203", "runInfos", "id:n name:s branch:s sha:s createdAt:s url:s conclusion:s status:s isNonMainBranch:b"},
+		{
+			"v1/tco-feed?model=dsr1&tiers=50,500",
+			"rows",
+			"hardware:s workload:s tier:n output_tput_per_gpu:n boundary:s frontier_points:n frontier_min_interactivity:n " +
+				"frontier_max_interactivity:n latest_date:s oldest_frontier_date:s is_interpolated:b evidence_date:o?",
+		},
+		{
+			"v1/tco-feed?model=dsr1&view=scores",
+			"rows",
+			"hardware:s score:n workload_scores:o workloads_covered:n unreachable_tiers:n clamped_tiers:n latest_date:s " +
+				"oldest_frontier_date:s",
+		},
+		{
+			"unofficial-run?runId=201,203",
+			"runInfos",
+			"id:n name:s branch:s sha:s createdAt:s url:s conclusion:s status:s isNonMainBranch:b",
+		},
 		{"unofficial-run?runId=201,203", "benchmarks", rowFields + "id:n"},
 		{"unofficial-run?runId=201,203", "evaluations", evalFields + "id:n"},
 		{"v1/runs", "runs", "id:s state:s attempt:n status:s conclusion:s date:s points:n evals:n rows:o problems:a"},
-		{"v1/runs/201/review", "curves", "model:s scenario:s series:s precision:s verdict:s change_pct:n thirds_pct:a baseline_run_id:s points_added:a points_lost:a"},
+		{
+			"v1/runs/201/review",
+			"curves",
+			"model:s scenario:s series:s precision:s verdict:s change_pct:n thirds_pct:a baseline_run_id:s points_added:a points_lost:a",
+		},
 	} {
 		rows := s.rows("/api/"+c[0], c[1])
 		if len(rows) == 0 {
@@ -124,7 +155,12 @@ func TestRoutesChooseAndOrderRows(t *testing.T) {
 		{samples + "&filter=passed&offset=1&limit=2", "samples", "docId", "3 6"},
 		{samples + "&filter=passed&doc_id=5&limit=2", "samples", "docId", "4 5"},
 		{samples + "&offset=99", "samples", "docId", ""},
-		{"tco-feed?model=dsr1&date=2026-03-01&tiers=10,60,500", "rows", "boundary", "clamped_low interpolated unreachable clamped_low interpolated unreachable"},
+		{
+			"tco-feed?model=dsr1&date=2026-03-01&tiers=10,60,500",
+			"rows",
+			"boundary",
+			"clamped_low interpolated unreachable clamped_low interpolated unreachable",
+		},
 		{"tco-feed?model=dsr1&date=2026-03-01&tiers=60,500", "rows", "output_tput_per_gpu", "222.222 0 177.778 0"},
 		// (3 × 222.222 + 111.111) ÷ 4 × (1 + 0.5 × 8), over the one workload with data.
 		{"tco-feed?model=dsr1&date=2026-03-01&tiers=60,100&weights=3,1&alpha=0.5&view=scores", "rows", "score", "972.221 777.779"},
@@ -137,10 +173,18 @@ func TestRoutesChooseAndOrderRows(t *testing.T) {
 		}
 		same(t, c[0]+" "+c[2], list(slices.Compact(values)...), c[3])
 	}
-	summary, volume := strings.Fields(column(s.rows("/api/v1/submissions", "summary"), "date")), strings.Fields(column(s.rows("/api/v1/submissions", "volume"), "date"))
+	summary, volume := strings.Fields(
+		column(s.rows("/api/v1/submissions", "summary"), "date"),
+	), strings.Fields(
+		column(s.rows("/api/v1/submissions", "volume"), "date"),
+	)
 	slices.Reverse(summary)
 	same(t, "submissions fall and their volume rises by date", slices.IsSorted(summary) && slices.IsSorted(volume), true)
-	same(t, "the first day's volume", s.rows("/api/v1/submissions", "volume")[0], object{"date": "2026-03-01", "hardware": "b200", "datapoints": 3.0})
+	same(t, "the first day's volume", s.rows("/api/v1/submissions", "volume")[0], object{
+		"date":       "2026-03-01",
+		"hardware":   "b200",
+		"datapoints": 3.0,
+	})
 	s.get("/api/v1/benchmarks/history?model=dsr1&isl=8192&osl=1024").says("median_ttft").omits("mean_ttft", "std_e2el")
 	s.get("/api/v1/" + samples).says(`"total":30,"passedTotal":10,"failedTotal":20,"offset":0,"source":"db"`)
 	s.get("/api/v1/server-log?id=" + s.firstPoint("201")).says(`{"id":` + s.firstPoint("201") + `,"serverLog":"starting`)
@@ -202,7 +246,8 @@ func TestRoutesRefuseInTheOldWords(t *testing.T) {
 			var body map[string]string
 			err := json.Unmarshal(r.Body.Bytes(), &body)
 			start, open := strings.CutSuffix(want, "…")
-			if got := body["error"]; err != nil || r.Code != status || len(body) != 1 || got != want && (!open || !strings.HasPrefix(got, start)) {
+			if got := body["error"]; err != nil || r.Code != status || len(body) != 1 ||
+				got != want && (!open || !strings.HasPrefix(got, start)) {
 				t.Errorf("%s answers %d %.200s, want %d %s", route, r.Code, r.Body, status, want)
 			}
 		}
@@ -246,10 +291,19 @@ func TestChangesAnswerAsTheOpenAPIDocumentSays(t *testing.T) {
 	paths := s.operations()
 	s.addCorrectedRun()
 	for _, call := range []struct{ path, query, body string }{
-		{"runs/{id}/use-artifacts", "reason=x", ""}, {"runs/{id}/use-source", "", ""},
-		{"runs/{id}/ingest", "", ""}, {"prune", "before=2999-01-01", ""}, {"runs/{id}/stage", "", ""}, {"runs/{id}/unstage", "", ""},
-		{"runs/{id}/publish", "", ""}, {"runs/{id}/retract", "reason=x", ""}, {"runs/{id}/restore", "", ""}, {"sync", "since=2026-03-01", ""},
-		{"verify", "", ""}, {"mirror", "url=" + source.URL, ""}, {"imports", "", string(standin.RowsJSON(sweep(2)...))},
+		{"runs/{id}/use-artifacts", "reason=x", ""},
+		{"runs/{id}/use-source", "", ""},
+		{"runs/{id}/ingest", "", ""},
+		{"prune", "before=2999-01-01", ""},
+		{"runs/{id}/stage", "", ""},
+		{"runs/{id}/unstage", "", ""},
+		{"runs/{id}/publish", "", ""},
+		{"runs/{id}/retract", "reason=x", ""},
+		{"runs/{id}/restore", "", ""},
+		{"sync", "since=2026-03-01", ""},
+		{"verify", "", ""},
+		{"mirror", "url=" + source.URL, ""},
+		{"imports", "", string(standin.RowsJSON(sweep(2)...))},
 		{"dispatches", "", `{"event_type": "ingest-results", "client_payload": {"run-id": "2"}}`},
 	} {
 		path := "/api/v1/" + call.path
@@ -308,7 +362,12 @@ func TestReadsAllowOtherOriginsCachingAndCompression(t *testing.T) {
 		plain, packed := s.get(path, "Accept-Encoding", "gzip;q=0").is(http.StatusOK), s.get(path, "Accept-Encoding", "br, gzip;q=0.5")
 		same(t, path+" unpacked", string(must(io.ReadAll(must(gzip.NewReader(packed.Body))))), plain.Body.String())
 		same(t, path+" origins", plain.Header().Get("Access-Control-Allow-Origin"), "*")
-		same(t, path+" preflight", s.send(http.MethodOptions, path, nil).is(http.StatusNoContent).Header().Get("Access-Control-Allow-Methods"), "GET, HEAD")
+		same(
+			t,
+			path+" preflight",
+			s.send(http.MethodOptions, path, nil).is(http.StatusNoContent).Header().Get("Access-Control-Allow-Methods"),
+			"GET, HEAD",
+		)
 		if path != "/api/v1/export" {
 			same(t, path+" unchanged", s.get(path, "If-None-Match", plain.Header().Get("ETag")).is(http.StatusNotModified).Body.Len(), 0)
 			s.get(path, "If-None-Match", `W/"other"`).is(http.StatusOK)
@@ -354,16 +413,29 @@ func TestMirrorOfAnotherCurvehouseHasItsCurves(t *testing.T) {
 	source, mirror := newSite(t), newSite(t)
 	appended := standin.Changelog(standin.ChangelogEntry{AppendOnly: true, Description: []string{"More points"}})
 	source.add(worldRuns()[:5]...)
-	source.add(official(110, march(16, 8), appended, standin.Results(standin.FixedRow(128, 6000, 10), standin.FixedRow(4, 1300, 100).With(func(r *standin.Row) { r.Fingerprint = "other" }))),
+	source.add(
+		official(
+			110,
+			march(16, 8),
+			appended,
+			standin.Results(
+				standin.FixedRow(128, 6000, 10),
+				standin.FixedRow(4, 1300, 100).With(func(r *standin.Row) { r.Fingerprint = "other" }),
+			),
+		),
 		official(111, march(16, 9), appended, standin.Results(standin.FixedRow(256, 7000, 5))),
-		official(112, march(17, 9), results(sweep(1, model("newmodel"), on("x999", "vllm")))))
+		official(112, march(17, 9), results(sweep(1, model("newmodel"), on("x999", "vllm")))),
+	)
 	listener := httptest.NewServer(source.server)
 	defer listener.Close()
 	mirror.admin("/api/v1/mirror?url=" + listener.URL).is(http.StatusOK).says(`"skipped":[]`)
 
 	same(t, "points of the appended curve", len(mirror.item("/inference?g_model=dsr1", "b200_sglang/fp8@111").Points), 7)
-	for _, path := range []string{"/inference?g_model=dsr1&i_best=0", "/inference?g_model=dsr1&g_runid=110", "/inference?g_model=kimik2.5", "/inference?g_model=newmodel", "/inference?i_seq=1k/1k",
-		"/historical?g_model=dsr1", "/compare", "/evaluation", "/reliability?r_range=all-time"} {
+	for _, path := range []string{
+		"/inference?g_model=dsr1&i_best=0", "/inference?g_model=dsr1&g_runid=110", "/inference?g_model=kimik2.5",
+		"/inference?g_model=newmodel", "/inference?i_seq=1k/1k", "/historical?g_model=dsr1", "/compare", "/evaluation",
+		"/reliability?r_range=all-time",
+	} {
 		withoutIDs := func(s *site) []dataItem {
 			items := s.data(path).items()
 			for _, item := range items {

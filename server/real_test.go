@@ -70,8 +70,11 @@ func TestPublishedResults(t *testing.T) {
 
 func rowKey(row object) string {
 	key := ""
-	for _, name := range []string{"hardware", "framework", "precision", "spec_method", "disagg", "isl", "osl", "conc", "run_url", "is_multinode", "prefill_tp", "prefill_ep",
-		"prefill_dp_attention", "prefill_num_workers", "decode_tp", "decode_ep", "decode_dp_attention", "decode_num_workers"} {
+	for _, name := range []string{
+		"hardware", "framework", "precision", "spec_method", "disagg", "isl", "osl", "conc", "run_url", "is_multinode",
+		"prefill_tp", "prefill_ep", "prefill_dp_attention", "prefill_num_workers", "decode_tp", "decode_ep",
+		"decode_dp_attention", "decode_num_workers",
+	} {
 		key += fmt.Sprint(row[name], " ")
 	}
 	return key + fmt.Sprint(row["metrics"].(object)["tput_per_gpu"])
@@ -148,7 +151,8 @@ func checkCurves(s *site, want golden) {
 			same(s.t, fmt.Sprint(name, " reaches ", target), row.Tput != nil, c.Tput[i] != nil)
 			// The old dashboard bends a line through two points.
 			if c.Tput[i] != nil && len(c.Frontier) > 2 {
-				if near(s.t, fmt.Sprint(name, " at ", target), row.Tput, *c.Tput[i]); priced {
+				near(s.t, fmt.Sprint(name, " at ", target), row.Tput, *c.Tput[i])
+				if priced {
 					near(s.t, fmt.Sprint(name, " cost at ", target), row.Cost, *c.Cost[i])
 				}
 			}
@@ -182,7 +186,8 @@ func checkFeed(s *site, want golden, published []object) {
 		if dropped[fmt.Sprint(old[0], " ", old[1])] > 0 || row["frontier_points"] == 2.0 {
 			continue
 		}
-		if compared++; row["boundary"] != old[4] || math.Abs(row["output_tput_per_gpu"].(float64)-old[3].(float64)) > 0.0011 {
+		compared++
+		if row["boundary"] != old[4] || math.Abs(row["output_tput_per_gpu"].(float64)-old[3].(float64)) > 0.0011 {
 			s.t.Errorf("the feed gives %v, want %v", row, old)
 		}
 	}

@@ -89,7 +89,14 @@ func openBackend(dir string, changes ...func(*ingest.Options)) *backend {
 	}
 	in := must(ingest.Open(ctx, options))
 	b.archive = options.Archive
-	b.options = server.Options{Store: options.Store, Ingester: in, Log: log, AdminToken: adminToken, DispatchToken: dispatchToken, WebhookSecret: webhookSecret}
+	b.options = server.Options{
+		Store:         options.Store,
+		Ingester:      in,
+		Log:           log,
+		AdminToken:    adminToken,
+		DispatchToken: dispatchToken,
+		WebhookSecret: webhookSecret,
+	}
 	b.close = func() {
 		in.Close()
 		b.github.Close()
@@ -111,14 +118,14 @@ func newServer(options server.Options) *server.Server {
 func newSite(t *testing.T, changes ...func(*ingest.Options)) *site {
 	b := openBackend(t.TempDir(), changes...)
 	t.Cleanup(b.close)
-	return &site{b, t, newServer(b.options)}
+	return &site{backend: b, t: t, server: newServer(b.options)}
 }
 
 // with gives another server on the same warehouse.
 func (s *site) with(change func(*server.Options)) *site {
 	options := s.options
 	change(&options)
-	return &site{s.backend, s.t, newServer(options)}
+	return &site{backend: s.backend, t: s.t, server: newServer(options)}
 }
 
 // add puts runs on GitHub and ingests them.
@@ -145,7 +152,7 @@ func (s *site) send(method, path string, body io.Reader, headers ...string) repl
 }
 
 func (s *site) serve(request *http.Request) reply {
-	r := reply{httptest.NewRecorder(), s.t, request.URL.RequestURI()}
+	r := reply{ResponseRecorder: httptest.NewRecorder(), t: s.t, path: request.URL.RequestURI()}
 	s.server.ServeHTTP(r.ResponseRecorder, request)
 	return r
 }
@@ -155,7 +162,11 @@ func (s *site) get(path string, headers ...string) reply {
 }
 
 func (s *site) post(path, form string, headers ...string) reply {
-	return s.send(http.MethodPost, path, strings.NewReader(form), append([]string{"Content-Type", "application/x-www-form-urlencoded"}, headers...)...)
+	return s.send(
+		http.MethodPost,
+		path,
+		strings.NewReader(form),
+		append([]string{"Content-Type", "application/x-www-form-urlencoded"}, headers...)...)
 }
 
 func (s *site) admin(path string) reply {
@@ -211,7 +222,9 @@ func (r reply) html() *goquery.Document {
 // href gives the address of the first link with some text.
 func (r reply) href(label string) string {
 	r.t.Helper()
-	address, ok := r.html().Find("a").FilterFunction(func(_ int, a *goquery.Selection) bool { return strings.HasPrefix(strings.TrimSpace(a.Text()), label) }).Attr("href")
+	address, ok := r.html().Find("a").FilterFunction(func(_ int, a *goquery.Selection) bool {
+		return strings.HasPrefix(strings.TrimSpace(a.Text()), label)
+	}).Attr("href")
 	if !ok {
 		r.t.Fatalf("%s has no link %q", r.path, label)
 	}

@@ -48,7 +48,7 @@ func TestAProgramDoesNotWaitForGitHubForever(t *testing.T) {
 	s := newSite(t)
 	s.add(preview(1, results(sweep(1))))
 	s.github.AddRun(preview(2, results(sweep(2))))
-	hurried := &site{s.backend, t, server.New(s.options).Waiting(time.Millisecond, time.Millisecond)}
+	hurried := &site{backend: s.backend, t: t, server: server.New(s.options).Waiting(time.Millisecond, time.Millisecond)}
 
 	release := s.github.Hold()
 	stored := hurried.get("/api/v1/runs/1/review").is(http.StatusOK)
@@ -66,7 +66,8 @@ func TestBadRunSaysWhy(t *testing.T) {
 	running := preview(3)
 	running.Status = "in_progress"
 	for _, run := range []standin.Run{preview(1, results(sweep(1))), preview(2, results(sweep(1))), running, preview(5, results(sweep(1))),
-		preview(4, results(sweep(1, on("x999", "vllm")), sweep(1, on("", "vllm"))), standin.Zipped("eval_results_all", "agg_eval_all.json", `[{"hw":`))} {
+		preview(4, results(sweep(1, on("x999", "vllm")), sweep(1, on("", "vllm"))),
+			standin.Zipped("eval_results_all", "agg_eval_all.json", `[{"hw":`))} {
 		s.github.AddRun(run)
 	}
 	s.github.ExpireArtifacts(2)
@@ -97,7 +98,10 @@ func TestLinkWithoutAGitHubTokenSaysWhatToSet(t *testing.T) {
 func TestPreviewAndPublishedPointsCoincide(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.add(official(1, march(1, 8), standin.JobResults(sweep(1, agentic)...)...), preview(2, standin.JobResults(sweep(2, on("b200", "vllm"), agentic)...)...))
+	s.add(
+		official(1, march(1, 8), standin.JobResults(sweep(1, agentic)...)...),
+		preview(2, standin.JobResults(sweep(2, on("b200", "vllm"), agentic)...)...),
+	)
 	s.shows("/inference?unofficialRun=2", "b200_sglang/fp8@1 b200_vllm/fp8@2")
 	before := s.data("/inference?unofficialRun=2&i_pctl=p75").Curves[0].Points
 	s.admin("/api/v1/runs/2/publish").is(http.StatusOK)
@@ -122,13 +126,27 @@ func TestTextFromARunStaysText(t *testing.T) {
 	const hostile = `=1+1</script><img src=x onerror="alert(1)">` + "\r\nX-Injected: 1"
 	s := newSite(t)
 	rows := sweep(1, on(hostile, hostile), model(hostile), func(r *standin.Row) { r.Image, r.Precision = hostile, hostile })
-	run := preview(1, standin.Results(rows...), standin.EvalResults(standin.EvalRow(4, 0.9).With(func(e *standin.Eval) { e.Config, e.Task = rows[0].Config, hostile })),
-		standin.Changelog(standin.ChangelogEntry{ConfigKeys: []string{hostile}, Description: []string{hostile}, PRLink: "javascript:alert(1)"}))
+	run := preview(
+		1,
+		standin.Results(rows...),
+		standin.EvalResults(standin.EvalRow(4, 0.9).With(func(e *standin.Eval) { e.Config, e.Task = rows[0].Config, hostile })),
+		standin.Changelog(standin.ChangelogEntry{
+			ConfigKeys:  []string{hostile},
+			Description: []string{hostile},
+			PRLink:      "javascript:alert(1)",
+		}),
+	)
 	run.Title, run.Branch, run.Jobs = hostile, hostile, []standin.Job{{ID: 1, Name: hostile, Conclusion: "failure", Log: hostile}}
 	s.add(run)
 	s.get("/runs/1").says("<img src=x")
 
-	paths := []string{"/runs", "/runs/1", "/runs/1/jobs/1", "/points/" + s.firstPoint("1"), "/inference?g_model=" + url.QueryEscape(hostile)}
+	paths := []string{
+		"/runs",
+		"/runs/1",
+		"/runs/1/jobs/1",
+		"/points/" + s.firstPoint("1"),
+		"/inference?g_model=" + url.QueryEscape(hostile),
+	}
 	for _, page := range dataPages {
 		paths = append(paths, page+"?unofficialRun=1")
 		table := s.get(page + "?unofficialRun=1&format=csv")
@@ -147,7 +165,12 @@ func TestTextFromARunStaysText(t *testing.T) {
 	}
 	for _, path := range paths {
 		page := s.get(path).is(http.StatusOK)
-		same(t, path+" injected elements", page.html().Find(`img, [onerror], a[href^="javascript"], script:not([src]):not([type="application/json"])`).Length(), 0)
+		same(
+			t,
+			path+" injected elements",
+			page.html().Find(`img, [onerror], a[href^="javascript"], script:not([src]):not([type="application/json"])`).Length(),
+			0,
+		)
 		same(t, path+" has a policy", strings.Contains(page.Header().Get("Content-Security-Policy"), "script-src 'self';"), true)
 	}
 	for _, page := range []string{"/inference", "/evaluation", "/calculator"} {

@@ -76,21 +76,44 @@ func worldRuns() []standin.Run {
 	amdEval := standin.EvalRow(16, 0.96).With(func(e *standin.Eval) { e.Hardware = "mi355x" })
 	var samples []standin.Sample
 	for i := range 30 {
-		samples = append(samples, standin.Sample{Question: fmt.Sprint("question ", i), Target: "0", Answer: fmt.Sprint(i % 3), Response: "thinking"})
+		samples = append(samples, standin.Sample{
+			Question: fmt.Sprint("question ", i),
+			Target:   "0",
+			Answer:   fmt.Sprint(i % 3),
+			Response: "thinking",
+		})
 	}
-	pr := preview(201, results(sweep(1.5)), standin.EvalFiles(standin.EvalRow(16, 0.62), samples...), standin.ServerLog(sweep(1.5)[0], "starting\nKV cache: 12 GiB\nready\n"))
+	pr := preview(
+		201,
+		results(sweep(1.5)),
+		standin.EvalFiles(standin.EvalRow(16, 0.62), samples...),
+		standin.ServerLog(sweep(1.5)[0], "starting\nKV cache: 12 GiB\nready\n"),
+	)
 	pr.Artifacts = append(pr.Artifacts, standin.JobResults(sweep(1.5)...)...)
 	pr.Conclusion, pr.Jobs = "failure", []standin.Job{
-		{ID: 1, Name: "c512", Conclusion: "failure", Log: standin.Log(march(21, 9), "loading", "torch.OutOfMemoryError: CUDA out of memory", "exit 1")},
+		{
+			ID:         1,
+			Name:       "c512",
+			Conclusion: "failure",
+			Log:        standin.Log(march(21, 9), "loading", "torch.OutOfMemoryError: CUDA out of memory", "exit 1"),
+		},
 		{ID: 2, Name: "c256", Conclusion: "timed_out", Log: standin.Log(march(21, 9), "waiting")},
 	}
 	return []standin.Run{
 		official(101, march(1, 0), results(sweep(1), sweep(0.8, onAMD)), standin.EvalResults(standin.EvalRow(16, 0.95), amdEval),
-			standin.RunStats(map[string]standin.JobCount{"b200": {Succeeded: 1, Total: 2}, "mi355x": {Succeeded: 3, Total: 3}, "h100": {}})),
-		official(102, march(10, 8), results(sweep(1.2), []standin.Row{standin.FixedRow(8, 900, 70)}, sweep(0.5, on("b200", "trt")), sweep(2, fp4),
-			sweep(3, on("gb200", "dynamo-trt"), disaggregated), sweep(0.4, on("h200", "vllm"), func(r *standin.Row) { r.ISL = 1024 })),
+			standin.RunStats(map[string]standin.JobCount{
+				"b200":   {Succeeded: 1, Total: 2},
+				"mi355x": {Succeeded: 3, Total: 3},
+				"h100":   {},
+			})),
+		official(
+			102,
+			march(10, 8),
+			results(sweep(1.2), []standin.Row{standin.FixedRow(8, 900, 70)}, sweep(0.5, on("b200", "trt")), sweep(2, fp4),
+				sweep(3, on("gb200", "dynamo-trt"), disaggregated), sweep(0.4, on("h200", "vllm"), func(r *standin.Row) { r.ISL = 1024 })),
 			standin.Changelog(standin.ChangelogEntry{Description: []string{"Faster kernels"}}),
-			standin.RunStats(map[string]standin.JobCount{"cluster:b200-dgxc": {Succeeded: 1, Total: 1}})),
+			standin.RunStats(map[string]standin.JobCount{"cluster:b200-dgxc": {Succeeded: 1, Total: 1}}),
+		),
 		official(103, march(10, 16), results(sweep(0.9, onAMD), sweep(5, on("h200", "vllm"), fp4, model("gptoss120b")))),
 		official(104, march(12, 8), standin.JobResults(sweep(1, on("b300", "sglang"), fp4, model("kimik2.5"), agentic)...)...),
 		official(105, march(15, 8), standin.Changelog(standin.ChangelogEntry{EvalsOnly: true}), results(sweep(7)),
@@ -115,12 +138,12 @@ func world(t *testing.T) *site {
 	worldOnce.Do(func() {
 		worldDir = must(os.MkdirTemp("", "curvehouse-server-"))
 		b := openBackend(worldDir)
-		worldSite = &site{b, t, newServer(b.options)}
+		worldSite = &site{backend: b, t: t, server: newServer(b.options)}
 		worldSite.add(worldRuns()...)
 		worldSite.admin("/api/v1/runs/202/stage").is(http.StatusOK)
 		worldSite.admin("/api/v1/runs/106/retract?reason=wrong+clocks").is(http.StatusOK)
 	})
-	return &site{worldSite.backend, t, worldSite.server}
+	return &site{backend: worldSite.backend, t: t, server: worldSite.server}
 }
 
 func TestMain(m *testing.M) {

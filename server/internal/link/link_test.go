@@ -10,12 +10,18 @@ import (
 )
 
 // everything sets each parameter, spelled as URL spells it.
-const everything = "unofficialRun=1,local-0123abcd&staged=1&g_model=DeepSeek-R1-0528&i_seq=8k/1k&i_prec=fp4,fp8&g_rundate=2026-03-01&g_runid=3" +
-	"&i_dates=2026-03-01,2026-03-02~r4&i_dstart=2026-01-01&i_dend=2026-02-01&i_merge=1&i_gpus=b200_sglang&i_vendor=AMD&i_hw=b200&i_fw=vllm&i_disagg=agg&i_spec=mtp" +
-	"&i_overview_current=%5B%22m%22,%22h%22,%22f%22,%22none%22,%22fp8%22,true,false,%22off%22%5D&i_overview_baseline=%5B%22m%22,%22h%22,%22g%22,%22none%22,%22fp8%22,false,true,%22on%22%5D" +
-	"&i_metric=y_costh&i_xmode=ttft&i_pctl=p75&i_xmetric=p99_ttft&basis=all&gpu_price=2.5,b200:3&gpu_kw=1.4&i_active=b200&i_hide=a~b&i_best=0&i_optimal=1&i_legend=0" +
-	"&i_label=1&i_advlabel=0&i_linelabel=0&i_log=1&i_hc=1&i_scale=log&zoom=0,1.5,2,3000&sort=-x&e_bench=gsm8k&e_rundate=2026-03-03&e_view=time&e_active=b200_trt&eval=5&sample=0" +
-	"&filter=failed&target=35,50.5&by=spec&ref=b200&engine=all&compare=7d&c_tier=costr&c_mw=2&c_costcap=0.5&max_ttft=3&r_range=all-time&r_active=h100" +
+const everything = "unofficialRun=1,local-0123abcd&staged=1&g_model=DeepSeek-R1-0528&i_seq=8k/1k&i_prec=fp4,fp8" +
+	"&g_rundate=2026-03-01&g_runid=3" +
+	"&i_dates=2026-03-01,2026-03-02~r4&i_dstart=2026-01-01&i_dend=2026-02-01&i_merge=1&i_gpus=b200_sglang" +
+	"&i_vendor=AMD&i_hw=b200&i_fw=vllm&i_disagg=agg&i_spec=mtp" +
+	"&i_overview_current=%5B%22m%22,%22h%22,%22f%22,%22none%22,%22fp8%22,true,false,%22off%22%5D" +
+	"&i_overview_baseline=%5B%22m%22,%22h%22,%22g%22,%22none%22,%22fp8%22,false,true,%22on%22%5D" +
+	"&i_metric=y_costh&i_xmode=ttft&i_pctl=p75&i_xmetric=p99_ttft&basis=all&gpu_price=2.5,b200:3&gpu_kw=1.4" +
+	"&i_active=b200&i_hide=a~b&i_best=0&i_optimal=1&i_legend=0" +
+	"&i_label=1&i_advlabel=0&i_linelabel=0&i_log=1&i_hc=1&i_scale=log&zoom=0,1.5,2,3000&sort=-x&e_bench=gsm8k" +
+	"&e_rundate=2026-03-03&e_view=time&e_active=b200_trt&eval=5&sample=0" +
+	"&filter=failed&target=35,50.5&by=spec&ref=b200&engine=all&compare=7d&c_tier=costr&c_mw=2&c_costcap=0.5" +
+	"&max_ttft=3&r_range=all-time&r_active=h100" +
 	"&state=staged&branch=a/b&pr=6&q=two+words&page=2&baseline=2026-03-04&curve=7&format=csv"
 
 // spellings pairs query strings with the links that they become.
@@ -45,7 +51,8 @@ func TestSpellings(t *testing.T) {
 			t.Errorf("%s gives %s, %v; want %s", c[0], q.URL(Inference), err, c[1])
 		}
 	}
-	if all, set := len(new(Query).params()), strings.Count(everything, "="); all != set {
+	all, set := len(new(Query).params()), strings.Count(everything, "=")
+	if all != set {
 		t.Errorf("the test sets %d of %d parameters", set, all)
 	}
 }
@@ -54,7 +61,10 @@ func FuzzParse(f *testing.F) {
 	for _, c := range spellings {
 		f.Add(c[0])
 	}
-	for _, seed := range []string{"unofficialRun=1,x", "zoom=null,1e21,-0,1", "gpu_price=a::1e-9,:2", "i_overview_current=[null,%22h%22]", "i_gpus=%ff,,%20", "target=0x1p4", "i_seq=0/0", "i_seq=1/1k"} {
+	for _, seed := range []string{
+		"unofficialRun=1,x", "zoom=null,1e21,-0,1", "gpu_price=a::1e-9,:2", "i_overview_current=[null,%22h%22]",
+		"i_gpus=%ff,,%20", "target=0x1p4", "i_seq=0/0", "i_seq=1/1k",
+	} {
 		f.Add(seed)
 	}
 	for name := range presets {
