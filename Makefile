@@ -65,6 +65,7 @@ echarts: $(NODE)
 	cd static/tooling && node_modules/.bin/esbuild echarts.js --bundle --minify --format=esm --legal-comments=none \
 		--banner:js='//# allFunctionsCalledOnLoad' --log-level=warning --define:process.env.NODE_ENV='"production"' --outfile=../vendor/echarts.js
 	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
+	go run ./static/internal/precompress static/vendor/echarts.js
 
 bench: chromium
 	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench $(BENCH)

@@ -2,7 +2,6 @@
 // page when a control changes, so that nothing flashes or scrolls.
 import { Chart } from "./chart.js";
 import { afterNextFrame, connectLegend, connectZoom } from "./legend.js";
-import { picture } from "./overlay.js";
 
 const BUSY_POLL_MS = 150;
 
@@ -13,19 +12,28 @@ let loading;
 let refreshTimer = 0;
 let shownSearch = location.search;
 
+/** @param {string} selector */
+const all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
+
 function start() {
-  charts = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".chart"))].map((element) => new Chart(element));
+  charts = all(".chart").map((element) => new Chart(element));
   performance.mark("chart-drawn");
   afterNextFrame(() => document.documentElement.classList.add("charted"));
+  for (const chart of charts) connectZoom(chart);
   const main = charts.find(({ element }) => element.closest("figure.main"));
   const legend = document.getElementById("legend");
-  if (main) connectZoom(main);
   if (main && legend) connectLegend(main, legend);
-  document.querySelector("[data-png]")?.addEventListener("click", () => {
-    const href = main ? picture(main, document.querySelector("footer span")?.textContent ?? "") : "";
-    Object.assign(document.createElement("a"), { href, download: `${document.title.replace(/[^\w.]+/g, "-")}.png` }).click();
-  });
+  if (main) document.querySelector("[data-png]")?.addEventListener("click", () => downloadPicture(main));
   scheduleRefresh(document.body);
+}
+
+/** @param {Chart} chart */
+async function downloadPicture(chart) {
+  const { picture } = await import("./picture.js");
+  const link = document.createElement("a");
+  link.href = picture(chart, document.querySelector("footer span")?.textContent ?? "");
+  link.download = `${document.title.replace(/[^\w.]+/g, "-")}.png`;
+  link.click();
 }
 
 /** Asks again while a run is being fetched or may have news. @param {HTMLElement} body */
@@ -43,7 +51,8 @@ function scheduleRefresh(body) {
 async function show(address, why, request) {
   clearTimeout(refreshTimer);
   loading?.abort();
-  const { signal } = (loading = new AbortController());
+  loading = new AbortController();
+  const { signal } = loading;
   document.documentElement.classList.toggle("loading", why !== "refresh");
   try {
     const response = await fetch(address, { ...request, signal });
@@ -52,7 +61,8 @@ async function show(address, why, request) {
     if (response.status === 400 && why === "push") return refuse(page.getElementById("verdict")?.textContent ?? response.statusText);
     if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
     // A refresh that brings no new data leaves the page, and any typing, alone.
-    if (why === "refresh" && page.body.dataset.version && page.body.dataset.version === document.body.dataset.version) return scheduleRefresh(page.body);
+    const { version } = page.body.dataset;
+    if (why === "refresh" && version && version === document.body.dataset.version) return scheduleRefresh(page.body);
     swap(page);
   } catch (error) {
     if (signal.aborted) return;
@@ -67,29 +77,37 @@ async function show(address, why, request) {
 /** Says what is wrong with a control, and leaves the page to mend it on. @param {string} textContent */
 function refuse(textContent) {
   document.getElementById("refusal")?.remove();
-  document.querySelector("main")?.prepend(Object.assign(document.createElement("p"), { id: "refusal", className: "alert bad", role: "alert", textContent }));
+  const refusal = Object.assign(document.createElement("p"), { id: "refusal", className: "alert bad", role: "alert", textContent });
+  document.querySelector("main")?.prepend(refusal);
 }
 
 /** Shows another page in place, keeping the scroll position, the focus and open menus. @param {Document} page */
 function swap(page) {
-  const softLinks = () => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("a[data-soft]"))];
-  const [focused, focusedLink, top] = [document.activeElement?.id, softLinks().findIndex((link) => link === document.activeElement), scrollY];
-  const open = [...document.querySelectorAll("details.menu[open], details.part[open]")].map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
-  const across = [...document.querySelectorAll(".scroll")].map((table) => table.scrollLeft);
+  const focusedID = document.activeElement?.id;
+  const focusedLink = all("a[data-soft]").findIndex((link) => link === document.activeElement);
+  const top = scrollY;
+  const menus = all("details.menu[open], details.part[open]").map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
+  const tableScrolls = all(".scroll").map((table) => table.scrollLeft);
   for (const chart of charts) chart.dispose();
-  [document.title, shownSearch] = [page.title, location.search];
+  document.title = page.title;
+  shownSearch = location.search;
   document.body.replaceWith(page.body);
-  for (const { id, top } of open) {
+  for (const { id, top } of menus) {
     const menu = document.getElementById(id);
     menu?.setAttribute("open", "");
     menu?.lastElementChild?.scrollTo(0, top);
   }
-  for (const [i, table] of document.querySelectorAll(".scroll").entries()) if (across[i]) table.scrollLeft = across[i];
+  for (const [i, table] of all(".scroll").entries()) {
+    if (tableScrolls[i]) table.scrollLeft = tableScrolls[i];
+  }
   start();
   // Sections off screen are laid out lazily, which would leave the page too short to scroll back.
-  if (top > 0) for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".part"))) part.style.contentVisibility = "visible";
+  if (top > 0) {
+    for (const part of all(".part")) part.style.contentVisibility = "visible";
+  }
   scrollTo(scrollX, top);
-  (focused ? document.getElementById(focused) : softLinks()[focusedLink])?.focus({ preventScroll: true });
+  const focused = focusedID ? document.getElementById(focusedID) : all("a[data-soft]")[focusedLink];
+  focused?.focus({ preventScroll: true });
 }
 
 /** @param {HTMLFormElement} form @param {string[]} stale the parameters to leave out */
@@ -106,7 +124,9 @@ async function copy(link) {
   try {
     await navigator.clipboard.writeText(link.href);
     link.textContent = "Copied";
-    setTimeout(() => (link.textContent = "Copy link"), 1500);
+    setTimeout(() => {
+      link.textContent = "Copy link";
+    }, 1500);
   } catch {
     location.assign(link.href); // no clipboard here, so the address bar gets it
   }
@@ -123,7 +143,9 @@ async function addDropped(body, entry) {
     return body.append("files", file, entry.fullPath.slice(1));
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  for (let batch; (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+  while (true) {
+    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!batch.length) return;
     for (const inner of batch) await addDropped(body, inner);
   }
 }
@@ -140,7 +162,9 @@ function apply({ form, type, dataset }) {
 // A date field reports a change at every digit, so a typed date waits for Enter or for leaving the field.
 /** @type {Element | null} */
 let typedDate = null;
-document.addEventListener("keydown", (event) => (typedDate = within(event, 'input[type="date"]')));
+document.addEventListener("keydown", (event) => {
+  typedDate = within(event, 'input[type="date"]');
+});
 document.addEventListener("pointerdown", (event) => {
   if (event.target === typedDate) typedDate = null;
 });
@@ -191,7 +215,8 @@ for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     const body = new FormData(form);
     body.delete("files");
     // The items are gone after the first await, so they are all read first.
-    for (const { entry, file } of [...(event.dataTransfer?.items ?? [])].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }))) {
+    const dropped = [...(event.dataTransfer?.items ?? [])].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+    for (const { entry, file } of dropped) {
       if (entry) await addDropped(body, entry);
       else if (file) body.append("files", file);
     }
@@ -203,5 +228,5 @@ addEventListener("popstate", () => {
   // Following an anchor within the page changes nothing but the hash.
   if (!location.hash || location.search !== shownSearch) show(location.href, "back");
 });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts.forEach((chart) => chart.draw()));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts.forEach((chart) => chart.changeTheme()));
 start();

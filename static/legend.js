@@ -18,7 +18,9 @@ function remember(params) {
     return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
   };
   history.replaceState(null, "", rewritten(location.href));
-  for (const link of document.querySelectorAll("a[data-carry]")) link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
+  for (const link of document.querySelectorAll("a[data-carry]")) {
+    link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
+  }
   const form = document.getElementById("controls");
   for (const [name, value] of Object.entries(params)) {
     if (name === "zoom") continue; // another chart starts whole
@@ -27,18 +29,27 @@ function remember(params) {
   }
 }
 
-/** @param {Chart} chart */
-export function connectZoom(chart) {
-  const reset = document.querySelector('[data-zoom="reset"]');
-  if (!(reset instanceof HTMLButtonElement)) return;
-  reset.disabled = !chart.data.zoom;
-  reset.addEventListener("click", () => chart.setZoom(null));
-  document.querySelector('[data-zoom="in"]')?.addEventListener("click", () => chart.zoomIn());
-  document.querySelector('[data-zoom="all"]')?.addEventListener("click", () => chart.fitAll());
-  chart.onZoom = (zoom) => {
-    reset.disabled = !zoom;
-    remember({ zoom: zoom?.join(",") ?? "" });
+/** Connects a figure's zoom buttons. Only the main figure's zoom goes into the URL. @param {Chart} chart */
+export function connectZoom({ element, zoom }) {
+  const figure = element.closest("figure");
+  const reset = figure?.querySelector('[data-zoom="reset"]');
+  if (!figure || !(reset instanceof HTMLButtonElement)) return;
+  reset.disabled = !zoom.chosen;
+  reset.addEventListener("click", () => zoom.choose(null));
+  figure.querySelector('[data-zoom="in"]')?.addEventListener("click", () => zoom.stepIn());
+  figure.querySelector('[data-zoom="all"]')?.addEventListener("click", () => zoom.choose(zoom.whole()));
+  zoom.onChange = (ends) => {
+    reset.disabled = !ends;
+    if (figure.matches(".main")) remember({ zoom: ends?.join(",") ?? "" });
   };
+}
+
+/** @param {Set<string>} off the IDs of the items that are off */
+function hideRows(off) {
+  for (const row of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("tr[data-item]"))) {
+    const isOff = off.has(row.dataset.item ?? "");
+    if (row.hidden !== isOff) row.hidden = isOff;
+  }
 }
 
 /**
@@ -57,26 +68,17 @@ export function connectLegend(chart, legend) {
 
   const apply = () => {
     for (const { item, box } of entries) item.hidden = !box.checked;
-    chart.highlighted = null;
     chart.update();
     const off = new Set(entries.filter(({ item }) => item.hidden).map(({ item }) => item.id));
     // Laying the table out again takes longer than the chart, which is what the eye is on.
     afterNextFrame(() => {
-      for (const row of /** @type {NodeListOf<HTMLElement>} */ (legend.isConnected ? document.querySelectorAll("tr[data-item]") : [])) {
-        if (row.hidden !== off.has(row.dataset.item ?? "")) row.hidden = !row.hidden;
-      }
+      if (legend.isConnected) hideRows(off);
     });
     const active = new Set(entries.filter(({ key, item }) => key && !item.hidden).map(({ key }) => key));
     const hidden = entries.filter(({ key, item }) => item.hidden && (!key || !active.size || active.has(key)));
     remember({ [legend.dataset.param ?? ""]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") });
     const note = document.getElementById("legend-note");
     if (note) note.textContent = off.size ? `Your choice: ${off.size} of ${entries.length} off in the legend.` : "";
-  };
-  /** @param {string | null} id */
-  const highlight = (id) => {
-    if (chart.highlighted === id) return;
-    chart.highlighted = id;
-    chart.update();
   };
 
   for (const entry of entries) {
@@ -87,9 +89,11 @@ export function connectLegend(chart, legend) {
       }
       apply();
     });
-    for (const type of ["mouseenter", "focusin"]) entry.row.addEventListener(type, () => highlight(entry.item.hidden ? null : entry.item.id));
+    for (const type of ["mouseenter", "focusin"]) {
+      entry.row.addEventListener(type, () => chart.highlight(entry.item.hidden ? null : entry.item));
+    }
   }
-  for (const type of ["mouseleave", "focusout"]) legend.querySelector(".entries")?.addEventListener(type, () => highlight(null));
+  for (const type of ["mouseleave", "focusout"]) legend.querySelector(".entries")?.addEventListener(type, () => chart.highlight(null));
   legend.querySelector("[data-all]")?.addEventListener("click", () => {
     for (const { box, row } of entries) box.checked ||= !row.hidden;
     apply();

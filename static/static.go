@@ -13,34 +13,51 @@ import (
 	"sync"
 )
 
-//go:embed *.css *.js *.svg vendor/echarts.js vendor/LICENSE*
-var embedded embed.FS
+//go:embed *.css *.js *.svg vendor/LICENSE*
+var sources embed.FS
+
+// ECharts takes seconds to compress well, so `make generate` does it.
+var (
+	//go:embed vendor/echarts.js.gz
+	echartsGzipped []byte
+	//go:embed vendor/echarts.js.br
+	echartsBrotli []byte
+)
 
 // File is one asset, ready to send.
 type File struct {
 	ContentType string
 	Gzipped     []byte
+	// Brotli is nil for a file so small that gzip does about as well.
+	Brotli []byte
 }
 
-var contentTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml", ".txt": "text/plain; charset=utf-8"}
+var contentTypes = map[string]string{
+	".css": "text/css; charset=utf-8",
+	".js":  "text/javascript; charset=utf-8",
+	".svg": "image/svg+xml",
+	".txt": "text/plain; charset=utf-8",
+}
 
-// load hashes the files at once, and compresses each when it is first asked for.
-var load = sync.OnceValues(func() (map[string]func() File, string) {
-	files, hash := map[string]func() File{}, sha256.New()
+// load hashes all the files and compresses the small ones, in a few milliseconds.
+var load = sync.OnceValues(func() (map[string]File, string) {
+	files := map[string]File{
+		"vendor/echarts.js": {ContentType: contentTypes[".js"], Gzipped: echartsGzipped, Brotli: echartsBrotli},
+	}
+	hash := sha256.New()
+	hash.Write(echartsBrotli)
 	// Neither embedded files nor a bytes.Buffer can fail.
-	_ = fs.WalkDir(embedded, ".", func(name string, entry fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if entry.IsDir() {
 			return nil
 		}
-		data, _ := embedded.ReadFile(name)
+		data, _ := sources.ReadFile(name)
 		hash.Write(data)
-		files[name] = sync.OnceValue(func() File {
-			var out bytes.Buffer
-			compressor := gzip.NewWriter(&out)
-			_, _ = compressor.Write(data)
-			_ = compressor.Close()
-			return File{contentTypes[path.Ext(name)], out.Bytes()}
-		})
+		var gzipped bytes.Buffer
+		compressor := gzip.NewWriter(&gzipped)
+		_, _ = compressor.Write(data)
+		_ = compressor.Close()
+		files[name] = File{ContentType: contentTypes[path.Ext(name)], Gzipped: gzipped.Bytes()}
 		return nil
 	})
 	return files, hex.EncodeToString(hash.Sum(nil)[:6])
@@ -55,8 +72,6 @@ func Version() string {
 // Find gives a file by its path.
 func Find(name string) (File, bool) {
 	files, _ := load()
-	if file := files[name]; file != nil {
-		return file(), true
-	}
-	return File{}, false
+	file, ok := files[name]
+	return file, ok
 }

@@ -1,12 +1,6 @@
 package views
 
-import (
-	"math"
-	"strconv"
-
-	"github.com/go-echarts/go-echarts/v2/charts"
-	"github.com/go-echarts/go-echarts/v2/opts"
-)
+import "slices"
 
 // Figure is a chart with its legend.
 type Figure struct {
@@ -101,89 +95,13 @@ type Mark struct {
 	Tip []string
 }
 
-// chartData is what the script in the browser reads.
-type chartData struct {
-	// Option is go-echarts' own output: a line and a scatter series for each item.
-	Option     map[string]any `json:"option"`
-	Items      []chartItem    `json:"items"`
-	Guides     []Guide        `json:"guides"`
-	Band       float64        `json:"band"`
-	Names      []string       `json:"names"`
-	Suffixes   [2]string      `json:"suffixes"`
-	LineLabels bool           `json:"lineLabels"`
-	Framed     bool           `json:"framed"`
-	Zoom       []float64      `json:"zoom"`
-	Title      string         `json:"title"`
-	Stamp      string         `json:"stamp"`
+func (f *Figure) hasBars() bool {
+	return slices.ContainsFunc(f.Series, func(s Series) bool { return s.Bar })
 }
 
-type chartItem struct {
-	ID         string      `json:"id"`
-	Name       string      `json:"name"`
-	Note       string      `json:"note"`
-	Label      string      `json:"label"`
-	Colors     [2]string   `json:"colors"`
-	Dash       []int       `json:"dash"`
-	Faded      bool        `json:"faded"`
-	Bar        bool        `json:"bar"`
-	Unlabelled bool        `json:"unlabelled"`
-	Hidden     bool        `json:"hidden"`
-	Tip        []string    `json:"tip"`
-	Marks      []chartMark `json:"marks"`
-}
-
-type chartMark struct {
-	Tip     []string `json:"tip,omitempty"`
-	Href    string   `json:"href,omitempty"`
-	Label   string   `json:"label,omitempty"`
-	Minor   bool     `json:"minor,omitempty"`
-	Flagged bool     `json:"flagged,omitempty"`
-}
-
-// data builds the chart's options. They reach the page as JSON and never
-// through go-echarts' own rendering, which would let a name run as script.
-func (f *Figure) data() chartData {
-	chart := charts.NewLine()
-	x := opts.XAxis{Name: f.X.Title, Type: string(f.X.scale()), NameLocation: "middle", NameGap: 30, Scale: opts.Bool(f.X.Tight)}
-	y := opts.YAxis{Name: f.Y.Title, Type: string(f.Y.scale()), Scale: opts.Bool(f.Y.Tight)}
-	chart.SetGlobalOptions(charts.WithXAxisOpts(x), charts.WithYAxisOpts(y))
-	data := chartData{Items: []chartItem{}, Guides: append([]Guide{}, f.Guides...), Band: f.Band, Names: f.Y.Names, Suffixes: [2]string{f.X.Suffix, f.Y.Suffix},
-		LineLabels: f.LineLabels, Framed: f.Framed, Zoom: f.Zoom, Title: f.Title, Stamp: f.Stamp}
-	for _, s := range f.Series {
-		line, marks := make([]opts.LineData, len(s.Line)), make([]opts.ScatterData, len(s.Marks))
-		for i, at := range s.Line {
-			if line[i].Value = "-"; !math.IsNaN(at[1]) {
-				line[i].Value = [2]float64{f.X.round(at[0]), f.Y.round(at[1])}
-			}
-		}
-		item := chartItem{s.ID, s.Name, s.Note, s.Label, [2]string{s.Color, s.DarkColor}, s.Dash, s.Faded, s.Bar, s.Unlabelled, s.Hidden, s.Tip, make([]chartMark, len(s.Marks))}
-		for i, m := range s.Marks {
-			marks[i].Value = [2]float64{f.X.round(m.X), f.Y.round(m.Y)}
-			item.Marks[i] = chartMark{m.Tip, m.Href, m.Label, m.Minor, m.Flagged}
-		}
-		chart.AddSeries(s.ID, line, charts.WithLineChartOpts(opts.LineChart{ShowSymbol: opts.Bool(false)}), charts.WithLineStyleOpts(opts.LineStyle{Width: s.Width}))
-		chart.Overlap(charts.NewScatter().AddSeries(s.ID, marks, charts.WithScatterChartOpts(opts.ScatterChart{Symbol: "path://" + s.Symbol})))
-		data.Items = append(data.Items, item)
-	}
-	chart.Validate()
-	data.Option = chart.JSON()
-	return data
-}
-
-func (a Axis) scale() Scale {
-	if a.Scale == "" {
-		return Linear
-	}
-	return a.Scale
-}
-
-// round keeps six digits, which is far finer than a pixel and halves the page.
-func (a Axis) round(v float64) float64 {
-	if a.Scale == Time {
-		return v
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 5, 64), 64)
-	return rounded
+// hasContext says whether some series may lie outside the frame.
+func (f *Figure) hasContext() bool {
+	return f.Framed && slices.ContainsFunc(f.Series, func(s Series) bool { return s.Faded })
 }
 
 // legendGroups gives the series in runs that share a group.

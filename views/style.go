@@ -75,7 +75,8 @@ func HardwareStyle(hardware, color, darkColor, framework string, variant int) St
 
 // Shaded moves a style's colours toward the background, by a share from 0 to 1.
 func (s Style) Shaded(share float64) Style {
-	s.Color, s.DarkColor = along(0.75*share, s.Color, "#ffffff"), along(0.75*share, s.DarkColor, "#161a22")
+	s.Color = blend(0.75*share, s.Color, "#ffffff")
+	s.DarkColor = blend(0.75*share, s.DarkColor, "#161a22")
 	return s
 }
 
@@ -83,19 +84,20 @@ func (s Style) Shaded(share float64) Style {
 // A lone series runs through several hues, as one hue gives too few steps.
 func (s Style) Aged(age float64, alone bool) Style {
 	if alone {
-		s.Color = along(age, "#2a1263", "#1f6fa8", "#1fa187", "#8cbf26", "#e0a800")
-		s.DarkColor = along(age, "#fdf07a", "#7ad151", "#22a884", "#3b7fc4", "#8058c9")
+		s.Color = blend(age, "#2a1263", "#1f6fa8", "#1fa187", "#8cbf26", "#e0a800")
+		s.DarkColor = blend(age, "#fdf07a", "#7ad151", "#22a884", "#3b7fc4", "#8058c9")
 	} else {
 		s = s.Shaded(age)
 	}
-	if s.Width = 1.5; age == 0 {
+	s.Width = 1.5
+	if age == 0 {
 		s.Width = 3
 	}
 	return s
 }
 
-// along gives the colour at a share of the way through some stops.
-func along(share float64, stops ...string) string {
+// blend gives the colour at a share of the way through some stops.
+func blend(share float64, stops ...string) string {
 	position := share * float64(len(stops)-1)
 	at := min(int(position), len(stops)-2)
 	from, to := channels(stops[at]), channels(stops[at+1])

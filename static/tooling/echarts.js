@@ -1,10 +1,18 @@
 // The parts of ECharts that our charts use. `make echarts` bundles this file.
-import { LinesChart } from "echarts/charts";
-import { GridSimpleComponent } from "echarts/components";
+import { BarChart, LineChart, ScatterChart } from "echarts/charts";
+import {
+  DataZoomInsideComponent,
+  GridSimpleComponent,
+  LegendPlainComponent,
+  MarkAreaComponent,
+  MarkLineComponent,
+  TooltipComponent,
+} from "echarts/components";
 import { setPlatformAPI, use } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
 
-use([LinesChart, GridSimpleComponent, CanvasRenderer]);
+use([BarChart, LineChart, ScatterChart, CanvasRenderer]);
+use([DataZoomInsideComponent, GridSimpleComponent, LegendPlainComponent, MarkAreaComponent, MarkLineComponent, TooltipComponent]);
 
 // ECharts takes a line's height from the width of 国, which is one em. Measuring
 // it would have the browser search its fonts for one that has it.
@@ -17,4 +25,4 @@ setPlatformAPI({
   },
 });
 
-export { init } from "echarts/core";
+export { graphic, init, registerPostUpdate } from "echarts/core";

@@ -1,0 +1,165 @@
+// Names lines and points where the names cover least. ECharts can put a label
+// only at a line's end or on one side of its points, and drop what overlaps.
+import { graphic } from "./vendor/echarts.js";
+
+/**
+ * @typedef {import("./chart.js").Chart} Chart
+ * @typedef {import("./chart.js").Item} Item
+ * @typedef {import("./chart.js").Pair} Pair
+ * @typedef {{x: number, y: number, width: number}} Place the top left corner of a line of text
+ */
+
+const LINE_HEIGHT = 15;
+const MAX_LINE_LABELS = 30;
+/** A line's label has a dash of its colour, as a square would pass for a point. */
+const DASH_WIDTH = 9;
+const PHONE_WIDTH = 600;
+/** The layer over all series. */
+const LAYER = 10;
+
+/** @param {Place} a @param {Place} b */
+const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < LINE_HEIGHT;
+
+/** Gives points along a line, about every ten pixels. @param {(Pair | null)[]} line */
+function trail(line) {
+  /** @type {Pair[]} */
+  const points = [];
+  for (const [i, to] of line.entries()) {
+    const from = line[i - 1] ?? to;
+    if (!to || !from) continue;
+    const dx = to[0] - from[0];
+    const dy = to[1] - from[1];
+    const steps = Math.min(100, Math.max(1, Math.round(Math.hypot(dx, dy) / 10)));
+    for (let n = 1; n <= steps; n++) points.push([from[0] + (dx * n) / steps, from[1] + (dy * n) / steps]);
+  }
+  return points;
+}
+
+/**
+ * Gives a function that counts the points under a place. Running sums over a
+ * grid make each count four look-ups, as every label tries dozens of places.
+ * @param {Pair[]} points
+ * @param {number} width
+ * @param {number} height
+ */
+function inkCounter(points, width, height) {
+  const CELL = 4;
+  const columns = Math.ceil(width / CELL) + 2;
+  const rows = Math.ceil(height / CELL) + 2;
+  const sums = new Int32Array(columns * rows);
+  /** @param {number} pixel @param {number} count */
+  const index = (pixel, count) => Math.min(Math.max(Math.ceil(pixel / CELL), 0), count - 1);
+  /** @param {number} x @param {number} y */
+  const cell = (x, y) => index(y, rows) * columns + index(x, columns);
+  for (const [x, y] of points) sums[cell(x, y)]++;
+  for (let row = 0; row < rows; row++) {
+    let across = 0;
+    for (let i = row * columns; i < (row + 1) * columns; i++) {
+      across += sums[i];
+      sums[i] = across + (row ? sums[i - columns] : 0);
+    }
+  }
+  return (/** @type {Place} */ { x, y, width }) => {
+    const right = x + width;
+    const bottom = y + LINE_HEIGHT;
+    return sums[cell(right, bottom)] - sums[cell(x - CELL, bottom)] - sums[cell(right, y - CELL)] + sums[cell(x - CELL, y - CELL)];
+  };
+}
+
+/** Replaces the chart's labels with those for its present view. @param {Chart} chart */
+export function drawLabels(chart) {
+  const { box, theme, data, highlighted, labels } = chart;
+  const width = chart.echarts.getWidth();
+  const [[left, right], [bottom, top]] = chart.zoom.view();
+  /** @param {Pair} place @returns {Pair} */
+  const toPixel = ([x, y]) => {
+    const down = (data.axes[1].names ? y - bottom : top - y) / (top - bottom);
+    return [box.left + ((x - left) / (right - left)) * (box.right - box.left), box.top + down * (box.bottom - box.top)];
+  };
+  /** @param {Pair | null} at @returns {at is Pair} */
+  const isInView = (at) => at !== null && at[0] > box.left - 1 && at[0] < box.right + 1 && at[1] > box.top - 1 && at[1] < box.bottom + 1;
+  /** @param {Item} item */
+  const prominence = (item) => {
+    if (highlighted) return item === highlighted ? 1 : 0.12;
+    return item.faded ? 0.42 : 1;
+  };
+  const traces = chart.traces
+    .filter(({ item }) => !item.hidden)
+    .sort((a, b) => prominence(b.item) - prominence(a.item))
+    .map(({ item, line, marks }) => ({
+      item,
+      line: trail(line.map((at) => at && toPixel(at))).filter(isInView),
+      marks: marks.map((at) => at && toPixel(at)),
+    }));
+  const ink = traces.flatMap(({ line, marks }) => [...line, ...marks.filter(isInView)]);
+  const covered = inkCounter(ink, width, chart.echarts.getHeight());
+
+  /** @type {Place[]} */
+  const taken = [];
+  /** @param {string} text @param {string} font @param {string} fill */
+  const makeText = (text, font, fill, opacity = 1) => {
+    const style = { text, font: `${font} ${theme.font}`, fill, opacity, stroke: theme.panel, lineWidth: 3, lineHeight: LINE_HEIGHT };
+    const shape = new graphic.Text({ style, z: LAYER, silent: true });
+    return { shape, width: shape.getBoundingRect().width };
+  };
+  /** @param {ReturnType<typeof makeText>} text @param {number} x @param {number} y */
+  const put = ({ shape, width }, x, y) => {
+    labels.add(shape.attr({ x, y }));
+    taken.push({ x, y, width });
+  };
+  /** Gives the free place that covers least, or the first of those that tie. @param {Place[]} places */
+  const bestOf = (places) =>
+    places
+      .filter((place) => place.x >= box.left && place.x + place.width <= width)
+      .filter((place) => place.y >= box.top - LINE_HEIGHT && place.y + LINE_HEIGHT <= box.bottom)
+      .sort((a, b) => covered(a) - covered(b))
+      .find((place) => !taken.some((other) => overlap(place, other)));
+
+  labels.removeAll();
+  if (!traces.length) return put(makeText("Every series is off in the legend.", "12px", theme.quiet), box.left + 20, box.top + 22);
+  for (const { name, xAxis, yAxis } of data.option.series.at(-1)?.markLine?.data ?? []) {
+    const [x, y] = toPixel([xAxis ?? left, yAxis ?? top]);
+    const { width } = makeText(name, "12px", theme.quiet);
+    taken.push(xAxis === undefined ? { x, y: y - 18, width: width + 5 } : { x: x - width / 2, y: box.top - 18, width });
+  }
+  const outside = traces.flatMap(({ marks }) => marks).filter((at) => !isInView(at)).length;
+  if (outside) {
+    const text = makeText(`${outside} ${outside === 1 ? "point lies" : "points lie"} outside this view`, "12px", theme.quiet);
+    put(text, box.right - text.width, width < PHONE_WIDTH ? box.top : 7);
+  }
+
+  const named = traces.filter(({ item }) => data.lineLabels && (!item.unlabelled || item === highlighted));
+  for (const { item, line, marks } of named.slice(0, MAX_LINE_LABELS)) {
+    const opacity = Math.min(1, 2.4 * prominence(item));
+    const text = makeText(item.label, "600 11.5px", item.faded ? theme.quiet : theme.ink, opacity);
+    const length = text.width + DASH_WIDTH + 2;
+    const along = line.length > 1 ? line : marks.filter(isInView);
+    const anchors = along.filter((_, i) => i % Math.ceil(along.length / 14) === 0);
+    const offsets = [[7, -19], [7, 4], [-7 - length, 4], [-7 - length, -19]];
+    const places = anchors.flatMap(([x, y]) => offsets.map(([dx, dy]) => ({ x: x + dx, y: y + dy, width: length })));
+    const place = bestOf(places);
+    // Context gets a name only where it is in nobody's way, and on a phone no name may bury the lines.
+    let allowed = width < PHONE_WIDTH ? 4 : Infinity;
+    if (item.faded) allowed = 1;
+    if (!place || (item !== highlighted && covered(place) > allowed)) continue;
+    const isLeftOfLine = places.indexOf(place) % 4 >= 2;
+    put(text, isLeftOfLine ? place.x : place.x + DASH_WIDTH + 2, place.y);
+    const dash = { x: isLeftOfLine ? place.x + length - DASH_WIDTH : place.x, y: place.y + 6, width: DASH_WIDTH, height: 3 };
+    labels.add(new graphic.Rect({ shape: dash, style: { fill: chart.color(item), opacity }, z: LAYER, silent: true }));
+    taken.push(place);
+  }
+
+  for (const { item, marks } of traces) {
+    for (const [i, { label, flagged }] of item.marks.entries()) {
+      const at = marks[i];
+      if (!label || !isInView(at)) continue;
+      const text = makeText(label, "11.5px", theme.ink, prominence(item));
+      const offsets = [[-text.width / 2, -24], [11, -7], [-text.width / 2, 9], [-11 - text.width, -7]];
+      const place = bestOf(offsets.map(([dx, dy]) => ({ x: at[0] + dx, y: at[1] + dy, width: text.width })));
+      if (!place) continue;
+      // In a crowd a step keeps its ring, and its figure waits for the legend or the tooltip.
+      const isCrowded = flagged && data.lineLabels && (item.faded || covered(place) > 1);
+      if (!isCrowded || item === highlighted) put(text, place.x, place.y);
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package views
+
+import "cmp"
+
+// chartData is what the script in the browser reads. It reaches the page as
+// JSON and never through go-echarts' own rendering, which would let a name run
+// as script.
+type chartData struct {
+	// Option is what ECharts is given. The rest is for the tooltips, the labels
+	// and the exported picture.
+	Option     option       `json:"option"`
+	Items      []chartItem  `json:"items"`
+	Axes       [2]chartAxis `json:"axes"`
+	LineLabels bool         `json:"lineLabels"`
+	Framed     bool         `json:"framed"`
+	Title      string       `json:"title"`
+	Stamp      string       `json:"stamp"`
+}
+
+// chartAxis says how to word an axis' values.
+type chartAxis struct {
+	Scale  Scale    `json:"scale"`
+	Suffix string   `json:"suffix"`
+	Names  []string `json:"names,omitempty"`
+}
+
+// chartItem is a legend entry. The option's series for it are named by its index.
+type chartItem struct {
+	ID         string      `json:"id"`
+	Name       string      `json:"name"`
+	Note       string      `json:"note"`
+	Label      string      `json:"label"`
+	Color      string      `json:"color"`
+	DarkColor  string      `json:"darkColor"`
+	Dash       []int       `json:"dash,omitempty"`
+	Symbol     string      `json:"symbol"`
+	Faded      bool        `json:"faded,omitempty"`
+	Unlabelled bool        `json:"unlabelled,omitempty"`
+	Hidden     bool        `json:"hidden"`
+	Tip        []string    `json:"tip,omitempty"`
+	Marks      []chartMark `json:"marks"`
+}
+
+type chartMark struct {
+	Tip     []string `json:"tip,omitempty"`
+	Href    string   `json:"href,omitempty"`
+	Label   string   `json:"label,omitempty"`
+	Flagged bool     `json:"flagged,omitempty"`
+}
+
+func (f *Figure) data() chartData {
+	items := make([]chartItem, len(f.Series))
+	for i, s := range f.Series {
+		items[i] = s.item()
+	}
+	return chartData{
+		Option:     f.option(),
+		Items:      items,
+		Axes:       [2]chartAxis{f.X.wording(), f.Y.wording()},
+		LineLabels: f.LineLabels,
+		Framed:     f.Framed,
+		Title:      f.Title,
+		Stamp:      f.Stamp,
+	}
+}
+
+func (a Axis) wording() chartAxis {
+	return chartAxis{Scale: cmp.Or(a.Scale, Linear), Suffix: a.Suffix, Names: a.Names}
+}
+
+func (s Series) item() chartItem {
+	marks := make([]chartMark, len(s.Marks))
+	for i, m := range s.Marks {
+		marks[i] = chartMark{Tip: m.Tip, Href: m.Href, Label: m.Label, Flagged: m.Flagged}
+	}
+	return chartItem{
+		ID:         s.ID,
+		Name:       s.Name,
+		Note:       s.Note,
+		Label:      cmp.Or(s.Label, s.Name),
+		Color:      s.Color,
+		DarkColor:  s.DarkColor,
+		Dash:       s.Dash,
+		Symbol:     s.Symbol,
+		Faded:      s.Faded,
+		Unlabelled: s.Unlabelled,
+		Hidden:     s.Hidden,
+		Tip:        s.Tip,
+		Marks:      marks,
+	}
+}

@@ -1,0 +1,234 @@
+package views
+
+import (
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+	"github.com/go-echarts/go-echarts/v2/types"
+)
+
+// series has no colour: the series of one name share the next of the theme's.
+type series struct {
+	charts.SingleSeries
+	Z         int        `json:"z,omitempty"`
+	Silent    bool       `json:"silent,omitempty"`
+	Cursor    string     `json:"cursor,omitempty"`
+	LineStyle *lineStyle `json:"lineStyle,omitempty"`
+	Emphasis  *state     `json:"emphasis,omitempty"`
+	MarkLine  *markLine  `json:"markLine,omitempty"`
+}
+
+type lineStyle struct {
+	opts.LineStyle
+	Dash []int `json:"type,omitempty"`
+}
+
+// state is how something looks while it, or another series, is highlighted.
+type state struct {
+	Focus     string   `json:"focus,omitempty"`
+	Scale     float64  `json:"scale,omitempty"`
+	LineStyle *opacity `json:"lineStyle,omitempty"`
+	ItemStyle *opacity `json:"itemStyle,omitempty"`
+	Label     *opacity `json:"label,omitempty"`
+}
+
+type opacity struct {
+	Opacity float32 `json:"opacity"`
+}
+
+// styledMark is a mark that differs from the rest of its series.
+type styledMark struct {
+	opts.ScatterData
+	ItemStyle *opacity `json:"itemStyle,omitempty"`
+}
+
+type markLine struct {
+	opts.MarkLines
+	// Precision is the decimals that ECharts rounds a line's value to.
+	Precision int   `json:"precision"`
+	Blur      state `json:"blur"`
+}
+
+type guideLine struct {
+	Name  string     `json:"name"`
+	XAxis *float64   `json:"xAxis,omitempty"`
+	YAxis *float64   `json:"yAxis,omitempty"`
+	Label opts.Label `json:"label"`
+}
+
+// The layers, from the back.
+const (
+	fadedLineLayer = iota + 2
+	lineLayer
+	boldLineLayer
+	fadedMarkLayer
+	markLayer
+)
+
+const (
+	// ECharts fits an outline to the symbol's size. Two empty moves give every
+	// marker the same square, so that they keep their centres and proportions.
+	markerSquare = "M9 1M21 13"
+	markerSize   = 12
+	// ring is a circle around a marker, less a smaller one drawn the other way.
+	ring     = "M6.5 7a8.5 8.5 0 1 0 17 0a8.5 8.5 0 1 0-17 0M8 7a7 7 0 1 1 14 0a7 7 0 1 1-14 0"
+	ringSize = 18
+)
+
+// series gives what draws one legend entry: a bar, or a line and its marks.
+func (f *Figure) series(name string, s Series) []series {
+	if s.Bar {
+		return []series{f.bar(name, s)}
+	}
+	if len(s.Marks) == 0 {
+		return []series{f.line(name, s)}
+	}
+	return []series{f.line(name, s), f.scatter(name, s)}
+}
+
+func (f *Figure) line(name string, s Series) series {
+	places := make([]*[2]float64, len(s.Line))
+	for i, at := range s.Line {
+		places[i] = f.place(at[0], at[1])
+	}
+	line := series{
+		SingleSeries: charts.SingleSeries{Name: name, Type: types.ChartLine, Data: places, Symbol: "none", ShowSymbol: opts.Bool(false)},
+		Z:            lineLayer,
+		Silent:       true,
+		LineStyle:    &lineStyle{LineStyle: opts.LineStyle{Width: s.Width, Opacity: opts.Float(s.opacity())}, Dash: s.Dash},
+		// Only the legend can highlight a silent line, so only it dims the others.
+		Emphasis: &state{Focus: "series", LineStyle: &opacity{Opacity: 1}},
+	}
+	if s.Faded {
+		line.Z = fadedLineLayer
+	} else if s.isBold() {
+		line.Z = boldLineLayer
+	}
+	return line
+}
+
+func (f *Figure) scatter(name string, s Series) series {
+	marks := make([]any, len(s.Marks))
+	for i, m := range s.Marks {
+		marks[i] = f.mark(s, m)
+	}
+	scatter := series{
+		SingleSeries: charts.SingleSeries{
+			Name:       name,
+			Type:       types.ChartScatter,
+			Data:       marks,
+			Symbol:     "path://" + markerSquare + s.Symbol,
+			SymbolSize: markerSize,
+			ItemStyle:  &opts.ItemStyle{Opacity: opts.Float(s.opacity())},
+		},
+		Z:        markLayer,
+		Cursor:   s.cursor(),
+		Emphasis: &state{Scale: 1.25},
+	}
+	if s.Faded {
+		scatter.Z = fadedMarkLayer
+		scatter.Emphasis.ItemStyle = &opacity{Opacity: 1}
+	}
+	if s.isBold() {
+		scatter.SymbolSize = markerSize + 2
+	}
+	return scatter
+}
+
+// mark gives a bare place where that is enough, as ECharts draws those faster.
+func (f *Figure) mark(s Series, m Mark) any {
+	at := f.place(m.X, m.Y)
+	if at == nil || (!m.Minor && !m.Flagged) {
+		return at
+	}
+	mark := styledMark{ScatterData: opts.ScatterData{Value: at}}
+	if m.Flagged {
+		mark.Symbol = "path://" + ring + s.Symbol
+		mark.SymbolSize = ringSize
+	} else {
+		mark.SymbolSize = markerSize * 3 / 4
+		mark.ItemStyle = &opacity{Opacity: 0.45 * s.opacity()}
+	}
+	return mark
+}
+
+// bar reaches to the end of the series' line, and takes its mark's label.
+func (f *Figure) bar(name string, s Series) series {
+	var bar opts.BarData
+	if len(s.Line) > 0 {
+		end := s.Line[len(s.Line)-1]
+		bar.Value = f.place(end[0], end[1])
+	}
+	label := opts.Label{Show: opts.Bool(false), Position: "right", FontSize: 11.5}
+	if len(s.Marks) > 0 && s.Marks[0].Label != "" {
+		bar.Name = s.Marks[0].Label
+		label.Show = opts.Bool(true)
+	}
+	return series{
+		SingleSeries: charts.SingleSeries{
+			Name: name,
+			Type: types.ChartBar,
+			Data: []opts.BarData{bar},
+			// Each series has a row to itself, so none needs to make room for the others.
+			BarGap:      "-100%",
+			BarWidth:    "62%",
+			BarMaxWidth: "22",
+			Label:       &label,
+			ItemStyle:   &opts.ItemStyle{Opacity: opts.Float(s.opacity())},
+		},
+		Cursor: s.cursor(),
+	}
+}
+
+// guideSeries carries the guides and the band, so that the legend cannot hide them.
+func (f *Figure) guideSeries() series {
+	solid := &opacity{Opacity: 1}
+	lines := &markLine{Precision: 12, Blur: state{LineStyle: solid, Label: solid}}
+	lines.Symbol = []string{"none", "none"}
+	for _, guide := range f.Guides {
+		if line, ok := f.guideLine(guide); ok {
+			lines.Data = append(lines.Data, line)
+		}
+	}
+	guides := series{SingleSeries: charts.SingleSeries{Name: "guides", Type: types.ChartLine}, Silent: true, MarkLine: lines}
+	if f.Band == 0 {
+		return guides
+	}
+	if zero, ok := f.guideLine(Guide{}); ok {
+		lines.Data = append(lines.Data, zero)
+	}
+	band := []opts.MarkLineNameYAxisItem{{YAxis: -f.Band}, {YAxis: f.Band}} // opts.MarkAreaData misspells yAxis
+	guides.MarkAreas = &opts.MarkAreas{Data: []any{band}}
+	return guides
+}
+
+func (f *Figure) guideLine(guide Guide) (line guideLine, ok bool) {
+	line = guideLine{Name: guide.Label, Label: opts.Label{Position: "insideStartTop"}}
+	if !guide.Vertical {
+		y := f.Y.position(guide.Value)
+		line.YAxis = &y
+		return line, isFinite(y)
+	}
+	x := f.X.position(guide.Value)
+	line.XAxis = &x
+	line.Label.Position = "end"
+	if len(f.Y.Names) > 0 { // rows run downward, so the line starts at the top
+		line.Label.Position = "start"
+	}
+	return line, isFinite(x)
+}
+
+func (s Style) opacity() float32 {
+	if s.Faded {
+		return 0.42
+	}
+	return 1
+}
+
+func (s Style) isBold() bool { return s.Width > 2 }
+
+func (s Series) cursor() string {
+	if len(s.Marks) > 0 && s.Marks[0].Href != "" {
+		return "pointer"
+	}
+	return "default"
+}
