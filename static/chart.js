@@ -1,7 +1,7 @@
 // Hands ECharts the option that the server built, with what JSON cannot hold:
 // the theme, the formatters, and ends for the axes that follow the legend.
 import { drawLabels } from "./labels.js";
-import { graphic, init, registerPostUpdate } from "./vendor/echarts.js";
+import { graphic, init, registerPostUpdate, setAsPrimitive } from "./vendor/echarts.js";
 import { Zoom, logTicks } from "./zoom.js";
 
 /**
@@ -9,7 +9,7 @@ import { Zoom, logTicks } from "./zoom.js";
  * @typedef {[number, number]} Pair
  * @typedef {{tip?: string[], href?: string, label?: string, flagged?: boolean}} Mark
  * @typedef {{id: string, name: string, note: string, label: string, color: string, darkColor: string, dash?: number[], symbol: string,
- *   faded?: boolean, unlabelled?: boolean, hidden: boolean, tip?: string[], marks: Mark[]}} Item
+ *   faded?: boolean, unlabelled?: boolean, hidden: boolean, tip?: string[], marks: Mark[], span?: Pair[]}} Item
  * @typedef {{scale: "value" | "log" | "time", suffix: string, names?: string[]}} Axis
  * @typedef {{name: string, type: string, data?: (Pair | {value: Pair} | null)[], label?: object,
  *   markLine?: {label?: object, data?: {name: string, xAxis?: number, yAxis?: number}[]}}} SeriesOption
@@ -67,8 +67,11 @@ export class Chart {
     /** @type {Trace[]} */
     this.traces = items.map((item) => ({ item, line: [], marks: [] }));
     for (const { name, type, data } of option.series) {
-      const places = data?.map((datum) => (datum && "value" in datum ? datum.value : datum));
-      if (places) this.traces[Number(name)][type === "line" ? "line" : "marks"] = places;
+      if (!data) continue;
+      setAsPrimitive(data); // or ECharts copies every point, several times
+      const trace = this.traces[Number(name)];
+      if (type === "line") trace.line = /** @type {Trace["line"]} */ (data);
+      else trace.marks = data.map((datum) => (datum && "value" in datum ? datum.value : datum));
     }
     /** @type {Item | null} */
     this.highlighted = null;

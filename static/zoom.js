@@ -36,6 +36,12 @@ export function logTicks([min, max]) {
   return ticks.filter((tick) => tick >= min && tick <= max);
 }
 
+/** Gives the least and the greatest value of the items that are on. @param {Chart["data"]["items"]} items @param {number} dimension */
+function spanOf(items, dimension) {
+  const ends = items.flatMap(({ hidden, span }) => (hidden || !span ? [] : span[dimension]));
+  return { least: Math.min(...ends), most: Math.max(...ends) };
+}
+
 /** @param {Area} a @param {Area} b */
 function isSame(a, b) {
   return a.every(([min, max], i) => Math.abs(min - b[i][0]) + Math.abs(max - b[i][1]) < (max - min) / 1000);
@@ -100,27 +106,13 @@ export class Zoom {
     this.chart.element.addEventListener(type, listener, { capture: true, passive: false });
   }
 
-  /** Gives the least and the greatest value of some traces. @param {Chart["traces"]} traces @param {number} dimension */
-  span(traces, dimension) {
-    let least = Infinity;
-    let most = -Infinity;
-    for (const { item, line, marks } of traces) {
-      if (item.hidden) continue;
-      for (const place of [...line, ...marks]) {
-        least = Math.min(least, place?.[dimension] ?? least);
-        most = Math.max(most, place?.[dimension] ?? most);
-      }
-    }
-    return { least, most };
-  }
-
   /** @returns {Area} all that the legend leaves on, with the guides */
   whole() {
-    const { axes, option } = this.chart.data;
+    const { axes, option, items } = this.chart.data;
     return [option.xAxis, option.yAxis].map(({ scale: isTight, dataMin = Infinity, dataMax = -Infinity }, dimension) => {
       const { scale, names } = axes[dimension];
       if (names) return [-0.5, names.length - 0.5];
-      const span = this.span(this.chart.traces, dimension);
+      const span = spanOf(items, dimension);
       let least = Math.min(span.least, dataMin);
       let most = Math.max(span.most, dataMax);
       if (least > most) return [0, 1];
@@ -138,12 +130,12 @@ export class Zoom {
 
   /** @returns {Area} the view with no zoom, which frames a run and its baseline if their context would squeeze them into a corner */
   home() {
-    const { data, traces } = this.chart;
-    const subjects = traces.filter(({ item }) => !item.faded);
+    const { data } = this.chart;
+    const subjects = data.items.filter((item) => !item.faded);
     return this.whole().map(([min, max], dimension) => {
       if (!data.framed || data.axes[dimension].scale !== "value") return [min, max];
-      const { most } = this.span(subjects, dimension);
-      if (most <= 0 || this.span(traces, dimension).most < 1.3 * most) return [min, max];
+      const { most } = spanOf(subjects, dimension);
+      if (most <= 0 || spanOf(data.items, dimension).most < 1.3 * most) return [min, max];
       const step = 10 ** Math.floor(Math.log10(most)) / 2;
       return [min, Math.min(max, Math.ceil((1.1 * most) / step) * step)];
     });

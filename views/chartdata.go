@@ -1,6 +1,9 @@
 package views
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // chartData is what the script in the browser reads. It reaches the page as
 // JSON and never through go-echarts' own rendering, which would let a name run
@@ -39,6 +42,8 @@ type chartItem struct {
 	Hidden     bool        `json:"hidden"`
 	Tip        []string    `json:"tip,omitempty"`
 	Marks      []chartMark `json:"marks"`
+	// Span is the least and the greatest x, and y, on the axes, if anything is drawn.
+	Span *[2][2]float64 `json:"span,omitempty"`
 }
 
 type chartMark struct {
@@ -52,6 +57,7 @@ func (f *Figure) data() chartData {
 	items := make([]chartItem, len(f.Series))
 	for i, s := range f.Series {
 		items[i] = s.item()
+		items[i].Span = f.span(s)
 	}
 	return chartData{
 		Option:     f.option(),
@@ -61,6 +67,29 @@ func (f *Figure) data() chartData {
 		Framed:     f.Framed,
 		Title:      f.Title,
 		Stamp:      f.Stamp,
+	}
+}
+
+func (f *Figure) span(s Series) *[2][2]float64 {
+	var xs, ys []float64
+	add := func(x, y float64) {
+		if isFinite(f.X.scaled(x)) && isFinite(f.Y.scaled(y)) {
+			xs = append(xs, x)
+			ys = append(ys, y)
+		}
+	}
+	for _, at := range s.Line {
+		add(at[0], at[1])
+	}
+	for _, m := range s.Marks {
+		add(m.X, m.Y)
+	}
+	if len(xs) == 0 {
+		return nil
+	}
+	return &[2][2]float64{
+		{f.X.position(slices.Min(xs)), f.X.position(slices.Max(xs))},
+		{f.Y.position(slices.Min(ys)), f.Y.position(slices.Max(ys))},
 	}
 }
 

@@ -99,12 +99,12 @@ func (f *Figure) option() option {
 func (f *Figure) grid() grid {
 	g := grid{Left: 66, Right: 22, Top: 36, Bottom: 48, OuterBoundsMode: "none"}
 	if len(f.Y.Names) > 0 {
-		const letterWidth = 7
+		const letterWidth = 7.5
 		longest := 0
 		for _, name := range f.Y.Names {
 			longest = max(longest, utf8.RuneCountInString(name))
 		}
-		g.Left = 24 + letterWidth*longest
+		g.Left = 24 + int(letterWidth*float64(longest))
 		g.Top = 24
 	}
 	if f.hasBars() {

@@ -9,12 +9,13 @@ import (
 // series has no colour: the series of one name share the next of the theme's.
 type series struct {
 	charts.SingleSeries
-	Z         int        `json:"z,omitempty"`
-	Silent    bool       `json:"silent,omitempty"`
-	Cursor    string     `json:"cursor,omitempty"`
-	LineStyle *lineStyle `json:"lineStyle,omitempty"`
-	Emphasis  *state     `json:"emphasis,omitempty"`
-	MarkLine  *markLine  `json:"markLine,omitempty"`
+	SymbolRotate int        `json:"symbolRotate,omitempty"`
+	Z            int        `json:"z,omitempty"`
+	Silent       bool       `json:"silent,omitempty"`
+	Cursor       string     `json:"cursor,omitempty"`
+	LineStyle    *lineStyle `json:"lineStyle,omitempty"`
+	Emphasis     *state     `json:"emphasis,omitempty"`
+	MarkLine     *markLine  `json:"markLine,omitempty"`
 }
 
 type lineStyle struct {
@@ -37,8 +38,11 @@ type opacity struct {
 
 // styledMark is a mark that differs from the rest of its series.
 type styledMark struct {
-	opts.ScatterData
-	ItemStyle *opacity `json:"itemStyle,omitempty"`
+	Value        *[2]float64 `json:"value"`
+	Symbol       string      `json:"symbol,omitempty"`
+	SymbolSize   float32     `json:"symbolSize"`
+	SymbolRotate *int        `json:"symbolRotate,omitempty"`
+	ItemStyle    *opacity    `json:"itemStyle,omitempty"`
 }
 
 type markLine struct {
@@ -55,20 +59,19 @@ type guideLine struct {
 	Label opts.Label `json:"label"`
 }
 
-// The layers, from the back.
+// The layers of lines, from the back. Their marks lie in the same order over them all.
 const (
-	fadedLineLayer = iota + 2
-	lineLayer
-	boldLineLayer
-	fadedMarkLayer
-	markLayer
+	fadedLayer = iota + 2
+	plainLayer
+	boldLayer
+	marksOverLines = 3
 )
 
 const (
 	// ECharts fits an outline to the symbol's size. Two empty moves give every
-	// marker the same square, so that they keep their centres and proportions.
-	markerSquare = "M9 1M21 13"
-	markerSize   = 12
+	// outline the same square, so that it keeps its centre and its proportions.
+	outlineSquare = "M9 1M21 13"
+	outlineSize   = 12
 	// ring is a circle around a marker, less a smaller one drawn the other way.
 	ring     = "M6.5 7a8.5 8.5 0 1 0 17 0a8.5 8.5 0 1 0-17 0M8 7a7 7 0 1 1 14 0a7 7 0 1 1-14 0"
 	ringSize = 18
@@ -90,65 +93,60 @@ func (f *Figure) line(name string, s Series) series {
 	for i, at := range s.Line {
 		places[i] = f.place(at[0], at[1])
 	}
-	line := series{
+	return series{
 		SingleSeries: charts.SingleSeries{Name: name, Type: types.ChartLine, Data: places, Symbol: "none", ShowSymbol: opts.Bool(false)},
-		Z:            lineLayer,
+		Z:            s.layer(),
 		Silent:       true,
 		LineStyle:    &lineStyle{LineStyle: opts.LineStyle{Width: s.Width, Opacity: opts.Float(s.opacity())}, Dash: s.Dash},
 		// Only the legend can highlight a silent line, so only it dims the others.
 		Emphasis: &state{Focus: "series", LineStyle: &opacity{Opacity: 1}},
 	}
-	if s.Faded {
-		line.Z = fadedLineLayer
-	} else if s.isBold() {
-		line.Z = boldLineLayer
-	}
-	return line
 }
 
 func (f *Figure) scatter(name string, s Series) series {
+	symbol, size, rotate := s.symbol()
 	marks := make([]any, len(s.Marks))
 	for i, m := range s.Marks {
-		marks[i] = f.mark(s, m)
+		at := f.place(m.X, m.Y)
+		switch {
+		case at != nil && m.Flagged:
+			marks[i] = styledMark{Value: at, Symbol: "path://" + ring + s.Symbol, SymbolSize: ringSize, SymbolRotate: new(0)}
+		case at != nil && m.Minor:
+			marks[i] = styledMark{Value: at, SymbolSize: 0.7 * size, ItemStyle: &opacity{Opacity: 0.45 * s.opacity()}}
+		default:
+			marks[i] = at
+		}
 	}
 	scatter := series{
 		SingleSeries: charts.SingleSeries{
 			Name:       name,
 			Type:       types.ChartScatter,
 			Data:       marks,
-			Symbol:     "path://" + markerSquare + s.Symbol,
-			SymbolSize: markerSize,
+			Symbol:     symbol,
+			SymbolSize: size,
 			ItemStyle:  &opts.ItemStyle{Opacity: opts.Float(s.opacity())},
 		},
-		Z:        markLayer,
-		Cursor:   s.cursor(),
-		Emphasis: &state{Scale: 1.25},
+		SymbolRotate: rotate,
+		Z:            s.layer() + marksOverLines,
+		Cursor:       s.cursor(),
+		Emphasis:     &state{Scale: 1.25},
 	}
 	if s.Faded {
-		scatter.Z = fadedMarkLayer
 		scatter.Emphasis.ItemStyle = &opacity{Opacity: 1}
 	}
 	if s.isBold() {
-		scatter.SymbolSize = markerSize + 2
+		scatter.SymbolSize = 1.15 * size
 	}
 	return scatter
 }
 
-// mark gives a bare place where that is enough, as ECharts draws those faster.
-func (f *Figure) mark(s Series, m Mark) any {
-	at := f.place(m.X, m.Y)
-	if at == nil || (!m.Minor && !m.Flagged) {
-		return at
+func (s Style) symbol() (symbol string, size float32, rotate int) {
+	for _, m := range markers {
+		if m.outline == s.Symbol && m.builtIn != "" {
+			return m.builtIn, float32(m.size), m.rotate
+		}
 	}
-	mark := styledMark{ScatterData: opts.ScatterData{Value: at}}
-	if m.Flagged {
-		mark.Symbol = "path://" + ring + s.Symbol
-		mark.SymbolSize = ringSize
-	} else {
-		mark.SymbolSize = markerSize * 3 / 4
-		mark.ItemStyle = &opacity{Opacity: 0.45 * s.opacity()}
-	}
-	return mark
+	return "path://" + outlineSquare + s.Symbol, outlineSize, 0
 }
 
 // bar reaches to the end of the series' line, and takes its mark's label.
@@ -222,6 +220,16 @@ func (s Style) opacity() float32 {
 		return 0.42
 	}
 	return 1
+}
+
+func (s Style) layer() int {
+	switch {
+	case s.Faded:
+		return fadedLayer
+	case s.isBold():
+		return boldLayer
+	}
+	return plainLayer
 }
 
 func (s Style) isBold() bool { return s.Width > 2 }

@@ -6,19 +6,27 @@ import (
 	"strings"
 )
 
-// symbols are the markers, as outlines centred on (15, 7). A legend draws them
-// as they are, and a chart scales them.
-var symbols = []string{
-	"M11 7a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
-	"M11.5 3.5h7v7h-7z",
-	"M15 2.5l4.5 8.5h-9z",
-	"M15 2l5 5l-5 5l-5-5z",
-	"M10.5 3h9l-4.5 8.5z",
-	"M13.5 2h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
-	"M15 1.5l1.6 3.7l4 0.3l-3 2.7l0.9 3.9l-3.5-2.1l-3.5 2.1l0.9-3.9l-3-2.7l4-0.3z",
-	"M11 2.5l8.5 4.5l-8.5 4.5z",
-	"M19 2.5l-8.5 4.5l8.5 4.5z",
-	"M10.5 2.5h9l-9 9h9z",
+// marker is the shape of a series' marks.
+type marker struct {
+	// outline is centred on (15, 7), and a legend draws it as it is.
+	outline string
+	// builtIn is ECharts' own symbol of that shape, if it has one, with its size
+	// and turn. ECharts parses an outline again for every mark.
+	builtIn      string
+	size, rotate int
+}
+
+var markers = []marker{
+	{outline: "M11 7a4 4 0 1 0 8 0a4 4 0 1 0-8 0", builtIn: "circle", size: 8},
+	{outline: "M11.5 3.5h7v7h-7z", builtIn: "rect", size: 7},
+	{outline: "M15 2.5l4.5 8.5h-9z", builtIn: "triangle", size: 9},
+	{outline: "M15 2l5 5l-5 5l-5-5z", builtIn: "diamond", size: 10},
+	{outline: "M10.5 3h9l-4.5 8.5z", builtIn: "triangle", size: 9, rotate: 180},
+	{outline: "M13.5 2h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"},
+	{outline: "M15 1.5l1.6 3.7l4 0.3l-3 2.7l0.9 3.9l-3.5-2.1l-3.5 2.1l0.9-3.9l-3-2.7l4-0.3z"},
+	{outline: "M11 2.5l8.5 4.5l-8.5 4.5z", builtIn: "triangle", size: 9, rotate: 270},
+	{outline: "M19 2.5l-8.5 4.5l8.5 4.5z", builtIn: "triangle", size: 9, rotate: 90},
+	{outline: "M10.5 2.5h9l-9 9h9z"},
 }
 
 var dashes = [][]int{nil, {7, 4}, {2, 3}, {9, 3, 2, 3}, {13, 5}, {4, 4}, {9, 3, 2, 3, 2, 3}, {2, 6}, {13, 3, 5, 3}, {5, 2, 2, 7}}
@@ -33,7 +41,7 @@ var runColors = [][2]string{
 // RunStyle gives the nth named run or date its own line and marker, in the given one of ten colours.
 func RunStyle(n, color int) Style {
 	pair := runColors[color%len(runColors)]
-	return Style{Color: pair[0], DarkColor: pair[1], Dash: dashes[n%len(dashes)], Symbol: symbols[(n+3)%len(symbols)], Width: 3}
+	return Style{Color: pair[0], DarkColor: pair[1], Dash: dashes[n%len(dashes)], Symbol: markers[(n+3)%len(markers)].outline, Width: 3}
 }
 
 // RunColorBeside gives the colour that a first run takes beside its baseline's.
@@ -47,7 +55,7 @@ func RunColorBeside(baseline string) int {
 
 // NeutralStyle is for a baseline that stands alone beside its run.
 func NeutralStyle() Style {
-	return Style{Color: "#667080", DarkColor: "#9aa6b6", Dash: dashes[1], Symbol: symbols[0], Width: 2}
+	return Style{Color: "#667080", DarkColor: "#9aa6b6", Dash: dashes[1], Symbol: markers[0].outline, Width: 2}
 }
 
 // HardwareStyle draws a series in its hardware's colours, which may be empty
@@ -70,7 +78,7 @@ func HardwareStyle(hardware, color, darkColor, framework string, variant int) St
 			symbol = 4 + i
 		}
 	}
-	return Style{Color: color, DarkColor: darkColor, Dash: dashes[variant%len(dashes)], Symbol: symbols[symbol], Width: 2}
+	return Style{Color: color, DarkColor: darkColor, Dash: dashes[variant%len(dashes)], Symbol: markers[symbol].outline, Width: 2}
 }
 
 // Shaded moves a style's colours toward the background, by a share from 0 to 1.

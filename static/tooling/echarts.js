@@ -26,3 +26,4 @@ setPlatformAPI({
 });
 
 export { graphic, init, registerPostUpdate } from "echarts/core";
+export { setAsPrimitive } from "zrender/lib/core/util.js";

@@ -23,6 +23,8 @@ type bench struct {
 	github       *standin.Server
 	server       *rig.Server
 	results      *results
+	// beside, if not nil, is a second binary to compare the browser's figures with.
+	beside *bench
 }
 
 // results is a table of measures against warehouse sizes.
@@ -32,7 +34,8 @@ type results struct {
 }
 
 func (b *bench) report(measure, format string, args ...any) {
-	r, figure := b.results, fmt.Sprintf(format, args...)
+	r := b.results
+	figure := fmt.Sprintf(format, args...)
 	if r.figures[measure] == nil {
 		r.measures = append(r.measures, measure)
 	}
@@ -56,6 +59,7 @@ func main() {
 	dir := flag.String("dir", filepath.Join(os.TempDir(), "curvehouse-bench"), "where the generated warehouses are kept between runs")
 	sizes := flag.String("points", "100000,1000000", "the warehouses' sizes")
 	only := flag.String("only", "", "measure only these of start, pages, api, browser, ingest, rebuild")
+	beside := flag.String("beside", "", "a second `binary`, such as a release, to measure in the browser by turns with this one")
 	bare := flag.String("bare", "", "serve this file from a bare handler, for comparison")
 	flag.Parse()
 	if *bare != "" {
@@ -68,22 +72,46 @@ func main() {
 	defer b.github.Close()
 	defer b.stop()
 	b.github.SetQuota(1e6, 1e6, time.Now().Add(24*time.Hour))
-	for size := range strings.SplitSeq(*sizes, ",") {
+	if *beside != "" {
+		b.beside = &bench{binary: *beside, github: b.github}
+		defer b.beside.stop()
+	}
+	parts := []struct {
+		name    string
+		measure func()
+	}{
+		{name: "start", measure: b.measureStart},
+		{name: "pages", measure: b.measurePages},
+		{name: "api", measure: b.measureAPI},
+		{name: "browser", measure: b.measureBrowser},
+		{name: "ingest", measure: b.measureIngest},
+		{name: "rebuild", measure: b.measureRebuild},
+	}
+	columns := strings.Split(*sizes, ",")
+	for _, size := range columns {
+		points := must(strconv.Atoi(size))
 		b.data = filepath.Join(*dir, size)
-		b.generate(must(strconv.Atoi(size)))
-		for _, part := range []struct {
-			name string
-			run  func()
-		}{{"start", b.measureStart}, {"pages", b.measurePages}, {"api", b.measureAPI}, {"browser", b.measureBrowser}, {"ingest", b.measureIngest}, {"rebuild", b.measureRebuild}} {
+		b.generate(points)
+		if b.beside != nil {
+			// A release cannot open what a later version has stored.
+			b.beside.data = filepath.Join(*dir, size+"-"+filepath.Base(*beside))
+			b.beside.generate(points)
+		}
+		for _, part := range parts {
 			if *only == "" || strings.Contains(*only, part.name) {
-				part.run()
+				part.measure()
 			}
 		}
 		b.stop()
 	}
-	fmt.Printf("| Measure | %s points |\n|---%s|\n", strings.ReplaceAll(*sizes, ",", " points | "), strings.Repeat("|--:", 1+strings.Count(*sizes, ",")))
-	for _, measure := range b.results.measures {
-		fmt.Printf("| %s | %s |\n", measure, strings.Join(b.results.figures[measure], " | "))
+	b.results.print(columns)
+}
+
+func (r *results) print(sizes []string) {
+	fmt.Printf("| Measure | %s points |\n", strings.Join(sizes, " points | "))
+	fmt.Printf("|---%s|\n", strings.Repeat("|--:", len(sizes)))
+	for _, measure := range r.measures {
+		fmt.Printf("| %s | %s |\n", measure, strings.Join(r.figures[measure], " | "))
 	}
 }
 
@@ -97,7 +125,8 @@ func (b *bench) stop() {
 // restart leaves the server with nothing in its caches.
 func (b *bench) restart() {
 	b.stop()
-	b.server = must(rig.Serve(b.binary, []string{"GITHUB_TOKEN=" + b.github.Token}, "serve", "--data", b.data, "--github-url", b.github.URL))
+	env := []string{"GITHUB_TOKEN=" + b.github.Token}
+	b.server = must(rig.Serve(b.binary, env, "serve", "--data", b.data, "--github-url", b.github.URL))
 }
 
 // timed gives how many milliseconds something takes.

@@ -67,7 +67,8 @@ func (b *bench) nightlyRuns() []gjson.Result {
 // benchmarksPath asks for the model whose rows are nearest to 600.
 func (b *bench) benchmarksPath() string {
 	off := func(run gjson.Result) int { return int(math.Abs(run.Get("points").Float() - 600)) }
-	return "/api/v1/benchmarks?model=" + slices.MinFunc(b.nightlyRuns(), func(x, y gjson.Result) int { return off(x) - off(y) }).Get("models.0").String()
+	nearest := slices.MinFunc(b.nightlyRuns(), func(x, y gjson.Result) int { return off(x) - off(y) })
+	return "/api/v1/benchmarks?model=" + nearest.Get("models.0").String()
 }
 
 // measurePages asks a fresh server for each page under a new URL, so no answer
@@ -81,10 +82,16 @@ func (b *bench) measurePages() {
 	}
 	b.restart()
 	var all []float64
-	for _, page := range []string{"/inference", "/inference?unofficialRun=", "/evaluation", "/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical", "/reliability", "/runs", "/runs/", "/points/"} {
+	pages := []string{
+		"/inference", "/inference?unofficialRun=", "/evaluation", "/compare", "/compare?i_gpus=b200,mi355x",
+		"/calculator", "/historical", "/reliability", "/runs", "/runs/", "/points/",
+	}
+	for _, page := range pages {
 		times := repeat(60, func(i int) float64 {
 			run := runs[i%len(runs)]
-			path, query := page, fmt.Sprintf("g_model=%s&i_seq=%s&n=%d", run.Get("models.0"), []string{"8k/1k", "1k/1k"}[i/len(runs)%2], i)
+			scenario := []string{"8k/1k", "1k/1k"}[i/len(runs)%2]
+			path := page
+			query := fmt.Sprintf("g_model=%s&i_seq=%s&n=%d", run.Get("models.0"), scenario, i)
 			switch page {
 			case "/inference?unofficialRun=", "/runs/":
 				path += run.Get("id").String()
@@ -93,17 +100,24 @@ func (b *bench) measurePages() {
 			case "/runs":
 				query = fmt.Sprintf("page=%d&n=%d", 1+i%3, i)
 			}
-			separator := map[bool]string{true: "&", false: "?"}[strings.Contains(path, "?")]
+			separator := "?"
+			if strings.Contains(path, "?") {
+				separator = "&"
+			}
 			return timed(func() { b.get(path + separator + query) })
 		})
 		all = append(all, times...)
-		b.report("`"+regexp.MustCompile(`[=/]$`).ReplaceAllString(page, "${0}ID")+"`, not cached: median, p95, worst", "%.0f, %.0f, %.0f ms", median(times), quantile(times, 0.95), slices.Max(times))
+		name := regexp.MustCompile(`[=/]$`).ReplaceAllString(page, "${0}ID")
+		b.report("`"+name+"`, not cached: median, p95, worst", "%.0f, %.0f, %.0f ms",
+			median(times), quantile(times, 0.95), slices.Max(times))
 	}
 	b.report("All of these pages, not cached: p95", "%.0f ms", quantile(all, 0.95))
 	b.get("/inference")
-	b.report("`/inference`, cached", "%.2f ms", median(repeat(200, func(int) float64 { return timed(func() { b.get("/inference") }) })))
+	cached := repeat(200, func(int) float64 { return timed(func() { b.get("/inference") }) })
+	b.report("`/inference`, cached", "%.2f ms", median(cached))
 	rate(b.server.URL + b.benchmarksPath())
-	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", b.server.PID()))))
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", b.server.PID())))
+	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
 	b.report("Peak memory over those pages and the API under load", "%d MB", must(strconv.Atoi(string(peak[1])))*1024/1e6)
 }
 
@@ -115,8 +129,9 @@ func rate(url string) float64 {
 	took := timed(func() {
 		for range connections {
 			clients.Go(func() {
-				for ; time.Now().Before(end); done.Add(1) {
+				for time.Now().Before(end) {
 					fetch(io.Discard, http.MethodGet, url)
+					done.Add(1)
 				}
 			})
 		}
@@ -141,13 +156,15 @@ func (b *bench) measureAPI() {
 		ratios = append(ratios, own/rate(bare.URL))
 		return own
 	})
-	b.report(fmt.Sprintf("`/api/v1/benchmarks`, %d rows, gzip, %d connections, cached", gjson.GetBytes(b.read(path), "#").Int(), connections),
+	rows := gjson.GetBytes(b.read(path), "#").Int()
+	b.report(fmt.Sprintf("`/api/v1/benchmarks`, %d rows, gzip, %d connections, cached", rows, connections),
 		"%.0f requests/s, %.2f of a bare handler", median(ours), median(ratios))
 }
 
 // serveBare sends the same bytes with nothing else to do.
 func serveBare(file string) {
-	body, listener := must(os.ReadFile(file)), must(net.Listen("tcp", "127.0.0.1:0"))
+	body := must(os.ReadFile(file))
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
 	fmt.Println("at http://" + listener.Addr().String())

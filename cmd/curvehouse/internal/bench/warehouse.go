@@ -44,8 +44,12 @@ func (b *bench) generate(points int) {
 			uploads[night] = demo.NightlyUploads(night, configurations)
 		}
 		for i, artifacts := range uploads[night%distinctNights] {
-			run := b.github.AddRun(standin.Official(standin.Run{ID: int64(8_000_000_000 + 100*night + i), Title: "Generated nightly sweep",
-				CreatedAt: time.Now().AddDate(0, 0, night-nights), Artifacts: artifacts}))
+			run := b.github.AddRun(standin.Official(standin.Run{
+				ID:        int64(8_000_000_000 + 100*night + i),
+				Title:     "Generated nightly sweep",
+				CreatedAt: time.Now().AddDate(0, 0, night-nights),
+				Artifacts: artifacts,
+			}))
 			ingests.Go(func() error {
 				b.post(fmt.Sprintf("/api/v1/runs/%d/ingest", run.ID))
 				b.github.DeleteRun(run.ID)
@@ -61,7 +65,10 @@ func (b *bench) generate(points int) {
 func (b *bench) measureStart() {
 	b.report("Start to ready", "%.0f ms", median(repeat(5, func(int) float64 {
 		b.stop()
-		return timed(func() { b.restart(); b.get("/readyz") })
+		return timed(func() {
+			b.restart()
+			b.get("/readyz")
+		})
 	})))
 }
 
@@ -73,14 +80,16 @@ func (b *bench) measureIngest() {
 	var added []int64
 	add := func(run standin.Run) int64 {
 		next++
-		run.ID, added = next, append(added, next)
+		run.ID = next
+		added = append(added, next)
 		return b.github.AddRun(run).ID
 	}
 	benchmarks := b.benchmarksPath()
 	b.get(benchmarks)
 	var first []float64
 	b.report("Ingest of a 1,000-row run", "%.0f ms", median(repeat(9, func(i int) float64 {
-		id := add(standin.Official(standin.Run{Artifacts: []standin.Artifact{standin.Zipped("results_bmk", "agg_bmk.json", demo.Nightly(int(next%1e6)+i, 1000))}}))
+		aggregate := standin.Zipped("results_bmk", "agg_bmk.json", demo.Nightly(int(next%1e6)+i, 1000))
+		id := add(standin.Official(standin.Run{Artifacts: []standin.Artifact{aggregate}}))
 		took := timed(func() { b.post(fmt.Sprintf("/api/v1/runs/%d/ingest", id)) })
 		first = append(first, timed(func() { b.get(benchmarks) }))
 		return took
@@ -104,8 +113,10 @@ func (b *bench) measureIngest() {
 		})
 	}
 	b.github.SetLatency(100 * time.Millisecond)
-	b.report("First view of a run: 300 artifacts and an aggregate", "%.0f ms", median(repeat(3, func(int) float64 { return firstView(300, true) })))
-	b.report("First view of a run: 50 artifacts and none", "%.0f ms", median(repeat(3, func(int) float64 { return firstView(50, false) })))
+	withAggregate := repeat(3, func(int) float64 { return firstView(300, true) })
+	b.report("First view of a run: 300 artifacts and an aggregate", "%.0f ms", median(withAggregate))
+	withNone := repeat(3, func(int) float64 { return firstView(50, false) })
+	b.report("First view of a run: 50 artifacts and none", "%.0f ms", median(withNone))
 	b.github.SetLatency(0)
 	for _, id := range added {
 		b.post(fmt.Sprintf("/api/v1/runs/%d/retract?reason=benchmark", id))
