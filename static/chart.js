@@ -75,6 +75,8 @@ export class Chart {
     }
     /** @type {Item | null} */
     this.highlighted = null;
+    /** The layout that ECharts was last given. */
+    this.laidOut = {};
     this.theme = readTheme();
     this.echarts = init(element, this.echartsTheme(), { useCoarsePointer: true, pointerSize: 2 * HOVER_RADIUS });
     this.labels = new graphic.Group({ silent: true });
@@ -142,45 +144,52 @@ export class Chart {
     return { left: Math.min(left, 0.45 * width), right: width - right, top, bottom: this.echarts.getHeight() - bottom };
   }
 
-  /** Gives the number of steps to cut an axis into. @param {number} dimension */
-  steps(dimension) {
+  /** Gives the number of parts to cut an axis into. @param {number} dimension */
+  parts(dimension) {
     const { left, right } = this.box;
     const [x, y] = this.data.axes;
     if (dimension === 1) return Math.max(4, Math.round(this.echarts.getHeight() / 90));
     return Math.max(x.scale === "time" || y.names ? 2 : 4, Math.round((right - left) / 120));
   }
 
-  /** Gives the parts of the option that follow the size, the legend and the zoom. */
+  /** Gives the parts of the option that follow the size, the zoom and what is on. */
   layout() {
-    const { option, axes, items } = this.data;
+    const { option, axes } = this.data;
     const { left } = this.box;
-    const { extent, view } = this.zoom.fit();
+    const { extent, view, steps } = this.zoom.fit();
     const [xAxis, yAxis] = [option.xAxis, option.yAxis].map((given, dimension) => {
-      if (axes[dimension].names) return { ...given, axisLabel: { ...given.axisLabel, width: left - 14, color: this.theme.ink } };
-      const axis = { ...given, splitNumber: this.steps(dimension) };
+      if (axes[dimension].names) return { ...given, axisLabel: { ...given.axisLabel, width: left - 12, color: this.theme.ink } };
+      const axis = { ...given, splitNumber: this.parts(dimension) };
       if (this.hasBars) return axis;
       const [min, max] = extent[dimension];
-      if (axes[dimension].scale !== "log") return { ...axis, min, max };
+      if (axes[dimension].scale !== "log") return { ...axis, min, max, maxInterval: steps[dimension] };
       const customValues = logTicks(view[dimension]);
       return { ...axis, min, max, axisLabel: { ...given.axisLabel, customValues }, axisTick: { ...given.axisTick, customValues } };
     });
-    return {
-      grid: { ...option.grid, left },
-      xAxis,
-      yAxis,
-      dataZoom: option.dataZoom.map((given, dimension) => ({ ...given, startValue: view[dimension][0], endValue: view[dimension][1] })),
-      legend: { show: false, selected: Object.fromEntries(items.map((item, i) => [i, !item.hidden])) },
-    };
+    const dataZoom = option.dataZoom.map((given, i) => ({ ...given, startValue: view[i][0], endValue: view[i][1] }));
+    return { grid: { ...option.grid, left }, xAxis, yAxis, dataZoom };
+  }
+
+  legend() {
+    return { show: false, selected: Object.fromEntries(this.data.items.map((item, i) => [i, !item.hidden])) };
   }
 
   draw() {
-    this.echarts.setOption({ ...this.data.option, ...this.layout() }, { notMerge: true });
+    this.laidOut = this.layout();
+    this.echarts.setOption({ ...this.data.option, ...this.laidOut, legend: this.legend() }, { notMerge: true });
   }
 
-  /** Shows a change of the legend or the zoom. */
+  /** Shows a change of the zoom or the size. */
   update() {
+    this.laidOut = this.layout();
+    this.echarts.setOption({ ...this.laidOut, legend: this.legend() });
+  }
+
+  /** Shows a change of the legend. New axes have ECharts read every series again, so they are sent only if they move. */
+  updateLegend() {
     this.highlight(null);
-    this.echarts.setOption(this.layout());
+    if (JSON.stringify(this.layout()) === JSON.stringify(this.laidOut)) this.echarts.setOption({ legend: this.legend() });
+    else this.update();
   }
 
   resize() {

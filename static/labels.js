@@ -15,7 +15,7 @@ const MAX_LINE_LABELS = 30;
 const DASH_WIDTH = 9;
 const PHONE_WIDTH = 600;
 /** The layer over all series. */
-const LAYER = 10;
+const LAYER = 1e6;
 
 /** @param {Place} a @param {Place} b */
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < LINE_HEIGHT;
@@ -24,12 +24,13 @@ const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs
 function trail(line) {
   /** @type {Pair[]} */
   const points = [];
-  for (const [i, to] of line.entries()) {
+  for (let i = 0; i < line.length; i++) {
+    const to = line[i];
     const from = line[i - 1] ?? to;
     if (!to || !from) continue;
     const dx = to[0] - from[0];
     const dy = to[1] - from[1];
-    const steps = Math.min(100, Math.max(1, Math.round(Math.hypot(dx, dy) / 10)));
+    const steps = Math.min(100, Math.max(1, Math.round(Math.sqrt(dx * dx + dy * dy) / 10)));
     for (let n = 1; n <= steps; n++) points.push([from[0] + (dx * n) / steps, from[1] + (dy * n) / steps]);
   }
   return points;
@@ -43,7 +44,7 @@ function trail(line) {
  * @param {number} height
  */
 function inkCounter(points, width, height) {
-  const CELL = 4;
+  const CELL = 5;
   const columns = Math.ceil(width / CELL) + 2;
   const rows = Math.ceil(height / CELL) + 2;
   const sums = new Int32Array(columns * rows);
@@ -51,7 +52,7 @@ function inkCounter(points, width, height) {
   const index = (pixel, count) => Math.min(Math.max(Math.ceil(pixel / CELL), 0), count - 1);
   /** @param {number} x @param {number} y */
   const cell = (x, y) => index(y, rows) * columns + index(x, columns);
-  for (const [x, y] of points) sums[cell(x, y)]++;
+  points.forEach((at) => sums[cell(at[0], at[1])]++);
   for (let row = 0; row < rows; row++) {
     let across = 0;
     for (let i = row * columns; i < (row + 1) * columns; i++) {
@@ -71,11 +72,11 @@ export function drawLabels(chart) {
   const { box, theme, data, highlighted, labels } = chart;
   const width = chart.echarts.getWidth();
   const [[left, right], [bottom, top]] = chart.zoom.view();
+  const [yAtTop, yAtBottom] = data.axes[1].names ? [bottom, top] : [top, bottom];
+  const xScale = (box.right - box.left) / (right - left);
+  const yScale = (box.bottom - box.top) / (yAtBottom - yAtTop);
   /** @param {Pair} place @returns {Pair} */
-  const toPixel = ([x, y]) => {
-    const down = (data.axes[1].names ? y - bottom : top - y) / (top - bottom);
-    return [box.left + ((x - left) / (right - left)) * (box.right - box.left), box.top + down * (box.bottom - box.top)];
-  };
+  const toPixel = (place) => [box.left + (place[0] - left) * xScale, box.top + (place[1] - yAtTop) * yScale];
   /** @param {Pair | null} at @returns {at is Pair} */
   const isInView = (at) => at !== null && at[0] > box.left - 1 && at[0] < box.right + 1 && at[1] > box.top - 1 && at[1] < box.bottom + 1;
   /** @param {Item} item */
@@ -91,7 +92,7 @@ export function drawLabels(chart) {
       line: trail(line.map((at) => at && toPixel(at))).filter(isInView),
       marks: marks.map((at) => at && toPixel(at)),
     }));
-  const ink = traces.flatMap(({ line, marks }) => [...line, ...marks.filter(isInView)]);
+  const ink = traces.flatMap(({ line, marks }) => line.concat(marks.filter(isInView)));
   const covered = inkCounter(ink, width, chart.echarts.getHeight());
 
   /** @type {Place[]} */
@@ -108,12 +109,19 @@ export function drawLabels(chart) {
     taken.push({ x, y, width });
   };
   /** Gives the free place that covers least, or the first of those that tie. @param {Place[]} places */
-  const bestOf = (places) =>
-    places
-      .filter((place) => place.x >= box.left && place.x + place.width <= width)
-      .filter((place) => place.y >= box.top - LINE_HEIGHT && place.y + LINE_HEIGHT <= box.bottom)
-      .sort((a, b) => covered(a) - covered(b))
-      .find((place) => !taken.some((other) => overlap(place, other)));
+  const bestOf = (places) => {
+    let best;
+    let least = Infinity;
+    for (const place of places) {
+      const fitsAcross = place.x >= box.left && place.x + place.width <= width;
+      if (!fitsAcross || place.y < box.top - LINE_HEIGHT || place.y + LINE_HEIGHT > box.bottom) continue;
+      const cost = covered(place);
+      if (cost >= least || taken.some((other) => overlap(place, other))) continue;
+      best = place;
+      least = cost;
+    }
+    return best;
+  };
 
   labels.removeAll();
   if (!traces.length) return put(makeText("Every series is off in the legend.", "12px", theme.quiet), box.left + 20, box.top + 22);
@@ -135,8 +143,12 @@ export function drawLabels(chart) {
     const length = text.width + DASH_WIDTH + 2;
     const along = line.length > 1 ? line : marks.filter(isInView);
     const anchors = along.filter((_, i) => i % Math.ceil(along.length / 14) === 0);
-    const offsets = [[7, -19], [7, 4], [-7 - length, 4], [-7 - length, -19]];
-    const places = anchors.flatMap(([x, y]) => offsets.map(([dx, dy]) => ({ x: x + dx, y: y + dy, width: length })));
+    const places = anchors.flatMap(([x, y]) => [
+      { x: x + 7, y: y - 19, width: length },
+      { x: x + 7, y: y + 4, width: length },
+      { x: x - 7 - length, y: y + 4, width: length },
+      { x: x - 7 - length, y: y - 19, width: length },
+    ]);
     const place = bestOf(places);
     // Context gets a name only where it is in nobody's way, and on a phone no name may bury the lines.
     let allowed = width < PHONE_WIDTH ? 4 : Infinity;

@@ -68,7 +68,7 @@ export function connectLegend(chart, legend) {
 
   const apply = () => {
     for (const { item, box } of entries) item.hidden = !box.checked;
-    chart.update();
+    chart.updateLegend();
     const off = new Set(entries.filter(({ item }) => item.hidden).map(({ item }) => item.id));
     // Laying the table out again takes longer than the chart, which is what the eye is on.
     afterNextFrame(() => {

@@ -10,19 +10,14 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"path"
+	"strings"
 	"sync"
 )
 
-//go:embed *.css *.js *.svg vendor/LICENSE*
-var sources embed.FS
-
 // ECharts takes seconds to compress well, so `make generate` does it.
-var (
-	//go:embed vendor/echarts.js.gz
-	echartsGzipped []byte
-	//go:embed vendor/echarts.js.br
-	echartsBrotli []byte
-)
+//
+//go:embed *.css *.js *.svg vendor/LICENSE* vendor/*.js.gz vendor/*.js.br
+var embedded embed.FS
 
 // File is one asset, ready to send.
 type File struct {
@@ -41,27 +36,36 @@ var contentTypes = map[string]string{
 
 // load hashes all the files and compresses the small ones, in a few milliseconds.
 var load = sync.OnceValues(func() (map[string]File, string) {
-	files := map[string]File{
-		"vendor/echarts.js": {ContentType: contentTypes[".js"], Gzipped: echartsGzipped, Brotli: echartsBrotli},
-	}
+	files := map[string]File{}
 	hash := sha256.New()
-	hash.Write(echartsBrotli)
 	// Neither embedded files nor a bytes.Buffer can fail.
-	_ = fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, _ error) error {
-		if entry.IsDir() {
+	_ = fs.WalkDir(embedded, ".", func(name string, entry fs.DirEntry, _ error) error {
+		if entry.IsDir() || path.Ext(name) == ".gz" {
 			return nil
 		}
-		data, _ := sources.ReadFile(name)
+		data, _ := embedded.ReadFile(name)
 		hash.Write(data)
-		var gzipped bytes.Buffer
-		compressor := gzip.NewWriter(&gzipped)
-		_, _ = compressor.Write(data)
-		_ = compressor.Close()
-		files[name] = File{ContentType: contentTypes[path.Ext(name)], Gzipped: gzipped.Bytes()}
+		name, isPrecompressed := strings.CutSuffix(name, ".br")
+		file := File{ContentType: contentTypes[path.Ext(name)]}
+		if isPrecompressed {
+			file.Brotli = data
+			file.Gzipped, _ = embedded.ReadFile(name + ".gz")
+		} else {
+			file.Gzipped = gzipped(data)
+		}
+		files[name] = file
 		return nil
 	})
 	return files, hex.EncodeToString(hash.Sum(nil)[:6])
 })
+
+func gzipped(data []byte) []byte {
+	var out bytes.Buffer
+	compressor := gzip.NewWriter(&out)
+	_, _ = compressor.Write(data)
+	_ = compressor.Close()
+	return out.Bytes()
+}
 
 // Version changes whenever any file does.
 func Version() string {

@@ -106,26 +106,34 @@ export class Zoom {
     this.chart.element.addEventListener(type, listener, { capture: true, passive: false });
   }
 
-  /** @returns {Area} all that the legend leaves on, with the guides */
-  whole() {
+  /**
+   * Gives the ends of an axis that holds the guides and all that the legend leaves on, and the step that they are rounded to.
+   * @param {number} dimension
+   * @returns {{ends: Pair, step?: number}}
+   */
+  fullAxis(dimension) {
     const { axes, option, items } = this.chart.data;
-    return [option.xAxis, option.yAxis].map(({ scale: isTight, dataMin = Infinity, dataMax = -Infinity }, dimension) => {
-      const { scale, names } = axes[dimension];
-      if (names) return [-0.5, names.length - 0.5];
-      const span = spanOf(items, dimension);
-      let least = Math.min(span.least, dataMin);
-      let most = Math.max(span.most, dataMax);
-      if (least > most) return [0, 1];
-      if (scale !== "value") {
-        const margin = scale === "log" ? Math.log10(1.2) : Math.max(DAY, 0.02 * (most - least));
-        return [least - margin, most + margin];
-      }
-      if (!isTight) least = Math.min(least, 0);
-      if (!isTight) most = Math.max(most, 0);
-      const margin = least === most ? Math.abs(least) / 2 || 1 : 0;
-      const step = roundStep((most - least + 2 * margin) / this.chart.steps(dimension));
-      return [Math.floor((least - margin) / step) * step, Math.ceil((most + margin) / step) * step];
-    });
+    const { scale, names } = axes[dimension];
+    if (names) return { ends: [-0.5, names.length - 0.5] };
+    const { scale: isTight, dataMin = Infinity, dataMax = -Infinity } = dimension ? option.yAxis : option.xAxis;
+    const span = spanOf(items, dimension);
+    const mustHoldZero = scale === "value" && !isTight;
+    const least = Math.min(span.least, dataMin, mustHoldZero ? 0 : Infinity);
+    const most = Math.max(span.most, dataMax, mustHoldZero ? 0 : -Infinity);
+    if (least > most) return { ends: scale === "time" ? [Date.now() - 7 * DAY, Date.now()] : [0, 1] };
+    if (scale !== "value") {
+      const margin = scale === "log" ? Math.log10(1.2) : Math.max(DAY, 0.02 * (most - least));
+      return { ends: [least - margin, most + margin] };
+    }
+    if (least === 0 && most === 0) return { ends: [0, 1] };
+    const margin = least === most ? Math.abs(least) / 2 : 0;
+    const step = roundStep((most - least + 2 * margin) / this.chart.parts(dimension));
+    return { ends: [Math.floor((least - margin) / step) * step, Math.ceil((most + margin) / step) * step], step };
+  }
+
+  /** @returns {Area} */
+  whole() {
+    return [this.fullAxis(0).ends, this.fullAxis(1).ends];
   }
 
   /** @returns {Area} the view with no zoom, which frames a run and its baseline if their context would squeeze them into a corner */
@@ -141,14 +149,16 @@ export class Zoom {
     });
   }
 
-  /** Gives the area to show, and the extent that it may move in. */
+  /** Gives the area to show, the extent that it may move in, and the longest steps for the axes. */
   fit() {
     const view = this.chosen ?? this.home();
     /** @type {Area} */
     const extent = this.whole().map(([min, max], i) => [Math.min(min, view[i][0]), Math.max(max, view[i][1])]);
     this.canPan = this.chosen !== null && !isSame(view, extent);
     this.chart.element.classList.toggle("pannable", this.canPan);
-    return { view: view.map(widen), extent: extent.map(widen) };
+    // A link may zoom far out, where the usual steps would be too many.
+    const steps = isSame(extent, this.whole()) ? [this.fullAxis(0).step, this.fullAxis(1).step] : [];
+    return { view: view.map(widen), extent: extent.map(widen), steps };
   }
 
   /** Gives the area between two corners, in pixels. @param {number[]} a @param {number[]} b @returns {Area} */

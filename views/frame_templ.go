@@ -72,7 +72,7 @@ func Page(f Frame, content templ.Component) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, module := range []string{"vendor/echarts.js", "chart.js", "zoom.js", "labels.js", "legend.js"} {
+		for _, module := range []string{"vendor/echarts-core.js", "vendor/echarts.js", "chart.js", "zoom.js", "labels.js", "legend.js"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<link rel=\"modulepreload\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -86,9 +86,8 @@ func (f *Figure) option() option {
 		Series:  []series{},
 	}
 	for i, s := range f.Series {
-		name := strconv.Itoa(i)
-		o.Legend.Selected[name] = !s.Hidden
-		o.Series = append(o.Series, f.series(name, s)...)
+		o.Legend.Selected[strconv.Itoa(i)] = !s.Hidden
+		o.Series = append(o.Series, f.series(i)...)
 	}
 	if len(f.Guides) > 0 || f.Band != 0 {
 		o.Series = append(o.Series, f.guideSeries())

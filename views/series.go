@@ -1,6 +1,8 @@
 package views
 
 import (
+	"strconv"
+
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
 	"github.com/go-echarts/go-echarts/v2/types"
@@ -61,11 +63,14 @@ type guideLine struct {
 
 // The layers of lines, from the back. Their marks lie in the same order over them all.
 const (
-	fadedLayer = iota + 2
+	fadedLayer = iota
 	plainLayer
 	boldLayer
-	marksOverLines = 3
+	marksOverLines
 )
+
+// firstZ is over the axes, the band and the guides.
+const firstZ = 10
 
 const (
 	// ECharts fits an outline to the symbol's size. Two empty moves give every
@@ -78,14 +83,22 @@ const (
 )
 
 // series gives what draws one legend entry: a bar, or a line and its marks.
-func (f *Figure) series(name string, s Series) []series {
+func (f *Figure) series(index int) []series {
+	s := f.Series[index]
+	name := strconv.Itoa(index)
 	if s.Bar {
 		return []series{f.bar(name, s)}
 	}
+	// Within a layer the first is on top. Without a z of its own, it would be the last that the legend turned on.
+	z := func(layer int) int { return firstZ + (layer+1)*len(f.Series) - index }
+	line := f.line(name, s)
+	line.Z = z(s.layer())
 	if len(s.Marks) == 0 {
-		return []series{f.line(name, s)}
+		return []series{line}
 	}
-	return []series{f.line(name, s), f.scatter(name, s)}
+	scatter := f.scatter(name, s)
+	scatter.Z = z(s.layer() + marksOverLines)
+	return []series{line, scatter}
 }
 
 func (f *Figure) line(name string, s Series) series {
@@ -95,7 +108,6 @@ func (f *Figure) line(name string, s Series) series {
 	}
 	return series{
 		SingleSeries: charts.SingleSeries{Name: name, Type: types.ChartLine, Data: places, Symbol: "none", ShowSymbol: opts.Bool(false)},
-		Z:            s.layer(),
 		Silent:       true,
 		LineStyle:    &lineStyle{LineStyle: opts.LineStyle{Width: s.Width, Opacity: opts.Float(s.opacity())}, Dash: s.Dash},
 		// Only the legend can highlight a silent line, so only it dims the others.
@@ -127,7 +139,6 @@ func (f *Figure) scatter(name string, s Series) series {
 			ItemStyle:  &opts.ItemStyle{Opacity: opts.Float(s.opacity())},
 		},
 		SymbolRotate: rotate,
-		Z:            s.layer() + marksOverLines,
 		Cursor:       s.cursor(),
 		Emphasis:     &state{Scale: 1.25},
 	}

@@ -1,4 +1,4 @@
-// Precompress writes a file's brotli and gzip forms beside it. Both libraries
+// Precompress writes each file's brotli and gzip forms beside it. Both libraries
 // are pinned, so every machine writes the same bytes.
 package main
 
@@ -14,11 +14,10 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: precompress FILE")
-	}
-	if err := precompress(os.Args[1]); err != nil {
-		log.Fatal(err)
+	for _, name := range os.Args[1:] {
+		if err := precompress(name); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 

@@ -77,8 +77,12 @@ func (b *bench) reportVisits(suffix string, v visits) {
 // brotliSaving is the bytes that a browser loses by not offering brotli, as
 // Chromium does not over plain HTTP to any host but its own.
 func brotliSaving() float64 {
-	bundle, _ := static.Find("vendor/echarts.js")
-	return float64(len(bundle.Gzipped) - len(bundle.Brotli))
+	saving := 0
+	for _, name := range []string{"vendor/echarts.js", "vendor/echarts-core.js"} {
+		file, _ := static.Find(name)
+		saving += len(file.Gzipped) - len(file.Brotli)
+	}
+	return float64(saving)
 }
 
 // runLink gives a nightly run's link under a new URL, which the server has not cached.
