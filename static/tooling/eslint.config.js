@@ -6,7 +6,14 @@ export default [
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
-    // Text from a run must never become markup.
-    rules: { eqeqeq: "error", "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "outerHTML" }, { property: "insertAdjacentHTML" }] },
+    rules: {
+      eqeqeq: "error",
+      "max-len": ["error", { code: 140 }],
+      "no-multi-assign": "error",
+      "no-nested-ternary": "error",
+      "no-return-assign": ["error", "always"],
+      // Text from a run must never become markup.
+      "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "outerHTML" }, { property: "insertAdjacentHTML" }],
+    },
   },
 ];

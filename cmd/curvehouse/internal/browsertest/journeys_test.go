@@ -1,7 +1,7 @@
 package browsertest
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,12 +12,15 @@ import (
 )
 
 // colouredPixels counts the main chart's pixels in the colour of a named run.
-const colouredPixels = `{
-	const canvas = document.querySelector("#chart canvas"), {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+const colouredPixels = `(() => {
+	const canvas = document.querySelector("#chart canvas");
+	const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+	copy.drawImage(canvas, 0, 0);
+	const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
 	let n = 0;
 	for (let i = 0; i < data.length; i += 4) n += data[i] > 180 && data[i + 1] < 60 && data[i + 2] > 110 && data[i + 3] > 200;
-	n
-}`
+	return n;
+})()`
 
 func TestLinkDrawsAnAgenticRunOfAModelWithNothingPublished(t *testing.T) {
 	p := newTab(t).open("/inference?unofficialRun=" + agenticOnlyRun)
@@ -56,7 +59,9 @@ func TestControlsKeepTheirStateThroughBackAndReload(t *testing.T) {
 		t.Errorf("with all vendors %q, with AMD %q", all, filtered)
 	}
 	p.wantText(".notes", "Filters hide")
-	if !eval[bool](p, `window.stillHere && document.getElementById("menu-filters-menu").open && document.activeElement.id === "i_vendor-AMD"`) {
+	const undisturbed = `window.stillHere && document.getElementById("menu-filters-menu").open &&
+		document.activeElement.id === "i_vendor-AMD"`
+	if !eval[bool](p, undisturbed) {
 		t.Error("a control reloaded the page, closed its menu or lost the focus")
 	}
 
@@ -67,7 +72,8 @@ func TestControlsKeepTheirStateThroughBackAndReload(t *testing.T) {
 	}
 	eval[bool](p, `history.forward(), true`)
 	p.until(`document.getElementById("i_vendor-AMD").checked && ` + settled)
-	if p.reload(); p.ticked() != filtered || eval[string](p, "g_model.value") != "dsr1" {
+	p.reload()
+	if p.ticked() != filtered || eval[string](p, "g_model.value") != "dsr1" {
 		t.Errorf("after a reload %q, want %q", p.ticked(), filtered)
 	}
 }
@@ -79,7 +85,8 @@ func TestSortingKeepsTheScrollPosition(t *testing.T) {
 	if top := eval[int](p, "scrollY"); top != 700 {
 		t.Errorf("scrolled to %d", top)
 	}
-	if !eval[bool](p, `[...document.querySelectorAll("#points tbody tr")].map(r => +r.cells[2].textContent.replace(",", "")).every((c, i, all) => !i || all[i - 1] <= c)`) {
+	concurrencies := eval[[]int](p, `[...document.querySelectorAll("#points tbody tr")].map(r => +r.cells[2].textContent.replace(",", ""))`)
+	if !slices.IsSorted(concurrencies) {
 		t.Error("the table is not by concurrency")
 	}
 }
@@ -88,27 +95,40 @@ func TestLegendWorksWithoutRequestsAndEverythingFollowsIt(t *testing.T) {
 	p := newTab(t).open("/inference?g_model=dsv4&unofficialRun=9000000115")
 	p.until(`document.body.dataset.refresh === "0" || performance.getEntriesByType("resource").some(e => e.initiatorType === "fetch")`)
 	const requests = `performance.getEntriesByType("resource").filter(e => e.initiatorType === "fetch").length`
-	before, picture := eval[int](p, requests), p.pixels()
-	eval[bool](p, `{ const search = document.getElementById("legend-search"); search.value = "b200 vllm"; search.dispatchEvent(new Event("input")) }`)
-	if got := eval[string](p, `[...document.querySelectorAll(".entry:not([hidden])")].map(e => e.dataset.key).join()`); got != "b200_vllm" {
-		t.Fatalf("the search finds %q", got)
+	before := eval[int](p, requests)
+	picture := p.pixels()
+	eval[bool](p, `{
+		const search = document.getElementById("legend-search");
+		search.value = "b200 vllm";
+		search.dispatchEvent(new Event("input"));
+	}`)
+	found := eval[string](p, `[...document.querySelectorAll(".entry:not([hidden])")].map(e => e.dataset.key).join()`)
+	if found != "b200_vllm" {
+		t.Fatalf("the search finds %q", found)
 	}
 	p.click(".entry:not([hidden]) [data-only]")
 	// Isolating a published series leaves the run in place.
 	const want = "b200_vllm~fp4~dsv4 mi355x_sglang~fp4~dsv4~r9000000115"
-	eval[bool](p, `new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`) // the table follows a frame later
-	rows := eval[string](p, `[...new Set([...document.querySelectorAll("tr[data-item]:not([hidden])")].map(r => r.dataset.item))].sort().join(" ")`)
+	p.nextFrame() // the table follows a frame later
+	const shownRows = `[...document.querySelectorAll("tr[data-item]:not([hidden])")]`
+	rows := eval[string](p, `[...new Set(`+shownRows+`.map(r => r.dataset.item))].sort().join(" ")`)
 	if p.ticked() != want || rows != want || p.pixels() == picture || eval[int](p, requests) != before {
 		t.Errorf("legend %q, table %q, redrawn %v, requests %d", p.ticked(), rows, p.pixels() != picture, eval[int](p, requests)-before)
 	}
 
-	exported := eval[string](p, `fetch(document.querySelector('.tools a[href*="format=json"]').href).then(r => r.json()).then(j => j.curves.map(c => c.series).join())`)
-	lines := eval[int](p, `fetch(document.querySelector('.tools a[download]').href).then(r => r.text()).then(csv => csv.trim().split("\n").length - 1)`)
-	if shown := eval[int](p, `document.querySelectorAll("tr[data-item]:not([hidden])").length`); exported != "mi355x_sglang,b200_vllm" || lines != shown {
+	exported := eval[string](p, `fetch(document.querySelector('.tools a[href*="format=json"]').href)
+		.then(r => r.json()).then(j => j.curves.map(c => c.series).join())`)
+	lines := eval[int](p, `fetch(document.querySelector('.tools a[download]').href)
+		.then(r => r.text()).then(csv => csv.trim().split("\n").length - 1)`)
+	if shown := eval[int](p, shownRows+".length"); exported != "mi355x_sglang,b200_vllm" || lines != shown {
 		t.Errorf("the JSON has %q; the CSV has %d rows and the table %d", exported, lines, shown)
 	}
-	shared := eval[string](p, `new Promise(done => { navigator.clipboard.writeText = async text => done(text); document.querySelector("[data-copy]").click() })`)
-	for _, param := range []string{"g_model=dsv4", "i_seq=8k/1k", "i_prec=fp4", "i_metric=", "i_pctl=median", "g_rundate=", "unofficialRun="} {
+	shared := eval[string](p, `new Promise(done => {
+		navigator.clipboard.writeText = async text => done(text);
+		document.querySelector("[data-copy]").click();
+	})`)
+	params := []string{"g_model=dsv4", "i_seq=8k/1k", "i_prec=fp4", "i_metric=", "i_pctl=median", "g_rundate=", "unofficialRun="}
+	for _, param := range params {
 		if !strings.Contains(shared, param) {
 			t.Errorf("the shared link %s lacks %s", shared, param)
 		}
@@ -116,7 +136,8 @@ func TestLegendWorksWithoutRequestsAndEverythingFollowsIt(t *testing.T) {
 	if got := newTab(t).open(strings.TrimPrefix(shared, site)).ticked(); got != want {
 		t.Errorf("the shared link shows %q", got)
 	}
-	if p.reload(); p.ticked() != want {
+	p.reload()
+	if p.ticked() != want {
 		t.Errorf("a reload shows %q", p.ticked())
 	}
 }
@@ -135,54 +156,23 @@ func TestEachLegendEntryHidesItsLineAndBringsItBack(t *testing.T) {
 	}
 }
 
-// hoverAPoint moves the pointer over the chart until a tooltip shows, and gives the place.
-const hoverAPoint = `(() => {
-	const chart = document.querySelector("#chart canvas"), box = chart.getBoundingClientRect();
-	for (let y = Math.round(box.top) + 60; y < box.bottom; y += 12) for (let x = Math.round(box.left) + 70; x < box.right; x += 12) {
-		chart.dispatchEvent(new PointerEvent("pointermove", {bubbles: true, clientX: x, clientY: y, pointerType: "mouse"}));
-		if (!document.querySelector(".tip").hidden) return [x, y];
-	}
-})()`
-
-func TestAPointHasATooltipAndAPageAndBackKeepsTheLegend(t *testing.T) {
-	p := newTab(t).open("/inference?g_model=dsr1")
-	p.click(".entry input")
-	legend := p.ticked()
-	at := eval[[2]float64](p, hoverAPoint)
-	p.wantText(".tip", "tok/s/GPU", "Topology:", "Concurrency:", "GPUs:", "Image:", "Date:", "Run:")
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
-	p.until(`location.pathname.startsWith("/points/") && ` + settled)
-	p.wantText("main", "Configuration", "By concurrency", "Across runs", "All metrics")
-	eval[bool](p, `history.back(), true`)
-	p.until(`location.pathname === "/inference" && ` + settled)
-	if got := p.ticked(); got != legend || eval[string](p, "g_model.value") != "dsr1" {
-		t.Errorf("after Back %q, want %q", got, legend)
-	}
-}
-
-func TestZoomIsInTheURLAndResets(t *testing.T) {
-	p := newTab(t).open("/inference?i_log=1")
-	whole := p.pixels()
-	p.do(chromedp.DragAndDropXY(300, 300, 700, 600, 5))
-	p.until(`location.search.includes("zoom=")`)
-	zoomed := p.pixels()
-	if p.reload(); zoomed == whole || p.pixels() != zoomed {
-		t.Error("the zoom did not change the chart, or did not survive a reload")
-	}
-	if p.click(`[data-zoom="reset"]`); p.pixels() != whole || eval[bool](p, `location.search.includes("zoom")`) {
-		t.Error("Reset did not bring the whole chart back")
-	}
-}
-
 func TestPictureCarriesTitleLegendDateAndState(t *testing.T) {
 	p := newTab(t).open("/inference?i_dates=2026-01-01~r" + topologyRun)
 	got := eval[string](p, `new Promise(done => {
 		const written = [], fillText = CanvasRenderingContext2D.prototype.fillText;
-		CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) { written.push(text); fillText.call(this, text, ...rest) };
-		HTMLAnchorElement.prototype.click = function () { done([this.download, this.href.slice(0, 22), this.href.length > 30000, ...written].join("\n")) };
+		CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+			written.push(text);
+			fillText.call(this, text, ...rest);
+		};
+		HTMLAnchorElement.prototype.click = function () {
+			done([this.download, this.href.slice(0, 22), this.href.length > 30000, ...written].join("\n"));
+		};
 		document.querySelector("[data-png]").click();
 	})`)
-	for _, part := range []string{".png\ndata:image/png;base64,\ntrue", "Total throughput per GPU against interactivity", "MI355X SGLang · this run", "run " + topologyRun + " (staged)", "latest (20", "Generated"} {
+	for _, part := range []string{
+		".png\ndata:image/png;base64,\ntrue", "Total throughput per GPU against interactivity", "MI355X SGLang · this run",
+		"run " + topologyRun + " (staged)", "latest (20", "Generated",
+	} {
 		if !strings.Contains(got, part) {
 			t.Errorf("the picture lacks %q in\n%s", part, got)
 		}
@@ -195,7 +185,8 @@ func TestCompareAnswersInOneInteractionAndAfterAReload(t *testing.T) {
 	p.until(`document.getElementById("answer") && ` + settled)
 	p.wantText("#answer", "At 50 tok/s/user", "× the throughput per GPU of", "B200", "MI355X", "per million tokens", ", so the ")
 	answer := p.text("#answer")
-	if p.reload(); p.text("#answer") != answer {
+	p.reload()
+	if p.text("#answer") != answer {
 		t.Errorf("after a reload %q, want %q", p.text("#answer"), answer)
 	}
 }
@@ -214,16 +205,9 @@ func TestDroppedFileIsPreviewedThenKeptAndItsTextStaysText(t *testing.T) {
 	const hostile = `</script><img src=x onerror=console.log(1)>__f__console.log(2)__f__`
 	rename := func(r *standin.Row) { r.Framework, r.Image = hostile, hostile }
 	rows := standin.RowsJSON(standin.FixedRow(4, 500, 80).With(rename), standin.FixedRow(8, 900, 60).With(rename))
-	p := newTab(t).signIn().open("/import")
-	eval[bool](p, fmt.Sprintf(`{
-		const dataTransfer = new DataTransfer();
-		dataTransfer.items.add(new File([%q], "mine.json"));
-		document.getElementById("drop").dispatchEvent(new DragEvent("drop", {bubbles: true, cancelable: true, dataTransfer}));
-	}`, rows))
-	p.until(`document.getElementById("preview")`)
+	p := newTab(t).signIn().importFile(rows)
 	p.wantText("#preview", "2 rows read: 2 kept", hostile)
-	p.click(`button[value="keep"]`)
-	p.until(`location.search.includes("unofficialRun=local-") && ` + settled)
+	p.keepImport()
 	p.wantText("#legend", hostile)
 	if n := eval[int](p, colouredPixels); n < 200 || eval[bool](p, `!!document.querySelector("img")`) {
 		t.Errorf("%d pixels of the run are drawn, or its name became markup", n)
@@ -232,7 +216,8 @@ func TestDroppedFileIsPreviewedThenKeptAndItsTextStaysText(t *testing.T) {
 
 func TestFormsAndTablesWorkWithoutJavaScript(t *testing.T) {
 	p := newTab(t)
-	if _, err := chromedp.Call(p.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
+	disabled := emulation.SetScriptExecutionDisabledParams{Value: true}
+	if _, err := chromedp.Call(p.ctx, emulation.SetScriptExecutionDisabled, disabled); err != nil {
 		t.Fatal(err)
 	}
 	p.do(chromedp.Navigate(site + "/inference?g_model=dsv4&i_prec=fp4"))

@@ -9,11 +9,15 @@ import (
 
 // everyPage lists one address of each kind of page.
 func everyPage(p tab) []string {
-	point := eval[string](p.open("/inference?unofficialRun="+topologyRun), `document.querySelector('#points a[href^="/points/"]').pathname`)
+	p.open("/inference?unofficialRun=" + topologyRun)
+	point := eval[string](p, `document.querySelector('#points a[href^="/points/"]').pathname`)
 	samples := eval[string](p.open("/runs/"+failingEvalRun), `document.querySelector('#evals a[href*="eval="]').getAttribute("href")`)
 	jobLog := eval[string](p.open("/runs/"+outOfMemoryRun), `document.querySelector('#jobs a[href^="/runs/"]').pathname`)
-	return []string{"/inference?unofficialRun=" + topologyRun, "/inference?g_model=none", "/evaluation?unofficialRun=" + failingEvalRun, "/compare", "/compare?i_gpus=b200,mi355x",
-		"/calculator", "/historical", "/reliability", "/runs", "/runs/" + failingEvalRun, "/staging", "/import", "/login", point, samples, jobLog}
+	return []string{
+		"/inference?unofficialRun=" + topologyRun, "/inference?g_model=none", "/evaluation?unofficialRun=" + failingEvalRun,
+		"/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical", "/reliability",
+		"/runs", "/runs/" + failingEvalRun, "/staging", "/import", "/login", point, samples, jobLog,
+	}
 }
 
 func TestAxeFindsNothingSeriousInEitherTheme(t *testing.T) {
@@ -27,10 +31,14 @@ func TestAxeFindsNothingSeriousInEitherTheme(t *testing.T) {
 	for _, path := range everyPage(p) {
 		eval[bool](p.open(path), string(axe)+";true")
 		// Only colours differ between the themes.
-		for theme, rules := range map[string]string{"light": "{preload: false}", "dark": `{preload: false, runOnly: ["color-contrast", "link-in-text-block"]}`} {
+		for theme, rules := range map[string]string{
+			"light": "{preload: false}",
+			"dark":  `{preload: false, runOnly: ["color-contrast", "link-in-text-block"]}`,
+		} {
 			p.theme(theme)
 			for _, finding := range eval[[]string](p, `axe.run({exclude: ["tbody tr:nth-child(n+12)"]}, `+rules+`).then(r => r.violations
-				.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary))`) {
+				.filter(v => ["serious", "critical"].includes(v.impact))
+				.map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary))`) {
 				t.Errorf("%s, %s: %s", path, theme, finding)
 			}
 		}
@@ -43,7 +51,10 @@ func TestTheChartIsOnTheFirstScreenAndNothingSpillsSideways(t *testing.T) {
 	for _, screen := range []struct{ width, height, chartWithin int64 }{{1440, 900, 900}, {390, 844, 844 * 3 / 2}} {
 		p.do(chromedp.EmulateViewport(screen.width, screen.height))
 		for _, path := range pages {
-			got := eval[[2]int64](p.open(path), `[document.documentElement.scrollWidth, Math.ceil(document.getElementById("chart")?.getBoundingClientRect().bottom ?? 0)]`)
+			got := eval[[2]int64](p.open(path), `[
+				document.documentElement.scrollWidth,
+				Math.ceil(document.getElementById("chart")?.getBoundingClientRect().bottom ?? 0),
+			]`)
 			if got[0] > screen.width || got[1] > screen.chartWithin {
 				t.Errorf("%s at %d×%d is %d wide, and its chart ends at %d", path, screen.width, screen.height, got[0], got[1])
 			}

@@ -62,7 +62,8 @@ func withDemo(m *testing.M) error {
 	}
 	defer func() { _ = demo.Stop() }()
 	var stop func()
-	if browser, stop, err = rig.Browser(context.Background()); err != nil {
+	browser, stop, err = rig.Browser(context.Background())
+	if err != nil {
 		return err
 	}
 	defer stop()
@@ -82,18 +83,23 @@ type tab struct {
 func newTab(t *testing.T, provoked ...string) tab {
 	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
-	page := tab{t, ctx}
+	page := tab{T: t, ctx: ctx}
 	page.do(chromedp.EmulateViewport(1440, 900))
 	var listening sync.WaitGroup
 	messages := chromedp.Console(ctx)
 	listening.Go(func() {
 		for message, err := range messages {
-			if err == nil && !slices.ContainsFunc(provoked, func(text string) bool { return strings.Contains(fmt.Sprintf("%+v", message), text) }) {
-				t.Errorf("console: %+v", message)
+			text := fmt.Sprintf("%+v", message)
+			if err == nil && !slices.ContainsFunc(provoked, func(part string) bool { return strings.Contains(text, part) }) {
+				t.Errorf("console: %s", text)
 			}
 		}
 	})
-	t.Cleanup(func() { closeTab(); cancel(); listening.Wait() })
+	t.Cleanup(func() {
+		closeTab()
+		cancel()
+		listening.Wait()
+	})
 	return page
 }
 
@@ -147,7 +153,11 @@ func (p tab) click(selector string) {
 // choose changes a menu and waits for the page that follows.
 func (p tab) choose(id, value string) {
 	p.Helper()
-	eval[bool](p, fmt.Sprintf(`{ const menu = document.getElementById(%q); menu.value = %q; menu.dispatchEvent(new Event("change", {bubbles: true})) }`, id, value))
+	eval[bool](p, fmt.Sprintf(`{
+		const menu = document.getElementById(%q);
+		menu.value = %q;
+		menu.dispatchEvent(new Event("change", {bubbles: true}));
+	}`, id, value))
 	p.until(fmt.Sprintf(`new URLSearchParams(location.search).get(%q) === %q && %s`, id, value, settled))
 }
 
@@ -174,6 +184,58 @@ func (p tab) ticked() string {
 // pixels fingerprints what the main chart's canvas shows.
 func (p tab) pixels() string {
 	return eval[string](p, `document.querySelector("#chart canvas").toDataURL()`)
+}
+
+// wantPixels waits for the main chart to show what it once did.
+func (p tab) wantPixels(want, when string) {
+	p.Helper()
+	for end := time.Now().Add(10 * time.Second); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
+		if p.pixels() == want {
+			return
+		}
+	}
+	p.Errorf("the chart differs %s", when)
+}
+
+// written gives every text that the main chart draws, a line each, by having it paint again.
+func (p tab) written() string {
+	p.Helper()
+	eval[bool](p, `{
+		const fillText = CanvasRenderingContext2D.prototype.fillText;
+		CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+			if (this.canvas.closest("#chart")) written.add(text);
+			fillText.call(this, text, ...rest);
+		};
+		window.written = new Set();
+		const {style} = document.getElementById("chart");
+		style.bottom = style.bottom ? "" : "1px";
+		true;
+	}`)
+	p.until("written.size")
+	return eval[string](p, `[...written].join("\n")`)
+}
+
+func (p tab) nextFrame() {
+	p.Helper()
+	eval[bool](p, `new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`)
+}
+
+// importFile drops a file on the import page, and waits for its preview.
+func (p tab) importFile(content []byte) tab {
+	p.Helper()
+	eval[bool](p.open("/import"), fmt.Sprintf(`{
+		const dataTransfer = new DataTransfer();
+		dataTransfer.items.add(new File([%q], "mine.json"));
+		document.getElementById("drop").dispatchEvent(new DragEvent("drop", {bubbles: true, cancelable: true, dataTransfer}));
+	}`, content))
+	p.until(`document.getElementById("preview")`)
+	return p
+}
+
+func (p tab) keepImport() {
+	p.Helper()
+	p.click(`button[value="keep"]`)
+	p.until(`location.search.includes("unofficialRun=local-") && ` + settled)
 }
 
 func (p tab) theme(name string) {
