@@ -20,19 +20,28 @@ const LAYER = 1e6;
 /** @param {Place} a @param {Place} b */
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < LINE_HEIGHT;
 
-/** Gives points along a line, about every ten pixels. @param {(Pair | null)[]} line */
-function trail(line) {
+/**
+ * Gives points along a line, in pixels, about every ten.
+ * @param {(Pair | null)[]} line
+ * @param {(place: Pair) => Pair} toPixel
+ */
+function trail(line, toPixel) {
   /** @type {Pair[]} */
   const points = [];
-  for (let i = 0; i < line.length; i++) {
-    const to = line[i];
-    const from = line[i - 1] ?? to;
-    if (!to || !from) continue;
-    const dx = to[0] - from[0];
-    const dy = to[1] - from[1];
-    const steps = Math.min(100, Math.max(1, Math.round(Math.sqrt(dx * dx + dy * dy) / 10)));
-    for (let n = 1; n <= steps; n++) points.push([from[0] + (dx * n) / steps, from[1] + (dy * n) / steps]);
-  }
+  /** @type {Pair | null} */
+  let from = null;
+  line.forEach((place) => {
+    const to = place && toPixel(place);
+    if (from && to) {
+      const dx = to[0] - from[0];
+      const dy = to[1] - from[1];
+      const steps = Math.min(100, Math.round(Math.sqrt(dx * dx + dy * dy) / 10));
+      if (steps === 0) return;
+      for (let n = 1; n < steps; n++) points.push([from[0] + (dx * n) / steps, from[1] + (dy * n) / steps]);
+    }
+    if (to) points.push(to);
+    from = to;
+  });
   return points;
 }
 
@@ -44,7 +53,7 @@ function trail(line) {
  * @param {number} height
  */
 function inkCounter(points, width, height) {
-  const CELL = 5;
+  const CELL = 6;
   const columns = Math.ceil(width / CELL) + 2;
   const rows = Math.ceil(height / CELL) + 2;
   const sums = new Int32Array(columns * rows);
@@ -89,7 +98,7 @@ export function drawLabels(chart) {
     .sort((a, b) => prominence(b.item) - prominence(a.item))
     .map(({ item, line, marks }) => ({
       item,
-      line: trail(line.map((at) => at && toPixel(at))).filter(isInView),
+      line: trail(line, toPixel).filter(isInView),
       marks: marks.map((at) => at && toPixel(at)),
     }));
   const ink = traces.flatMap(({ line, marks }) => line.concat(marks.filter(isInView)));

@@ -37,9 +37,10 @@ type grid struct {
 // axis serves for y too, which takes the same options as x.
 type axis struct {
 	opts.XAxis
-	AxisLabel     axisLabel       `json:"axisLabel"`
-	SplitLine     splitLine       `json:"splitLine"`
-	NameTextStyle *opts.TextStyle `json:"nameTextStyle,omitempty"`
+	AxisLabel       axisLabel       `json:"axisLabel"`
+	SplitLine       splitLine       `json:"splitLine"`
+	NameMoveOverlap bool            `json:"nameMoveOverlap"`
+	NameTextStyle   *opts.TextStyle `json:"nameTextStyle,omitempty"`
 	// DataMin and DataMax are values that the axis must reach, whatever its series do.
 	DataMin *float64 `json:"dataMin,omitempty"`
 	DataMax *float64 `json:"dataMax,omitempty"`

@@ -79,7 +79,8 @@ func TestMarksLieOverLinesAndARunOverItsContext(t *testing.T) {
 	series := f.option().Series
 	backToFront := []int{0, 4, 2, 6, 1, 5, 3, 7}
 	for i := 1; i < len(backToFront); i++ {
-		if back, front := backToFront[i-1], backToFront[i]; series[back].Z >= series[front].Z {
+		back, front := backToFront[i-1], backToFront[i]
+		if series[back].Z >= series[front].Z {
 			t.Errorf("series %d has z %d, and series %d has %d", back, series[back].Z, front, series[front].Z)
 		}
 	}
