@@ -60,13 +60,13 @@ generated: $(NODE)
 	@sums() { cksum views/* static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
 	diff <(echo "$$before") <(sums) || { echo "Generated files were out of date; commit the new ones."; exit 1; }
 
-# What every chart runs goes into echarts-core.js, whose first line has Chromium
-# compile it while it downloads, and not at the first chart. The rest, in
-# echarts.js, is compiled as it is needed.
+# The banner has Chromium compile ECharts while it downloads, and not at the first
+# chart. It comes in two halves so that two threads can.
 echarts: $(NODE)
 	cd static/tooling && node_modules/.bin/esbuild echarts.js core.js --bundle --splitting --chunk-names=echarts-core --minify \
-		--format=esm --legal-comments=none --log-level=warning --define:process.env.NODE_ENV='"production"' --outdir=../vendor
-	cd static/vendor && { echo '//# allFunctionsCalledOnLoad'; cat echarts-core.js; } > core.js && mv core.js echarts-core.js
+		--format=esm --legal-comments=none --banner:js='//# allFunctionsCalledOnLoad' --log-level=warning \
+		--define:process.env.NODE_ENV='"production"' --outdir=../vendor
+	rm static/vendor/core.js
 	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
 	go run ./static/internal/precompress static/vendor/*.js
 

@@ -1,7 +1,8 @@
-// The parts of ECharts that nearly every chart runs. esbuild puts what this
-// shares with echarts.js in a file of its own; this entry itself is not kept.
-export { install as line } from "echarts/lib/chart/line/install.js";
-export { install as scatter } from "echarts/lib/chart/scatter/install.js";
-export { install as zoom } from "echarts/lib/component/dataZoom/installDataZoomInside.js";
-export { init } from "echarts/lib/core/echarts.js";
-export { install as canvas } from "echarts/lib/renderer/installCanvasRenderer.js";
+// About half of echarts.js: the canvas, the models and their data. esbuild puts
+// what the two entries share in a file of its own; this entry itself is not kept.
+export { default as SeriesData } from "echarts/lib/data/SeriesData.js";
+export { default as GlobalModel } from "echarts/lib/model/Global.js";
+export { default as SeriesModel } from "echarts/lib/model/Series.js";
+export { install } from "echarts/lib/renderer/installCanvasRenderer.js";
+export * from "echarts/lib/util/graphic.js";
+export { init } from "zrender/lib/zrender.js";

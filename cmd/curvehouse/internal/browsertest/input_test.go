@@ -96,7 +96,6 @@ func (p tab) phone(path string) tab {
 	p.Helper()
 	p.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch))
 	p.open(path)
-	p.until(`document.documentElement.matches(".charted")`)
 	eval[bool](p, `document.querySelector("figure.main").scrollIntoView(), true`)
 	p.nextFrame()
 	return p

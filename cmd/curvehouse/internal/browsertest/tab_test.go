@@ -130,7 +130,8 @@ func (p tab) until(condition string) {
 	p.Fatalf("never true at %s: %s\n%.600s", eval[string](p, "location.href"), condition, p.text("main"))
 }
 
-const settled = `document.readyState === "complete" && !document.querySelector(".loading, [data-busy], .chart:not([data-ready=true])")`
+const settled = `document.readyState === "complete" && document.querySelector(".charted") &&
+	!document.querySelector(".loading, [data-busy], .chart:not([data-ready=true])")`
 
 func (p tab) open(path string) tab {
 	p.Helper()
