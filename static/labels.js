@@ -21,7 +21,7 @@ const LAYER = 1e6;
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < LINE_HEIGHT;
 
 /**
- * Gives points along a line, in pixels, about every ten.
+ * Gives points along a line, in pixels, at least every ten or so.
  * @param {(Pair | null)[]} line
  * @param {(place: Pair) => Pair} toPixel
  */
@@ -36,7 +36,6 @@ function trail(line, toPixel) {
       const dx = to[0] - from[0];
       const dy = to[1] - from[1];
       const steps = Math.min(100, Math.round(Math.sqrt(dx * dx + dy * dy) / 10));
-      if (steps === 0) return;
       for (let n = 1; n < steps; n++) points.push([from[0] + (dx * n) / steps, from[1] + (dy * n) / steps]);
     }
     if (to) points.push(to);
@@ -53,7 +52,7 @@ function trail(line, toPixel) {
  * @param {number} height
  */
 function inkCounter(points, width, height) {
-  const CELL = 6;
+  const CELL = 4;
   const columns = Math.ceil(width / CELL) + 2;
   const rows = Math.ceil(height / CELL) + 2;
   const sums = new Int32Array(columns * rows);

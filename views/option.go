@@ -2,6 +2,7 @@ package views
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -107,6 +108,9 @@ func (f *Figure) grid() grid {
 		g.Left = 24 + int(letterWidth*float64(longest))
 		g.Top = 24
 	}
+	if slices.ContainsFunc(f.Guides, func(guide Guide) bool { return guide.Vertical }) {
+		g.Right = 40 // for half the label of a guide at the end
+	}
 	if f.hasBars() {
 		g.Right = 96 // for the longest bar's label
 	}
@@ -124,10 +128,7 @@ func (f *Figure) xAxis() axis {
 		}
 	}
 	if f.hasBars() { // no zoom cuts this axis, so its ends are round numbers
-		x.AxisLabel.ShowMinLabel = nil
-		x.AxisLabel.ShowMaxLabel = nil
-		x.SplitLine.ShowMinLine = true
-		x.SplitLine.ShowMaxLine = true
+		x.showOuterTicks()
 	}
 	return x
 }
@@ -185,12 +186,22 @@ func (a Axis) option() axis {
 		AxisLabel: axisLabel{AxisLabel: opts.AxisLabel{HideOverlap: opts.Bool(true), ShowMinLabel: no, ShowMaxLabel: no}},
 		SplitLine: splitLine{SplitLine: opts.SplitLine{Show: opts.Bool(true)}},
 	}
+	if a.Scale == Log { // the script lists its ticks, and the ends are not among them
+		option.showOuterTicks()
+	}
 	if a.Scale == Time {
 		option.Type = "time"
 		option.MinInterval = millisPerDay
 		option.AxisLabel.Formatter = "{yyyy}-{MM}-{dd}"
 	}
 	return option
+}
+
+func (a *axis) showOuterTicks() {
+	a.AxisLabel.ShowMinLabel = opts.Bool(true)
+	a.AxisLabel.ShowMaxLabel = opts.Bool(true)
+	a.SplitLine.ShowMinLine = true
+	a.SplitLine.ShowMaxLine = true
 }
 
 func (a *axis) reach(position float64) {

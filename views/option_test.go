@@ -94,12 +94,13 @@ func TestALogAxisHoldsExponents(t *testing.T) {
 		Series: []Series{{Marks: []Mark{{X: 1000, Y: 7}, {X: 0, Y: 9}, {X: -1, Y: 9}}}},
 	}
 	wantJSON(t, f, map[string]string{
-		"axes.#.scale":                            `["log","value"]`,
-		"option.xAxis.[type,scale,dataMax]":       `["value",true,4]`,
-		"option.series.1.data":                    `[[3,7],null,null]`,
-		"option.series.2.markLine.data.#.xAxis":   `[4]`,
-		"option.dataZoom.#.[startValue,endValue]": `[[0,2],[2,3]]`,
-		"items.0.span":                            `[[3,3],[7,7]]`,
+		"axes.#.scale":                                       `["log","value"]`,
+		"option.xAxis.[type,scale,dataMax]":                  `["value",true,4]`,
+		"option.xAxis.axisLabel.[showMinLabel,showMaxLabel]": `[true,true]`,
+		"option.series.1.data":                               `[[3,7],null,null]`,
+		"option.series.2.markLine.data.#.xAxis":              `[4]`,
+		"option.dataZoom.#.[startValue,endValue]":            `[[0,2],[2,3]]`,
+		"items.0.span":                                       `[[3,3],[7,7]]`,
 	})
 	f.Zoom[0] = 0
 	wantJSON(t, f, map[string]string{"option.dataZoom.#.[startValue,endValue]": `[[],[2,3]]`})

@@ -58,7 +58,12 @@ type guideLine struct {
 	Name  string     `json:"name"`
 	XAxis *float64   `json:"xAxis,omitempty"`
 	YAxis *float64   `json:"yAxis,omitempty"`
-	Label opts.Label `json:"label"`
+	Label guideLabel `json:"label"`
+}
+
+type guideLabel struct {
+	opts.Label
+	Distance int `json:"distance"`
 }
 
 // The layers of lines, from the back. Their marks lie in the same order over them all.
@@ -211,7 +216,7 @@ func (f *Figure) guideSeries() series {
 }
 
 func (f *Figure) guideLine(guide Guide) (line guideLine, ok bool) {
-	line = guideLine{Name: guide.Label, Label: opts.Label{Position: "insideStartTop"}}
+	line = guideLine{Name: guide.Label, Label: guideLabel{Label: opts.Label{Position: "insideStartTop"}, Distance: 3}}
 	if !guide.Vertical {
 		y := f.Y.position(guide.Value)
 		line.YAxis = &y
@@ -220,6 +225,7 @@ func (f *Figure) guideLine(guide Guide) (line guideLine, ok bool) {
 	x := f.X.position(guide.Value)
 	line.XAxis = &x
 	line.Label.Position = "end"
+	line.Label.Distance = 1 // to stay under the y axis' title
 	if len(f.Y.Names) > 0 { // rows run downward, so the line starts at the top
 		line.Label.Position = "start"
 	}

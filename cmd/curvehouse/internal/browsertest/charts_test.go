@@ -146,8 +146,12 @@ func TestADragPansAZoomedChartAndWithShiftDrawsABox(t *testing.T) {
 	p.open(zoomed)
 	p.drag(p.at(0.25, 0.25), p.at(0.5, 0.75), shiftKey)
 	p.wantZoom(zoom{50, 60, 2500, 3500})
+	inBox := p.zoom()
 	p.hover(p.at(0.9, 0.9)) // the button is up, so this moves nothing
-	p.wantStill(p.zoom())
+	p.wantStill(inBox)
+	corner := p.at(0.98, 0.98)
+	p.do(chromedp.MouseClickXY(corner.X, corner.Y, chromedp.ClickCount(2)))
+	p.until("!" + zoomParam)
 }
 
 func TestTheWheelScrollsThePageAndWithCtrlZoomsAboutThePointer(t *testing.T) {
@@ -164,6 +168,25 @@ func TestTheWheelScrollsThePageAndWithCtrlZoomsAboutThePointer(t *testing.T) {
 	p.wheel(p.at(0.5, 0.5), 120, noKey)
 	p.until("scrollY > 0")
 	p.wantStill(got)
+}
+
+func TestAxesLabelTheirRoundValuesAndNoOthers(t *testing.T) {
+	for query, want := range map[string]string{
+		"i_log=1&i_scale=log&zoom=15,250,700,12000": "1,000 2,000 5,000 10,000 20 50 100 200",
+		"zoom=0,330,0,7300":                         "0 1,000 2,000 3,000 4,000 5,000 6,000 7,000 50 100 150 200 250 300",
+		"zoom=43.21,79.9,1010,1990":                 "1,100 1,200 1,300 1,400 1,500 1,600 1,700 1,800 1,900 45 50 55 60 65 70 75",
+	} {
+		var ticks []string
+		for text := range strings.Lines(newTab(t).open("/inference?i_linelabel=0&" + query).written()) {
+			text = strings.TrimSpace(text)
+			if strings.Trim(text, "0123456789,.−") == "" {
+				ticks = append(ticks, text)
+			}
+		}
+		if got := strings.Join(ticks, " "); got != want {
+			t.Errorf("%s has the ticks %s, want %s", query, got, want)
+		}
+	}
 }
 
 func TestALogAxisZoomsAndPansByRatios(t *testing.T) {

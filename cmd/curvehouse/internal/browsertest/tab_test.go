@@ -198,7 +198,7 @@ func (p tab) wantPixels(want, when string) {
 	p.Errorf("the chart differs %s", when)
 }
 
-// written gives every text that the main chart draws, a line each, by having it paint again.
+// written gives each distinct text that the main chart draws, a line each, by having it paint again.
 func (p tab) written() string {
 	p.Helper()
 	eval[bool](p, `{
