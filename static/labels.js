@@ -13,6 +13,8 @@ const LINE_HEIGHT = 15;
 const MAX_LINE_LABELS = 30;
 /** A line's label has a dash of its colour, as a square would pass for a point. */
 const DASH_WIDTH = 9;
+/** The outline that keeps a label readable over a line. */
+const HALO = 3;
 const PHONE_WIDTH = 600;
 /** The layer over all series. */
 const LAYER = 1e6;
@@ -107,9 +109,9 @@ export function drawLabels(chart) {
   const taken = [];
   /** @param {string} text @param {string} font @param {string} fill */
   const makeText = (text, font, fill, opacity = 1) => {
-    const style = { text, font: `${font} ${theme.font}`, fill, opacity, stroke: theme.panel, lineWidth: 3, lineHeight: LINE_HEIGHT };
+    const style = { text, font: `${font} ${theme.font}`, fill, opacity, stroke: theme.panel, lineWidth: HALO, lineHeight: LINE_HEIGHT };
     const shape = new graphic.Text({ style, z: LAYER, silent: true });
-    return { shape, width: shape.getBoundingRect().width };
+    return { shape, width: shape.getBoundingRect().width - HALO };
   };
   /** @param {ReturnType<typeof makeText>} text @param {number} x @param {number} y */
   const put = ({ shape, width }, x, y) => {
