@@ -17,19 +17,34 @@ func (s Side) At(x float64) (float64, bool) {
 // Line samples the side closely enough to be drawn. A y of NaN marks a gap.
 func (s Side) Line() []XY { return sample(stops(s), s.At) }
 
-// Over samples the side as a multiple of another. A y of NaN marks a gap.
-func (s Side) Over(other Side) []XY { return sample(stops(s, other), ratioOf(s, other)) }
+// Ratio is one side as a multiple of another.
+type Ratio struct {
+	// Line has a y of NaN in each gap.
+	Line []XY
+	// Crossings come by ascending x.
+	Crossings []Crossing
+}
+
+// Over sets the side against another.
+func (s Side) Over(other Side) Ratio {
+	ratio := func(x float64) (float64, bool) {
+		above, onSide := s.At(x)
+		below, onOther := other.At(x)
+		return above / below, onSide && onOther
+	}
+	line := sample(stops(s, other), ratio)
+	return Ratio{Line: line, Crossings: crossings(line, ratio)}
+}
 
 // Crossing is a change of lead between two sides. From and To are equal,
 // unless the lead changes across a gap in which one of them has no line.
 type Crossing struct{ From, To float64 }
 
-// Crossings lists the changes of lead between two sides, by ascending x.
-func Crossings(a, b Side) []Crossing {
+func crossings(line []XY, ratio func(float64) (float64, bool)) []Crossing {
 	var found []Crossing
-	var last XY
-	started, afterGap := false, false
-	for _, at := range a.Over(b) {
+	var last *XY
+	afterGap := false
+	for _, at := range line {
 		if math.IsNaN(at.Y) {
 			afterGap = true
 			continue
@@ -37,15 +52,16 @@ func Crossings(a, b Side) []Crossing {
 		if at.Y == 1 { // a change of lead across a tie still counts
 			continue
 		}
-		if started && (last.Y > 1) != (at.Y > 1) {
+		if last != nil && (last.Y > 1) != (at.Y > 1) {
 			crossing := Crossing{From: last.X, To: at.X}
 			if !afterGap {
-				x := bisect(ratioOf(a, b), last.X, at.X)
+				x := bisect(ratio, last.X, at.X)
 				crossing = Crossing{From: x, To: x}
 			}
 			found = append(found, crossing)
 		}
-		last, started, afterGap = at, true, false
+		last = &at
+		afterGap = false
 	}
 	return found
 }
@@ -62,14 +78,6 @@ func bisect(ratio func(float64) (float64, bool), lo, hi float64) float64 {
 		}
 	}
 	return lo
-}
-
-func ratioOf(a, b Side) func(float64) (float64, bool) {
-	return func(x float64) (float64, bool) {
-		above, onA := a.At(x)
-		below, onB := b.At(x)
-		return above / below, onA && onB
-	}
 }
 
 // stops lists the places along x at which some sides are worth reading.

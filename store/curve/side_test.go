@@ -39,15 +39,15 @@ func TestASideIsItsBestTraceAndHasGapsBetweenThem(t *testing.T) {
 func TestCrossings(t *testing.T) {
 	flat := Side{straight(10, 600, 100, 510)} // 610 − x
 	steep := Side{straight(10, 1000, 100, 100)}
-	found := Crossings(steep, flat) // 1100 − 10x = 610 − x
+	found := steep.Over(flat).Crossings // 1100 − 10x = 610 − x
 	rt.Same(t, 1, len(found))
 	rt.Same(t, found[0].From, found[0].To)
 	rt.Same(t, true, math.Abs(found[0].From-490.0/9) < 1e-6)
 
 	broken := Side{straight(10, 1000, 30, 800), straight(70, 400, 100, 100)}
-	rt.Same(t, []Crossing{{From: 30, To: 70}}, Crossings(broken, flat))
-	rt.Same(t, nil, Crossings(flat, flat))
-	rt.Same(t, nil, Crossings(flat, Side{straight(200, 900, 300, 100)}))
+	rt.Same(t, []Crossing{{From: 30, To: 70}}, broken.Over(flat).Crossings)
+	rt.Same(t, nil, flat.Over(flat).Crossings)
+	rt.Same(t, nil, flat.Over(Side{straight(200, 900, 300, 100)}).Crossings)
 }
 
 func TestSidesAreEqualWhereTheyCrossAndInEitherOrder(t *testing.T) {
@@ -59,17 +59,17 @@ func TestSidesAreEqualWhereTheyCrossAndInEitherOrder(t *testing.T) {
 			return Side{traceOf(rt.Point(64, middle+step(), 10), rt.Point(16, middle, 40), rt.Point(4, fast, 90))}
 		}
 		a, b := side("a"), side("b")
-		found := Crossings(a, b)
+		found := a.Over(b).Crossings
 		for _, crossing := range found {
 			onA, _ := a.At(crossing.From)
 			onB, _ := b.At(crossing.From)
 			rt.Same(t, true, math.Abs(onA/onB-1) < 1e-6)
 		}
-		ratios := a.Over(b)
+		ratios := a.Over(b).Line
 		leads := slices.ContainsFunc(ratios, func(at XY) bool { return at.Y > 1 })
 		trails := slices.ContainsFunc(ratios, func(at XY) bool { return at.Y < 1 })
 		rt.Same(t, leads && trails, len(found) > 0)
-		rt.Same(t, len(found), len(Crossings(b, a)))
+		rt.Same(t, len(found), len(b.Over(a).Crossings))
 	})
 }
 

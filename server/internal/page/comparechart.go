@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -54,30 +53,27 @@ func targetGuides(r *query.Comparison) []views.Guide {
 
 // ratioSection sets each side against the last, and says where any two cross.
 func ratioSection(r *query.Comparison) views.Section {
-	others, reference := r.Sides[:len(r.Sides)-1], r.Sides[len(r.Sides)-1]
+	toLast, amongOthers := r.Ratios()
 	f := &views.Figure{
 		ID:     "ratio",
-		Title:  "Throughput per GPU as a multiple of " + reference.Name,
+		Title:  "Throughput per GPU as a multiple of " + toLast[0].Other.Name,
 		X:      views.Axis{Title: r.Axes.X.Title(), Tight: true},
 		Y:      views.Axis{Suffix: "×"},
 		Guides: append(targetGuides(r), views.Guide{Value: 1, Label: "equal"}),
 	}
 	var said []string
-	for i, side := range others {
-		line := side.Traces.Over(reference.Traces)
-		known := lists.Keep(line, func(at curve.XY) bool { return !math.IsNaN(at.Y) })
-		if len(known) < 2 {
-			said = append(said, fmt.Sprintf("%s and %s share no range of interactivity.", side.Name, reference.Name))
+	for i, ratio := range toLast {
+		side := ratio.Side
+		if len(ratio.Known()) < 2 {
+			said = append(said, fmt.Sprintf("%s and %s share no range of interactivity.", side.Name, ratio.Other.Name))
 			continue
 		}
-		f.Series = append(f.Series, views.Series{ID: side.ID, Name: side.Name, Style: sideStyle(r, i), Line: lineOf(line)})
-		said = append(said, ratioSentence(side, reference, known))
+		f.Series = append(f.Series, views.Series{ID: side.ID, Name: side.Name, Style: sideStyle(r, i), Line: lineOf(ratio.Line)})
+		said = append(said, ratioSentence(ratio))
 	}
-	for i, side := range others {
-		for _, other := range others[i+1:] {
-			if where := crossingsOf(side, other); where != "" {
-				said = append(said, fmt.Sprintf("%s and %s cross %s.", side.Name, other.Name, where))
-			}
+	for _, ratio := range amongOthers {
+		if len(ratio.Crossings) > 0 {
+			said = append(said, fmt.Sprintf("%s and %s cross %s.", ratio.Side.Name, ratio.Other.Name, crossingPlaces(ratio.Crossings)))
 		}
 	}
 	section := views.Section{Title: "Ratio along interactivity", Text: strings.Join(said, " ")}
@@ -87,29 +83,27 @@ func ratioSection(r *query.Comparison) views.Section {
 	return section
 }
 
-func ratioSentence(side, reference *query.Side, line []curve.XY) string {
-	ratios := lists.Map(line, func(at curve.XY) float64 { return at.Y })
+func ratioSentence(ratio query.Ratio) string {
+	line := ratio.Known()
+	values := lists.Map(line, func(at curve.XY) float64 { return at.Y })
 	from, to := words.Number(line[0].X), words.Number(line[len(line)-1].X)
 	text := fmt.Sprintf("From %s to %s tok/s/user, %s gives %s to %s what %s does",
-		from, to, side.Name, times(slices.Min(ratios)), times(slices.Max(ratios)), reference.Name)
-	if where := crossingsOf(side, reference); where != "" {
-		return text + "; they cross " + where + "."
+		from, to, ratio.Side.Name, times(slices.Min(values)), times(slices.Max(values)), ratio.Other.Name)
+	if len(ratio.Crossings) == 0 {
+		return text + "; they do not cross."
 	}
-	return text + "; they do not cross."
+	return text + "; they cross " + crossingPlaces(ratio.Crossings) + "."
 }
 
-// crossingsOf gives "at 42, between 60 and 80 tok/s/user", or nothing.
-func crossingsOf(a, b *query.Side) string {
+// crossingPlaces gives "at 42, between 60 and 80 tok/s/user".
+func crossingPlaces(crossings []curve.Crossing) string {
 	var places []string
-	for _, c := range curve.Crossings(a.Traces, b.Traces) {
+	for _, c := range crossings {
 		if c.From == c.To {
 			places = lists.AppendNew(places, "at "+words.Number(c.From))
 		} else {
 			places = append(places, "between "+words.Number(c.From)+" and "+words.Number(c.To))
 		}
-	}
-	if len(places) == 0 {
-		return ""
 	}
 	return strings.Join(places, ", ") + " tok/s/user"
 }

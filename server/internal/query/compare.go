@@ -184,3 +184,30 @@ func (r *Comparison) Differences() []review.Difference {
 	found := lists.Keep(aspects, func(d review.Difference) bool { return len(lists.Set(d.Sides)) > 1 })
 	return append(found, review.Differences(lists.Map(rows, (*SideReading).Around)...)...)
 }
+
+// Ratio is one side as a multiple of another, along interactivity.
+type Ratio struct {
+	Side, Other *Side
+	curve.Ratio
+}
+
+func ratioOf(side, other *Side) Ratio {
+	return Ratio{Side: side, Other: other, Ratio: side.Traces.Over(other.Traces)}
+}
+
+// Known gives the line without its gaps.
+func (r Ratio) Known() []curve.XY {
+	return lists.Keep(r.Line, func(at curve.XY) bool { return !math.IsNaN(at.Y) })
+}
+
+// Ratios sets each side against the last, and then the others against each other.
+func (r *Comparison) Ratios() (toLast, amongOthers []Ratio) {
+	last := len(r.Sides) - 1
+	for i := range last {
+		toLast = append(toLast, ratioOf(r.Sides[i], r.Sides[last]))
+		for _, other := range r.Sides[i+1 : last] {
+			amongOthers = append(amongOthers, ratioOf(r.Sides[i], other))
+		}
+	}
+	return toLast, amongOthers
+}

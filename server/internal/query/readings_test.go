@@ -23,6 +23,10 @@ func TestAComparisonRanksItsSidesAndFollowsTheGap(t *testing.T) {
 	rt.Same(t, &query.Trend{Date: "2026-08-10", Ratio: 2, Course: query.Closing}, r.Trend)
 	rt.Same(t, curve.Unreachable, r.Rows[3].Reach)
 
+	// 4700 − 45x meets 4200 − 30x at a third of 100.
+	toLast, _ := r.Ratios()
+	rt.Same(t, "33.333", fmt.Sprintf("%.3f", toLast[0].Crossings[0].From))
+
 	// At 20 tok/s/user it is 3800 against 3600, where it was 1500 against 3000.
 	rt.Same(t, query.ChangedHands, ask(t, query.AskComparison, source, "i_gpus=mi355x,b200&target=20").Trend.Course)
 	rt.Same(t, nil, ask(t, query.AskComparison, source, "unofficialRun=3").Trend)
