@@ -39,7 +39,8 @@ func (t *Track) Unreplaced(scope Scope) []Entry {
 	seen := map[string]bool{}
 	for _, e := range slices.Backward(t.Entries) {
 		if !seen[e.Slots] && scope.Admits(e.Run) {
-			seen[e.Slots], kept = true, append(kept, e)
+			seen[e.Slots] = true
+			kept = append(kept, e)
 		}
 	}
 	slices.Reverse(kept)

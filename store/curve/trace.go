@@ -59,7 +59,8 @@ func (c Curve) Trace(axes Axes) *Trace {
 		}
 		if place := (XY{X: x, Y: t.scale(measured)}); !math.IsInf(place.Y, 0) {
 			t.Placed = append(t.Placed, Placed{Point: p, XY: place})
-			places, measures = append(places, place), append(measures, measured)
+			places = append(places, place)
+			measures = append(measures, measured)
 		}
 	}
 	frontier := Frontier(places, axes.X.LowerIsBetter, axes.Y.LowerIsBetter)
@@ -67,7 +68,8 @@ func (c Curve) Trace(axes Axes) *Trace {
 	t.Frontier = make([]*Placed, len(frontier))
 	for n, i := range frontier {
 		t.Placed[i].Frontier = true
-		t.Frontier[n], knots[n] = &t.Placed[i], XY{X: places[i].X, Y: measures[i]}
+		t.Frontier[n] = &t.Placed[i]
+		knots[n] = XY{X: places[i].X, Y: measures[i]}
 	}
 	t.spline = NewSpline(knots)
 	return t

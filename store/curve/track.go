@@ -167,7 +167,8 @@ func (t *Track) chain(seed Entry, scope Scope) Chain {
 			chain.Broken = last.Run == seed.Run
 			break
 		}
-		chain.Entries, last = append(chain.Entries, next), next
+		chain.Entries = append(chain.Entries, next)
+		last = next
 	}
 	return chain
 }

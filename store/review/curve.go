@@ -114,7 +114,8 @@ func (c *Curve) compareOverlap(lo, hi, band float64) {
 	for _, ratio := range c.RatiosAt(curve.LogSteps(lo, hi, 3*samplesPerThird)) {
 		changes = append(changes, ratio.ChangePct)
 	}
-	change, thirds := meanChange(changes), [3]float64{}
+	change := meanChange(changes)
+	var thirds [3]float64
 	for i := range thirds {
 		thirds[i] = meanChange(changes[i*samplesPerThird : (i+1)*samplesPerThird])
 	}

@@ -46,7 +46,8 @@ func compareRefs(a, b PointRef) int {
 // matchPoints sorts the points of both sides into added, lost and shared.
 func (c *Curve) matchPoints(baseline []curve.Point) {
 	c.PointsAdded, c.PointsLost, c.PointsShared = []PointRef{}, []PointRef{}, []PointChange{}
-	fresh, old := slices.Clone(c.Run.Points), map[int][]curve.Point{}
+	fresh := slices.Clone(c.Run.Points)
+	old := map[int][]curve.Point{}
 	for _, p := range baseline {
 		old[p.Conc] = append(old[p.Conc], p)
 	}
@@ -94,7 +95,8 @@ func changeOf(p, old curve.Point) PointChange {
 		}
 		return new(changePct(now, was))
 	}
-	axis, ref := catalog.DefaultAxis(p.Scenario), refOf(p)
+	axis := catalog.DefaultAxis(p.Scenario)
+	ref := refOf(p)
 	oldTput, _ := old.Metrics.Get(catalog.TotalRate)
 	return PointChange{
 		PointRef:         ref,

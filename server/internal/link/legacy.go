@@ -51,16 +51,19 @@ func (q Query) ComparePath(c *catalog.Catalog, kind, slug string) (Query, error)
 			ok = false
 			return ""
 		}
-		word, words = words[len(words)-1], words[:len(words)-1]
+		word = words[len(words)-1]
+		words = words[:len(words)-1]
 		return word
 	}
 	switch kind {
 	case "compare-precision":
-		q.Precisions, q.SplitBy = []string{c.PrecisionKey(pop()), c.PrecisionKey(right)}, "precision"
+		q.SplitBy = "precision"
+		q.Precisions = []string{c.PrecisionKey(pop()), c.PrecisionKey(right)}
 		q.Series = []string{c.HardwareKey(pop())}
 	case "compare-spec-decode":
 		pop()
-		q.Precisions, q.SplitBy = []string{c.PrecisionKey(pop())}, "spec"
+		q.SplitBy = "spec"
+		q.Precisions = []string{c.PrecisionKey(pop())}
 		q.Series = []string{c.HardwareKey(pop())}
 	default:
 		q.Series = []string{c.HardwareKey(pop()), c.HardwareKey(right)}

@@ -46,7 +46,7 @@ func metricShapes(curves []curve.Curve) [][]string {
 
 // resolveAxes settles the y metric, and the statistic on x among those that the
 // rows have. An empty metric or statistic takes the default.
-func (s *Selection) resolveAxes(n *Notices, metric string, x catalog.Axis, stats []string) curve.Axes {
+func resolveAxes(s *Selection, n *Notices, metric string, x catalog.Axis, stats []string) curve.Axes {
 	axes := curve.DefaultAxes(s.Catalog(), s.scenario)
 	axes.Assumptions = catalog.Assumptions{AllGPUs: s.q.AllGPUs, Price: s.q.Price, KW: s.q.KW}
 	if y, ok := catalog.LookupMetric(metric); ok {
@@ -61,18 +61,18 @@ func (s *Selection) resolveAxes(n *Notices, metric string, x catalog.Axis, stats
 	} else if x.Stat != "" && (s.q.Stat != "" || s.q.XMetric != "") {
 		n.alert("No row here has the %s of %s (i_pctl or i_xmetric), so this shows the %s.", x.Stat, strings.ToLower(x.Label), axes.X.Stat)
 	}
-	s.notePrices(n, axes.Y)
+	notePrices(s, n, axes.Y)
 	return axes
 }
 
 // againstInteractivity gives the axes of a question that reads curves at a target.
-func (s *Selection) againstInteractivity(n *Notices, metric string, curves []curve.Curve) curve.Axes {
+func againstInteractivity(s *Selection, n *Notices, metric string, curves []curve.Curve) curve.Axes {
 	x := catalog.Axis{Family: catalog.Interactivity, Stat: s.q.Stat}
-	return s.resolveAxes(n, metric, x, statsByMode(curves)[x.Mode])
+	return resolveAxes(s, n, metric, x, statsByMode(curves)[x.Mode])
 }
 
 // notePrices says where a metric's prices or power come from.
-func (s *Selection) notePrices(n *Notices, m catalog.Metric) {
+func notePrices(s *Selection, n *Notices, m catalog.Metric) {
 	if tier, ok := s.Catalog().Tier(m.Tier); ok {
 		n.note("Prices: %s. Source: %s, %s.", tier.Label, s.Catalog().PriceSource, tier.AsOf)
 		if tier.Retired != "" {
@@ -119,7 +119,7 @@ func noteUnplaced(n *Notices, traces []*curve.Trace, axes curve.Axes) {
 }
 
 // noteCaveats says what could mislead when a metric is read from some traces.
-func (s *Selection) noteCaveats(n *Notices, traces []*curve.Trace, axes curve.Axes) {
+func noteCaveats(s *Selection, n *Notices, traces []*curve.Trace, axes curve.Axes) {
 	field := axes.Y.Field
 	perPool, oneRole := 0, 0
 	for _, t := range traces {

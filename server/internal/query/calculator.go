@@ -48,16 +48,16 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	r := &Ranking{}
 	// A ranking holds what stands now, and never a curve that a named run has replaced.
 	latest := curve.Latest(s.tracks, s.scope)
-	curves, err := s.load(ctx, pooled(s.standingLayers(&n), latest), nil, &r.Loaded)
+	curves, err := s.load(ctx, pooled(standingLayers(s, &n), latest), nil, &r.Loaded)
 	if err != nil {
 		return nil, err
 	}
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
-	r.Pricing, err = s.resolvePricing(&n, curves)
+	r.Pricing, err = resolvePricing(s, &n, curves)
 	if err != nil {
 		return nil, err
 	}
-	r.Target = s.oneTarget(&n, calculatorTarget)
+	r.Target = oneTarget(s, &n, calculatorTarget)
 	filled := r.fill(s.q, r.Target)
 	r.Metric, filled.Metric = catalog.Throughput(), catalog.Throughput().Key
 	if asked, _ := catalog.LookupMetric(q.Metric); asked.IsCost() {
@@ -66,14 +66,14 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 
 	overCap := 0
 	for _, t := range drawable(&n, curves, r.Axes) {
-		row := &Ranked{Reading: s.priced(r.Pricing, t.Read(r.Target))}
+		row := &Ranked{Reading: priced(s, r.Pricing, t.Read(r.Target))}
 		if q.CostCap > 0 && row.Cost != nil && *row.Cost > q.CostCap {
 			overCap++
 			continue
 		}
-		row.Label += s.whenMeasured(t, latest)
+		row.Label += whenMeasured(s, t, latest)
 		row.Score = row.Exact(r.Metric)
-		row.Fleet = s.fleet(&row.Reading, r.Axes.Assumptions)
+		row.Fleet = fleetOf(s, &row.Reading, r.Axes.Assumptions)
 		r.Rows = append(r.Rows, row)
 	}
 	rank(r.Rows, r.Metric)
@@ -115,7 +115,7 @@ func pooled(layers []*Layer, latest []curve.Pick) []curve.Pick {
 }
 
 // whenMeasured tells a curve from the latest published one of its series.
-func (s *Selection) whenMeasured(t *curve.Trace, latest []curve.Pick) string {
+func whenMeasured(s *Selection, t *curve.Trace, latest []curve.Pick) string {
 	if s.isNamed(t.Run) {
 		return " · run " + t.Run.ID
 	}
@@ -146,7 +146,7 @@ func rank(rows []*Ranked, metric catalog.Metric) {
 	}
 }
 
-func (s *Selection) fleet(r *Reading, assumptions catalog.Assumptions) Fleet {
+func fleetOf(s *Selection, r *Reading, assumptions catalog.Assumptions) Fleet {
 	kw := s.Catalog().KW(r.Trace.Hardware, assumptions)
 	if s.q.Megawatts == 0 || kw == 0 || r.Reach != curve.Within {
 		return Fleet{}

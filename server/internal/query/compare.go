@@ -60,17 +60,17 @@ func HasSides(q link.Query) bool {
 // AskComparison sets the sides of a link against each other.
 func AskComparison(ctx context.Context, source Source, q link.Query) (*Comparison, error) {
 	var n Notices
-	s := selectCurves(source, q, &n).withSharedPrecision()
+	s := withSharedPrecision(selectCurves(source, q, &n))
 	r := &Comparison{}
-	layers, err := s.loadSideLayers(ctx, &n, &r.Loaded)
+	layers, err := loadSideLayers(ctx, s, &n, &r.Loaded)
 	if err != nil {
 		return nil, err
 	}
-	r.Pricing, err = s.resolvePricing(&n, r.Loaded.Curves)
+	r.Pricing, err = resolvePricing(s, &n, r.Loaded.Curves)
 	if err != nil {
 		return nil, err
 	}
-	r.Sides = s.sides(&n, layers, r.Axes)
+	r.Sides = makeSides(s, &n, layers, r.Axes)
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 
 	targets := q.Targets
@@ -79,15 +79,15 @@ func AskComparison(ctx context.Context, source Source, q link.Query) (*Compariso
 	}
 	for _, target := range targets {
 		rows := lists.Map(r.Sides, func(side *Side) *SideReading {
-			return &SideReading{Reading: s.priced(r.Pricing, curve.Best(side.Traces, target)), Side: side}
+			return &SideReading{Reading: priced(s, r.Pricing, curve.Best(side.Traces, target)), Side: side}
 		})
-		s.noteUnlike(&n, rows, r.Axes)
+		noteUnlike(s, &n, rows, r.Axes)
 		r.Rows = append(r.Rows, rows...)
 	}
 	r.Ranking = lists.Keep(r.AtFirstTarget(), func(row *SideReading) bool { return row.Reach == curve.Within })
 	slices.SortStableFunc(r.Ranking, func(a, b *SideReading) int { return cmp.Compare(b.Value, a.Value) })
 	if len(r.Ranking) > 1 {
-		r.Trend, err = s.trend(ctx, r.Ranking[0], r.Ranking[1], r.Axes)
+		r.Trend, err = trendOf(ctx, s, r.Ranking[0], r.Ranking[1], r.Axes)
 		if err != nil {
 			return nil, err
 		}
@@ -113,10 +113,10 @@ func (r *Comparison) Visible() []*SideReading {
 	return lists.Keep(r.Rows, func(row *SideReading) bool { return !row.Side.Hidden })
 }
 
-func (s *Selection) loadSideLayers(ctx context.Context, n *Notices, loaded *Loaded) ([]*Layer, error) {
-	layers := s.standingLayers(n)
+func loadSideLayers(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) ([]*Layer, error) {
+	layers := standingLayers(s, n)
 	if len(layers) < 2 || len(s.q.Dates) == 0 && len(s.q.Series) > 0 {
-		layers = append(layers, s.publishedLayer())
+		layers = append(layers, publishedLayer(s))
 	}
 	for _, l := range layers {
 		curves, err := s.load(ctx, l.picks, nil, loaded)
@@ -130,7 +130,7 @@ func (s *Selection) loadSideLayers(ctx context.Context, n *Notices, loaded *Load
 }
 
 // noteUnlike warns where the figures at one target are not like for like.
-func (s *Selection) noteUnlike(n *Notices, rows []*SideReading, axes curve.Axes) {
+func noteUnlike(s *Selection, n *Notices, rows []*SideReading, axes curve.Axes) {
 	reached := lists.Keep(rows, func(row *SideReading) bool { return row.Reach != curve.Unreachable })
 	precisions := lists.Distinct(reached, func(row *SideReading) string { return strings.ToUpper(row.Trace.Precision) })
 	if len(precisions) > 1 && s.q.SplitBy != "precision" {
@@ -145,11 +145,11 @@ func (s *Selection) noteUnlike(n *Notices, rows []*SideReading, axes curve.Axes)
 	}
 }
 
-func (s *Selection) trend(ctx context.Context, first, second *SideReading, axes curve.Axes) (*Trend, error) {
+func trendOf(ctx context.Context, s *Selection, first, second *SideReading, axes curve.Axes) (*Trend, error) {
 	if first.Side.layer.Kind != PublishedLayer || second.Side.layer.Kind != PublishedLayer {
 		return nil, nil
 	}
-	traces, date, err := s.earlier(ctx, trendDays, axes)
+	traces, date, err := earlierTraces(ctx, s, trendDays, axes)
 	if err != nil {
 		return nil, err
 	}

@@ -53,15 +53,15 @@ func AskCurves(ctx context.Context, source Source, q link.Query) (*Curves, error
 	var n Notices
 	s := selectCurves(source, q, &n)
 	r := &Curves{}
-	layers, err := s.loadLayers(ctx, &n, &r.Loaded)
+	layers, err := loadLayers(ctx, s, &n, &r.Loaded)
 	if err != nil {
 		return nil, err
 	}
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 	r.Stats = statsByMode(r.Loaded.Curves)
-	r.Axes = s.chartAxes(&n, r.Stats)
-	r.Curves = s.place(&n, layers, r.Axes)
-	s.hideCurves(&n, r.Curves)
+	r.Axes = chartAxes(s, &n, r.Stats)
+	r.Curves = placeCurves(s, &n, layers, r.Axes)
+	hideCurves(s, &n, r.Curves)
 	s.noteHidden(&n, r.Loaded)
 
 	var empty *Empty
@@ -71,7 +71,7 @@ func AskCurves(ctx context.Context, source Source, q link.Query) (*Curves, error
 	filled := s.q
 	filled.Metric = r.Axes.Y.Key
 	filled.XMode, filled.Stat, filled.XMetric = r.Axes.X.Mode, r.Axes.X.Stat, ""
-	filled.Best = link.FlagOf(s.bestOnly())
+	filled.Best = link.FlagOf(bestOnly(s))
 	filled.FrontierOnly = link.FlagOf(q.FrontierOnly.Or(false))
 	filled.LineLabels = link.FlagOf(q.LineLabels.Or(true))
 	r.Common, err = s.finish(ctx, filled, n, empty)
@@ -85,12 +85,12 @@ func (r *Curves) Visible() []*Curve {
 
 // LineOf samples a curve's frontier inside the cut-offs.
 func (r *Curves) LineOf(c *Curve) []curve.XY {
-	return lists.Keep(c.Line(), func(at curve.XY) bool { return r.withinCutoffs(r.Axes, at) })
+	return lists.Keep(c.Line(), func(at curve.XY) bool { return withinCutoffs(r.Selection, r.Axes, at) })
 }
 
 // showsPublished reports whether the latest results stand behind the other
 // layers. They do unless the link compares published dates or runs.
-func (s *Selection) showsPublished() bool {
+func showsPublished(s *Selection) bool {
 	if s.q.Current != nil || len(s.q.Dates) == 0 && !s.q.HasRange() {
 		return true
 	}
@@ -102,13 +102,13 @@ func (s *Selection) showsPublished() bool {
 }
 
 // loadLayers gives every layer of the chart, with its curves.
-func (s *Selection) loadLayers(ctx context.Context, n *Notices, loaded *Loaded) ([]*Layer, error) {
-	layers := s.measuredLayers(n)
+func loadLayers(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) ([]*Layer, error) {
+	layers := measuredLayers(s, n)
 	if s.q.HasRange() {
-		layers = append(layers, &Layer{Kind: RangeLayer, picks: s.inRange(n, maxRangeCurves, s.named, loaded)})
+		layers = append(layers, &Layer{Kind: RangeLayer, picks: picksInRange(s, n, maxRangeCurves, s.named, loaded)})
 	}
-	if s.showsPublished() {
-		layers = append(layers, s.publishedLayer())
+	if showsPublished(s) {
+		layers = append(layers, publishedLayer(s))
 	}
 	for _, l := range layers {
 		setup := s.q.Compared
@@ -127,7 +127,7 @@ func (s *Selection) loadLayers(ctx context.Context, n *Notices, loaded *Loaded) 
 	return layers, nil
 }
 
-func (s *Selection) chartAxes(n *Notices, stats map[string][]string) curve.Axes {
+func chartAxes(s *Selection, n *Notices, stats map[string][]string) curve.Axes {
 	x := catalog.Axis{Family: catalog.Interactivity, Stat: s.q.Stat}
 	families := catalog.AxisFamilies()
 	if at := slices.IndexFunc(families, func(f catalog.Family) bool { return f.Mode == s.q.XMode }); at >= 0 {
@@ -143,19 +143,19 @@ func (s *Selection) chartAxes(n *Notices, stats map[string][]string) curve.Axes 
 		n.alert("No row here has %s (i_xmode), so this shows interactivity.", strings.ToLower(x.Label))
 		x.Family = catalog.Interactivity
 	}
-	return s.resolveAxes(n, s.q.Metric, x, stats[x.Mode])
+	return resolveAxes(s, n, s.q.Metric, x, stats[x.Mode])
 }
 
 // withinCutoffs reports whether a place is inside the chart's cut-offs. A point
 // past one never dominates a point inside, so the frontier is the same either way.
-func (s *Selection) withinCutoffs(axes curve.Axes, at curve.XY) bool {
+func withinCutoffs(s *Selection, axes curve.Axes, at curve.XY) bool {
 	tooCostly := at.Y > costCutoff && axes.Y.IsCost() && axes.Y.Tier != catalog.UserTier
 	tooLate := at.X > ttftCutoff && axes.X.Family == catalog.TTFT && !s.scenario.Agentic()
 	return !tooCostly && !tooLate
 }
 
-// place puts the layers' curves on the axes, and keeps those with a point to show.
-func (s *Selection) place(n *Notices, layers []*Layer, axes curve.Axes) []*Curve {
+// placeCurves puts the layers' curves on the axes, and keeps those with a point to show.
+func placeCurves(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*Curve {
 	var curves []*Curve
 	for _, l := range layers {
 		for _, c := range l.curves {
@@ -166,16 +166,16 @@ func (s *Selection) place(n *Notices, layers []*Layer, axes curve.Axes) []*Curve
 			curves = append(curves, &Curve{Trace: c.Trace(axes), Layer: l, ID: ItemID(c.CurveKey, tag)})
 		}
 	}
-	s.markBaselines(curves)
+	markBaselines(s, curves)
 	traces := lists.Map(curves, func(c *Curve) *curve.Trace { return c.Trace })
 	noteUnplaced(n, traces, axes)
-	s.noteCaveats(n, traces, axes)
+	noteCaveats(s, n, traces, axes)
 
 	cut, dominated := 0, 0
 	for _, c := range curves {
 		for _, p := range c.Placed {
 			switch {
-			case !s.withinCutoffs(axes, p.XY):
+			case !withinCutoffs(s, axes, p.XY):
 				cut++
 			case !p.Frontier && s.q.FrontierOnly == link.On:
 				dominated++
@@ -196,7 +196,7 @@ func (s *Selection) place(n *Notices, layers []*Layer, axes curve.Axes) []*Curve
 }
 
 // markBaselines relies on the runs' curves coming before the published ones.
-func (s *Selection) markBaselines(curves []*Curve) {
+func markBaselines(s *Selection, curves []*Curve) {
 	var standing []curve.Pick
 	if slices.ContainsFunc(s.named, s.scope.Admits) {
 		standing = curve.Latest(s.tracks, s.scope)
@@ -214,17 +214,17 @@ func (s *Selection) markBaselines(curves []*Curve) {
 }
 
 // bestOnly is on by default, unless the link names series, setups, dates or a range.
-func (s *Selection) bestOnly() bool {
-	return s.q.Best.Or(s.showsPublished() && s.q.Series == nil && s.q.Current == nil)
+func bestOnly(s *Selection) bool {
+	return s.q.Best.Or(showsPublished(s) && s.q.Series == nil && s.q.Current == nil)
 }
 
 // hideCurves applies the legend's state. A named run is never hidden by a
 // choice among the published series.
-func (s *Selection) hideCurves(n *Notices, curves []*Curve) {
+func hideCurves(s *Selection, n *Notices, curves []*Curve) {
 	others := lists.Keep(curves, func(c *Curve) bool { return c.Layer.Kind != RunLayer })
 	active := s.activeTest(n, lists.Map(others, func(c *Curve) result.CurveKey { return c.CurveKey }))
 	why := yourChoice
-	if active == nil && s.bestOnly() {
+	if active == nil && bestOnly(s) {
 		active = bestSeries(others)
 		why = "Best series per hardware"
 	}

@@ -62,7 +62,7 @@ func (s *Selection) modelCandidates() []*curve.Track {
 	})
 	tracks = narrowed(tracks, func(t *curve.Track) bool { return s.q.Scenario == nil || t.Scenario == *s.q.Scenario })
 	tracks = narrowed(tracks, func(t *curve.Track) bool { return allows(s.q.Precisions, t.Precision) })
-	return narrowed(tracks, func(t *curve.Track) bool { return s.listsSeries(s.q.Series, t.CurveKey) })
+	return narrowed(tracks, func(t *curve.Track) bool { return s.filter.listsSeries(s.q.Series, t.CurveKey) })
 }
 
 func triedModel(run *result.Run, model string) bool {
@@ -147,7 +147,7 @@ func (s *Selection) withDefaultPrecisions() *Selection {
 	precisions := usualPrecisions(s.inScope(s.ofScenario))
 	// A default must not hide a series that the link names.
 	for _, name := range slices.Concat(s.q.Series, s.q.Active) {
-		own := s.inScope(lists.Keep(s.ofScenario, func(t *curve.Track) bool { return s.isSeries(name, t.CurveKey) }))
+		own := s.inScope(lists.Keep(s.ofScenario, func(t *curve.Track) bool { return s.filter.isSeries(name, t.CurveKey) }))
 		if len(own) > 0 && !slices.ContainsFunc(own, func(t *curve.Track) bool { return slices.Contains(precisions, t.Precision) }) {
 			precisions = append(precisions, commonest(own, precisionOf))
 		}

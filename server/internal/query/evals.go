@@ -65,7 +65,7 @@ func AskEvals(ctx context.Context, source Source, q link.Query) (*Evals, error) 
 	s := selectEvals(source, q, &n)
 	s.noteNamedRuns(&n, words.Join(" of ", "evals", s.ModelName()))
 	var loaded Loaded
-	own, all, err := s.loadEvals(ctx, &n, &loaded)
+	own, all, err := loadEvals(ctx, s, &n, &loaded)
 	if err != nil {
 		return nil, err
 	}
@@ -73,12 +73,12 @@ func AskEvals(ctx context.Context, source Source, q link.Query) (*Evals, error) 
 	for _, run := range s.named {
 		r.Failed = append(r.Failed, review.FailedEvals(s.Catalog(), run)...)
 	}
-	task := cmp.Or(q.Task, s.defaultTask(own, r.Failed, r.Tasks))
+	task := cmp.Or(q.Task, defaultTask(s, own, r.Failed, r.Tasks))
 	if others := lists.Keep(lists.Distinct(own, taskOf), func(t string) bool { return t != task }); len(others) > 0 {
 		n.note("The linked runs also have evals of %s.", strings.Join(others, ", "))
 	}
-	r.Evals = s.checkEvals(lists.Keep(all, func(e curve.Eval) bool { return e.Task == task }))
-	s.hideEvals(&n, r.Evals)
+	r.Evals = checkEvals(s, lists.Keep(all, func(e curve.Eval) bool { return e.Task == task }))
+	hideEvals(s, &n, r.Evals)
 
 	filled := s.q
 	filled.Scenario = q.Scenario // evals have none, but the next page may want it
@@ -110,7 +110,7 @@ func selectEvals(source Source, q link.Query, n *Notices) *Selection {
 func taskOf(e curve.Eval) string { return e.Task }
 
 // loadEvals gives the named runs' own evals, and all that pass the link's filters.
-func (s *Selection) loadEvals(ctx context.Context, n *Notices, loaded *Loaded) (own, all []curve.Eval, err error) {
+func loadEvals(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) (own, all []curve.Eval, err error) {
 	tracks := s.Filtered()
 	loaded.hiddenCurves = len(s.tracks) - len(tracks)
 	if loaded.hiddenCurves > 0 {
@@ -123,11 +123,11 @@ func (s *Selection) loadEvals(ctx context.Context, n *Notices, loaded *Loaded) (
 	if err != nil {
 		return nil, nil, err
 	}
-	published, err := s.publishedEvals(ctx, tracks)
+	published, err := publishedEvals(ctx, s, tracks)
 	if err != nil {
 		return nil, nil, err
 	}
-	all = lists.Keep(slices.Concat(own, published), func(e curve.Eval) bool { return s.passesConfig(&e.Config) })
+	all = lists.Keep(slices.Concat(own, published), func(e curve.Eval) bool { return s.filter.passesConfig(&e.Config) })
 	loaded.hiddenPoints = len(own) + len(published) - len(all)
 	if loaded.hiddenPoints > 0 {
 		n.note("Filters hide %s.", words.Plural(loaded.hiddenPoints, "eval"))
@@ -136,7 +136,7 @@ func (s *Selection) loadEvals(ctx context.Context, n *Notices, loaded *Loaded) (
 }
 
 // publishedEvals gives the latest or, over time, those of every run in the range.
-func (s *Selection) publishedEvals(ctx context.Context, tracks []*curve.Track) ([]curve.Eval, error) {
+func publishedEvals(ctx context.Context, s *Selection, tracks []*curve.Track) ([]curve.Eval, error) {
 	scope := s.scope
 	scope.Except = s.named
 	if s.q.EvalView != "time" && !s.q.HasRange() {
@@ -148,7 +148,7 @@ func (s *Selection) publishedEvals(ctx context.Context, tracks []*curve.Track) (
 }
 
 // defaultTask is one that a linked run fails or could not run, else its first, else the first.
-func (s *Selection) defaultTask(own []curve.Eval, failed []review.FailedEval, tasks []string) string {
+func defaultTask(s *Selection, own []curve.Eval, failed []review.FailedEval, tasks []string) string {
 	failing := lists.Keep(own, func(e curve.Eval) bool { return !review.CheckEval(s.Catalog(), e).Passed })
 	candidates := lists.Distinct(failing, taskOf)
 	for _, e := range failed {
@@ -162,7 +162,7 @@ func (s *Selection) defaultTask(own []curve.Eval, failed []review.FailedEval, ta
 // LinkedFirst orders places among the named runs, with -1 last.
 func LinkedFirst(a, b int) int { return cmp.Or(lists.FalseFirst(a < 0, b < 0), a-b) }
 
-func (s *Selection) checkEvals(evals []curve.Eval) []*Eval {
+func checkEvals(s *Selection, evals []curve.Eval) []*Eval {
 	checked := lists.Map(evals, func(e curve.Eval) *Eval {
 		place, item := placeAmong(s.named, e.Run, evalKey(&e.Config))
 		return &Eval{Eval: review.CheckEval(s.Catalog(), e), Item: item, Place: place}
@@ -183,7 +183,7 @@ func (s *Selection) checkEvals(evals []curve.Eval) []*Eval {
 // OldEvalKey spells a series as the old dashboard's evaluation page does.
 func OldEvalKey(series string) string { return strings.ReplaceAll(series, "-", "_") }
 
-func (s *Selection) hideEvals(n *Notices, evals []*Eval) {
+func hideEvals(s *Selection, n *Notices, evals []*Eval) {
 	active := lists.Map(s.q.EvalActive, OldEvalKey)
 	listed := func(e *Eval) bool {
 		return slices.Contains(active, OldEvalKey(e.Series)) || slices.Contains(active, e.Source.Hardware)

@@ -1,14 +1,11 @@
 package query
 
 import (
-	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
-	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -16,47 +13,54 @@ import (
 
 func allows(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }
 
+// filter holds a link's choices among hardware, engines and deployments.
+type filter struct {
+	catalog *catalog.Catalog
+	q       link.Query
+}
+
 // isSeries reports whether a name is a curve's series or its bare hardware.
-func (s *Selection) isSeries(name string, key result.CurveKey) bool {
+func (f *filter) isSeries(name string, key result.CurveKey) bool {
 	if name == key.Hardware {
 		return true
 	}
 	if !strings.HasPrefix(name, key.Hardware+"_") {
 		return false
 	}
-	series, current := key.Series(), s.Catalog().ReplaceFrameworkAliases(name)
+	series, current := key.Series(), f.catalog.ReplaceFrameworkAliases(name)
 	return name == series || current == series || key.Agentic() && current == series+"_mtp"
 }
 
-func (s *Selection) listsSeries(list []string, key result.CurveKey) bool {
-	return slices.ContainsFunc(list, func(name string) bool { return s.isSeries(name, key) })
+func (f *filter) listsSeries(list []string, key result.CurveKey) bool {
+	return slices.ContainsFunc(list, func(name string) bool { return f.isSeries(name, key) })
 }
 
-func (s *Selection) usesEngine(key result.CurveKey, engines ...string) bool {
+func (f *filter) usesEngine(key result.CurveKey, engines ...string) bool {
 	return slices.ContainsFunc(engines, func(name string) bool {
-		return strings.Contains(key.Framework, s.Catalog().ReplaceFrameworkAliases(name))
+		return strings.Contains(key.Framework, f.catalog.ReplaceFrameworkAliases(name))
 	})
 }
 
-func (s *Selection) isOfVendor(vendor, hardware string) bool {
-	return strings.EqualFold(vendor, s.Hardware(hardware).Vendor)
+func (f *filter) isOfVendor(vendor, hardware string) bool {
+	h, _ := f.catalog.LookupHardware(hardware)
+	return strings.EqualFold(vendor, h.Vendor)
 }
 
-func (s *Selection) passesHardware(key string) bool {
-	ofVendor := func(vendor string) bool { return s.isOfVendor(vendor, key) }
-	return allows(s.q.Hardware, key) && (s.q.Vendors == nil || slices.ContainsFunc(s.q.Vendors, ofVendor))
+func (f *filter) passesHardware(key string) bool {
+	ofVendor := func(vendor string) bool { return f.isOfVendor(vendor, key) }
+	return allows(f.q.Hardware, key) && (f.q.Vendors == nil || slices.ContainsFunc(f.q.Vendors, ofVendor))
 }
 
 // passesCurve applies the filters that take or leave a whole curve.
-func (s *Selection) passesCurve(key result.CurveKey) bool {
-	return s.passesHardware(key.Hardware) &&
-		(s.q.Series == nil || s.listsSeries(s.q.Series, key)) &&
-		(s.q.Frameworks == nil || s.usesEngine(key, s.q.Frameworks...)) &&
-		(s.q.Engine != "community" || s.usesEngine(key, "vllm", "sglang"))
+func (f *filter) passesCurve(key result.CurveKey) bool {
+	return f.passesHardware(key.Hardware) &&
+		(f.q.Series == nil || f.listsSeries(f.q.Series, key)) &&
+		(f.q.Frameworks == nil || f.usesEngine(key, f.q.Frameworks...)) &&
+		(f.q.Engine != "community" || f.usesEngine(key, "vllm", "sglang"))
 }
 
-func (s *Selection) passing(tracks []*curve.Track) []*curve.Track {
-	return lists.Keep(tracks, func(t *curve.Track) bool { return s.passesCurve(t.CurveKey) })
+func (f *filter) passing(tracks []*curve.Track) []*curve.Track {
+	return lists.Keep(tracks, func(t *curve.Track) bool { return f.passesCurve(t.CurveKey) })
 }
 
 // DeploymentOf gives a configuration's value of i_disagg.
@@ -77,122 +81,7 @@ func speculationOf(c *result.Config) string {
 	return "mtp"
 }
 
-func (s *Selection) passesConfig(c *result.Config) bool {
-	deployed := allows(s.q.Deployments, DeploymentOf(c)) || !c.Disagg && slices.Contains(s.q.Deployments, "agg")
-	return deployed && allows(s.q.Speculation, speculationOf(c))
-}
-
-// passesPoint applies the filters that can cut into a curve. The setup may be nil.
-func (s *Selection) passesPoint(p curve.Point, setup *link.Setup) bool {
-	if s.q.TTFTLimit > 0 {
-		if ttft, ok := s.TTFTAxis().Value(p.Point); !ok || ttft > s.q.TTFTLimit {
-			return false
-		}
-	}
-	return s.passesConfig(&p.Config) && (setup == nil || *setup == setupOf(p))
-}
-
-func setupOf(p curve.Point) link.Setup {
-	return link.Setup{
-		Model:     p.Model,
-		Hardware:  p.Hardware,
-		Framework: p.Framework,
-		Spec:      p.Spec,
-		Precision: p.Precision,
-		Disagg:    p.Disagg,
-		Multinode: p.Multinode,
-		Offload:   p.Offload,
-	}
-}
-
-// TTFTAxis is the statistic that max_ttft limits.
-func (s *Selection) TTFTAxis() catalog.Axis {
-	return catalog.Axis{Family: catalog.TTFT, Stat: catalog.DefaultAxis(s.scenario).Stat}
-}
-
-// Loaded is the curves that passed a link's filters, with a count of what those hid.
-type Loaded struct {
-	Curves []curve.Curve
-	// Deployments and Speculation list what the rows had before filtering.
-	Deployments, Speculation   []string
-	hiddenCurves, hiddenPoints int
-}
-
-// load gives the picks that pass the link's filters, and adds them to all.
-func (s *Selection) load(ctx context.Context, picks []curve.Pick, setup *link.Setup, all *Loaded) ([]curve.Curve, error) {
-	wanted := lists.Keep(picks, func(p curve.Pick) bool { return s.passesCurve(p.CurveKey) })
-	all.hiddenCurves += len(picks) - len(wanted)
-	curves, err := s.source.View.Curves(ctx, wanted)
-	if err != nil {
-		return nil, err
-	}
-	for i := range curves {
-		before := len(curves[i].Points)
-		curves[i].Points = slices.DeleteFunc(curves[i].Points, func(p curve.Point) bool {
-			all.Deployments = lists.AppendNew(all.Deployments, DeploymentOf(&p.Config))
-			all.Speculation = lists.AppendNew(all.Speculation, speculationOf(&p.Config))
-			return !s.passesPoint(p, setup)
-		})
-		all.hiddenPoints += before - len(curves[i].Points)
-	}
-	curves = slices.DeleteFunc(curves, func(c curve.Curve) bool { return len(c.Points) == 0 })
-	all.Curves = append(all.Curves, curves...)
-	return curves, nil
-}
-
-func (s *Selection) noteFiltered(n *Notices, loaded Loaded) {
-	if loaded.hiddenCurves > 0 {
-		n.note("Filters hide %s.", words.Plural(loaded.hiddenCurves, "curve"))
-	}
-	if loaded.hiddenPoints > 0 && s.q.TTFTLimit > 0 {
-		n.note("Filters and the TTFT limit hide %s.", words.Plural(loaded.hiddenPoints, "point"))
-	} else if loaded.hiddenPoints > 0 {
-		n.note("Filters hide %s.", words.Plural(loaded.hiddenPoints, "point"))
-	}
-}
-
-// noteHidden counts what the filters and the choice of precision left out.
-func (s *Selection) noteHidden(n *Notices, loaded Loaded) {
-	s.noteFiltered(n, loaded)
-	other := lists.Keep(s.ofScenario, func(t *curve.Track) bool { return !slices.Contains(s.q.Precisions, t.Precision) })
-	if curves := lists.Distinct(other, func(t *curve.Track) string { return t.Series() + t.Precision }); len(curves) > 0 {
-		n.note("Not selected: %s in %s.", words.Plural(len(curves), "curve"), strings.ToUpper(strings.Join(PrecisionsOf(other), ", ")))
-	}
-}
-
-// noteUnknownNames names the values of a link that match nothing, as a slip in
-// one of a list would otherwise pass unseen.
-func (s *Selection) noteUnknownNames(n *Notices) {
-	c, view := s.Catalog(), s.source.View
-	tracks := slices.Concat(view.Tracks(nil), view.EvalTracks(nil))
-	check := func(param string, names []string, matches func(name string, key result.CurveKey) bool) {
-		for _, name := range names {
-			known := func(h catalog.Hardware) bool { return matches(name, result.CurveKey{Hardware: h.Key}) }
-			stored := func(t *curve.Track) bool { return matches(name, t.CurveKey) }
-			if name != "" && !slices.ContainsFunc(c.Hardware, known) && !slices.ContainsFunc(tracks, stored) {
-				n.note("Nothing stored matches %s=%s.", param, name)
-			}
-		}
-	}
-	isHardware := func(name string, key result.CurveKey) bool { return name == key.Hardware }
-	check("i_hw", s.q.Hardware, isHardware)
-	check("gpu_price", slices.Sorted(maps.Keys(s.q.Price)), isHardware)
-	check("gpu_kw", slices.Sorted(maps.Keys(s.q.KW)), isHardware)
-	check("i_gpus", s.q.Series, s.isSeries)
-	check("i_prec", s.q.Precisions, func(name string, key result.CurveKey) bool { return c.PrecisionKey(name) == key.Precision })
-	check("i_fw", s.q.Frameworks, func(name string, key result.CurveKey) bool { return s.usesEngine(key, name) })
-	check("i_vendor", s.q.Vendors, func(name string, key result.CurveKey) bool { return s.isOfVendor(name, key.Hardware) })
-}
-
-// activeTest gives the legend's choice from i_active, or nil if the link makes none.
-func (s *Selection) activeTest(n *Notices, keys []result.CurveKey) func(result.CurveKey) bool {
-	if len(s.q.Active) == 0 {
-		return nil
-	}
-	listed := func(key result.CurveKey) bool { return s.listsSeries(s.q.Active, key) }
-	if slices.ContainsFunc(keys, listed) {
-		return listed
-	}
-	n.note("No series here matches i_active, so all are shown.")
-	return func(result.CurveKey) bool { return true }
+func (f *filter) passesConfig(c *result.Config) bool {
+	deployed := allows(f.q.Deployments, DeploymentOf(c)) || !c.Disagg && slices.Contains(f.q.Deployments, "agg")
+	return deployed && allows(f.q.Speculation, speculationOf(c))
 }

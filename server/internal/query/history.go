@@ -48,24 +48,24 @@ func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*H
 	s := selectCurves(source, q, &n)
 	r := &History{}
 	// A named run that is published within the range is in the history already.
-	beside := lists.Keep(s.named, func(run *result.Run) bool { return !s.supplies(s.rangeScope(), run) || run.Date < q.From })
-	picks := s.inRange(&n, limit, beside, &r.Loaded)
+	beside := lists.Keep(s.named, func(run *result.Run) bool { return !s.supplies(rangeScope(s), run) || run.Date < q.From })
+	picks := picksInRange(s, &n, limit, beside, &r.Loaded)
 	for _, run := range beside {
-		picks = append(picks, s.standingAfter(&n, run)...)
+		picks = append(picks, standingAfter(s, &n, run)...)
 	}
 	curves, err := s.load(ctx, picks, nil, &r.Loaded)
 	if err != nil {
 		return nil, err
 	}
-	r.Axes = s.againstInteractivity(&n, q.Metric, curves)
+	r.Axes = againstInteractivity(s, &n, q.Metric, curves)
 	// Every metric is read along the throughput frontier, as the calculator reads it.
 	onThroughput := r.Axes
 	onThroughput.Y = catalog.Throughput()
 	traces := drawable(&n, curves, onThroughput)
-	s.noteCaveats(&n, traces, r.Axes)
-	r.Target = s.oneTarget(&n, calculatorTarget)
-	r.Rows = s.measure(&n, traces, beside, r.Axes.Y, r.Target)
-	s.markSteps(r.Rows)
+	noteCaveats(s, &n, traces, r.Axes)
+	r.Target = oneTarget(s, &n, calculatorTarget)
+	r.Rows = measure(s, &n, traces, beside, r.Axes.Y, r.Target)
+	markSteps(s, r.Rows)
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 	s.noteHidden(&n, r.Loaded)
 
@@ -86,7 +86,7 @@ func (r *History) Visible() []*Measurement {
 	return lists.Keep(r.Rows, func(m *Measurement) bool { return !m.Hidden })
 }
 
-func (s *Selection) measure(n *Notices, traces []*curve.Trace, beside []*result.Run, y catalog.Metric, target float64) []*Measurement {
+func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.Run, y catalog.Metric, target float64) []*Measurement {
 	active := s.activeTest(n, lists.Map(traces, func(t *curve.Trace) result.CurveKey { return t.CurveKey }))
 	labels := map[result.CurveKey]string{}
 	var rows []*Measurement
@@ -123,7 +123,7 @@ func (s *Selection) measure(n *Notices, traces []*curve.Trace, beside []*result.
 }
 
 // markSteps sets each value against the last published one of its curve.
-func (s *Selection) markSteps(rows []*Measurement) {
+func markSteps(s *Selection, rows []*Measurement) {
 	last := map[result.CurveKey]float64{}
 	for _, m := range rows {
 		if m.Value == nil {

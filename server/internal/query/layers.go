@@ -42,7 +42,7 @@ func runLayer(run *result.Run, picks []curve.Pick) *Layer {
 	return &Layer{Kind: RunLayer, Name: RunName(run), Short: run.ID, tag: runTag(run), picks: picks}
 }
 
-func (s *Selection) dateLayer(n *Notices, scope curve.Scope) *Layer {
+func dateLayer(s *Selection, n *Notices, scope curve.Scope) *Layer {
 	name := "As of " + scope.Date
 	if scope.Exact {
 		name = "Measured on " + scope.Date
@@ -54,7 +54,7 @@ func (s *Selection) dateLayer(n *Notices, scope curve.Scope) *Layer {
 	return &Layer{Kind: DateLayer, Name: name, Short: scope.Date, tag: scope.Date, picks: picks}
 }
 
-func (s *Selection) listedDays() []string {
+func listedDays(s *Selection) []string {
 	var days []string
 	for _, when := range s.q.Dates {
 		if when.RunID == "" {
@@ -66,13 +66,13 @@ func (s *Selection) listedDays() []string {
 
 // measuredLayers gives what each named run, then each listed day, measured.
 // The last day of the selection stands for the latest results.
-func (s *Selection) measuredLayers(n *Notices) []*Layer {
+func measuredLayers(s *Selection, n *Notices) []*Layer {
 	var layers []*Layer
 	for _, run := range s.named {
 		layers = append(layers, runLayer(run, curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})))
 	}
-	for _, day := range s.listedDays() {
-		layers = append(layers, s.dateLayer(n, curve.Scope{Date: day, Exact: day != s.lastDay()}))
+	for _, day := range listedDays(s) {
+		layers = append(layers, dateLayer(s, n, curve.Scope{Date: day, Exact: day != lastDay(s)}))
 	}
 	for place, l := range layers {
 		l.Place = place
@@ -81,23 +81,23 @@ func (s *Selection) measuredLayers(n *Notices) []*Layer {
 }
 
 // standingLayers gives what stood after each named run, then each listed day.
-func (s *Selection) standingLayers(n *Notices) []*Layer {
+func standingLayers(s *Selection, n *Notices) []*Layer {
 	var layers []*Layer
 	for _, run := range s.named {
-		layers = append(layers, runLayer(run, s.standingAfter(n, run)))
+		layers = append(layers, runLayer(run, standingAfter(s, n, run)))
 	}
-	for _, day := range s.listedDays() {
-		layers = append(layers, s.dateLayer(n, curve.Scope{Date: day}))
+	for _, day := range listedDays(s) {
+		layers = append(layers, dateLayer(s, n, curve.Scope{Date: day}))
 	}
 	return layers
 }
 
 // lastDay is the link's date, or else that of the newest results.
-func (s *Selection) lastDay() string { return cmp.Or(s.scope.Date, s.NewestDate()) }
+func lastDay(s *Selection) string { return cmp.Or(s.scope.Date, s.NewestDate()) }
 
 // standingAfter gives the curves that publishing a run makes, which are the ones
 // that its review judges: its own lines, with those that it leaves in place.
-func (s *Selection) standingAfter(n *Notices, run *result.Run) []curve.Pick {
+func standingAfter(s *Selection, n *Notices, run *result.Run) []curve.Pick {
 	picks := curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})
 	before := curve.Latest(s.tracks, curve.BaselineScope(run))
 	for i, own := range picks {
@@ -111,7 +111,7 @@ func (s *Selection) standingAfter(n *Notices, run *result.Run) []curve.Pick {
 	return picks
 }
 
-func (s *Selection) publishedLayer() *Layer {
+func publishedLayer(s *Selection) *Layer {
 	scope := s.scope
 	scope.Except = s.named
 	l := &Layer{Kind: PublishedLayer, Name: "Published", picks: curve.Latest(s.tracks, scope)}
@@ -123,16 +123,16 @@ func (s *Selection) publishedLayer() *Layer {
 }
 
 // rangeScope holds the runs up to the end of the link's range.
-func (s *Selection) rangeScope() curve.Scope {
+func rangeScope(s *Selection) curve.Scope {
 	scope := s.scope
 	scope.Date = cmp.Or(s.q.To, scope.Date)
 	return scope
 }
 
-// inRange gives the curves as they stood after each run in the link's range.
+// picksInRange gives the curves as they stood after each run in the link's range.
 // Past limit, it keeps the newest days and says so.
-func (s *Selection) inRange(n *Notices, limit int, except []*result.Run, loaded *Loaded) []curve.Pick {
-	scope, tracks := s.rangeScope(), s.Filtered()
+func picksInRange(s *Selection, n *Notices, limit int, except []*result.Run, loaded *Loaded) []curve.Pick {
+	scope, tracks := rangeScope(s), s.Filtered()
 	loaded.hiddenCurves += len(curve.Latest(s.tracks, scope)) - len(curve.Latest(tracks, scope))
 
 	measured := map[string]int{}

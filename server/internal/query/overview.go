@@ -43,11 +43,11 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	var n Notices
 	s := selectEveryModel(source, q, &n)
 	r := &Overview{Columns: s.HardwareOf(s.Filtered())}
-	curves, err := s.load(ctx, s.publishedLayer().picks, nil, &r.Loaded)
+	curves, err := s.load(ctx, publishedLayer(s).picks, nil, &r.Loaded)
 	if err != nil {
 		return nil, err
 	}
-	r.Pricing, err = s.resolvePricing(&n, curves)
+	r.Pricing, err = resolvePricing(s, &n, curves)
 	if err != nil {
 		return nil, err
 	}
@@ -56,13 +56,13 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	}
 	days, _ := strconv.Atoi(strings.TrimSuffix(q.ChangeOver, "d")) // "hardware" names no period
 	r.Days = cmp.Or(days, trendDays)
-	before, since, err := s.earlier(ctx, r.Days, r.Axes)
+	before, since, err := earlierTraces(ctx, s, r.Days, r.Axes)
 	if err != nil {
 		return nil, err
 	}
-	target := s.oneTarget(&n, compareTarget)
+	target := oneTarget(s, &n, compareTarget)
 	r.Since = since
-	r.Cells = s.cells(r.Pricing, drawable(&n, curves, r.Axes), before, target)
+	r.Cells = cellsOf(s, r.Pricing, drawable(&n, curves, r.Axes), before, target)
 	s.noteFiltered(&n, r.Loaded)
 
 	filled := r.fill(s.q, target)
@@ -110,11 +110,11 @@ func byCell(traces []*curve.Trace) map[cellKey]curve.Side {
 	return sides
 }
 
-func (s *Selection) cells(p Pricing, now, before []*curve.Trace, target float64) []*Cell {
+func cellsOf(s *Selection, p Pricing, now, before []*curve.Trace, target float64) []*Cell {
 	var cells []*Cell
 	old := byCell(before)
 	for key, side := range byCell(now) {
-		cell := &Cell{Reading: s.priced(p, curve.Best(side, target))}
+		cell := &Cell{Reading: priced(s, p, curve.Best(side, target))}
 		if then, ok := old[key].At(target); ok && cell.Reach == curve.Within {
 			cell.ChangePct = new(100 * (cell.Value/then - 1))
 		}

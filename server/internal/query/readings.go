@@ -33,7 +33,7 @@ type Pricing struct {
 func (p Pricing) Cost() catalog.Metric { return catalog.Cost(p.Tier, catalog.TotalRate) }
 
 // resolvePricing settles the statistic and the price tier.
-func (s *Selection) resolvePricing(n *Notices, curves []curve.Curve) (Pricing, error) {
+func resolvePricing(s *Selection, n *Notices, curves []curve.Curve) (Pricing, error) {
 	if s.q.HasRange() {
 		n.note("This page reads one moment, so i_dstart and i_dend do not apply. History takes a range.")
 	}
@@ -42,13 +42,13 @@ func (s *Selection) resolvePricing(n *Notices, curves []curve.Curve) (Pricing, e
 	if _, known := s.Catalog().Tier(tier); !known && tier != catalog.UserTier {
 		return Pricing{}, &link.Error{Param: "c_tier", Cause: fmt.Errorf("%.40q is not a price tier such as costh, costr or user", tier)}
 	}
-	p := Pricing{Axes: s.againstInteractivity(n, "", curves), Tier: tier, linkTier: tier}
+	p := Pricing{Axes: againstInteractivity(s, n, "", curves), Tier: tier, linkTier: tier}
 	if len(s.q.Price) > 0 {
 		p.Tier = catalog.UserTier // a price that the link gives is meant to be used
 	}
-	s.notePrices(n, p.Cost())
+	notePrices(s, n, p.Cost())
 	if len(s.q.KW) > 0 {
-		s.notePrices(n, catalog.PerMegawatt(catalog.TotalRate))
+		notePrices(s, n, catalog.PerMegawatt(catalog.TotalRate))
 	}
 	return p, nil
 }
@@ -62,7 +62,7 @@ func (p Pricing) fill(q link.Query, targets ...float64) link.Query {
 }
 
 // oneTarget is for the questions that read a single target.
-func (s *Selection) oneTarget(n *Notices, fallback float64) float64 {
+func oneTarget(s *Selection, n *Notices, fallback float64) float64 {
 	if len(s.q.Targets) == 0 {
 		return fallback
 	}
@@ -86,7 +86,7 @@ type Reading struct {
 	Price *float64
 }
 
-func (s *Selection) priced(p Pricing, at curve.Reading) Reading {
+func priced(s *Selection, p Pricing, at curve.Reading) Reading {
 	price := s.Catalog().Price(at.Trace.Hardware, p.Tier, p.Axes.Assumptions)
 	r := Reading{Reading: at, Label: s.Label(at.Trace.CurveKey), Price: optional(price, price > 0)}
 	r.Slowest, r.Fastest = at.Trace.Range()
@@ -129,9 +129,9 @@ func (r *Reading) Around() []curve.Point {
 	return points
 }
 
-// earlier gives the published curves as they stood some days before the link's date.
-func (s *Selection) earlier(ctx context.Context, days int, axes curve.Axes) (traces []*curve.Trace, date string, err error) {
-	date = result.AddDays(s.lastDay(), -days)
+// earlierTraces gives the published curves as they stood some days before the link's date.
+func earlierTraces(ctx context.Context, s *Selection, days int, axes curve.Axes) (traces []*curve.Trace, date string, err error) {
+	date = result.AddDays(lastDay(s), -days)
 	curves, err := s.load(ctx, curve.Latest(s.tracks, curve.Scope{Date: date}), nil, &Loaded{})
 	return traceEach(curves, axes), date, err
 }

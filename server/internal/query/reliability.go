@@ -45,11 +45,11 @@ func AskReliability(ctx context.Context, source Source, q link.Query) (*Reliabil
 	today := result.Day(source.Now)
 	filled := s.q
 	filled.Window = cmp.Or(q.Window, "last-3-months")
-	r := &Reliability{From: q.From, To: cmp.Or(q.To, q.RunDate), Counted: s.countedHardware()}
+	r := &Reliability{From: q.From, To: cmp.Or(q.To, q.RunDate), Counted: countedHardware(s)}
 	if !q.HasRange() && filled.Window != "all-time" {
 		r.From = result.AddDays(cmp.Or(r.To, today), -windowDays[filled.Window])
 	}
-	r.Rates = s.jobRates(&n, r.covers)
+	r.Rates = jobRates(s, &n, r.covers)
 	for _, run := range s.named {
 		n.alertOfRun(run)
 		if !r.covers(run.Date) {
@@ -69,7 +69,7 @@ func AskReliability(ctx context.Context, source Source, q link.Query) (*Reliabil
 	return r, err
 }
 
-func (s *Selection) countedHardware() []string {
+func countedHardware(s *Selection) []string {
 	counted := map[string]bool{}
 	for count := range s.source.View.JobStats(func(run *result.Run) bool { return run.State == result.Official }) {
 		counted[count.Hardware] = true
@@ -77,7 +77,7 @@ func (s *Selection) countedHardware() []string {
 	return slices.SortedFunc(maps.Keys(counted), s.CompareHardware)
 }
 
-func (s *Selection) jobRates(n *Notices, covers func(day string) bool) []JobRate {
+func jobRates(s *Selection, n *Notices, covers func(day string) bool) []JobRate {
 	scope := curve.Scope{Staged: s.q.Staged}
 	sums := map[string]JobRate{}
 	hidden := map[string]bool{}
@@ -85,7 +85,7 @@ func (s *Selection) jobRates(n *Notices, covers func(day string) bool) []JobRate
 		if !covers(count.Date) {
 			continue
 		}
-		if !allows(s.q.ReliableHardware, count.Hardware) || !s.passesHardware(count.Hardware) {
+		if !allows(s.q.ReliableHardware, count.Hardware) || !s.filter.passesHardware(count.Hardware) {
 			hidden[count.Hardware] = true
 			continue
 		}

@@ -22,6 +22,7 @@ type Selection struct {
 	source Source
 	// asked is the link as it came, and q has its model, scenario and precisions filled in.
 	asked, q link.Query
+	filter   *filter
 	// named are the stored runs that the link draws on their own, and leading
 	// those that its defaults come from.
 	named, leading []*result.Run
@@ -41,7 +42,13 @@ func selectRuns(source Source, q link.Query, n *Notices) *Selection {
 	n.Alerts = slices.Clone(q.Notices)
 	q.Format = ""
 	q.Notices = nil
-	s := &Selection{source: source, asked: q, q: q, scope: curve.Scope{Staged: q.Staged, Date: q.RunDate}}
+	s := &Selection{
+		source: source,
+		asked:  q,
+		q:      q,
+		filter: &filter{catalog: source.View.Catalog(), q: q},
+		scope:  curve.Scope{Staged: q.Staged, Date: q.RunDate},
+	}
 	for _, id := range q.ChartedRuns() {
 		run, err := FindResults(source.View, id)
 		if err != nil {
@@ -142,7 +149,7 @@ func (s *Selection) OfScenario() []*curve.Track { return s.ofScenario }
 func (s *Selection) Tracks() []*curve.Track { return s.tracks }
 
 // Filtered lists the selected tracks that pass the link's filters.
-func (s *Selection) Filtered() []*curve.Track { return s.passing(s.tracks) }
+func (s *Selection) Filtered() []*curve.Track { return s.filter.passing(s.tracks) }
 
 // RecentRuns lists, newest first, at most so many published runs on some tracks.
 func (s *Selection) RecentRuns(tracks []*curve.Track, limit int) []*result.Run {

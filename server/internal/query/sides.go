@@ -79,8 +79,8 @@ func (p part) of(traces []*curve.Trace, axes curve.Axes) curve.Side {
 }
 
 // withSharedPrecision prefers, when the link names none, a precision that every side has.
-func (s *Selection) withSharedPrecision() *Selection {
-	own := s.passing(s.ofScenario)
+func withSharedPrecision(s *Selection) *Selection {
+	own := s.filter.passing(s.ofScenario)
 	if len(s.asked.Precisions) > 0 || len(s.named) > 0 || len(own) == 0 {
 		return s
 	}
@@ -89,7 +89,7 @@ func (s *Selection) withSharedPrecision() *Selection {
 	if len(s.q.Series) == 1 && len(s.q.Dates) == 0 && s.q.SplitBy == "" && len(chosen) > 1 {
 		next.q.SplitBy = "precision"
 	}
-	shared := lists.Keep(chosen, func(precision string) bool { return s.everySeriesHas(own, precision) })
+	shared := lists.Keep(chosen, func(precision string) bool { return everySeriesHas(s, own, precision) })
 	if next.q.SplitBy != "precision" && len(shared) > 0 {
 		usual := lists.Keep(usualPrecisions(s.ofScenario), func(p string) bool { return slices.Contains(shared, p) })
 		chosen = slices.Concat(usual, shared)[:1]
@@ -98,21 +98,22 @@ func (s *Selection) withSharedPrecision() *Selection {
 	return next.withPrecisions(chosen)
 }
 
-func (s *Selection) everySeriesHas(tracks []*curve.Track, precision string) bool {
+func everySeriesHas(s *Selection, tracks []*curve.Track, precision string) bool {
 	for _, name := range s.q.Series {
-		if !slices.ContainsFunc(tracks, func(t *curve.Track) bool { return t.Precision == precision && s.isSeries(name, t.CurveKey) }) {
+		has := func(t *curve.Track) bool { return t.Precision == precision && s.filter.isSeries(name, t.CurveKey) }
+		if !slices.ContainsFunc(tracks, has) {
 			return false
 		}
 	}
 	return true
 }
 
-// parts gives the ways that the link divides each layer: by series or
+// partsOf gives the ways that the link divides each layer: by series or
 // hardware, then by precision or speculation.
-func (s *Selection) parts() []part {
-	outer := lists.Map(s.q.Series, s.seriesPart)
+func partsOf(s *Selection) []part {
+	outer := lists.Map(s.q.Series, func(name string) part { return seriesPart(s, name) })
 	if len(outer) == 0 {
-		outer = []part{{covers: s.isOfNamedRuns}}
+		outer = []part{{covers: func(key result.CurveKey) bool { return isOfNamedRuns(s, key) }}}
 	}
 	var inner []part
 	switch s.q.SplitBy {
@@ -143,27 +144,28 @@ func (s *Selection) parts() []part {
 }
 
 // seriesPart covers what one name of i_gpus stands for.
-func (s *Selection) seriesPart(name string) part {
+func seriesPart(s *Selection, name string) part {
 	label := s.Hardware(name).Label
-	if at := slices.IndexFunc(s.offered, func(t *curve.Track) bool { return t.Hardware != name && s.isSeries(name, t.CurveKey) }); at >= 0 {
+	isOneSeries := func(t *curve.Track) bool { return t.Hardware != name && s.filter.isSeries(name, t.CurveKey) }
+	if at := slices.IndexFunc(s.offered, isOneSeries); at >= 0 {
 		t := s.offered[at]
 		label = s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec)
 	}
-	return part{name: label, covers: func(key result.CurveKey) bool { return s.isSeries(name, key) }}
+	return part{name: label, covers: func(key result.CurveKey) bool { return s.filter.isSeries(name, key) }}
 }
 
 // isOfNamedRuns sets runs alone against the published curves of their own series.
-func (s *Selection) isOfNamedRuns(key result.CurveKey) bool {
+func isOfNamedRuns(s *Selection, key result.CurveKey) bool {
 	if len(s.named) == 0 {
 		return true
 	}
 	return slices.ContainsFunc(s.tracks, func(t *curve.Track) bool { return t.CurveKey == key && hasAnyRun(t, s.named) })
 }
 
-// sides makes a side of each part of each layer.
-func (s *Selection) sides(n *Notices, layers []*Layer, axes curve.Axes) []*Side {
+// makeSides makes a side of each part of each layer.
+func makeSides(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*Side {
 	var sides []*Side
-	parts := s.parts()
+	parts := partsOf(s)
 	for _, l := range layers {
 		traces := drawable(n, l.curves, axes)
 		before := len(sides)
