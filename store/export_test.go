@@ -188,7 +188,9 @@ func TestEveryFormatExportsTheSameRows(t *testing.T) {
 
 // The views are written by other code than the exports, so each checks the other.
 func TestParquetHasTheRowsAndTypesOfTheSQLViews(t *testing.T) {
-	s := fresh(t, variedRuns()...)
+	runs := variedRuns()
+	runs[0].Run.StartedAt = time.Date(2026, 8, 1, 10, 0, 0, 789_000_000, time.UTC)
+	s := fresh(t, runs...)
 	byID := func(a, b textRow) int { return strings.Compare(a["id"], b["id"]) }
 	for view, filter := range map[string]ExportFilter{"points": {}, "evals": {Evals: true}} {
 		want, wantSchema := queryRows(t, s, "FROM "+view)

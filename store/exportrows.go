@@ -49,9 +49,11 @@ type exportedRow struct {
 // exportCursor gives the rows of an export in every format: oldest run first,
 // without retracted points. It holds a few packs at a time and leaves the cache alone.
 type exportCursor struct {
-	store   *Store
-	unread  []packBatch
-	pending []exportedRow
+	store *Store
+	// timeLayout writes a run's start. CSV and JSON give whole seconds.
+	timeLayout string
+	unread     []packBatch
+	pending    []exportedRow
 }
 
 // packBatch is some packs of one run.
@@ -61,7 +63,7 @@ type packBatch struct {
 }
 
 func (v *View) exportRows(f ExportFilter) *exportCursor {
-	cursor := &exportCursor{store: v.store}
+	cursor := &exportCursor{store: v.store, timeLayout: time.RFC3339}
 	for _, run := range slices.Backward(v.newestFirst) {
 		if !f.passesRun(run) {
 			continue
@@ -113,7 +115,7 @@ func (c *exportCursor) read(ctx context.Context, batch packBatch) ([]exportedRow
 	if err != nil {
 		return nil, err
 	}
-	ofRun := runValues(batch.run)
+	ofRun := c.runValues(batch.run)
 	var rows []exportedRow
 	for _, id := range batch.ids {
 		for _, row := range packs[id].flatten() {
@@ -127,10 +129,10 @@ func (c *exportCursor) read(ctx context.Context, batch packBatch) ([]exportedRow
 }
 
 // runValues fills leadingColumns after the row's ID.
-func runValues(run *result.Run) []driver.Value {
+func (c *exportCursor) runValues(run *result.Run) []driver.Value {
 	var started driver.Value
 	if !run.StartedAt.IsZero() {
-		started = run.StartedAt.UTC().Format(time.RFC3339)
+		started = run.StartedAt.UTC().Format(c.timeLayout)
 	}
 	return []driver.Value{
 		run.ID, string(run.State), orNull(run.Date), orNull(run.AttemptURL()), started, run.AppendOnly, run.EvalsOnly, orNull(run.Credit),

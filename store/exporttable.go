@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -35,7 +36,9 @@ func (v *View) openExported(ctx context.Context, f ExportFilter) (*sql.DB, error
 	}
 	err = duckdb.RegisterTableUDF(conn, "exported_rows", duckdb.RowTableFunction{
 		BindArguments: func(map[string]any, ...any) (duckdb.RowTableSource, error) {
-			return &exportTable{ctx: ctx, columns: columns, rows: v.exportRows(f)}, nil
+			rows := v.exportRows(f)
+			rows.timeLayout = time.RFC3339Nano // a fraction of a second can decide which run is the latest
+			return &exportTable{ctx: ctx, columns: columns, rows: rows}, nil
 		},
 	})
 	if err == nil {
