@@ -26,12 +26,13 @@ check: chromium shell-tools $(NODE) $(TOOLS)/seaweedfs
 
 # Whatever worked with the last release must still work. See testdata/released/README.md.
 compat:
-	@$(call run_tests,TestReleased,-tags compat ./cmd/curvehouse)
+	@$(call run_tests,TestReleasedGoAPI TestReleasedSurface TestReleasedFlagsComeFromTheEnvironment,-tags compat ./cmd/curvehouse)
 	@$(call run_tests,TestRecordedAnswers,./server)
 
 # go test alone would pass if no test had the name. A skip is shown, and fails in CI.
-run_tests = out=$$(go test -count=1 -v -run '^$(1)' $(2) 2>&1); status=$$?; grep -v '^=== \|^ *--- PASS: .*/' <<<"$$out"; \
-	test $$status = 0 && grep -q '^--- ' <<<"$$out" && { test -z "$$CI" || ! grep -q '^ *--- SKIP' <<<"$$out"; }
+run_tests = out=$$(go test -count=1 -v -run "^($$(tr ' ' '|' <<<'$(1)'))$$" $(2) 2>&1); status=$$?; \
+	grep -v '^=== \|^ *--- PASS: .*/' <<<"$$out"; \
+	test $$status = 0 && test $$(grep -c '^--- ' <<<"$$out") = $(words $(1)) && { test -z "$$CI" || ! grep -q '^ *--- SKIP' <<<"$$out"; }
 
 # Records what the commit RELEASE offers, for compat to hold later versions to.
 released:

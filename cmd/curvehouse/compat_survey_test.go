@@ -53,6 +53,7 @@ func survey(w *world, routes, pageParameters []string) surface {
 	s.surveyRoutes(routes)
 	s.surveyParameters(pageParametersSubject, "GET /reliability?r_range=all-time", pageParameters)
 	s.surveyViews()
+	s.surveyMetrics()
 	declared := s.surveyOpenAPI()
 	for line := range strings.Lines(readFile(s.t, releasedFolder+"/requests.txt")) {
 		line = strings.TrimSpace(line)
@@ -78,7 +79,8 @@ func (s *surveyor) run(args ...string) string {
 
 var (
 	listedCommand = regexp.MustCompile(`(?m)^  ([a-z-]+)  +[A-Z]`)
-	listedFlag    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[a-z-]+)( \S)?`)
+	listedFlag    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[a-z-]+)( \S)?.*?(?:\(default (.*)\))?$`)
+	listedMetric  = regexp.MustCompile(`(?m)^# TYPE (curvehouse_\w+) (\w+)`)
 )
 
 func (s *surveyor) surveyCommands() {
@@ -97,6 +99,10 @@ func (s *surveyor) surveyCommands() {
 				kind = "takes a value"
 			}
 			s.found.add("curvehouse "+name, long, kind)
+			// Item by item, as a default that is a list may grow.
+			for item := range strings.FieldsFuncSeq(m[4], func(r rune) bool { return strings.ContainsRune(`"[],`, r) }) {
+				s.found.add("defaults of "+name, long+"="+item, "default")
+			}
 			if short != "" {
 				s.found.add("curvehouse "+name, short, kind)
 			}
@@ -150,6 +156,8 @@ func (s *surveyor) addRuns() {
 type reply struct {
 	status                      int
 	contentType, location, body string
+	// headers names those that a program may read, separated by spaces.
+	headers string
 }
 
 func (r reply) String() string {
@@ -194,8 +202,16 @@ func (s *surveyor) do(request *http.Request) reply {
 	body, err := io.ReadAll(response.Body)
 	must(s.t, err)
 	contentType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	return reply{status: response.StatusCode, contentType: contentType, location: response.Header.Get("Location"), body: string(body)}
+	return reply{
+		status:      response.StatusCode,
+		contentType: contentType,
+		location:    response.Header.Get("Location"),
+		body:        string(body),
+		headers:     strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(response.Header)), isTransportHeader), " "),
+	}
 }
+
+func isTransportHeader(name string) bool { return name == "Content-Length" || name == "Date" }
 
 // examplePaths turns a route into an address that exists. The first match wins.
 var examplePaths = strings.NewReplacer(
@@ -247,6 +263,12 @@ func (s *surveyor) surveyViews() {
 	must(s.t, err)
 	for _, row := range rows[1:] {
 		s.found.add("SQL view "+row[0], row[1], row[2])
+	}
+}
+
+func (s *surveyor) surveyMetrics() {
+	for _, m := range listedMetric.FindAllStringSubmatch(s.site.get("/metrics"), -1) {
+		s.found.add("metrics", m[1], m[2])
 	}
 }
 
@@ -306,6 +328,9 @@ func (s *surveyor) surveyAnswer(request string) {
 		s.t.Errorf("%s answers %v: %.300s", request, got, got.body)
 	}
 	s.found.add(request, "status", got.String())
+	for name := range strings.FieldsSeq(got.headers) {
+		s.found.add(request, "header "+name, "text")
+	}
 	switch got.contentType {
 	case "application/json", server.ProgressType:
 		s.addJSON(request, got.body)
