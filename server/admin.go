@@ -101,7 +101,7 @@ func (s *Server) routeAdmin() {
 	s.echo.POST("/webhooks/github", s.webhook, s.toWriter)
 	s.get("/import", s.importPage, s.admins)
 	s.echo.POST("/import", s.importPage, s.toWriter, s.admins)
-	// A replica calls this when its visitors look at a run, so that the writer checks for news.
+	// A replica calls this when its visitors look at a run, so that the writer checks for changes.
 	s.get("/api/v1/runs/:id/check", withRun(func(c echo.Context, id string) error {
 		if s.opts.Store.View().Run(id) != nil {
 			s.opts.Ingester.Want(id, ingest.Visitor{Address: c.RealIP()})

@@ -154,7 +154,8 @@ func newCache() *cache {
 func (s *Server) sendCached(c echo.Context, varies string, build func(context.Context, *store.View) (*answer, error)) error {
 	view := s.opts.Store.View()
 	u := c.Request().URL
-	version, admin := strconv.FormatUint(view.Version(), 10), strconv.FormatBool(callerOf(c).admin)
+	version := strconv.FormatUint(view.Version(), 10)
+	admin := strconv.FormatBool(callerOf(c).admin)
 	key := strings.Join([]string{version, admin, varies, u.EscapedPath(), u.RawQuery}, "\n")
 	if a, ok := s.cache.answers.GetIfPresent(key); ok {
 		return s.send(c, a)

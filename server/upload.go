@@ -236,7 +236,8 @@ func (s *Server) importPage(c echo.Context) error {
 	status := http.StatusOK
 	if err != nil {
 		if lacking, ok := errors.AsType[*ingest.MissingFieldsError](err); ok {
-			form.Missing, err = lacking.Fields, lacking.Cause
+			form.Missing = lacking.Fields
+			err = lacking.Cause
 		}
 		status, form.Refusal = s.explain(c, err)
 	}

@@ -126,12 +126,12 @@ type Query struct {
 func (q Query) NamedRuns() []string {
 	ids := append([]string(nil), q.Runs...)
 	for _, when := range q.Dates {
-		ids = appendNew(ids, when.RunID)
+		ids = appendSet(ids, when.RunID)
 	}
 	if result.ValidRunID(q.Baseline) {
-		ids = appendNew(ids, q.Baseline)
+		ids = appendSet(ids, q.Baseline)
 	}
-	return appendNew(ids, q.AsOfRun)
+	return appendSet(ids, q.AsOfRun)
 }
 
 // HasRange reports whether the link gives either end of a range of dates.
@@ -200,7 +200,7 @@ func (q Query) Carried() Query {
 		carried.Targets = q.Targets[:1]
 	}
 	for _, when := range q.Dates {
-		carried.Runs = appendNew(carried.Runs, when.RunID)
+		carried.Runs = appendSet(carried.Runs, when.RunID)
 	}
 	return carried
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -42,7 +43,7 @@ func list[T comparable](name string, field *[]T, parse func(string) (T, error)) 
 			if err != nil {
 				return err
 			}
-			*field = appendNew(*field, value)
+			*field = appendSet(*field, value)
 		}
 		return nil
 	}
@@ -69,11 +70,13 @@ func join[T any](values []T) string {
 	return strings.Join(texts, ",")
 }
 
-func appendNew[T comparable](values []T, value T) []T {
-	if value == *new(T) || slices.Contains(values, value) {
+// appendSet adds a value that is set and not yet listed.
+func appendSet[T comparable](values []T, value T) []T {
+	var unset T
+	if value == unset {
 		return values
 	}
-	return append(values, value)
+	return lists.AppendNew(values, value)
 }
 
 func (f Flag) String() string {
@@ -194,7 +197,7 @@ func (q *Query) readRuns(values []string) (err error) {
 	}
 	for _, item := range items {
 		id, bad := result.ParseRunRef(item)
-		q.Runs = appendNew(q.Runs, id)
+		q.Runs = appendSet(q.Runs, id)
 		if bad != nil && err == nil {
 			err = bad
 			q.Notices = append(q.Notices, "In unofficialRun, "+bad.Error()+".")

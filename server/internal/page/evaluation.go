@@ -33,7 +33,8 @@ func Evaluation(r *query.Evals) Page {
 }
 
 func evaluationForm(r *query.Evals) views.Form {
-	s, q := r.Selection, r.Link
+	s := r.Selection
+	q := r.Link
 	if len(q.Precisions) == 0 {
 		q.Precisions = query.PrecisionsOf(s.Tracks())
 	}

@@ -33,7 +33,8 @@ func Inference(r *query.Curves) Page {
 }
 
 func inferenceForm(r *query.Curves) views.Form {
-	s, q := r.Selection, r.Link
+	s := r.Selection
+	q := r.Link
 	var modes []views.Option
 	for _, family := range catalog.AxisFamilies() {
 		if len(r.Stats[family.Mode]) > 0 {

@@ -40,7 +40,9 @@ func Point(r *query.Point, signedIn bool) Page {
 }
 
 func pointHeading(r *query.Point, q link.Query) views.Document {
-	p, c, x := r.Point, r.Axes.Catalog, r.Axes.X
+	p := r.Point
+	c := r.Axes.Catalog
+	x := r.Axes.X
 	q.Runs = []string{p.RunID}
 	q.Active = []string{p.Line().Curve().Series()}
 	series := c.SeriesLabel(p.Hardware, p.Framework, p.Spec)
@@ -154,7 +156,8 @@ func pointEvalsSection(r *query.Point) views.Section {
 }
 
 func pointSourceSection(r *query.Point) views.Section {
-	p, artifacts := r.Point, r.Detail.Artifacts
+	p := r.Point
+	artifacts := r.Detail.Artifacts
 	from := views.Fact{Name: "Row", Value: words.Join(", ", sourceName(p.Source), numbered("uploaded by attempt", p.Source.Attempt))}
 	if at := slices.IndexFunc(artifacts, func(a result.Artifact) bool { return a.SHA256 == p.Source.SHA256 }); at >= 0 {
 		from.Href = link.Artifact(p.RunID, artifacts[at]).URL()

@@ -13,7 +13,8 @@ import (
 
 // Samples is the viewer of one eval's documents.
 func Samples(r *query.Samples) Page {
-	e, run := r.Eval, r.Eval.Source.Run
+	e := r.Eval
+	run := e.Source.Run
 	outcome := passCell(e.Passed)
 	doc := views.Document{
 		Heading:  e.Task + " samples",

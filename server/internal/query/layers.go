@@ -132,7 +132,8 @@ func rangeScope(s *Selection) curve.Scope {
 // picksInRange gives the curves as they stood after each run in the link's range.
 // Past limit, it keeps the newest days and says so.
 func picksInRange(s *Selection, n *Notices, limit int, except []*result.Run, loaded *Loaded) []curve.Pick {
-	scope, tracks := rangeScope(s), s.Filtered()
+	scope := rangeScope(s)
+	tracks := s.Filtered()
 	loaded.hiddenCurves += len(curve.Latest(s.tracks, scope)) - len(curve.Latest(tracks, scope))
 
 	measured := map[string]int{}

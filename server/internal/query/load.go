@@ -95,7 +95,8 @@ func (s *Selection) noteHidden(n *Notices, loaded Loaded) {
 // noteUnknownNames names the values of a link that match nothing, as a slip in
 // one of a list would otherwise pass unseen.
 func (s *Selection) noteUnknownNames(n *Notices) {
-	c, view := s.Catalog(), s.source.View
+	c := s.Catalog()
+	view := s.source.View
 	tracks := slices.Concat(view.Tracks(nil), view.EvalTracks(nil))
 	check := func(param string, names []string, matches func(name string, key result.CurveKey) bool) {
 		for _, name := range names {

@@ -5,9 +5,9 @@
 //
 // A question about charts first resolves the link into a [Selection], which
 // never changes afterwards. Its result holds the numbers, the link with every
-// default filled in, and the [Notices] that must stand beside them. The result
-// is the same whatever format was asked for: package page draws it, and
-// package api writes it as JSON or CSV. Nothing here knows of HTTP or HTML.
+// default filled in, and the [Notices] that must stand beside them. No question
+// reads the link's format: package page draws a result, and package api writes
+// it as JSON or CSV. Nothing here knows of HTTP or HTML.
 package query
 
 import (
