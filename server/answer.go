@@ -81,9 +81,10 @@ func makeAnswer(status int, response api.Response) (*answer, error) {
 	}, nil
 }
 
-func acceptsGzip(r *http.Request) bool {
-	for coding := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
-		if name, quality, weighted := strings.Cut(strings.TrimSpace(coding), ";"); name == "gzip" {
+func acceptsEncoding(r *http.Request, encoding string) bool {
+	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
+		name, quality, weighted := strings.Cut(offer, ";")
+		if strings.TrimSpace(name) == encoding {
 			return !weighted || strings.Trim(quality, " q=0.") != ""
 		}
 	}
@@ -121,7 +122,7 @@ func (s *Server) send(c echo.Context, a *answer) error {
 			return c.NoContent(http.StatusNotModified)
 		}
 	}
-	if acceptsGzip(r) {
+	if acceptsEncoding(r, "gzip") {
 		h.Set("Content-Encoding", "gzip")
 		h.Set("Content-Length", strconv.Itoa(len(a.gzipped)))
 		return c.Blob(a.status, a.contentType, a.gzipped)

@@ -43,13 +43,3 @@ func (s *Server) routeAssets() {
 		return c.Blob(http.StatusOK, file.ContentType, file.Brotli)
 	})
 }
-
-func acceptsEncoding(r *http.Request, encoding string) bool {
-	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
-		name, quality, weighted := strings.Cut(offer, ";")
-		if strings.TrimSpace(name) == encoding {
-			return !weighted || strings.Trim(quality, " q=0.") != ""
-		}
-	}
-	return false
-}

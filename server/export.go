@@ -143,7 +143,7 @@ func (s *Server) export(c echo.Context) error {
 
 	var out io.Writer = c.Response()
 	finish := func() error { return nil }
-	if format != "parquet" && !isLocal(c) && acceptsGzip(c.Request()) {
+	if format != "parquet" && !isLocal(c) && acceptsEncoding(c.Request(), "gzip") {
 		h.Set("Content-Encoding", "gzip")
 		compressor := gzip.NewWriter(out)
 		out, finish = compressor, compressor.Close

@@ -36,7 +36,7 @@ async function downloadPicture(chart) {
   link.click();
 }
 
-/** Asks again while a run is being fetched or may have news. @param {HTMLElement} body */
+/** Asks again while a run is being fetched or may have changed. @param {HTMLElement} body */
 function scheduleRefresh(body) {
   clearTimeout(refreshTimer);
   const delay = "busy" in body.dataset ? BUSY_POLL_MS : 1000 * Number(body.dataset.refresh);

@@ -18,7 +18,7 @@ type Frame struct {
 	DemoLinks []Link
 	SignedIn  bool
 	CanSignIn bool
-	// Refresh, when not 0, is the seconds after which the page may have news.
+	// Refresh, when not 0, is the seconds after which the page may have changed.
 	Refresh int
 	// Busy says that the page is only waiting, so it must refresh even without JavaScript.
 	Busy bool
