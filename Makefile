@@ -7,7 +7,7 @@ NODE := static/tooling/node_modules
 SHELL := /bin/bash
 export PATH := $(TOOLS)/lint/bin:$(TOOLS)/seaweedfs/bin:$(PATH)
 
-.PHONY: build quick test compat released check lint race generate generated echarts bench spark chromium shell-tools
+.PHONY: build quick test compat released check lint race generate generated echarts script bench spark chromium shell-tools
 
 build:
 	go build -o curvehouse ./cmd/curvehouse
@@ -53,12 +53,12 @@ lint: $(TOOLS)/lint $(NODE)
 	$(NODE)/.bin/tsc --checkJs -p static/tooling
 	cd static && tooling/node_modules/.bin/eslint -c tooling/eslint.config.js .
 
-generate: echarts
+generate: echarts script
 	go tool templ fmt views
 	go tool templ generate -path views
 
 generated: $(NODE)
-	@sums() { cksum views/* static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
+	@sums() { cksum views/* static/app.js static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
 	diff <(echo "$$before") <(sums) || { echo "Generated files were out of date; commit the new ones."; exit 1; }
 
 # The banner has Chromium compile ECharts while it downloads, and not at the first
@@ -70,6 +70,11 @@ echarts: $(NODE)
 	rm static/vendor/core.js
 	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
 	go run ./static/internal/precompress static/vendor/*.js
+
+# Our modules as one file, since each request costs a cold load about 1%.
+script: $(NODE)
+	cd static && tooling/node_modules/.bin/esbuild src/app.js --bundle --format=esm --external:'./vendor/*' --log-level=warning \
+		--banner:js='// Generated from src/ by make generate. DO NOT EDIT.'$$'\n''//# allFunctionsCalledOnLoad' --outfile=app.js
 
 bench: chromium
 	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench $(BENCH)

@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "strconv"
 
-// modules are what app.js imports, the largest first.
-var modules = []string{"vendor/echarts-core.js", "vendor/echarts.js", "chart.js", "zoom.js", "labels.js", "legend.js"}
+// modules are what app.js imports.
+var modules = []string{"vendor/echarts-core.js", "vendor/echarts.js"}
 
 // Page puts the frame around a page's content.
 func Page(f Frame, content templ.Component) templ.Component {

@@ -1,7 +1,7 @@
 // Hands ECharts the option that the server built, with what JSON cannot hold:
 // the theme, the formatters, and ends for the axes that follow the legend.
 import { drawLabels } from "./labels.js";
-import { graphic, init, registerPostUpdate, setAsPrimitive } from "./vendor/echarts.js";
+import { graphic, init, registerPostUpdate, setAsPrimitive } from "../vendor/echarts.js";
 import { Zoom, logTicks } from "./zoom.js";
 
 /**

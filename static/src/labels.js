@@ -1,6 +1,6 @@
 // Names lines and points where the names cover least. ECharts can put a label
 // only at a line's end or on one side of its points, and drop what overlaps.
-import { graphic } from "./vendor/echarts.js";
+import { graphic } from "../vendor/echarts.js";
 
 /**
  * @typedef {import("./chart.js").Chart} Chart
