@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"github.com/gofrs/flock"
 	"github.com/maypok86/otter/v2"
 )
 
@@ -98,7 +99,7 @@ func (s *Store) connect(ctx context.Context) error {
 		return err
 	}
 	db.SetMaxIdleConns(8)
-	err = db.PingContext(ctx)
+	err = attach(ctx, db, filepath.Dir(s.path))
 	if err != nil && strings.Contains(err.Error(), "Could not set lock") {
 		err = ErrLocked
 	}
@@ -114,6 +115,19 @@ func (s *Store) connect(ctx context.Context) error {
 	s.db.Store(db)
 	s.addMemoryUsers(0)
 	return nil
+}
+
+const openingLock = "opening.lock"
+
+// attach makes the first connection, one process at a time. DuckDB reads a file's
+// header before it asks for the lock, and would take a file that another process
+// is just making for a damaged one.
+func attach(ctx context.Context, db *sql.DB, dir string) error {
+	opening := flock.New(filepath.Join(dir, openingLock))
+	if _, err := opening.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	return errors.Join(db.PingContext(ctx), opening.Unlock())
 }
 
 // reconnect recovers from a fault, such as a full disk during a checkpoint,

@@ -2,12 +2,16 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -221,4 +225,20 @@ func TestSnapshotSQLOnlyReads(t *testing.T) {
 		"(SELECT count(*) FROM evals), (SELECT count(*) FROM runs) FROM latest_points")
 	rt.OK(t, err)
 	rt.Same(t, "[2 2026-08-02 1600 4 3 3]", got)
+}
+
+func TestOpenWaitsForAnotherProcessToMakeTheFile(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), FileName)
+	maker := flock.New(filepath.Join(filepath.Dir(path), openingLock))
+	rt.OK(t, maker.Lock())
+	rt.OK(t, os.WriteFile(path, nil, 0o600)) // it has no header yet
+
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	_, err := Open(ctx, path)
+	rt.Same(t, true, errors.Is(err, context.DeadlineExceeded))
+
+	rt.OK(t, errors.Join(os.Remove(path), maker.Unlock()))
+	open(t, path)
 }
