@@ -3,13 +3,12 @@ package archive
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 
+	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 )
 
@@ -25,7 +24,7 @@ func BlobKey(sha string) string { return fmt.Sprintf("blobs/%.2s/%s", sha, sha) 
 // PutBlob stores bytes under their SHA-256, which it returns. Storing them
 // again changes nothing.
 func PutBlob(ctx context.Context, a Archive, data []byte) (sha string, err error) {
-	sha = hash(data)
+	sha = encode.Hash(data)
 	if err := a.Create(ctx, BlobKey(sha), bytes.NewReader(data)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
@@ -39,7 +38,7 @@ func GetBlob(ctx context.Context, a Archive, sha string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found := hash(data); found != sha {
+	if found := encode.Hash(data); found != sha {
 		return nil, fmt.Errorf("%s hashes to %s: %w", BlobKey(sha), found, ErrCorrupt)
 	}
 	return data, nil
@@ -66,9 +65,4 @@ func Read(ctx context.Context, a Archive, key string) ([]byte, error) {
 		return nil, err
 	}
 	return data, nil
-}
-
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }
