@@ -71,7 +71,7 @@ echarts: $(NODE)
 	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
 	go run ./static/internal/precompress static/vendor/*.js
 
-# Our modules as one file, since each request costs a cold load about 1%.
+# Our modules as one file, since each request adds to a cold load.
 script: $(NODE)
 	cd static && tooling/node_modules/.bin/esbuild src/app.js --bundle --format=esm --external:'./vendor/*' --log-level=warning \
 		--banner:js='// Generated from src/ by make generate. DO NOT EDIT.'$$'\n''//# allFunctionsCalledOnLoad' --outfile=app.js
