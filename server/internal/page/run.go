@@ -21,9 +21,10 @@ func Run(r *query.Run, signedIn bool) Page {
 	if signedIn {
 		doc.Actions = runActions(r)
 	}
+	curves := judgedCurves(r)
 	doc.Sections = titled(
-		curvesSection(r),
-		effectSection(r),
+		curvesSection(r, curves),
+		effectSection(r, curves),
 		runEvalsSection(r),
 		correctionsSection(r),
 		jobsSection(r),

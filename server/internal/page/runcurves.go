@@ -50,8 +50,7 @@ func judgedCurves(r *query.Run) []judgedCurve {
 
 var curveColumn = cellColumn("Curve", func(c judgedCurve) views.Cell { return views.Cell{Text: c.Label, Href: c.href} })
 
-func curvesSection(r *query.Run) views.Section {
-	all := judgedCurves(r)
+func curvesSection(r *query.Run, all []judgedCurve) views.Section {
 	if len(all) == 0 {
 		return views.Section{}
 	}

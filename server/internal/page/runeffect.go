@@ -13,8 +13,7 @@ import (
 )
 
 // effectSection lists the points that publishing a run drops, adds and measures again.
-func effectSection(r *query.Run) views.Section {
-	all := judgedCurves(r)
+func effectSection(r *query.Run, all []judgedCurve) views.Section {
 	if len(all) == 0 {
 		return views.Section{}
 	}
