@@ -66,6 +66,10 @@ func DefaultAxis(s result.Scenario) Axis {
 	return Axis{Family: Interactivity, Stat: "median"}
 }
 
+// NormalisedAxis is the benchmark's primary axis for agentic traces. It counts the
+// wait for the first token, and older rows lack it.
+func NormalisedAxis() Axis { return Axis{Family: normalised, Stat: "p90"} }
+
 // Field gives the row field that the axis reads.
 func (a Axis) Field() string { return a.Stat + "_" + a.Suffix }
 

@@ -172,15 +172,36 @@ func (r Reading) Along(value func(*result.Point) (float64, bool)) (float64, bool
 	case Faster:
 		return value(r.Above.Point.Point)
 	}
-	knots := make([]XY, len(r.Trace.Frontier))
-	for i, p := range r.Trace.Frontier {
+	return r.Trace.splineOf(value).At(r.Target)
+}
+
+// splineOf runs through another quantity of the frontier's points. It is empty if one of them lacks it.
+func (t *Trace) splineOf(value func(*result.Point) (float64, bool)) Spline {
+	knots := make([]XY, len(t.Frontier))
+	for i, p := range t.Frontier {
 		y, ok := value(p.Point.Point)
 		if !ok {
-			return 0, false
+			return Spline{}
 		}
 		knots[i] = XY{X: p.X, Y: y}
 	}
-	return NewSpline(knots).At(r.Target)
+	return NewSpline(knots)
+}
+
+// lineOf gives a metric along the frontier, as a function of x.
+func (t *Trace) lineOf(m catalog.Metric) func(x float64) (float64, bool) {
+	if m == t.axes.Y {
+		return t.At
+	}
+	scale := t.axes.Catalog.Scale(m, t.Hardware, t.axes.Assumptions)
+	spline := t.splineOf(func(p *result.Point) (float64, bool) { return m.Measured(p, t.axes.Assumptions) })
+	return func(x float64) (float64, bool) {
+		measured, ok := spline.At(x)
+		if !ok || scale == nil {
+			return 0, false
+		}
+		return scale(measured), true
+	}
 }
 
 // Metric gives another metric at the same operating point.

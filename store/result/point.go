@@ -161,6 +161,16 @@ type Point struct {
 // Fact is a named piece of text from a row.
 type Fact struct{ Name, Value string }
 
+// Dataset names the traces that an agentic point replayed, if its row says.
+func (p *Point) Dataset() string {
+	for _, fact := range p.Facts {
+		if fact.Name == "dataset" && p.Agentic() {
+			return fact.Value
+		}
+	}
+	return ""
+}
+
 // Setup names what, beside concurrency, tells the points of a curve apart.
 func (id *Identity) Setup() string {
 	text := id.Topology()
