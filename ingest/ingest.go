@@ -44,6 +44,8 @@ var (
 	ErrInvalid = refusal.ErrInvalid
 	// ErrConflict is a request that the present state does not allow.
 	ErrConflict = refusal.ErrConflict
+	// ErrOtherAttempt is an ErrConflict: the request would act on another attempt than the one it names.
+	ErrOtherAttempt = refusal.ErrOtherAttempt
 	// ErrLimited is a visitor's request that is over a limit.
 	ErrLimited = refusal.ErrLimited
 	// ErrReplica is a change that was asked of a read-only replica.

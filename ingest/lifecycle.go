@@ -17,7 +17,9 @@ type Request struct {
 	PointID int64
 	// MergeRunID dates a publication by that run and takes its changelog.
 	MergeRunID string
-	// Force publishes past coverage and eval warnings.
+	// Attempt, unless 0, is the one that was reviewed. No other is staged or published.
+	Attempt int
+	// Force publishes past the review's blockers.
 	Force    bool
 	Progress Progress
 }
@@ -29,6 +31,7 @@ func (r Request) internal() lifecycle.Request {
 		Reason:     r.Reason,
 		PointID:    r.PointID,
 		MergeRunID: r.MergeRunID,
+		Attempt:    r.Attempt,
 		Force:      r.Force,
 		Progress:   r.Progress.internal(),
 	}
@@ -49,8 +52,13 @@ func (in *Ingester) Review(ctx context.Context, run *result.Run) (*review.Review
 	return in.decider.Review(ctx, run)
 }
 
+// ReviewNewest judges the newest attempt that has been fetched of a run, even if it is pinned to an earlier one.
+func (in *Ingester) ReviewNewest(ctx context.Context, id string) (*review.Review, error) {
+	return in.decider.ReviewNewest(ctx, id)
+}
+
 // Stage keeps a run for review, pinned to its newest attempt. Staging it again
-// updates the pin.
+// updates the pin. While GitHub is down, a stored run is staged as it is, and marked Unchecked.
 func (in *Ingester) Stage(ctx context.Context, r Request) (*result.Run, error) {
 	return in.decider.Stage(ctx, r.internal())
 }

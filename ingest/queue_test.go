@@ -71,7 +71,8 @@ func TestStageResultsTakesTheNewestRunWithResults(t *testing.T) {
 	w.deliver(hook)
 	w.tryQueue(0)
 	w.wantRun("2", "staged, attempt 1, 1 points")
-	wantText(t, w.replies(7)[0].Body, "https://example.com"+w.View().Run("2").ChartPath(), "partial", "**New:")
+	wantText(t, w.replies(7)[0].Body, "https://example.com"+w.View().Run("2").ChartPath(), "partial",
+		"**Look first: no eval covers the curve.**\n\nNew:")
 	rt.Same(t, 1, w.replies(7)[0].Edits)
 
 	w.do(w.Unstage, Request{RunID: "2"})

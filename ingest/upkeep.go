@@ -24,7 +24,7 @@ func (in *Ingester) Verify(ctx context.Context, progress Progress) (Verification
 	return Verification(v), err
 }
 
-// Prunable lists the runs from before a day that were never staged, published
+// Prunable lists the runs from before a day that were never staged, published, held
 // or retracted, oldest first.
 func (in *Ingester) Prunable(ctx context.Context, before string) ([]*result.Run, error) {
 	return in.keeper.Prunable(ctx, before)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -58,17 +56,18 @@ func admin[T any](path, summary, params string, handle func(context.Context, adm
 
 func (s *Server) adminTable() []adminRoute {
 	in := s.opts.Ingester
+	fetch := func(ctx context.Context, r ingest.Request) (*result.Run, error) {
+		return in.Ingest(ctx, r.RunID, r.Actor, r.Progress)
+	}
 	return []adminRoute{
-		decision("ingest", "Fetch a run; the policy gives its state", "", func(ctx context.Context, r ingest.Request) (*result.Run, error) {
-			return in.Ingest(ctx, r.RunID, r.Actor, r.Progress)
-		}),
-		decision("stage", "Stage a run, or stage it again", "reason", in.Stage),
-		decision("unstage", "Make a staged run unofficial", "reason", in.Unstage),
-		decision("publish", "Make a run official", "reason merge_run force", in.Publish),
-		decision("retract", "Withdraw a run or one point", "reason point", in.Retract),
-		decision("restore", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point", in.Restore),
-		decision("use-artifacts", "Show a mirrored run as its artifacts have it", "reason", in.UseArtifacts),
-		decision("use-source", "Follow the source's corrections of a mirrored run again", "reason", in.UseSource),
+		s.decision("ingest", "Fetch a run; the policy gives its state", "", fetch),
+		s.decision("stage", "Stage a run, or stage it again", "reason attempt", in.Stage),
+		s.decision("unstage", "Make a staged run unofficial", "reason", in.Unstage),
+		s.decision("publish", "Make a run official", "reason attempt merge_run force", in.Publish),
+		s.decision("retract", "Withdraw a run or one point", "reason point", in.Retract),
+		s.decision("restore", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point", in.Restore),
+		s.decision("use-artifacts", "Show a mirrored run as its artifacts have it", "reason", in.UseArtifacts),
+		s.decision("use-source", "Follow the source's corrections of a mirrored run again", "reason", in.UseSource),
 		admin("/api/v1/sync", "Catch up with GitHub once", "since", s.sync),
 		admin("/api/v1/mirror", "Copy another dashboard's published history", "url", s.mirror),
 		admin("/api/v1/verify", "Check the archive and the database", "", s.verify),
@@ -128,6 +127,9 @@ func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
 	}
 	if c.Request().Header.Get("Accept") != ProgressType {
 		value, err := route.handle(ctx, call)
+		if errors.Is(err, ingest.ErrOtherAttempt) && !wantsJSON(c) {
+			return showOtherAttempt(c)
+		}
 		if err != nil {
 			return err
 		}
@@ -160,7 +162,7 @@ func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
 }
 
 // formFields are the parameters of all the admin calls that read a form.
-var formFields = []string{"reason", "point", "merge_run", "force", "since", "url", "before", "runs"}
+var formFields = []string{"reason", "point", "attempt", "merge_run", "force", "since", "url", "before", "runs"}
 
 // readForm takes an admin call's parameters from its query, and from a form or
 // a flat JSON object in its body. It refuses whatever it cannot use, since a
@@ -217,36 +219,13 @@ func parsed[T any](name, text string, parse func(string) (T, error)) (value T, e
 	return value, nil
 }
 
-func decision(verb, summary, params string, decide func(context.Context, ingest.Request) (*result.Run, error)) adminRoute {
-	return admin("/api/v1/runs/{id}/"+verb, summary, params, func(ctx context.Context, call adminCall) (Run, error) {
-		r := ingest.Request{Actor: callerOf(call).actor(), Reason: call.FormValue("reason"), Progress: call.progress}
-		var errs [4]error
-		r.RunID, errs[0] = parsed("id", call.Param("id"), result.ParseRunRef)
-		r.MergeRunID, errs[1] = parsed("merge_run", call.FormValue("merge_run"), result.ParseRunRef)
-		r.Force, errs[2] = parsed("force", call.FormValue("force"), strconv.ParseBool)
-		r.PointID, errs[3] = parsed("point", call.FormValue("point"), link.PositiveInt)
-		if err := cmp.Or(errs[:]...); err != nil {
-			return Run{}, err
-		}
-		if r.PointID != 0 && !strings.Contains(params, "point") {
-			return Run{}, &link.Error{Param: "point", Cause: errors.New("only a retraction can be of one point")}
-		}
-		run, err := decide(ctx, r)
-		if err != nil {
-			return Run{}, err
-		}
-		// Restoring a run that was retracted before it was fetched leaves only its journal.
-		return api.RunOf(cmp.Or(run, &result.Run{ID: r.RunID, State: result.Unofficial})), nil
-	})
-}
-
 func (s *Server) sync(ctx context.Context, call adminCall) (RunList, error) {
 	since, err := parsed("since", call.FormValue("since"), result.ParseDay)
 	if err != nil {
 		return RunList{}, err
 	}
 	runs, err := s.opts.Ingester.Sync(ctx, result.DayStart(since), call.progress)
-	list := api.ListOf(runs)
+	list := api.ListOf(s.opts.Store.View(), runs)
 	list.Drift = s.opts.Ingester.Drift()
 	return list, err
 }
@@ -268,5 +247,5 @@ func (s *Server) prune(ctx context.Context, call adminCall) (RunList, error) {
 	if listed := call.FormValue("runs"); listed != "" {
 		runs, err = s.opts.Ingester.Prune(ctx, before, strings.Split(listed, ","), callerOf(call).actor())
 	}
-	return api.ListOf(runs), err
+	return api.ListOf(s.opts.Store.View(), runs), err
 }

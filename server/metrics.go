@@ -67,6 +67,8 @@ func newMetrics(in *ingest.Ingester) *metrics {
 	sumOfRuns("rows_rejected", "Rows rejected, over all runs.", func(r *result.Run) int { return r.Rows.Rejected })
 	sumOfRuns("rows_failed", "Rows of failed benchmarks, over all runs.", func(r *result.Run) int { return r.Rows.Failed })
 	countOfRuns("runs_incomplete", "Runs that another fetch may add to.", nil, func(r *result.Run) bool { return r.Incomplete })
+	countOfRuns("runs_held", "Runs that lack results, and wait for a person to publish or retract them.", nil,
+		func(r *result.Run) bool { return r.Held != "" })
 	countOfRuns("official_runs_without_rows", "Official runs that gave no rows, or whose reused sweep was not found.", nil,
 		func(r *result.Run) bool { return r.Alert != "" })
 	for _, state := range []result.State{result.Official, result.Staged, result.Unofficial, result.Retracted} {

@@ -46,7 +46,7 @@ func TestEveryPageGivesTheSameNumber(t *testing.T) {
 	same(t, "the chart", list(frontier...), "20:4800:true 60:2400:true 70:900:false 100:1200:true")
 	near(t, "the review", decode[pageData](s.get("/api/v1/runs/201/review")).Curves[0].ChangePct, 25)
 	s.get("/runs/201").says("+25", "2,400", "3,000")
-	s.get("/runs/201/badge.svg").says("better +25", "eval failed")
+	s.get("/runs/201/badge.svg").says("curvehouse: blocked: an eval scores 0.6200", "better +25")
 }
 
 func TestTargetOutsideAFrontierIsNeverClamped(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/page"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // explorers are the pages of charts, in the order of the navigation bar.
@@ -91,12 +92,25 @@ func (s *Server) stagingPage(c echo.Context) error {
 func (s *Server) runPage(c echo.Context, id string) error {
 	run := question[*query.Run]{
 		ask: func(ctx context.Context, source query.Source, q link.Query) (*query.Run, error) {
-			return query.AskRun(ctx, source, id, q)
+			r, err := query.AskRun(ctx, source, id, q)
+			if err == nil && r.Run.NewerAttempt > 0 && callerOf(c).admin {
+				r.Newer = s.reviewNewest(ctx, id)
+			}
+			return r, err
 		},
 		page: func(r *query.Run) page.Page { return page.Run(r, callerOf(c).admin) },
 		json: api.ReviewJSON,
 	}
 	return s.servePage(c, pageCall{reply: run.reply, run: id})
+}
+
+// reviewNewest gives nil if the archive cannot be read, as the rest of the run's page does not need it.
+func (s *Server) reviewNewest(ctx context.Context, id string) *review.Review {
+	judged, err := s.opts.Ingester.ReviewNewest(ctx, id)
+	if err != nil {
+		s.opts.Log.Warn("the newest attempt could not be reviewed", "run", id, "error", err)
+	}
+	return judged
 }
 
 func (s *Server) jobLogPage(c echo.Context, id string) error {

@@ -150,7 +150,7 @@ func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, err
 	}
 	imported, err := s.opts.Ingester.Import(ctx, r)
 	for _, each := range imported {
-		out.Runs = append(out.Runs, api.RunOf(each.Run))
+		out.Runs = append(out.Runs, api.RunOf(s.opts.Store.View(), each.Run))
 		if each.Note != "" {
 			out.Notes = append(out.Notes, "Run "+each.Run.ID+": "+each.Note)
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/xml"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -182,7 +181,7 @@ func TestTextFromARunStaysText(t *testing.T) {
 		Texts []string `xml:"g>text"`
 	}
 	must(0, xml.Unmarshal(s.get("/runs/1/badge.svg").is(http.StatusOK).Body.Bytes(), &badge))
-	same(t, "the badge says new", slices.ContainsFunc(badge.Texts, func(text string) bool { return strings.HasPrefix(text, "new") }), true)
+	same(t, "the badge says new", strings.HasSuffix(badge.Texts[len(badge.Texts)-1], " · new"), true)
 }
 
 func TestRunWithNothingForAPageStillChoosesItsModel(t *testing.T) {

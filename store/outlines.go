@@ -17,7 +17,8 @@ import (
 
 // Outline is the little of a review that a list of runs shows.
 type Outline struct {
-	Verdict review.Verdict
+	Decision review.Decision
+	Verdict  review.Verdict
 	// Change is the figure, when one curve carries the verdict.
 	Change string
 	Kinds  []review.Kind
@@ -63,7 +64,7 @@ func (v *View) outlineKey(run *result.Run, band float64, settings string) [sha25
 }
 
 func outline(r *review.Review) *Outline {
-	o := &Outline{Verdict: r.Verdict}
+	o := &Outline{Decision: r.Decision, Verdict: r.Verdict}
 	if n := r.Count(r.Verdict); r.Verdict.Changed() && n > 0 && r.Curves[0].Verdict == r.Verdict {
 		o.Change = r.Curves[0].Change()
 		if n > 1 {
@@ -92,6 +93,10 @@ func (v *View) reviewKey(run *result.Run, settings string) [sha256.Size]byte {
 		for _, e := range append(track.Unreplaced(scope), own) {
 			key = binary.AppendVarint(key, e.Pack)
 		}
+	}
+	if sweep := v.sweepOf(run); sweep != nil {
+		ofSweep := v.reviewKey(sweep, settings)
+		key = append(key, ofSweep[:]...)
 	}
 	return sha256.Sum256(key)
 }

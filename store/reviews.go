@@ -29,6 +29,18 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 		in.Against = "what stood on " + opts.BaselineDate
 	}
 	var err error
+	if in.Against != "" {
+		in.Publishing, err = v.Review(ctx, run, ReviewOptions{Band: opts.Band})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if sweep := v.sweepOf(run); sweep != nil {
+		in.Sweep, err = v.Review(ctx, sweep, ReviewOptions{Band: opts.Band})
+		if err != nil {
+			return nil, err
+		}
+	}
 	in.Pairs, err = v.pairs(ctx, run, opts.BaselineRun, scope)
 	if err != nil {
 		return nil, err
@@ -51,6 +63,14 @@ func (v *View) Review(ctx context.Context, run *result.Run, opts ReviewOptions) 
 		return nil, err
 	}
 	return review.Judge(in), nil
+}
+
+// sweepOf gives the run that a merge reuses, or nil.
+func (v *View) sweepOf(merge *result.Run) *result.Run {
+	if sweep := v.Run(merge.ReusedRunID); sweep != nil && sweep.ReusedRunID == "" {
+		return sweep
+	}
+	return nil
 }
 
 // ReviewUnwritten judges a run as it would be with these results and this

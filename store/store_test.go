@@ -160,21 +160,21 @@ func TestOutlinesFollowTheBaseline(t *testing.T) {
 		rt.OK(t, err)
 		rt.Same(t, outline, fmt.Sprint(*got[0]))
 	}
-	want(0, "{new  []}")
+	want(0, "{ready new  []}")
 	apply(t, s, sweep("1", 1, result.Official, 1, 4, 8))
-	want(0, "{better +20% []}")
-	want(30, "{unchanged  []}")
+	want(0, "{ready better +20% []}")
+	want(30, "{ready unchanged  []}")
 	stronger := sweep("2", 2, result.Unofficial, 1.5, 4, 8)
 	stronger.Results.Evals[0].Metrics = rt.Eval(4, 0.99).Metrics
 	apply(t, s, stronger)
-	want(0, "{better +20% []}")
+	want(0, "{ready better +20% []}")
 	apply(t, s, RunWrite{Run: *rt.Run("2", 2)})
-	want(0, "{worse −20% [coverage eval_dropped]}")
+	want(0, "{look worse −20% [coverage eval_dropped]}")
 	apply(t, s, RunWrite{Run: *rt.Run("1", 3)})
-	want(0, "{better +20% []}")
+	want(0, "{ready better +20% []}")
 	strict, err := catalog.Default().Extend([]byte(`{"models": [{"key": "dsr1", "thresholds": {"gsm8k": 0.99}}]}`))
 	rt.OK(t, errors.Join(err, s.Apply(t.Context(), Change{Catalog: strict})))
-	want(0, "{better +20% [eval_failed]}")
+	want(0, "{blocked better +20% [eval_failed]}")
 }
 
 func TestReviewJudgesTheCurveThatPublishingMakes(t *testing.T) {

@@ -110,8 +110,9 @@ type Empty struct {
 type Document struct {
 	Heading string
 	Badges  []Cell
-	// Lead is the page's one sentence.
+	// Lead is the page's one sentence, and Then what follows it in smaller type.
 	Lead     string
+	Then     string
 	LeadTone Tone
 	Byline   string
 	Links    []Link
@@ -135,6 +136,10 @@ type Action struct {
 	// Force offers to go past warnings.
 	Force   bool
 	PointID string
+	// Attempt is the one that the page shows, and so the only one to act on.
+	Attempt string
+	// Notes say what pressing it does.
+	Notes []string
 }
 
 // Sample is one document of an eval.

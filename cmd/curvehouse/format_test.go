@@ -77,11 +77,12 @@ func TestFormat2OpensWhole(t *testing.T) {
 	}
 	formatFolder("format2").opensWhole(t, func(t *testing.T, w *world) {
 		same(t, w.sql("SELECT run_id, prefill_dp_size, gpus FROM points WHERE prefill_dp_size > 1"), "700,8,8")
-		same(t, w.sql("SELECT run_id, framework, count(*) FROM points WHERE run_id >= '800' GROUP BY ALL ORDER BY 1"),
+		same(t, w.sql("SELECT run_id, framework, count(*) FROM points WHERE run_id IN ('800', '900') GROUP BY ALL ORDER BY 1"),
 			"800,atom,3\n900,sglang,4")
 		contains(t, w.ok("retract", "800", "--point", "8000", "--reason", "by the source's ID"), "800 official: 2 points")
 		contains(t, w.ok("use-source", "900"), "900 official: 2 points")
-		contains(t, w.ok("verify"), "OK: 9 runs")
+		contains(t, w.ok("runs", "--format", "json"), `"held":"Some of its results`, "could not check for a newer attempt")
+		contains(t, w.ok("verify"), "OK: 12 runs")
 	})
 }
 
@@ -160,11 +161,25 @@ func (w *world) laterHistory() {
 	w.ok("restore", "800", "--point", purged)
 }
 
+// guardedHistory publishes 950 by force, holds back 960, and stages 970 while GitHub is down.
+func (w *world) guardedHistory() {
+	narrow, partial := sweep(950, 1), official(960, 1)
+	narrow.Artifacts = standin.JobResults(sweepRows(1)[:2]...)
+	partial.Artifacts = standin.JobResults(sweepRows(1)[:2]...)
+	partial.Artifacts[1].Expired = true
+	w.ingest(partial, narrow, sweep(970, 1))
+	w.ok("publish", "950", "--force", "--reason", "agreed")
+	w.gh.SetDown(true)
+	w.ok("stage", "970")
+	w.gh.SetDown(false)
+}
+
 func writeNewestFormat(t *testing.T) {
 	f := formatFolder(newestFormat)
 	w := newWorld(t).with("GITHUB_ACTOR=maintainer")
 	w.history()
 	w.laterHistory()
+	w.guardedHistory()
 	// Only what is stored is kept: verdicts and charts are free to improve.
 	answers := w.answers()
 	maps.DeleteFunc(answers, func(path, _ string) bool {

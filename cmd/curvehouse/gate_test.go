@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,7 @@ func (w *world) gate(s site, sweep standin.Run) (posted string) {
 		var status map[string]string
 		err := json.NewDecoder(r.Body).Decode(&status)
 		fmt.Fprint(statuses, status["context"], " ", status["state"], " ", strings.TrimPrefix(status["target_url"], s.url), " ", err)
+		fmt.Fprint(statuses, " ", status["description"])
 	})
 	github := httptest.NewServer(routes)
 	defer github.Close()
@@ -114,29 +116,43 @@ func TestTheExampleGate(t *testing.T) {
 	ran := jobs("success", "success", "success")
 	evalsOnly := standin.Changelog(standin.ChangelogEntry{EvalsOnly: true})
 	broken := standin.EvalRow(4, 0).With(func(e *standin.Eval) { e.Error = "no server" })
+	passing := standin.EvalResults(standin.EvalRow(4, 0.96))
+	evaluated := func(rows ...standin.Row) []standin.Artifact {
+		return []standin.Artifact{standin.Changelog(), standin.Results(rows...), passing}
+	}
+	ends := slices.Delete(sweepRows(1), 1, 3)
+	const ready, empty = "Ready to publish: no loss and no warning.", "Blocked: it has no results."
 	for name, c := range map[string]struct {
 		jobs      []standin.Job
 		artifacts []standin.Artifact
-		want      string
+		want, why string
 	}{
-		"better":                  {ran, sweep(2, 1.5).Artifacts, "success"},
-		"worse":                   {ran, sweep(2, 0.5).Artifacts, "failure"},
-		"every job skipped":       {jobs("skipped", "skipped", "skipped"), nil, ""},
-		"skipped after its check": {jobs("success", "skipped", "skipped"), nil, ""},
-		"its check failed":        {jobs("failure", "skipped", "skipped"), nil, "failure"},
-		"no job started":          {nil, nil, "failure"},
-		"no results":              {ran, []standin.Artifact{standin.Changelog()}, "failure"},
-		"evals but no benchmarks": {ran, []standin.Artifact{standin.Changelog(), standin.EvalResults(standin.EvalRow(4, 0.96))}, "failure"},
-		"evals only":              {ran, []standin.Artifact{evalsOnly, standin.EvalResults(standin.EvalRow(4, 0.96))}, "success"},
-		"evals only, with none":   {ran, []standin.Artifact{evalsOnly}, "failure"},
-		"evals only, one broken":  {ran, []standin.Artifact{evalsOnly, standin.EvalResults(standin.EvalRow(8, 0.96), broken)}, "failure"},
+		"better":                  {ran, evaluated(sweepRows(1.5)...), "success", ready},
+		"worse":                   {ran, evaluated(sweepRows(0.5)...), "failure", "Look first: throughput per GPU falls by 50%"},
+		"only its two ends":       {ran, evaluated(ends...), "failure", "Look first: 4 points become 2; the frontier has"},
+		"better, with no eval":    {ran, sweep(2, 1.5).Artifacts[:1], "failure", "Look first: no eval covers the curve."},
+		"every job skipped":       {jobs("skipped", "skipped", "skipped"), nil, "", ""},
+		"skipped after its check": {jobs("success", "skipped", "skipped"), nil, "", ""},
+		"its check failed":        {jobs("failure", "skipped", "skipped"), nil, "failure", empty},
+		"no job started":          {nil, nil, "failure", ""},
+		"no results":              {ran, []standin.Artifact{standin.Changelog()}, "failure", empty},
+		"evals but no benchmarks": {ran, []standin.Artifact{standin.Changelog(), passing}, "failure", "No results: "},
+		"evals only":              {ran, []standin.Artifact{evalsOnly, passing}, "success", ready},
+		"evals only, with none":   {ran, []standin.Artifact{evalsOnly}, "failure", empty},
+		"evals only, one broken": {
+			ran, []standin.Artifact{evalsOnly, standin.EvalResults(standin.EvalRow(8, 0.96), broken)},
+			"failure", "Blocked: an eval could not run",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := w.gh.AddRun(standin.Run{PR: 7, Jobs: c.jobs, Artifacts: c.artifacts})
-			if c.want != "" {
-				c.want = fmt.Sprintf("curvehouse/review %s /runs/%d <nil>", c.want, run.ID)
+			posted := (&world{t: t, gh: w.gh, env: w.env}).gate(s, run)
+			want := fmt.Sprintf("curvehouse/review %s /runs/%d <nil> %s", c.want, run.ID, c.why)
+			if c.want == "" {
+				same(t, posted, "")
+			} else if !strings.HasPrefix(posted, want) {
+				t.Errorf("got %q, want %q", posted, want)
 			}
-			same(t, (&world{t: t, gh: w.gh, env: w.env}).gate(s, run), c.want)
 		})
 	}
 }

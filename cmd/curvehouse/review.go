@@ -19,15 +19,18 @@ func (a *app) reviewCommand() *cobra.Command {
 	var failOn []string
 	cmd := &cobra.Command{
 		Use:   "review RUN",
-		Short: "Say whether a run is better, and whether it is safe to publish",
+		Short: "Say whether a run may be published, and whether it is better",
 		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&baseline, "baseline", "", "another `RUN or DATE` to compare with")
 	cmd.Flags().StringVar(&format, "format", "text", "text, markdown or json")
 	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil,
-		"exit 1 on any of these verdicts or kinds of warning, such as worse,eval_failed,coverage")
+		"exit 1 on any of these decisions, verdicts or kinds of warning, such as blocked,look")
 	cmd.RunE = a.remote(func(args []string) error {
 		var names []string
+		for _, decision := range review.Decisions() {
+			names = append(names, string(decision))
+		}
 		for _, verdict := range review.Verdicts() {
 			names = append(names, string(verdict))
 		}
@@ -63,12 +66,16 @@ func (a *app) review(ctx context.Context, c *client, id, baseline, format string
 		return err
 	}
 	if run.ReusedRunID != nil {
-		fmt.Fprintf(a.stderr, "Run %s is a merge that published run %s, which is reviewed in its place.\n", id, *run.ReusedRunID)
+		fmt.Fprintf(a.stderr, "Run %s is a merge that %s. That run is reviewed in its place.\n", id, mergeOutcome(run))
 		id = *run.ReusedRunID
 		verdict, err = get[review.Review](ctx, c, path())
 		if err != nil {
 			return err
 		}
+	}
+	isDecision := func(name string) bool { return slices.Contains(review.Decisions(), review.Decision(name)) }
+	if verdict.Decision == "" && slices.ContainsFunc(failOn, isDecision) {
+		return errors.New("the server is too old to give a decision, so --fail-on cannot test one: upgrade it")
 	}
 	if err := c.copy(ctx, a.stdout, path()+"&format="+format); err != nil {
 		return err

@@ -66,7 +66,10 @@ func (a *app) printRun(c *client, run server.Run) {
 		state += ", partial"
 	}
 	if run.ReusedRunID != nil {
-		state += ", publishes run " + *run.ReusedRunID
+		state += ", " + mergeOutcome(run)
+	}
+	if run.Held != nil {
+		state += ", held"
 	}
 	rows := run.Rows
 	fmt.Fprintf(a.stdout, "%s %s: %s, %s; ", run.ID, state, review.Plural(run.Points, "point"), review.Plural(run.Evals, "eval"))
@@ -78,12 +81,20 @@ func (a *app) printRun(c *client, run server.Run) {
 	}
 }
 
+// mergeOutcome says what a merge did with its sweep. An older server gives no state.
+func mergeOutcome(merge server.Run) string {
+	return review.MergeOutcome(*merge.ReusedRunID, *cmp.Or(merge.ReusedRunState, new(result.Official)))
+}
+
 // runNotes gives what a person should know of a run beyond its counts.
 func runNotes(run server.Run, site string) []string {
 	rows := run.Rows
 	notes := run.Problems
 	if run.Origin != nil && *run.Origin == result.FromGitHub && run.State == result.Unofficial {
 		notes = append(notes, "Not official. "+printable(run.Reason))
+	}
+	if run.Held != nil {
+		notes = append(notes, *run.Held)
 	}
 	switch status := printable(run.Status); {
 	case status != "" && status != "completed":
@@ -118,9 +129,9 @@ func (a *app) decisionCommands() []*cobra.Command {
 	var commands []*cobra.Command
 	for _, d := range []struct{ use, short, flags string }{
 		{use: "ingest RUN...", short: "Fetch runs from GitHub; the policy gives their state", flags: ""},
-		{use: "stage RUN", short: "Keep a run for review, or update it to its newest attempt", flags: "reason"},
+		{use: "stage RUN", short: "Keep a run for review, or update it to its newest attempt", flags: "reason attempt"},
 		{use: "unstage RUN", short: "Make a staged run unofficial again", flags: "reason"},
-		{use: "publish RUN", short: "Make a run official", flags: "reason merge-run force"},
+		{use: "publish RUN", short: "Make a run official", flags: "reason attempt merge-run force"},
 		{use: "retract RUN...", short: "Withdraw runs, or one point", flags: "reason point"},
 		{use: "restore RUN", short: "Undo a retraction, or a mirrored dashboard's purge of one point", flags: "reason point"},
 		{
@@ -135,16 +146,19 @@ func (a *app) decisionCommands() []*cobra.Command {
 			cmd.Args = cobra.MinimumNArgs(1)
 		}
 		var reason, mergeRun string
-		var point uint64
+		var point, attempt uint64
 		if strings.Contains(d.flags, "reason") {
 			cmd.Flags().StringVar(&reason, "reason", "", "why, for the journal")
 		}
 		if strings.Contains(d.flags, "point") {
 			cmd.Flags().Uint64Var(&point, "point", 0, "the `ID` of one point of the run")
 		}
+		if strings.Contains(d.flags, "attempt") {
+			cmd.Flags().Uint64Var(&attempt, "attempt", 0, "the `NUMBER` of the attempt that you reviewed; stop if it would take another")
+		}
 		if strings.Contains(d.flags, "force") {
 			cmd.Flags().StringVar(&mergeRun, "merge-run", "", "take the date and changelog of this merge `RUN`")
-			cmd.Flags().Bool("force", false, "publish despite a coverage or eval_failed warning")
+			cmd.Flags().Bool("force", false, "publish a blocked run, or one that loses coverage")
 		}
 		cmd.RunE = a.remote(func(args []string) error {
 			if cmd.Name() == "retract" && strings.TrimSpace(reason) == "" {
@@ -153,6 +167,9 @@ func (a *app) decisionCommands() []*cobra.Command {
 			// A script's unset variable must not turn one point into the whole run.
 			if cmd.Flags().Changed("point") && (point == 0 || len(args) > 1) {
 				return errors.New("--point is the ID of one point, and goes with one run")
+			}
+			if cmd.Flags().Changed("attempt") && attempt == 0 {
+				return errors.New("--attempt counts from 1")
 			}
 			if _, err := result.ParseRunRef(args[0]); len(args) == 1 && err != nil {
 				return err

@@ -232,3 +232,42 @@ func TestAMergeRunStandsForTheSweepThatItPublished(t *testing.T) {
 	contains(t, w.fails("review", "21", "--fail-on", "worse"), "published run 20", "meets --fail-on: worse")
 	same(t, w.ok("export", "--run", "11"), w.ok("export", "--run", "10"))
 }
+
+func TestAMergeStopsSayingThatItPublishedARetractedRun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	source := w.gh.AddRun(sweep(10, 1))
+	w.gh.AddMergeRun(standin.Merge{Source: 10, Run: standin.Run{ID: 11, CreatedAt: source.CreatedAt.Add(time.Hour)}})
+	contains(t, w.ok("ingest", "11"), "11 official, published run 10")
+	w.ok("retract", "10", "--reason", "wrong clocks")
+	contains(t, w.ok("ingest", "11"), "11 official, reused run 10, which has been retracted")
+	got := w.run("review", "11", "--fail-on", "blocked").expect(t, 1)
+	contains(t, got.stderr, "reused run 10, which has been retracted")
+	same(t, strings.HasPrefix(got.stdout, "Retracted: wrong clocks.\n"), true)
+}
+
+func TestFailOnTakesDecisions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ingest(official(1, 1), sweep(2, 1.2), sweep(3, 0.93))
+	contains(t, w.ok("review", "2", "--fail-on", "blocked,look"), "Ready to publish")
+	contains(t, w.fails("review", "3", "--fail-on", "blocked,look"), "meets --fail-on: look")
+	contains(t, w.fails("review", "3", "--baseline", "3", "--fail-on", "look"), "meets --fail-on: look")
+	w.ok("review", "3", "--fail-on", "blocked")
+}
+
+func TestStageAndPublishTakeAnAttempt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ingest(official(1, 1), sweep(2, 1.2))
+	contains(t, w.ok("review", "2"), "Better: +20%", "Run 2, attempt 1")
+	w.gh.Rerun(2, func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.JobResults(sweepRows(0.93)...)...) })
+	for _, verb := range []string{"stage", "publish"} {
+		contains(t, w.fails(verb, "2", "--attempt", "1"), "would take attempt 2", "Worse: −7.0%")
+		w.run(verb, "2", "--attempt", "0").expect(t, 2)
+	}
+	w.gh.SetDown(true)
+	staged := w.run("stage", "2", "--attempt", "2").expect(t, 0)
+	contains(t, staged.stdout, "2 staged")
+	contains(t, staged.stderr, "could not check for a newer attempt")
+}

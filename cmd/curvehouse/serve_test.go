@@ -123,6 +123,11 @@ func TestDemoHoldsItsStories(t *testing.T) {
 	contains(t, reviews.String(), `"better"`, `"mixed"`, `"new"`, `"eval_failed"`, `"coverage"`, `"jobs_failed"`, `"changelog_link"`)
 	contains(t, s.get("/inference"), "generated")
 
+	contains(t, s.get("/runs/9000000113"), "<p>Look first: top interactivity falls from 77 to 64 tok/s/user")
+	contains(t, s.get("/runs/9000000108?baseline=9000000112"), "Publishing this run drops 2 points", "loses coverage")
+	contains(t, s.get("/runs/9000000103/badge.svg"), "curvehouse: retracted: ")
+	contains(t, s.get("/inference?staged=1&format=json"), `"state":"staged"`)
+
 	const used = "9000000117"
 	contains(t, s.get("/runs/"+used), "/use on PR", "Published by merge")
 	contains(t, s.get("/inference?format=csv"), used)

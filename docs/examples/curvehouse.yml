@@ -14,7 +14,8 @@
 #       event-type: ingest-results
 #       run-id: ${{ github.run_id }}
 #
-# The gate posts the status curvehouse/review on each commit that was swept.
+# The gate posts the status curvehouse/review on each commit that was swept:
+# the review's decision, which passes only when it is ready.
 # Do not make it a required check: a pull request with no sweep never gets it,
 # and could not be merged.
 name: Curvehouse
@@ -30,6 +31,9 @@ on:
         description: The run that has the results, or the merge's own run, whose log names it
         type: string
         required: true
+      run-attempt:
+        description: For stage-results, the attempt that was reviewed. No other is staged
+        type: string
       pr-number:
         description: For stage-results, the pull request to reply on
         type: string
@@ -56,6 +60,7 @@ jobs:
           TOKEN: ${{ secrets.CURVEHOUSE_DISPATCH_TOKEN }}
           TYPE: ${{ inputs.event-type }}
           RUN: ${{ inputs.run-id }}
+          ATTEMPT: ${{ inputs.run-attempt }}
           PR: ${{ inputs.pr-number }}
           COMMENT: ${{ github.event.comment.id }}
         run: |
@@ -63,7 +68,7 @@ jobs:
             "ingest-results": {"source-run-id": env.RUN, "merge-run-id": env.GITHUB_RUN_ID},
             "ingest-agentic-results": {"source-run-id": env.RUN, "merge-run-id": env.GITHUB_RUN_ID, "database-target": "production"},
             "stage-results": {"source-repository": env.GITHUB_REPOSITORY, "pr-number": env.PR, "run-id": env.RUN,
-                              "requested-by": env.GITHUB_ACTOR, "comment-id": env.COMMENT}
+                              "run-attempt": env.ATTEMPT, "requested-by": env.GITHUB_ACTOR, "comment-id": env.COMMENT}
           }[env.TYPE]}' |
             curl --silent --show-error --fail-with-body --retry 5 --json @- \
               --header "Authorization: Bearer $TOKEN" "$URL/api/v1/dispatches"
@@ -118,10 +123,14 @@ jobs:
         # The server may hold the run as it was while in progress, so fetch it first.
         run: |
           curvehouse ingest "$RUN"
-          fail_on=worse,eval_failed,coverage,no_results
-          # An evals-only sweep has no curves, so its evals are its results.
-          if curvehouse review "$RUN" --format json | jq --exit-status '.evals_only and (.evals | length > 0)' > /dev/null; then
-            fail_on=eval_failed
+          curvehouse review "$RUN" --format json > review.json
+          jq --join-output 'if .decision == "ready" and .verdict == "no_results" and (.evals_only | not)
+                            then .summary else .headline end' review.json > headline.txt
+          # To let a run through that only wants a look, leave out look.
+          fail_on=blocked,look
+          # Only an evals-only sweep may have no curves.
+          if ! jq --exit-status .evals_only review.json > /dev/null; then
+            fail_on=$fail_on,no_results
           fi
           curvehouse review "$RUN" --format markdown --fail-on "$fail_on" >> "$GITHUB_STEP_SUMMARY"
       - name: Report on the pull request's commit
@@ -132,6 +141,8 @@ jobs:
           SHA: ${{ github.event.workflow_run.head_sha }}
           STATE: ${{ job.status }}
         run: |
-          jq -n '{context: "curvehouse/review", state: env.STATE, target_url: "\(env.CURVEHOUSE_SERVER)/runs/\(env.RUN)"}' |
+          touch headline.txt
+          jq -n --rawfile headline headline.txt '{context: "curvehouse/review", state: env.STATE, description: $headline[:140],
+                                                 target_url: "\(env.CURVEHOUSE_SERVER)/runs/\(env.RUN)"}' |
             curl --silent --show-error --fail-with-body --location --retry 5 --json @- \
               --header "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$SHA"

@@ -89,6 +89,8 @@ type Decision struct {
 	// PointID is set when the decision is about one point.
 	PointID int64 `json:"point_id,omitempty"`
 	Attempt int   `json:"attempt,omitempty"`
+	// Forced lists, one on each line, the warnings that a publication went past.
+	Forced string `json:"forced_past,omitempty"`
 }
 
 // Sample is one document of an eval with the model's answer.

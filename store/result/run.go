@@ -104,6 +104,10 @@ type Run struct {
 	NewerSchema NewerSchema `json:"newer_schema,omitzero"`
 	// Alert says why an official run put nothing on the official pages.
 	Alert string `json:"alert,omitempty"`
+	// Held says why a run, or its newest attempt, was not published by itself and waits for a person.
+	Held string `json:"held,omitempty"`
+	// Unchecked is set on a run that was staged while GitHub could not be asked for a newer attempt.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Incomplete is set while another fetch may bring more results.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Expired counts the result artifacts that GitHub deleted before they were archived.

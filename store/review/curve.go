@@ -1,11 +1,13 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 )
 
@@ -30,12 +32,18 @@ type Curve struct {
 	Label     string  `json:"label"`
 	Verdict   Verdict `json:"verdict"`
 	Method    Method  `json:"method,omitempty"`
-	// ChangePct is the geometric mean of run ÷ baseline, as a distance from 1.
+	// Axis is the row field along which the two sides were compared, such as median_intvty.
+	Axis string `json:"axis"`
+	// ChangePct is the geometric mean of the change that measured points back.
 	ChangePct *float64 `json:"change_pct"`
 	// ThirdsPct is the same from the slowest third of the overlap to the fastest.
-	ThirdsPct     *[3]float64   `json:"thirds_pct"`
-	BaselineRunID *string       `json:"baseline_run_id"`
-	BaselineDate  *string       `json:"baseline_date"`
+	ThirdsPct *[3]float64 `json:"thirds_pct"`
+	// DrawnChangePct is the geometric mean of run ÷ baseline on the lines alone.
+	DrawnChangePct *float64 `json:"drawn_change_pct"`
+	BaselineRunID  *string  `json:"baseline_run_id"`
+	BaselineDate   *string  `json:"baseline_date"`
+	// ReplacesRunID, PointsAdded and PointsLost speak of publishing, whatever the baseline.
+	ReplacesRunID *string       `json:"replaces_run_id"`
 	PointsAdded   []PointRef    `json:"points_added"`
 	PointsLost    []PointRef    `json:"points_lost"`
 	PointsShared  []PointChange `json:"points_shared"`
@@ -47,6 +55,21 @@ type Curve struct {
 	// Run and Baseline are the two sides; Baseline is nil for a new curve.
 	Run      *curve.Trace `json:"-"`
 	Baseline *curve.Trace `json:"-"`
+	// Axes are those that both sides are on.
+	Axes curve.Axes `json:"-"`
+
+	// publishing is set when the baseline is a chosen one. See [Curve.Publishing].
+	publishing *Curve
+	// losses and thin are what the coverage and gap warnings say.
+	losses, thin []string
+}
+
+// Publishing gives the curve against the one that publishing it replaces.
+func (c *Curve) Publishing() *Curve { return cmp.Or(c.publishing, c) }
+
+// OtherDataset reports whether the two sides replayed different agentic datasets.
+func (c *Curve) OtherDataset() bool {
+	return c.Baseline != nil && curve.DatasetsDiffer(c.Run.Curve, c.Baseline.Curve)
 }
 
 // Ratio is both frontiers at one interactivity.
@@ -54,12 +77,14 @@ type Ratio struct {
 	Interactivity float64 `json:"interactivity"`
 	Run           float64 `json:"tput_per_gpu"`
 	Baseline      float64 `json:"baseline_tput_per_gpu"`
-	ChangePct     float64 `json:"change_pct"`
+	// ChangePct is the part of DrawnChangePct that measured points back.
+	ChangePct      float64 `json:"change_pct"`
+	DrawnChangePct float64 `json:"drawn_change_pct"`
 }
 
 func judgeCurve(in Input, pair Pair) Curve {
 	key := pair.Run.CurveKey
-	axes := curve.DefaultAxes(in.Catalog, key.Scenario)
+	axes := judgedAxes(in.Catalog, pair)
 	model, _ := in.Catalog.LookupModel(key.Model)
 	series := in.Catalog.SeriesLabel(key.Hardware, key.Framework, key.Spec)
 	c := Curve{
@@ -69,6 +94,8 @@ func judgeCurve(in Input, pair Pair) Curve {
 		Precision: key.Precision,
 		Label:     fmt.Sprintf("%s %s %s, %s", series, strings.ToUpper(key.Precision), model.Release, key.Name()),
 		Verdict:   New,
+		Axis:      axes.X.Field(),
+		Axes:      axes,
 		Table:     []Ratio{},
 		Run:       pair.Run.Trace(axes),
 	}
@@ -78,10 +105,14 @@ func judgeCurve(in Input, pair Pair) Curve {
 	}
 	c.Baseline = pair.Baseline.Trace(axes)
 	c.BaselineRunID, c.BaselineDate = &c.Baseline.Run.ID, &c.Baseline.Run.Date
+	c.ReplacesRunID = c.BaselineRunID
 	c.matchPoints(c.Baseline.Points)
-	c.Coverage = lostCoverage(c.Run, c.Baseline)
+	c.checkShape()
 
-	switch lo, hi, overlap := curve.Overlap(c.Run, c.Baseline); {
+	lo, hi, overlap := curve.Overlap(c.Run, c.Baseline)
+	switch {
+	case c.OtherDataset():
+		c.Verdict = NotComparable
 	case overlap:
 		c.compareOverlap(lo, hi, in.Band)
 	case len(c.PointsShared) > 0:
@@ -96,30 +127,53 @@ func judgeCurve(in Input, pair Pair) Curve {
 	return c
 }
 
+// judgedAxes puts an agentic pair on the normalised axis if every point of both sides has it.
+func judgedAxes(c *catalog.Catalog, pair Pair) curve.Axes {
+	axes := curve.DefaultAxes(c, pair.Run.Scenario)
+	lacksIt := func(p curve.Point) bool {
+		_, has := catalog.NormalisedAxis().Value(p.Point)
+		return !has
+	}
+	if !pair.Run.Agentic() || slices.ContainsFunc(pair.Run.Points, lacksIt) {
+		return axes
+	}
+	if pair.Baseline == nil || !slices.ContainsFunc(pair.Baseline.Points, lacksIt) {
+		axes.X = catalog.NormalisedAxis()
+	}
+	return axes
+}
+
 // RatiosAt reads both frontiers at those interactivities that are inside both.
 func (c *Curve) RatiosAt(xs []float64) []Ratio {
+	contrast := curve.NewContrast(c.Run, c.Baseline, catalog.Throughput())
 	ratios := make([]Ratio, 0, len(xs))
 	for _, x := range xs {
-		run, onRun := c.Run.At(x)
-		baseline, onBaseline := c.Baseline.At(x)
-		if onRun && onBaseline {
-			ratios = append(ratios, Ratio{Interactivity: x, Run: run, Baseline: baseline, ChangePct: changePct(run, baseline)})
+		if at, ok := contrast.At(x); ok {
+			ratios = append(ratios, Ratio{
+				Interactivity:  x,
+				Run:            at.Run,
+				Baseline:       at.Baseline,
+				ChangePct:      at.BackedPct,
+				DrawnChangePct: at.DrawnPct,
+			})
 		}
 	}
 	return ratios
 }
 
 func (c *Curve) compareOverlap(lo, hi, band float64) {
-	var changes []float64
+	var backed, drawn []float64
 	for _, ratio := range c.RatiosAt(curve.LogSteps(lo, hi, 3*samplesPerThird)) {
-		changes = append(changes, ratio.ChangePct)
+		backed = append(backed, ratio.ChangePct)
+		drawn = append(drawn, ratio.DrawnChangePct)
 	}
-	change := meanChange(changes)
+	change := meanChange(backed)
 	var thirds [3]float64
 	for i := range thirds {
-		thirds[i] = meanChange(changes[i*samplesPerThird : (i+1)*samplesPerThird])
+		thirds[i] = meanChange(backed[i*samplesPerThird : (i+1)*samplesPerThird])
 	}
 	c.Method, c.ChangePct, c.ThirdsPct = ByOverlap, &change, &thirds
+	c.DrawnChangePct = new(meanChange(drawn))
 	c.Verdict = verdictOf(change > band || slices.Max(thirds[:]) > 2*band, change < -band || slices.Min(thirds[:]) < -2*band)
 	c.Table = c.RatiosAt(curve.RoundSteps(lo, hi, 8))
 }
@@ -173,25 +227,4 @@ func dominates(a, b *curve.Trace, band float64) bool {
 		}
 	}
 	return len(b.Frontier) > 0
-}
-
-func lostCoverage(run, baseline *curve.Trace) string {
-	var losses []string
-	if len(run.Frontier) > 0 && len(baseline.Frontier) > 0 {
-		fall := func(what, unit string, now, was float64) {
-			if changePct(now, was) < -10 {
-				losses = append(losses, fmt.Sprintf("%s falls from %s to %s %s", what, Number(was), Number(now), unit))
-			}
-		}
-		_, top := run.Range()
-		_, oldTop := baseline.Range()
-		fall("peak throughput", "tok/s/GPU", run.Frontier[0].Y, baseline.Frontier[0].Y)
-		fall("top interactivity", "tok/s/user", top, oldTop)
-	} else if len(baseline.Frontier) > 0 {
-		losses = append(losses, "no point has an interactivity, so the curve leaves the chart")
-	}
-	if 4*len(run.Points) < 3*len(baseline.Points) {
-		losses = append(losses, fmt.Sprintf("%d points become %d", len(baseline.Points), len(run.Points)))
-	}
-	return strings.Join(losses, "; ")
 }

@@ -28,6 +28,10 @@ type PointChange struct {
 	TputPct          float64  `json:"tput_change_pct"`
 	InteractivityPct *float64 `json:"interactivity_change_pct"`
 	TTFTPct          *float64 `json:"ttft_change_pct"`
+	TPOTPct          *float64 `json:"tpot_change_pct"`
+
+	// The time for which each side was measured, or 0.
+	seconds, baselineSeconds float64
 }
 
 func refOf(p curve.Point) PointRef {
@@ -98,18 +102,24 @@ func changeOf(p, old curve.Point) PointChange {
 	axis := catalog.DefaultAxis(p.Scenario)
 	ref := refOf(p)
 	oldTput, _ := old.Metrics.Get(catalog.TotalRate)
+	seconds, _ := p.Metrics.Get("duration_seconds")
+	oldSeconds, _ := old.Metrics.Get("duration_seconds")
 	return PointChange{
 		PointRef:         ref,
 		BaselineID:       old.ID,
 		TputPct:          changePct(ref.Tput, oldTput),
 		InteractivityPct: on(axis),
 		TTFTPct:          on(catalog.Axis{Family: catalog.TTFT, Stat: axis.Stat}),
+		TPOTPct:          on(catalog.Axis{Family: catalog.TPOT, Stat: axis.Stat}),
+		seconds:          seconds,
+		baselineSeconds:  oldSeconds,
 	}
 }
 
 // Effect says in words what publishing the curve changes:
 // "drops TP8 concurrency 1, 2; adds TP4 concurrency 1, 2, 4".
 func (c *Curve) Effect() string {
+	c = c.Publishing()
 	var parts []string
 	if len(c.PointsLost) > 0 {
 		parts = append(parts, "drops "+listPoints(c.PointsLost))
@@ -148,13 +158,14 @@ type Difference struct {
 	Sides  []string
 }
 
-// Differences lists what is not the same on all sides: image, topology and GPU count.
+// Differences lists what is not the same on all sides: dataset, image, topology and GPU count.
 func Differences(sides ...[]curve.Point) []Difference {
 	var differences []Difference
 	for _, aspect := range []struct {
 		name  string
 		value func(curve.Point) string
 	}{
+		{name: "Dataset", value: datasetName},
 		{name: "Image", value: func(p curve.Point) string { return cmp.Or(p.Image, "an unrecorded image") }},
 		{name: "Topology", value: func(p curve.Point) string { return p.Setup() }},
 		{name: "GPU count", value: func(p curve.Point) string { return strconv.Itoa(p.GPUs) }},
@@ -173,4 +184,11 @@ func Differences(sides ...[]curve.Point) []Difference {
 		}
 	}
 	return differences
+}
+
+func datasetName(p curve.Point) string {
+	if !p.Agentic() {
+		return ""
+	}
+	return cmp.Or(p.Dataset(), "an unrecorded dataset")
 }

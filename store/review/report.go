@@ -3,15 +3,18 @@ package review
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
 )
 
 // Text writes the review for a terminal.
 func (r *Review) Text() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Run %s (%s)\n%s\n", r.RunID, r.Run.State, r.Summary)
+	fmt.Fprintf(&out, "%s\n%s\nRun %s (%s)\n", r.Headline, r.Summary, r.runName(), r.Run.State)
 	section := func(title string, lines []string) {
 		if len(lines) == 0 {
 			return
@@ -46,6 +49,14 @@ func (r *Review) Text() string {
 	return out.String()
 }
 
+// runName gives the attempt too, which is what publish --attempt takes.
+func (r *Review) runName() string {
+	if r.Run.Attempt == 0 {
+		return r.RunID
+	}
+	return fmt.Sprintf("%s, attempt %d", r.RunID, r.Run.Attempt)
+}
+
 func (c *Curve) baselineName() string {
 	if c.BaselineRunID == nil {
 		return "–"
@@ -77,10 +88,13 @@ func Literal(text string) string {
 
 // Markdown writes the review for a pull-request comment, in at most limit
 // bytes. It links to the full review when link is not empty.
-func (r *Review) Markdown(link string, limit int) string {
+func (r *Review) Markdown(link string, limit int) string { return r.Comment("", link, limit) }
+
+// Comment is Markdown with a note, itself Markdown, under the decision and the verdict.
+func (r *Review) Comment(note, link string, limit int) string {
 	const cut = "\n\nCut short to fit a comment.\n"
 	var out strings.Builder
-	for _, line := range r.markdownLines(link) {
+	for _, line := range r.markdownLines(note, link) {
 		if out.Len()+len(line)+len("\n")+len(cut) > limit {
 			if len(cut) <= limit {
 				out.WriteString(cut)
@@ -93,12 +107,15 @@ func (r *Review) Markdown(link string, limit int) string {
 }
 
 // markdownLines gives the pieces between which a comment may be cut short.
-func (r *Review) markdownLines(link string) []string {
-	lines := []string{"**" + r.Summary + "**"}
+func (r *Review) markdownLines(note, link string) []string {
+	lines := []string{"**" + r.Title() + ": " + r.grounds(Literal) + "**", "\n" + r.Summary}
+	if note != "" {
+		lines = append(lines, "\n"+note)
+	}
 	if link != "" {
 		lines = append(lines, fmt.Sprintf("\n[Full review of run %s](%s)", r.RunID, link))
 	}
-	var warnings, evals, curves []string
+	var warnings, evals, curves, points []string
 	for _, w := range r.Warnings {
 		warnings = append(warnings, fmt.Sprintf("- **%s**: %s", w.Kind, Literal(w.Message)))
 	}
@@ -116,11 +133,34 @@ func (r *Review) markdownLines(link string) []string {
 	for i := range r.Curves {
 		c := &r.Curves[i]
 		curves = append(curves, tableRow(c.Verdict.Title(), c.Change(), Literal(c.Label), c.baselineName(), Literal(c.Effect())))
+		points = append(points, c.sharedPointLines()...)
 	}
 	return slices.Concat(lines,
 		headed("\n", warnings),
 		headed("\n| Eval | Score | Configuration |\n|---|---|---|\n", evals),
-		headed("\n| Verdict | Change | Curve | Baseline | Effect |\n|---|--:|---|---|---|\n", curves))
+		headed("\n| Verdict | Change | Curve | Baseline | Effect |\n|---|--:|---|---|---|\n", curves),
+		points)
+}
+
+// sharedPointLines gives a table of the changes at each point that both sides measured.
+func (c *Curve) sharedPointLines() []string {
+	change := func(pct *float64) string {
+		if pct == nil {
+			return "–"
+		}
+		return Percent(*pct)
+	}
+	var rows []string
+	for _, p := range c.PointsShared {
+		rows = append(rows, tableRow(Literal(p.Setup), strconv.Itoa(p.Conc), Percent(p.TputPct), change(p.TTFTPct), change(p.TPOTPct)))
+	}
+	heading := "\nMeasured in both, " + Literal(c.Label)
+	if c.OtherDataset() {
+		heading += ", on different datasets"
+	}
+	stat := catalog.DefaultAxis(c.Run.Scenario).Stat
+	columns := tableRow("Topology", "Concurrency", "Throughput", "TTFT ("+stat+")", "TPOT ("+stat+")")
+	return headed(heading+":\n\n"+columns+"\n|---|--:|--:|--:|--:|\n", rows)
 }
 
 func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |" }

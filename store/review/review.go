@@ -1,5 +1,5 @@
-// Package review judges a run against its baseline: whether each curve is
-// better, what publishing it would change, and what a reviewer should check.
+// Package review judges a run against its baseline: whether it may be published,
+// whether each curve is better, and what publishing it would change.
 // Pages, the API, the shell and pull-request comments all show one Review.
 package review
 
@@ -61,13 +61,23 @@ type Input struct {
 	Evals   []curve.Eval
 	// BaselineEvals are the evals that stand beside the baseline curves.
 	BaselineEvals []curve.Eval
+	// Publishing goes with Against. It is the run's review against what is
+	// published, which gives the decision, its warnings and the net effect.
+	Publishing *Review
+	// Sweep is the review of the run that a merge reuses, which gives the merge its decision.
+	Sweep *Review
 }
 
 // Review is the judgement of one run.
 type Review struct {
-	Run     *result.Run `json:"-"`
-	RunID   string      `json:"run_id"`
-	Verdict Verdict     `json:"verdict"`
+	Run   *result.Run `json:"-"`
+	RunID string      `json:"run_id"`
+	// Decision speaks of publishing now, whatever the baseline. Reasons are what keeps
+	// it from Ready, gravest first, and Headline is both in one sentence.
+	Decision Decision `json:"decision"`
+	Reasons  []string `json:"reasons"`
+	Headline string   `json:"headline"`
+	Verdict  Verdict  `json:"verdict"`
 	// Summary is the verdict as a plain sentence.
 	Summary  string    `json:"summary"`
 	Band     float64   `json:"band_pct"`
@@ -84,16 +94,30 @@ type Review struct {
 	Finding string `json:"-"`
 	// QuotedProblems are those of the run's problems that a warning repeats.
 	QuotedProblems []string `json:"-"`
+	// Sweep is set on a merge that reuses one.
+	Sweep *Review `json:"-"`
 
-	against string
+	against    string
+	publishing *Review
+	reasons    []reason
 }
+
+// Against names the baseline when it is a chosen one, such as "run 12".
+func (r *Review) Against() string { return r.against }
+
+// Publishing gives the review against what is published: r itself, unless its baseline is a chosen one.
+func (r *Review) Publishing() *Review { return cmp.Or(r.publishing, r) }
 
 // Judge reviews a run.
 func Judge(in Input) *Review {
 	in.Band = cmp.Or(in.Band, DefaultBand)
-	r := &Review{Run: in.Run, RunID: in.Run.ID, Band: in.Band, against: in.Against, Curves: make([]Curve, len(in.Pairs))}
+	r := &Review{Run: in.Run, RunID: in.Run.ID, Band: in.Band, Sweep: in.Sweep, against: in.Against, publishing: in.Publishing}
+	r.Curves = make([]Curve, len(in.Pairs))
 	for i, pair := range in.Pairs {
 		r.Curves[i] = judgeCurve(in, pair)
+		if in.Publishing != nil {
+			r.Curves[i].takeEffectFrom(in.Publishing)
+		}
 	}
 	slices.SortStableFunc(r.Curves, func(a, b Curve) int {
 		return cmp.Or(a.priority()-b.priority(), cmp.Compare(b.size(), a.size()))
@@ -103,10 +127,33 @@ func Judge(in Input) *Review {
 	r.EvalsOnly = in.Run.EvalsOnly
 	r.QuotedProblems = quotedProblems(in.Run)
 	r.Verdict = overall(r.Curves)
-	r.Warnings = warnings(in, r)
+	if in.Publishing == nil {
+		concerns := concernsOf(in, r)
+		r.Warnings = concerns.warnings()
+		r.decide(concerns)
+	} else {
+		r.Warnings = r.warningsAgainstChosen()
+		r.takeDecisionOf(in.Publishing)
+	}
 	r.Finding = r.finding()
 	r.Summary = r.Verdict.Title() + ": " + r.Finding
 	return r
+}
+
+func (r *Review) indexOf(key result.CurveKey) int {
+	return slices.IndexFunc(r.Curves, func(c Curve) bool { return c.Run.CurveKey == key })
+}
+
+// takeEffectFrom keeps a chosen baseline from changing what is said of publishing the curve.
+func (c *Curve) takeEffectFrom(publishing *Review) {
+	at := publishing.indexOf(c.Run.CurveKey)
+	if at < 0 {
+		return
+	}
+	p := &publishing.Curves[at]
+	c.publishing = p
+	c.ReplacesRunID, c.Coverage = p.ReplacesRunID, p.Coverage
+	c.PointsAdded, c.PointsLost = p.PointsAdded, p.PointsLost
 }
 
 // priority puts a curve that loses coverage ahead of the merely unchanged.
@@ -149,12 +196,13 @@ func overall(curves []Curve) Verdict {
 	return NoResults
 }
 
-// Has reports whether name is the run's verdict or the kind of one of its warnings.
+// Has reports whether name is the run's decision, its verdict or the kind of one of its warnings.
 func (r *Review) Has(name string) bool {
-	return string(r.Verdict) == name || slices.ContainsFunc(r.Warnings, func(w Warning) bool { return string(w.Kind) == name })
+	return string(r.Decision) == name || string(r.Verdict) == name ||
+		slices.ContainsFunc(r.Warnings, func(w Warning) bool { return string(w.Kind) == name })
 }
 
-// Blockers gives the warnings that make a run unsafe to publish.
+// Blockers gives the warnings that a manual publish must be forced past.
 func (r *Review) Blockers() []Warning {
 	var blockers []Warning
 	for _, w := range r.Warnings {

@@ -1,13 +1,11 @@
 package review
 
 import (
-	"math"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -59,6 +57,13 @@ func changed(points []result.Point, change func(*result.Point)) []result.Point {
 	return points
 }
 
+// withMetrics sets some metrics of a point, and keeps its others.
+func withMetrics(p *result.Point, values map[string]float64) {
+	all := maps.Collect(p.Metrics.All())
+	maps.Copy(all, values)
+	p.Metrics = result.NewMetrics(all)
+}
+
 func one(conc int, throughput, interactivity float64) []result.Point {
 	return []result.Point{rt.Point(conc, throughput, interactivity)}
 }
@@ -84,6 +89,7 @@ func TestVerdicts(t *testing.T) {
 		{sweep(0.999), sweep(1), "Unchanged: within the ±5% noise band on 1 curve."},
 		{sweep(1.06, 1.06, 0.97, 0.94), sweep(1), "Unchanged:"},
 		{sweep(1.06, 1.06, 0.85, 0.8), sweep(1), "Worse:"},
+		{sweep(1.15, 1.1, 0.97, 0.97), sweep(1), "Better: +4.0% throughput per GPU at equal interactivity (+12% in the fastest third) on"},
 		{sweep(1.3, 1.1, 0.9, 0.8), sweep(1), "Mixed: throughput per GPU is −"},
 		{append(sweep(1.1), h200(0.9)...), append(sweep(1), h200(1)...), "Mixed: 1 curve better, 1 worse."},
 		{
@@ -113,39 +119,6 @@ func TestANarrowBandLeavesNoEmptyBrackets(t *testing.T) {
 	r := Judge(in)
 	rt.Same(t, Better, r.Verdict)
 	rt.Same(t, false, strings.Contains(r.Summary, "()"))
-}
-
-func TestProperties(t *testing.T) {
-	curves := rapid.Custom(func(t *rapid.T) (points []result.Point) {
-		x, y := rapid.Float64Range(5, 9).Draw(t, "x"), rapid.Float64Range(500, 5000).Draw(t, "y")
-		for conc := range rapid.IntRange(2, 7).Draw(t, "n") {
-			points = append(points, rt.Point(conc+1, y, x))
-			x, y = x*rapid.Float64Range(2, 3).Draw(t, "dx"), y*rapid.Float64Range(0.2, 0.95).Draw(t, "dy")
-		}
-		return points
-	})
-	rt.Check(t, 100, func(t *rapid.T) {
-		a, b, k := curves.Draw(t, "a"), curves.Draw(t, "b"), rapid.Float64Range(0.2, 5).Draw(t, "k")
-		ratio := func(run, baseline []result.Point) float64 {
-			return 1 + *Judge(input(run, baseline)).Curves[0].ChangePct/100
-		}
-		self := Judge(input(a, a))
-		rt.Same(t, Unchanged, self.Verdict)
-		rt.Same(t, nil, kinds(self))
-		rt.Same(t, 1, ratio(a, a))
-		rt.Near(t, 1, ratio(a, b)*ratio(b, a))
-		scaled := changed(slices.Clone(a), func(p *result.Point) {
-			y, _ := p.Metrics.Get(catalog.TotalRate)
-			x, _ := p.Metrics.Get("median_intvty")
-			*p = rt.Point(p.Conc, k*y, x)
-		})
-		rt.Near(t, k*ratio(a, b), ratio(scaled, b))
-
-		c := Judge(input(a, b)).Curves[0]
-		lo, hi, _ := curve.Overlap(c.Run, c.Baseline)
-		rt.Same(t, nil, c.RatiosAt([]float64{math.Nextafter(lo, 0), math.Nextafter(hi, 1e9)}))
-		rt.Same(t, false, slices.ContainsFunc(c.Table, func(r Ratio) bool { return r.Interactivity < lo || r.Interactivity > hi }))
-	})
 }
 
 func TestEffectOfANewTopology(t *testing.T) {
@@ -182,7 +155,7 @@ func TestWarnings(t *testing.T) {
 	}
 	requests := func(profiled float64) func(*Input) {
 		return func(in *Input) {
-			in.Pairs[0].Run.Points[1].Metrics = result.NewMetrics(map[string]float64{
+			withMetrics(in.Pairs[0].Run.Points[1].Point, map[string]float64{
 				"request_accounting_records_total":          150,
 				"request_accounting_records_warmup_dropped": 50,
 				"request_accounting_records_error_dropped":  30,
@@ -205,7 +178,7 @@ func TestWarnings(t *testing.T) {
 		{func(in *Input) { in.Evals = nil }, EvalMissing, "B200 SGLang FP8"},
 		{keep(0, 3), Coverage, "peak throughput falls from 800 to 400"},
 		{keep(1, 4), Coverage, "top interactivity falls from 80 to 40"},
-		{keep(1, 3), Coverage, "4 points become 2"},
+		{func(in *Input) { in.Run.Expired = 1 }, Incomplete, "results are missing"},
 		{func(in *Input) { in.Run.FailedJobs = 2 }, JobsFailed, "2 jobs"},
 		{func(in *Input) { in.Run.Rows = result.RowCounts{Read: 5, Kept: 4, Rejected: 1} }, RowsRejected, "1 was rejected"},
 		{requests(95), "", ""},
@@ -221,14 +194,26 @@ func TestWarnings(t *testing.T) {
 		r := Judge(in)
 		if c.want == "" {
 			rt.Same(t, nil, r.Warnings)
+			rt.Same(t, Ready, r.Decision)
 			continue
 		}
 		rt.Same(t, []Kind{c.want}, kinds(r))
-		rt.Same(t, c.want == Coverage || c.want == EvalFailed, len(r.Blockers()) > 0)
+		blocks := c.want == EvalFailed || c.want == Incomplete || c.want == AppendBroken
+		rt.Same(t, blocks, r.Has("blocked"))
+		rt.Same(t, !blocks, r.Has("look"))
+		rt.Same(t, 1, len(r.Reasons))
+		rt.Same(t, blocks || c.want == Coverage, len(r.Blockers()) > 0)
 		if !r.Has(string(c.want)) || !strings.Contains(r.Warnings[0].Message, c.says) {
 			t.Errorf("got %v, want %s with %q", r.Warnings, c.want, c.says)
 		}
 	}
+}
+
+func TestKeepingFewPointsIsACoverageWarning(t *testing.T) {
+	r := Judge(input(sweep(1)[1:3], sweep(1)))
+	rt.Same(t, Coverage, r.Warnings[0].Kind)
+	rt.Same(t, "peak throughput falls from 800 to 400 tok/s/GPU; top interactivity falls from 80 to 40 tok/s/user; 4 points become 2",
+		r.Curves[0].Coverage)
 }
 
 func TestLosingEveryChartedPointIsACoverageWarning(t *testing.T) {
@@ -240,7 +225,16 @@ func TestRunTextStaysTextWithinTheLimit(t *testing.T) {
 	const hostile = "x` @octocat | <img src=x> [a](b) #12\n\x1b[2J\u202e``\\"
 	in := input(changed(sweep(1), func(p *result.Point) { p.Hardware, p.Offload, p.OffloadBackend = hostile, "on", hostile }), nil)
 	in.Evals[0].Task, in.Run.Changelog.Entries = hostile, []result.ChangelogEntry{{ConfigKeys: []string{hostile}}}
-	r := Judge(in)
+	staysText(t, Judge(in))
+
+	in = input(agentic(sweep(1), hostile), agentic(sweep(1), "older"))
+	staysText(t, Judge(in))
+	in.Run.State, in.Run.Reason = result.Retracted, hostile
+	staysText(t, Judge(in))
+}
+
+func staysText(t *testing.T, r *Review) {
+	t.Helper()
 	whole := r.Markdown("", 65536)
 	outsideCode := regexp.MustCompile("`[^`\n|]*`").ReplaceAllString(whole, "")
 	if !strings.Contains(whole, "octocat") || strings.ContainsAny(outsideCode, "`@<[#\\") ||

@@ -28,18 +28,29 @@ const (
 	ChangelogLink      Kind = "changelog_link"
 	ChangelogUnmatched Kind = "changelog_unmatched"
 	EvalMissing        Kind = "eval_missing"
+	Gap                Kind = "gap"
+	Latency            Kind = "latency"
+	Workload           Kind = "workload"
 )
 
 // Kinds lists every kind of warning, gravest first.
 func Kinds() []Kind {
 	return []Kind{
-		EvalFailed, Coverage, Incomplete, EvalDropped, AppendBroken, JobsFailed,
+		EvalFailed, Incomplete, AppendBroken, Coverage, Workload, Latency, Gap, EvalDropped, JobsFailed,
 		RowsRejected, RequestErrors, UnknownName, ChangelogLink, ChangelogUnmatched, EvalMissing,
 	}
 }
 
 // Blocks reports whether a manual publish needs to be forced past the warning.
-func (k Kind) Blocks() bool { return k == Coverage || k == EvalFailed }
+// Those are the kinds that make the decision Blocked, and Coverage, which takes published results away.
+func (k Kind) Blocks() bool { return k.decision() == Blocked || k == Coverage }
+
+func (k Kind) decision() Decision {
+	if k == EvalFailed || k == Incomplete || k == AppendBroken {
+		return Blocked
+	}
+	return Look
+}
 
 // Warning is something that a reviewer should look at.
 type Warning struct {
@@ -49,38 +60,54 @@ type Warning struct {
 	Curve int `json:"-"`
 }
 
-type warningList []Warning
-
-func (l *warningList) add(kind Kind, curve int, format string, args ...any) {
-	w := Warning{Kind: kind, Message: fmt.Sprintf(format, args...), Curve: curve}
-	if !slices.ContainsFunc(*l, func(known Warning) bool { return known.Message == w.Message }) {
-		*l = append(*l, w)
-	}
-}
-
-func warnings(in Input, r *Review) []Warning {
-	list := warningList{}
-	for _, e := range r.FailedEvals {
-		list.add(EvalFailed, -1, "%s", e.Sentence())
-	}
-	for _, e := range r.Evals {
-		if !e.Passed {
-			list.add(EvalFailed, -1, "%s fails: %s.", e.Where(), e.Text)
-		}
-		if e.Dropped {
-			list.add(EvalDropped, -1, "%s: %s falls from %.4f to %.4f, over twice the joint standard error.",
-				e.Where(), e.Task, *e.BaselineScore, e.Score)
-		}
-	}
+func concernsOf(in Input, r *Review) concernList {
+	var list concernList
 	lines := measuredLines(in)
+	list.addFailedEvals(r)
+	list.addComparisons(r)
 	list.addCurves(in, r)
 	list.addRun(in, lines)
 	// A merge's changelog is checked on the run that it published.
 	if in.Run.ReusedRunID == "" && in.Run.NothingToPublish == "" {
 		list.addChangelog(in, lines)
 	}
-	slices.SortStableFunc(list, func(a, b Warning) int { return slices.Index(Kinds(), a.Kind) - slices.Index(Kinds(), b.Kind) })
+	slices.SortStableFunc(list, func(a, b concern) int { return graverFirst(a.Warning, b.Warning) })
 	return list
+}
+
+func (l *concernList) addFailedEvals(r *Review) {
+	for _, e := range r.FailedEvals {
+		l.add(EvalFailed, noCurve, reason{words: "an eval could not run", quoted: e.Task}, "%s", e.Sentence())
+	}
+	for _, e := range r.Evals {
+		if !e.Passed {
+			words := fmt.Sprintf("an eval scores %.4f, under its threshold of %g", e.Source.Lowest().Value, e.Threshold)
+			l.add(EvalFailed, noCurve, reason{words: words, quoted: e.Task}, "%s fails: %s.", e.Where(), e.Text)
+		}
+	}
+}
+
+// addComparisons adds what makes the comparison with the baseline, whichever that is, say less than it seems to.
+func (l *concernList) addComparisons(r *Review) {
+	for i := range r.Curves {
+		c := &r.Curves[i]
+		if c.OtherDataset() {
+			l.add(Workload, i, reason{words: "the dataset differs", quoted: c.datasets()},
+				"%s replays another dataset: it %s.", c.Label, c.datasets())
+		}
+		l.addOfCurve(Workload, r, i, c.otherDurations())
+		l.addOfCurve(Latency, r, i, c.slowerStart())
+		if gaps := c.gaps(r.Band); len(gaps) > 0 {
+			l.add(Gap, i, r.onCurve(i, gaps[0]), "%s: %s.", c.Label, strings.Join(gaps, "; "))
+		}
+	}
+	for _, e := range r.Evals {
+		if e.Dropped {
+			fall := fmt.Sprintf("falls from %.4f to %.4f", *e.BaselineScore, e.Score)
+			l.add(EvalDropped, noCurve, reason{words: "an eval " + fall, quoted: e.Task},
+				"%s: %s %s, over twice the joint standard error.", e.Where(), e.Task, fall)
+		}
+	}
 }
 
 // measuredLines lists the lines on which the run itself has a point or an eval.
@@ -104,15 +131,16 @@ func measuredLines(in Input) []result.Line {
 	return lines
 }
 
-func (l *warningList) addCurves(in Input, r *Review) {
+func (l *concernList) addCurves(in Input, r *Review) {
 	var unevaluated []string
 	for i := range r.Curves {
 		c := &r.Curves[i]
 		if c.Coverage != "" {
-			l.add(Coverage, i, "%s loses coverage: %s.", c.Label, c.Coverage)
+			l.add(Coverage, i, r.onCurve(i, c.losses[0]), "%s loses coverage: %s.", c.Label, c.Coverage)
 		}
 		if slices.ContainsFunc(in.Pairs, func(p Pair) bool { return p.AppendBroken && p.Run.CurveKey == c.Run.CurveKey }) {
-			l.add(AppendBroken, i, "%s is append-only, but its image is not the curve's, so it replaces the curve.", c.Label)
+			l.add(AppendBroken, i, r.onCurve(i, "it would replace the curve that it means to extend, as the image differs"),
+				"%s is append-only, but its image is not the curve's, so it replaces the curve.", c.Label)
 		}
 		if !slices.ContainsFunc(in.Evals, func(e curve.Eval) bool { return e.Covers(c.Run.CurveKey) }) {
 			unevaluated = append(unevaluated, c.Label)
@@ -122,15 +150,17 @@ func (l *warningList) addCurves(in Input, r *Review) {
 				continue
 			}
 			if failed, measured := RequestFailures(p.Metrics); failed > measured/20 {
-				l.add(RequestErrors, i, "%s, %s concurrency %d: %.0f of %.0f measured requests failed.",
-					c.Label, p.Setup(), p.Conc, failed, measured)
+				count := fmt.Sprintf("%.0f of %.0f measured requests failed", failed, measured)
+				l.add(RequestErrors, i, r.onCurve(i, count+" at concurrency "+strconv.Itoa(p.Conc)),
+					"%s, %s concurrency %d: %s.", c.Label, p.Setup(), p.Conc, count)
 			}
 		}
 	}
+	why := reason{words: "no eval covers " + r.someCurves(len(unevaluated))}
 	if n := len(unevaluated); n > 3 {
-		l.add(EvalMissing, -1, "No eval in this run covers %s; and %d more curves.", strings.Join(unevaluated[:2], "; "), n-2)
+		l.add(EvalMissing, noCurve, why, "No eval in this run covers %s; and %d more curves.", strings.Join(unevaluated[:2], "; "), n-2)
 	} else if n > 0 {
-		l.add(EvalMissing, -1, "No eval in this run covers %s.", strings.Join(unevaluated, "; "))
+		l.add(EvalMissing, noCurve, why, "No eval in this run covers %s.", strings.Join(unevaluated, "; "))
 	}
 }
 
@@ -161,40 +191,48 @@ func quotedProblems(run *result.Run) []string {
 	return run.Problems[:min(len(run.Problems), 3)]
 }
 
-func (l *warningList) addRun(in Input, lines []result.Line) {
+func (l *concernList) addRun(in Input, lines []result.Line) {
 	if !in.Run.Finished() {
-		l.add(Incomplete, -1, "The run is still in progress, so this covers a part of it.")
+		l.add(Incomplete, noCurve, reason{words: "the run is still in progress"},
+			"The run is still in progress, so this covers a part of it.")
 	} else if in.Run.LacksResults() {
-		l.add(Incomplete, -1, "Some of the run's results are missing. %s", strings.Join(quotedProblems(in.Run), " "))
+		l.add(Incomplete, noCurve, reason{words: "some of its results are missing"},
+			"Some of the run's results are missing. %s", strings.Join(quotedProblems(in.Run), " "))
 	}
 	if n := in.Run.FailedJobs; n > 0 {
-		l.add(JobsFailed, -1, "%s failed, timed out or %s cancelled.", Plural(n, "job"), agreeing(n, "was", "were"))
+		l.add(JobsFailed, noCurve, reason{words: Plural(n, "job") + " did not succeed"},
+			"%s failed, timed out or %s cancelled.", Plural(n, "job"), agreeing(n, "was", "were"))
 	}
 	if rows := in.Run.Rows; rows.Failed+rows.Rejected > 0 {
-		l.add(RowsRejected, -1, "Of %s read, %d failed and %d %s rejected.",
+		why := reason{words: fmt.Sprintf("%d of %s gave no result", rows.Failed+rows.Rejected, Plural(rows.Read, "row"))}
+		l.add(RowsRejected, noCurve, why, "Of %s read, %d failed and %d %s rejected.",
 			Plural(rows.Read, "row"), rows.Failed, rows.Rejected, agreeing(rows.Rejected, "was", "were"))
 	}
 	for _, line := range lines {
 		if _, known := in.Catalog.LookupHardware(line.Hardware); !known {
-			l.add(UnknownName, -1, "Hardware %q is not in the catalog, so it has no price or power.", line.Hardware)
+			l.add(UnknownName, noCurve, reason{words: "the catalog lacks its hardware", quoted: line.Hardware},
+				"Hardware %q is not in the catalog, so it has no price or power.", line.Hardware)
 		}
 		if _, known := in.Catalog.LookupModel(line.Model); !known {
-			l.add(UnknownName, -1, "Model %q is not in the catalog; it stands under that name.", line.Model)
+			l.add(UnknownName, noCurve, reason{words: "the catalog lacks its model", quoted: line.Model},
+				"Model %q is not in the catalog; it stands under that name.", line.Model)
 		}
 	}
 }
 
 var pullNumber = regexp.MustCompile(`/pull/(\d+)`)
 
-func (l *warningList) addChangelog(in Input, lines []result.Line) {
+func (l *concernList) addChangelog(in Input, lines []result.Line) {
 	for _, entry := range in.Run.Changelog.Entries {
 		match := pullNumber.FindStringSubmatch(entry.PRLink)
 		if match != nil && in.Run.PR != 0 && match[1] != strconv.Itoa(in.Run.PR) {
-			l.add(ChangelogLink, -1, "The changelog's pr-link names PR %s, but this run belongs to PR %d.", match[1], in.Run.PR)
+			l.add(ChangelogLink, noCurve, reason{words: "the changelog links to another pull request"},
+				"The changelog's pr-link names PR %s, but this run belongs to PR %d.", match[1], in.Run.PR)
 		}
 		for _, key := range entry.ConfigKeys {
 			if !entry.Retired && !slices.ContainsFunc(lines, func(line result.Line) bool { return in.Catalog.MatchesKey(key, line) }) {
-				l.add(ChangelogUnmatched, -1, "The changelog names %s, which has no results in this run.", key)
+				l.add(ChangelogUnmatched, noCurve, reason{words: "a configuration in the changelog has no results", quoted: key},
+					"The changelog names %s, which has no results in this run.", key)
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // Plural gives "1 curve" or "3 curves".
@@ -65,6 +67,9 @@ func Percent(change float64) string {
 	return "+" + digits + "%"
 }
 
+// magnitude writes a change without its sign: 12%.
+func magnitude(change float64) string { return strings.TrimLeft(Percent(change), "+−") }
+
 // Title gives the verdict as a heading: "Not comparable".
 func (v Verdict) Title() string {
 	return strings.ToUpper(string(v[:1])) + strings.ReplaceAll(string(v[1:]), "_", " ")
@@ -79,6 +84,8 @@ func (c *Curve) Change() string {
 		return "behind on both axes"
 	case c.ChangePct == nil && c.Verdict == New:
 		return "no baseline"
+	case c.OtherDataset():
+		return "another dataset"
 	case c.ChangePct == nil:
 		return "nothing in common"
 	}
@@ -94,17 +101,46 @@ func (c *Curve) Spread() string {
 		Percent(c.ThirdsPct[0]), Percent(c.ThirdsPct[1]), Percent(c.ThirdsPct[2]))
 }
 
+var thirdNames = [3]string{"slowest", "middle", "fastest"}
+
+// extremeThird gives the change in the third that gains most, or else in the one that loses most.
+func (c *Curve) extremeThird(gain bool) string {
+	change := slices.Min(c.ThirdsPct[:])
+	if gain {
+		change = slices.Max(c.ThirdsPct[:])
+	}
+	return Percent(change) + " in the " + thirdNames[slices.Index(c.ThirdsPct[:], change)] + " third"
+}
+
+// MergeOutcome says what a merge did with the sweep that it reuses, by the sweep's present state.
+func MergeOutcome(sweepID string, state result.State) string {
+	switch state {
+	case result.Official:
+		return "published run " + sweepID
+	case result.Retracted:
+		return "reused run " + sweepID + ", which has been retracted"
+	}
+	return "reused run " + sweepID + ", which is not published"
+}
+
 func (r *Review) finding() string {
+	if r.Sweep != nil {
+		return "this merge " + MergeOutcome(r.Sweep.RunID, r.Sweep.Run.State) + "."
+	}
 	if r.Run.ReusedRunID != "" {
-		return "this merge published run " + r.Run.ReusedRunID + ", whose review judges the results."
+		return "this merge reuses run " + r.Run.ReusedRunID + ", whose review judges the results."
 	}
 	if r.Run.NothingToPublish != "" {
 		return "this merge has nothing to publish, as " + r.Run.NothingToPublish + "."
 	}
-	return r.curveSentence() + " " + r.evalSentence()
+	text := r.curveClause()
+	if r.against != "" && r.Verdict != New && r.Verdict != NoResults {
+		text += ", against " + r.against
+	}
+	return text + ". " + r.evalSentence()
 }
 
-func (r *Review) curveSentence() string {
+func (r *Review) curveClause() string {
 	n := r.Count(r.Verdict)
 	curves := Plural(n, "curve")
 	if n < len(r.Curves) {
@@ -112,29 +148,44 @@ func (r *Review) curveSentence() string {
 	}
 	switch r.Verdict {
 	case NoResults:
-		return "this run has no benchmark points."
+		return "this run has no benchmark points"
 	case New:
 		if r.against != "" {
-			return "the chosen baseline, " + r.against + ", has no match for " + curves + "."
+			return "the chosen baseline, " + r.against + ", has no match for " + curves
 		}
-		return "no published baseline for " + curves + "."
+		return "no published baseline for " + curves
 	case NotComparable:
-		return "no shared interactivity range or point with the baseline on " + curves + "."
+		return r.whyNotComparable() + " on " + curves
 	case Unchanged:
-		return fmt.Sprintf("within the ±%g%% noise band on %s.", r.Band, curves)
+		return fmt.Sprintf("within the ±%g%% noise band on %s", r.Band, curves)
 	case Mixed:
 		if len(r.Curves) == 1 && r.Curves[0].Spread() != "" {
-			return "throughput per GPU is " + r.Curves[0].Spread() + "."
+			return "throughput per GPU is " + r.Curves[0].Spread()
 		}
-		return r.tally() + "."
+		return r.tally()
 	}
-	return r.changes(r.Curves[:n]) + " on " + curves + "."
+	return r.changes(r.Curves[:n]) + " on " + curves
+}
+
+// whyNotComparable is for a run none of whose curves can be compared.
+func (r *Review) whyNotComparable() string {
+	const otherDataset, apart = "another dataset than the baseline's", "no shared interactivity range or point with the baseline"
+	switch {
+	case !slices.ContainsFunc(r.Curves, func(c Curve) bool { return c.OtherDataset() }):
+		return apart
+	case len(r.unmatched()) == 0:
+		return otherDataset
+	}
+	return otherDataset + ", or " + apart + ","
 }
 
 // changes sums up the curves that carry the run's verdict.
 func (r *Review) changes(curves []Curve) string {
 	var changes []float64
-	basis := "at equal interactivity"
+	basis := "at equal " + curves[0].AxisName()
+	if slices.ContainsFunc(curves, func(c Curve) bool { return c.Axis != curves[0].Axis }) {
+		basis = "at equal interactivity"
+	}
 	for i := range curves {
 		if c := &curves[i]; c.ChangePct != nil {
 			changes = append(changes, *c.ChangePct)
@@ -152,7 +203,7 @@ func (r *Review) changes(curves []Curve) string {
 	}
 	text += " throughput per GPU " + basis
 	if len(curves) == 1 && math.Abs(changes[0]) <= r.Band && curves[0].Spread() != "" {
-		text += " (" + curves[0].Spread() + ")"
+		text += " (" + curves[0].extremeThird(r.Verdict == Better) + ")"
 	}
 	return text
 }

@@ -83,8 +83,29 @@ func (d Delivery) add(ctx context.Context, c *journal.Change, a *Arrival, l *led
 		}
 		o.Use = &use
 	}
+	// The runs of a history follow one another, so what is published now is not their baseline.
+	isHistory := a.Share != nil || !a.Local && len(d.Arrivals) > 1
+	publishes := o.Decision == ledger.Publish || as == result.Official && o.Use != nil && *o.Use != l.Use
+	if publishes && !isHistory {
+		if err := noteForced(ctx, c, &o); err != nil {
+			return err
+		}
+	}
 	c.Add(l, o)
 	return nil
+}
+
+// noteForced records the warnings that keeping an import as official goes past.
+func noteForced(ctx context.Context, c *journal.Change, o *ledger.Op) error {
+	after, err := c.Preview(ctx, o.RunID, *o)
+	if err != nil {
+		return err
+	}
+	o.Forced, err = after.Blockers(ctx)
+	if len(o.Forced) > 0 && o.Decision == "" {
+		o.Decision, o.Reason = ledger.Publish, "More files were imported as official."
+	}
+	return err
 }
 
 // setState gives a run that is not pinned the state that it arrives as.

@@ -79,6 +79,29 @@ func (f *Fetcher) Refresh(ctx context.Context, id string, opts Options) error {
 	return err
 }
 
+// RefreshUnlessDown is Refresh, but a finished run also stands as it is stored while
+// GitHub does not answer. checked is false if that leaves open whether it has a newer attempt.
+func (f *Fetcher) RefreshUnlessDown(ctx context.Context, id string, opts Options) (checked bool, err error) {
+	stored := f.Journal.View().Run(id)
+	if stored == nil || stored.Origin != result.FromGitHub || !stored.Finished() || f.Journal.Replica() {
+		return true, f.Refresh(ctx, id, opts)
+	}
+	isDown := func(err error) bool {
+		return err != nil && (errors.Is(err, github.ErrUnavailable) || isRateLimit(err) || !f.GitHub.HasToken())
+	}
+	remote, err := f.Repos.Locate(ctx, id, opts.Repo)
+	if isDown(err) {
+		return false, nil
+	}
+	if err == nil {
+		err = f.Located(ctx, remote, opts)
+	}
+	if errors.Is(err, store.ErrNotFound) || isDown(err) && remote.Attempt == stored.Attempt {
+		return true, nil
+	}
+	return true, err
+}
+
 // ByID finds a run in the configured repositories, and fetches it.
 func (f *Fetcher) ByID(ctx context.Context, id string, opts Options) error {
 	if f.Journal.Replica() {
@@ -142,6 +165,12 @@ func (f *Fetcher) Located(ctx context.Context, run github.Run, opts Options) err
 		case l.State == result.Official && stored.Credit != "" && stored.Origin != result.FromGitHub && opts.Judge &&
 			d.Run.Finished() && cmp.Or(l.Use.Attempt, run.Attempt) == run.Attempt:
 			o.Use = &latest // the published attempt's own artifacts beat its mirrored rows
+		}
+		if why == "" && reused == nil && (o.Decision == ledger.Publish || l.Follows) {
+			o, err = holdIfPartial(ctx, c, l, o)
+			if err != nil {
+				return err
+			}
 		}
 		switch {
 		case reused == nil:

@@ -114,6 +114,10 @@ func (s *reusedSweep) publish(ctx context.Context, c *journal.Change) error {
 	if standIn {
 		o.Reason += " " + merges.AttemptLost
 	}
+	o, err = holdIfPartial(ctx, c, l, o)
+	if err != nil {
+		return err
+	}
 	c.Add(l, o)
 	return nil
 }

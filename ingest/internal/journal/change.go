@@ -11,7 +11,6 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/ingest/internal/manifest"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
-	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -101,19 +100,4 @@ func (c *Change) Archive(ctx context.Context, m *manifest.Manifest, known ledger
 	}
 	sha, err := c.batch.Put(ctx, data)
 	return ledger.Revision{SHA256: sha, Attempt: m.Run.Attempt}, err
-}
-
-// Preview gives a run as an op would leave it, and adds nothing.
-func (c *Change) Preview(ctx context.Context, id string, o ledger.Op) (store.RunWrite, error) {
-	l, err := c.Ledger(ctx, id)
-	if err != nil {
-		return store.RunWrite{}, err
-	}
-	l.Fold(o, c.entry.Actor, c.entry.At)
-	w, err := c.Decoder().Run(ctx, id, l)
-	if err != nil {
-		return store.RunWrite{}, err
-	}
-	l.Stamp(&w.Run, &w.Detail)
-	return w, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
@@ -26,6 +27,8 @@ type Ledger struct {
 	State     result.State `json:"state,omitempty"`
 	Why       string       `json:"why,omitempty"`
 	Follows   bool         `json:"follows,omitempty"`
+	Unchecked bool         `json:"unchecked,omitempty"`
+	Held      string       `json:"held,omitempty"`
 	Dating    *Dating      `json:"dating,omitempty"`
 	Judged    int          `json:"judged,omitempty"`
 	Reuse     Reuse        `json:"reuse,omitzero"`
@@ -76,6 +79,10 @@ func (l *Ledger) Fold(o Op, actor string, at time.Time) {
 	}
 	if o.State != "" {
 		l.State, l.Why, l.Follows = o.State, o.Why, o.Follows
+		l.Unchecked = o.Unchecked
+	}
+	if o.Held != "" || o.Use != nil && l.State == result.Official {
+		l.Held = o.Held
 	}
 	if o.Reuse != nil {
 		l.Reuse = *o.Reuse
@@ -94,6 +101,7 @@ func (l *Ledger) Fold(o Op, actor string, at time.Time) {
 func (l *Ledger) foldDecision(o Op, actor string, at time.Time) {
 	l.Decisions = append(l.Decisions, result.Decision{
 		Action: o.Decision, Actor: actor, At: at, Reason: o.Reason, PointID: o.PointID, Attempt: l.Use.Attempt,
+		Forced: strings.Join(o.Forced, "\n"),
 	})
 	switch o.Decision {
 	case Unstage:
@@ -121,6 +129,10 @@ func (l *Ledger) lastDecision(action string) result.Decision {
 // Stamp lays the run's life over what its manifest says.
 func (l *Ledger) Stamp(run *result.Run, detail *result.Detail) {
 	run.State, run.Reason = cmp.Or(l.State, result.Unofficial), l.Why
+	run.Held, run.Unchecked = l.Held, l.Unchecked
+	if l.Held != "" && run.State == result.Unofficial {
+		run.Reason = "It is held back, as some of its results were missing."
+	}
 	var staging result.Decision
 	if l.State == result.Staged {
 		staging = l.lastDecision(Stage)
@@ -136,6 +148,7 @@ func (l *Ledger) Stamp(run *result.Run, detail *result.Detail) {
 	run.ReusedRunID, run.NothingToPublish = l.Reuse.SourceID, l.Reuse.Needless
 	if l.Retracted {
 		run.State, run.Reason = result.Retracted, l.lastDecision(Retract).Reason
+		run.Held, run.Unchecked = "", false
 	}
 	run.Alert = ""
 	expectsRows := run.ReusedRunID == "" && run.NothingToPublish == "" && run.Origin != result.FromMirror

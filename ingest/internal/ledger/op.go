@@ -32,8 +32,12 @@ type Op struct {
 	// Why goes with State, and says why the run is unofficial.
 	Why string `json:"why,omitempty"`
 	// Follows goes with State, and lets an official run take new attempts.
-	Follows bool    `json:"follows,omitempty"`
-	Dating  *Dating `json:"dating,omitempty"`
+	Follows bool `json:"follows,omitempty"`
+	// Unchecked goes with State, and says that GitHub could not be asked for a newer attempt.
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Held says why the run was not published by itself. It lasts until a revision of it is.
+	Held   string  `json:"held,omitempty"`
+	Dating *Dating `json:"dating,omitempty"`
 	// Judged is the attempt that the policy has now been applied to.
 	Judged int    `json:"judged,omitempty"`
 	Reuse  *Reuse `json:"reuse,omitempty"`
@@ -41,6 +45,8 @@ type Op struct {
 	Decision string `json:"decision,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	PointID  int64  `json:"point,omitempty"`
+	// Forced lists the warnings that a publication went past.
+	Forced []string `json:"forced_past,omitempty"`
 	// Measurement goes with a point's retraction. See [Ledger.MarkRetracted].
 	Measurement string `json:"measurement,omitempty"`
 	// Reinstates is the measurement of a restored point that a mirrored dashboard purged.

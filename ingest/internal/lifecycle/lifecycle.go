@@ -37,7 +37,9 @@ type Request struct {
 	PointID int64
 	// MergeRunID dates a publication by that run and takes its changelog.
 	MergeRunID string
-	// Force publishes past coverage and eval warnings.
+	// Attempt, unless 0, is the one that was reviewed. No other is staged or published.
+	Attempt int
+	// Force publishes past the review's blockers.
 	Force    bool
 	Progress progress.Func
 }
@@ -85,10 +87,14 @@ func (d *Decider) decide(ctx context.Context, r Request, plan planner) (*result.
 	return d.Journal.View().Run(r.RunID), err
 }
 
-// checkPinnable refuses to pin a run that is withdrawn, unfinished or empty.
-func (d *Decider) checkPinnable(ctx context.Context, c *journal.Change, id string, l *ledger.Ledger, use ledger.Revision) error {
+// checkPinnable refuses to pin a run that is withdrawn, not as it was reviewed, unfinished or empty.
+func (d *Decider) checkPinnable(ctx context.Context, c *journal.Change, r Request, l *ledger.Ledger, use ledger.Revision) error {
+	id := r.RunID
 	if l.Retracted {
 		return refusal.Conflict("run %s is retracted: restore it first", id)
+	}
+	if err := d.checkAttempt(ctx, c, r, use); err != nil {
+		return err
 	}
 	m, err := c.Manifest(ctx, use)
 	if err != nil {

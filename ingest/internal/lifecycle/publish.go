@@ -9,9 +9,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/ingest/internal/merges"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
-	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
-	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // Publish makes a run official, dated now or by a merge run. It is published
@@ -56,11 +54,11 @@ func (d *Decider) mergeOf(ctx context.Context, r Request) (merge *result.Run, at
 }
 
 func (d *Decider) planPublish(ctx context.Context, c *journal.Change, r Request, l *ledger.Ledger, merge *result.Run) (ledger.Op, error) {
-	use, standIn, err := revisionToPublish(ctx, c, r.RunID, l, merge)
+	use, standIn, err := revisionToPublish(ctx, c, r, l, merge)
 	if err != nil {
 		return ledger.Op{}, err
 	}
-	if err := d.checkPinnable(ctx, c, r.RunID, l, use); err != nil {
+	if err := d.checkPinnable(ctx, c, r, l, use); err != nil {
 		return ledger.Op{}, err
 	}
 	o := ledger.Op{Decision: ledger.Publish, State: result.Official, Use: &use}
@@ -78,7 +76,7 @@ func (d *Decider) planPublish(ctx context.Context, c *journal.Change, r Request,
 		return ledger.Op{}, nil
 	}
 
-	blockers, err := d.blockers(ctx, c, r.RunID, o, standIn)
+	blockers, err := blockersOf(ctx, c, r.RunID, o, standIn)
 	if err != nil {
 		return ledger.Op{}, err
 	}
@@ -87,7 +85,7 @@ func (d *Decider) planPublish(ctx context.Context, c *journal.Change, r Request,
 			return ledger.Op{}, refusal.Conflict("run %s is not safe to publish; pass --force to publish it anyway.\n%s",
 				r.RunID, strings.Join(blockers, "\n"))
 		}
-		o.Reason = "Forced past " + review.Plural(len(blockers), "warning") + "."
+		o.Forced = blockers
 	}
 	if merge != nil && merge.Empty() {
 		mergeLedger, err := c.Ledger(ctx, merge.ID)
@@ -101,35 +99,31 @@ func (d *Decider) planPublish(ctx context.Context, c *journal.Change, r Request,
 
 // revisionToPublish gives the revision that a person's publication pins. See [merges.Merge.Pin].
 func revisionToPublish(
-	ctx context.Context, c *journal.Change, id string, l *ledger.Ledger, merge *result.Run,
+	ctx context.Context, c *journal.Change, r Request, l *ledger.Ledger, merge *result.Run,
 ) (use ledger.Revision, standIn bool, err error) {
 	switch {
-	case merge == nil && l.State == result.Staged:
+	case merge == nil && (l.State == result.Staged || isPinnedTo(l, r)):
 		return l.Use, false, nil
 	case merge == nil:
 		return l.Latest, false, nil
 	}
-	merged, err := merges.Stored(ctx, c, merge, id)
+	merged, err := merges.Stored(ctx, c, merge, r.RunID)
 	if err != nil {
 		return ledger.Revision{}, false, err
 	}
 	return merged.Pin(ctx, c, l, l.Latest)
 }
 
-// blockers says why a publication is not safe. The run is judged as the op would
+// blockersOf says why a publication is not safe. The run is judged as the op would
 // leave it, since that may bring a newer attempt, or a merge's date and changelog.
-func (d *Decider) blockers(ctx context.Context, c *journal.Change, id string, o ledger.Op, standIn bool) ([]string, error) {
+func blockersOf(ctx context.Context, c *journal.Change, id string, o ledger.Op, standIn bool) ([]string, error) {
 	after, err := c.Preview(ctx, id, o)
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := d.Journal.View().ReviewUnwritten(ctx, after.Run, after.Results, store.ReviewOptions{Band: d.Band})
+	blockers, err := after.Blockers(ctx)
 	if err != nil {
 		return nil, err
-	}
-	var blockers []string
-	for _, w := range verdict.Blockers() {
-		blockers = append(blockers, string(w.Kind)+": "+w.Message)
 	}
 	if standIn {
 		blockers = append(blockers, merges.AttemptLost)

@@ -64,14 +64,13 @@ func (b *Bot) PostReview(ctx context.Context, sweep github.Run) error {
 	return b.reply(ctx, "review/"+run.ID, run.Repo, run.PR, body)
 }
 
-// withReview gives lead and as much of the run's review as a comment can hold.
-func (b *Bot) withReview(ctx context.Context, run *result.Run, lead string) (string, error) {
-	verdict, err := b.Decider.Review(ctx, run)
+// withReview gives as much of the run's review as a comment can hold, with a note under its decision.
+func (b *Bot) withReview(ctx context.Context, run *result.Run, note string) (string, error) {
+	judged, err := b.Decider.Review(ctx, run)
 	if err != nil {
-		return lead, err
+		return note, err
 	}
-	lead += "\n\n"
-	return lead + verdict.Markdown(b.PublicURL+run.Path(), github.MaxCommentLength-len(lead)), nil
+	return judged.Comment(note, b.PublicURL+run.Path(), github.MaxCommentLength), nil
 }
 
 // reply posts the comment that key names, or edits it if it has been posted.

@@ -53,12 +53,14 @@ func (b *Bot) Stage(ctx context.Context, t queue.Task) error {
 	run, err := b.stageNewest(ctx, t)
 	switch {
 	case err == nil:
-		lead := fmt.Sprintf("Staged run %s, attempt %d: %s", run.ID, run.Attempt, b.PublicURL+run.ChartPath())
+		note := fmt.Sprintf("Staged run %s, attempt %d: %s", run.ID, run.Attempt, b.PublicURL+run.ChartPath())
 		if run.Partial() {
-			lead += "\n\nThe run did not end well, so its results are **partial**."
+			note += "\n\nThe run did not end well, so its results are **partial**."
 		}
-		body, err := b.withReview(ctx, run, lead)
+		body, err := b.withReview(ctx, run, note)
 		return errors.Join(err, b.answer(ctx, t, body))
+	case errors.Is(err, refusal.ErrOtherAttempt):
+		return b.showOtherAttempt(ctx, t)
 	case queue.Permanent(err):
 		b.Log.Info("a staging request was refused", "pr", t.PR, "reason", err)
 		return b.answer(ctx, t, "Nothing was staged: "+review.Literal(err.Error()))
@@ -66,6 +68,17 @@ func (b *Bot) Stage(ctx context.Context, t queue.Task) error {
 		b.answerForNow(ctx, t, "Staging is delayed and will be tried again: "+review.Literal(err.Error()))
 	}
 	return err
+}
+
+// showOtherAttempt replies to a dispatch for an attempt that is not the run's newest.
+func (b *Bot) showOtherAttempt(ctx context.Context, t queue.Task) error {
+	newest, err := b.Decider.ReviewNewest(ctx, t.RunID)
+	if err != nil {
+		return err
+	}
+	refused := fmt.Sprintf("Nothing was staged: the request names attempt %d of run %s, and its newest is attempt %d. "+
+		"Ask again to stage that one. This is its review.\n\n", t.Attempt, t.RunID, newest.Run.Attempt)
+	return b.answer(ctx, t, refused+newest.Markdown(b.PublicURL+newest.Run.Path(), github.MaxCommentLength-len(refused)))
 }
 
 // answer replies to a request. It gives back a failure only while trying again soon may mend it.
@@ -108,7 +121,7 @@ func (b *Bot) stageNewest(ctx context.Context, t queue.Task) (*result.Run, error
 		}
 		if run := b.View().Run(strconv.FormatInt(candidate.ID, 10)); !run.Empty() {
 			reason := fmt.Sprintf("%s on PR %d", commandOf(t), t.PR)
-			return b.Decider.StageFetched(ctx, lifecycle.Request{RunID: run.ID, Actor: t.Actor, Reason: reason})
+			return b.Decider.StageFetched(ctx, lifecycle.Request{RunID: run.ID, Actor: t.Actor, Reason: reason, Attempt: t.Attempt})
 		}
 	}
 	if t.RunID != "" {

@@ -42,6 +42,8 @@ type Task struct {
 	Queued time.Time `json:"queued"`
 	Repo   string    `json:"repo,omitempty"`
 	RunID  string    `json:"run,omitempty"`
+	// Attempt is the one that a dispatch names, or 0.
+	Attempt int `json:"attempt,omitempty"`
 	// SourceHint is the run that a dispatch says RunID reuses.
 	SourceHint string `json:"source,omitempty"`
 

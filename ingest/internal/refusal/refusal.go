@@ -14,6 +14,8 @@ var (
 	ErrConflict = errors.New("not possible in this state")
 	ErrLimited  = errors.New("over a limit")
 	ErrReplica  = errors.New("this is a read-only replica; changes go to the writer")
+	// ErrOtherAttempt is the conflict of a request for an attempt that is not the one it would act on.
+	ErrOtherAttempt = fmt.Errorf("%w: another attempt", ErrConflict)
 )
 
 type refusal struct {

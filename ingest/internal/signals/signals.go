@@ -65,6 +65,7 @@ type dispatch struct {
 		Source    looseText `json:"source-run-id"`
 		Merge     looseText `json:"merge-run-id"`
 		Run       looseText `json:"run-id"`
+		Attempt   looseText `json:"run-attempt"`
 		Repo      looseText `json:"source-repository"`
 		PR        looseText `json:"pr-number"`
 		Requester looseText `json:"requested-by"`
@@ -94,6 +95,14 @@ func (r *Receiver) Dispatch(ctx context.Context, body []byte) error {
 	t := queue.Task{Repo: r.Repos.Official(), RunID: string(cmp.Or(p.Merge, p.Run, p.Source)), SourceHint: string(p.Source)}
 	if !result.ValidRunID(t.RunID) || result.IsLocal(t.RunID) || t.SourceHint != "" && !result.ValidRunID(t.SourceHint) {
 		return refusal.Invalid("client_payload needs a GitHub run's ID in run-id, or in source-run-id and merge-run-id")
+	}
+	// The attempt is that of run-id, and says nothing of a merge run.
+	if p.Attempt != "" && p.Run == looseText(t.RunID) {
+		attempt, err := strconv.Atoi(string(p.Attempt))
+		if err != nil || attempt < 1 {
+			return refusal.Invalid("run-attempt %.40q is not the number of an attempt", p.Attempt)
+		}
+		t.Attempt = attempt
 	}
 	switch sent.Type {
 	case "ingest-results", "ingest-agentic-results":

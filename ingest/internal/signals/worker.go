@@ -33,7 +33,7 @@ func (w *Worker) judge(ctx context.Context, t queue.Task) error {
 	if err != nil {
 		return err
 	}
-	if run.Status != "completed" {
+	if run.Status != "completed" || run.Attempt < t.Attempt {
 		return queue.ErrNotYet
 	}
 	if err := w.Fetcher.Located(ctx, run, fetch.Options{Actor: "github", Judge: true, SourceHint: t.SourceHint}); err != nil {

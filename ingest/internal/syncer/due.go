@@ -65,7 +65,8 @@ func (s *Syncer) dueRuns(ctx context.Context, pushes []github.Run, afresh bool) 
 		run := view.Run(candidate.id)
 		mayGrow := run != nil && run.Incomplete && (!l.Pinned() || l.Follows)
 		passedOver := afresh && run != nil && (!l.Pinned() || run.Alert != "" || len(run.UnreadArtifacts) > 0)
-		if l.AwaitsPolicy(attempts[candidate.id]) || mayGrow || passedOver {
+		mended := run != nil && run.Held != "" && !run.LacksResults() && !l.Pinned()
+		if l.AwaitsPolicy(attempts[candidate.id]) || mayGrow || passedOver || mended {
 			due = append(due, candidate)
 		}
 	}

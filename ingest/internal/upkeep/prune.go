@@ -12,13 +12,13 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// Prunable lists the runs from before a day that were never staged, published
-// or retracted, oldest first.
+// Prunable lists the runs from before a day that were never staged, published,
+// held or retracted, oldest first.
 func (k *Keeper) Prunable(ctx context.Context, before string) ([]*result.Run, error) {
 	var old []*result.Run
 	var ids []string
 	for _, run := range slices.Backward(k.Journal.View().Runs()) {
-		if run.State == result.Unofficial && run.Date < before && run.ReusedRunID == "" {
+		if run.State == result.Unofficial && run.Date < before && run.ReusedRunID == "" && run.Held == "" {
 			old = append(old, run)
 			ids = append(ids, run.ID)
 		}

@@ -96,7 +96,7 @@ func Routes() []Route {
 			Handle:  unofficialRun,
 		},
 		typed("/api/v1/runs", "Runs, newest first; next is the address of the following page",
-			"state from to model hardware branch pr q page", listRuns),
+			"state decision verdict from to model hardware branch pr q page", listRuns),
 		typed("/api/v1/runs/{id}", "One run", "", oneRun),
 		{
 			Path:    "/api/v1/runs/{id}/points",

@@ -8,27 +8,29 @@ import (
 
 type measurement struct {
 	curveName
-	Target    float64     `json:"target"`
-	Reach     curve.Reach `json:"reach"`
-	Value     *float64    `json:"value"`
-	Bound     *float64    `json:"bound"`
-	ChangePct *float64    `json:"change_pct"`
-	Step      bool        `json:"step"`
-	Changelog string      `json:"changelog,omitempty"`
+	Target         float64     `json:"target"`
+	Reach          curve.Reach `json:"reach"`
+	Value          *float64    `json:"value"`
+	Bound          *float64    `json:"bound"`
+	ChangePct      *float64    `json:"change_pct"`
+	DrawnChangePct *float64    `json:"drawn_change_pct"`
+	Step           bool        `json:"step"`
+	Changelog      string      `json:"changelog,omitempty"`
 }
 
 // HistoryJSON writes /historical.
 func HistoryJSON(r *query.History) Response {
 	return rowsJSON(&r.Common, r.Axes, lists.Map(r.Visible(), func(m *query.Measurement) measurement {
 		return measurement{
-			curveName: nameOf(m.At.Trace),
-			Target:    r.Target,
-			Reach:     m.At.Reach,
-			Value:     m.Value,
-			Bound:     m.Bound,
-			ChangePct: m.ChangePct,
-			Step:      m.Step,
-			Changelog: m.Changelog,
+			curveName:      nameOf(m.At.Trace),
+			Target:         r.Target,
+			Reach:          m.At.Reach,
+			Value:          m.Value,
+			Bound:          m.Bound,
+			ChangePct:      m.ChangePct,
+			DrawnChangePct: m.DrawnChangePct,
+			Step:           m.Step,
+			Changelog:      m.Changelog,
 		}
 	}))
 }
@@ -54,5 +56,6 @@ func HistoryCSV(r *query.History) Response {
 		column("Change (%)", func(m *query.Measurement) any { return m.ChangePct }),
 		column("State", func(m *query.Measurement) any { return string(m.At.Trace.Run.State) }),
 		column("Run ID", func(m *query.Measurement) any { return m.At.Trace.Run.ID }),
+		column("Drawn Change (%)", func(m *query.Measurement) any { return m.DrawnChangePct }),
 	})
 }

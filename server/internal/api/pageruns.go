@@ -19,21 +19,23 @@ type pageRuns struct {
 }
 
 type listedRun struct {
-	ID       string         `json:"id"`
-	State    result.State   `json:"state"`
-	Date     *string        `json:"date"`
-	Title    *string        `json:"title"`
-	Branch   *string        `json:"branch"`
-	PR       *int           `json:"pr"`
-	Partial  bool           `json:"partial"`
-	Verdict  review.Verdict `json:"verdict"`
-	Warnings []review.Kind  `json:"warnings"`
-	Models   []string       `json:"models"`
-	Hardware []string       `json:"hardware"`
-	Points   int            `json:"points"`
-	Evals    int            `json:"evals"`
-	StagedBy *string        `json:"staged_by"`
-	StagedAt *string        `json:"staged_at"`
+	ID       string          `json:"id"`
+	State    result.State    `json:"state"`
+	Date     *string         `json:"date"`
+	Title    *string         `json:"title"`
+	Branch   *string         `json:"branch"`
+	PR       *int            `json:"pr"`
+	Partial  bool            `json:"partial"`
+	Held     *string         `json:"held"`
+	Decision review.Decision `json:"decision"`
+	Verdict  review.Verdict  `json:"verdict"`
+	Warnings []review.Kind   `json:"warnings"`
+	Models   []string        `json:"models"`
+	Hardware []string        `json:"hardware"`
+	Points   int             `json:"points"`
+	Evals    int             `json:"evals"`
+	StagedBy *string         `json:"staged_by"`
+	StagedAt *string         `json:"staged_at"`
 }
 
 // RunsJSON writes one page of /runs or /staging.
@@ -47,6 +49,8 @@ func RunsJSON(r *query.Runs, drift []ingest.Drift) Response {
 			Branch:   null(l.Branch),
 			PR:       null(l.PR),
 			Partial:  l.Partial(),
+			Held:     null(l.Held),
+			Decision: l.Decision,
 			Verdict:  l.Verdict,
 			Warnings: list(l.Kinds),
 			Models:   list(l.Models),
@@ -85,5 +89,7 @@ func RunsCSV(r *query.Runs, fileName string) Response {
 			}
 			return nil
 		}),
+		column("Decision", func(l query.ListedRun) any { return string(l.Decision) }),
+		column("Held", func(l query.ListedRun) any { return l.Held != "" }),
 	})
 }

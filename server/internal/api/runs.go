@@ -10,6 +10,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -49,6 +50,10 @@ type Run struct {
 	Hardware     []string         `json:"hardware"`
 	// NothingToPublish says why a merge rightly has no results.
 	NothingToPublish *string `json:"nothing_to_publish"`
+	// ReusedRunState is the present state of the run that a merge reuses.
+	ReusedRunState *result.State `json:"reused_run_state"`
+	// Held says why the run, or its newest attempt, was not published by itself.
+	Held *string `json:"held"`
 	// FailedEvals could not run, and are not among Evals.
 	FailedEvals []result.FailedEval `json:"failed_evals"`
 	// Corrections is set when a mirrored dashboard differs from the run's artifacts.
@@ -58,10 +63,17 @@ type Run struct {
 }
 
 // RunOf describes a run.
-func RunOf(r *result.Run) Run {
+func RunOf(view *store.View, r *result.Run) Run {
 	problems := append([]string{}, r.Problems...)
 	if r.Alert != "" {
 		problems = append(problems, r.Alert)
+	}
+	if r.Unchecked {
+		problems = append(problems, query.UncheckedNote)
+	}
+	var sweepState *result.State
+	if sweep := view.Run(r.ReusedRunID); sweep != nil {
+		sweepState = &sweep.State
 	}
 	return Run{
 		ID:               r.ID,
@@ -94,6 +106,8 @@ func RunOf(r *result.Run) Run {
 		Models:           list(r.Models),
 		Hardware:         list(r.Hardware),
 		NothingToPublish: null(r.NothingToPublish),
+		ReusedRunState:   sweepState,
+		Held:             null(r.Held),
 		FailedEvals:      list(r.FailedEvals),
 		Corrections:      null(r.Corrections),
 		Link:             r.ChartPath(),
@@ -109,17 +123,22 @@ type RunList struct {
 }
 
 // ListOf describes some runs.
-func ListOf(runs []*result.Run) RunList { return RunList{Runs: lists.Map(runs, RunOf)} }
+func ListOf(view *store.View, runs []*result.Run) RunList {
+	return RunList{Runs: lists.Map(runs, func(run *result.Run) Run { return RunOf(view, run) })}
+}
 
-func listRuns(_ context.Context, r Request) (RunList, error) {
+func listRuns(ctx context.Context, r Request) (RunList, error) {
 	q, err := link.Parse(r.Params)
 	if err != nil {
 		return RunList{}, err
 	}
-	runs := query.MatchingRuns(r.View, q)
+	runs, err := query.MatchingRuns(ctx, r.Source, q)
+	if err != nil {
+		return RunList{}, err
+	}
 	page := max(q.PageNumber, 1)
 	rest := runs[min((page-1)*runsPerPage, int64(len(runs))):]
-	out := ListOf(lists.First(rest, runsPerPage))
+	out := ListOf(r.View, lists.First(rest, runsPerPage))
 	if len(rest) > runsPerPage {
 		q.PageNumber = page + 1
 		out.Next = new(q.URL("/api/v1/runs"))
@@ -132,7 +151,7 @@ func oneRun(_ context.Context, r Request) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
-	return RunOf(run), nil
+	return RunOf(r.View, run), nil
 }
 
 func (r Request) liveResults(ctx context.Context, id string) ([]curve.Point, []curve.Eval, error) {

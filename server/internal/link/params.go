@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // param binds one URL parameter to a field of a Query, in both directions.
@@ -87,12 +89,15 @@ func (q *Query) params() []param {
 		list("r_active", &q.ReliableHardware, lowered),
 
 		single("state", &q.State, result.ParseState),
+		list("decision", &q.Decisions, OneOf(Names(review.Decisions())...)),
+		list("verdict", &q.Verdicts, OneOf(Names(review.Verdicts())...)),
 		single("branch", &q.Branch, anyText),
 		single("pr", &q.PR, PositiveInt),
 		single("q", &q.Search, anyText),
 		single("page", &q.PageNumber, PositiveInt),
 		single("baseline", &q.Baseline, ParseBaseline),
 		single("curve", &q.Curve, PositiveInt),
+		single("attempt", &q.Attempt, PositiveInt),
 		single("format", &q.Format, OneOf("json", "csv", "markdown", "text")),
 	}
 }
@@ -208,4 +213,9 @@ func axisModes() []string {
 		modes = append(modes, family.Mode)
 	}
 	return modes
+}
+
+// Names gives some values as a link spells them.
+func Names[T ~string](values []T) []string {
+	return lists.Map(values, func(value T) string { return string(value) })
 }

@@ -110,13 +110,16 @@ type Query struct {
 	ReliableHardware []string
 
 	// Lists of runs, and a run's review.
-	State      result.State
-	Branch     string
-	PR         int64
-	Search     string
-	PageNumber int64
-	Baseline   string
-	Curve      int64
+	State               result.State
+	Decisions, Verdicts []string
+	Branch              string
+	PR                  int64
+	Search              string
+	PageNumber          int64
+	Baseline            string
+	Curve               int64
+	// Attempt is the one that the reader saw last.
+	Attempt int64
 
 	// Notices say what was wrong with the link but did not stop it.
 	Notices []string

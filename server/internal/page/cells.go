@@ -7,6 +7,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -19,30 +20,41 @@ var (
 		review.Mixed:  views.Warn,
 		review.New:    views.Info,
 	}
-	stateTones = map[result.State]views.Tone{result.Official: views.Good, result.Staged: views.Info, result.Retracted: views.Bad}
+	decisionTones = map[review.Decision]views.Tone{review.Ready: views.Good, review.Look: views.Warn, review.Blocked: views.Bad}
+	stateTones    = map[result.State]views.Tone{result.Official: views.Good, result.Staged: views.Info, result.Retracted: views.Bad}
 )
 
 func verdictTone(v review.Verdict) views.Tone { return cmp.Or(verdictTones[v], views.Quiet) }
 
-// reviewTone is the verdict's, but never calm while something blocks publishing.
+// reviewTone is the decision's. A merge with nothing to publish is blocked, and needs nobody's attention.
 func reviewTone(r *review.Review) views.Tone {
-	tone := verdictTone(r.Verdict)
-	if tone != views.Bad && len(r.Blockers()) > 0 {
-		return views.Warn
+	if r.Run.NothingToPublish != "" {
+		return views.Quiet
 	}
-	return tone
+	return decisionTones[r.Decision]
 }
 
-// Badge draws a review as an SVG picture.
+// Badge draws a review as an SVG picture: the decision, its first reason, and the verdict.
 func Badge(r *review.Review) templ.Component {
-	text := strings.ToLower(r.Verdict.Title())
-	if len(r.Curves) == 1 && r.Curves[0].ChangePct != nil {
-		text += " " + r.Curves[0].Change()
+	const longestReason = 70
+	r = r.Subject()
+	title := r.Decision.Title()
+	isJudged := r.Run.State != result.Retracted && r.Run.NothingToPublish == ""
+	if !isJudged {
+		title = r.Title()
 	}
-	if blockers := r.Blockers(); len(blockers) > 0 {
-		return views.Badge(text+", "+kindName(blockers[0].Kind), views.Bad)
+	reason := []rune(r.FirstReason())
+	if len(reason) > longestReason {
+		reason = append(reason[:longestReason-1], '…')
 	}
-	return views.Badge(text, verdictTone(r.Verdict))
+	text := words.Join(": ", strings.ToLower(title), string(reason))
+	if isJudged && len(r.Curves) > 0 {
+		text += " · " + strings.ToLower(r.Verdict.Title())
+		if len(r.Curves) == 1 && r.Curves[0].ChangePct != nil {
+			text += " " + r.Curves[0].Change()
+		}
+	}
+	return views.Badge(text, reviewTone(r))
 }
 
 func pill(text string, tone views.Tone) views.Cell {
@@ -80,4 +92,9 @@ func changeCell(change *float64, band float64, lowerIsBetter bool) views.Cell {
 		cell.Tone = views.Good
 	}
 	return cell
+}
+
+// partlyDrawn reports whether the lines alone give a change that a reader would see is not the backed one.
+func partlyDrawn(backed, drawn *float64) bool {
+	return drawn != nil && math.Abs(*drawn-*backed) >= 1
 }

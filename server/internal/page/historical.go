@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
@@ -42,6 +43,9 @@ func Historical(r *query.History) Page {
 		}
 		p.Notes = append(p.Notes, "Each hardware's leading series is drawn in full, and the others faintly.")
 	}
+	if slices.ContainsFunc(r.Rows, func(m *query.Measurement) bool { return partlyDrawn(m.ChangePct, m.DrawnChangePct) }) {
+		p.Notes = append(p.Notes, "A change counts as far as measured points back it. Where the values differ by more, the table says so.")
+	}
 	if len(series) > 0 {
 		p.Figure = historyFigure(r, series)
 	}
@@ -52,13 +56,14 @@ func Historical(r *query.History) Page {
 func historyTables(r *query.History) []views.Section {
 	y := r.Axes.Y
 	value := optionalColumn(y.Title(), func(m *query.Measurement) (float64, bool) { return valueOf(m.Value) })
+	change := optionalColumn("Change", func(m *query.Measurement) (float64, bool) { return valueOf(m.ChangePct) })
 	columns := []column[*query.Measurement]{
 		textColumn("Date", func(m *query.Measurement) string { return m.At.Trace.Run.Date }).sortKey("date"),
 		cellColumn("Series", func(m *query.Measurement) views.Cell {
 			return views.Cell{Text: m.Label, Sub: reachNote(m.At)}
 		}).sortKey("series"),
 		value.shownAs(func(m *query.Measurement) views.Cell { return views.Cell{Text: metricAt(m.At, y)} }).sortKey("value"),
-		changeColumn("Change", r.Band(), y.LowerIsBetter, func(m *query.Measurement) *float64 { return m.ChangePct }).sortKey("change"),
+		change.shownAs(func(m *query.Measurement) views.Cell { return stepCell(r, m) }).sortKey("change"),
 		cellColumn("Review", func(m *query.Measurement) views.Cell { return runCell(m.At.Trace.Run) }).sortKey("run"),
 	}
 	legend := func(m *query.Measurement) (string, bool) { return m.Item, m.Hidden }
@@ -71,6 +76,16 @@ func historyTables(r *query.History) []views.Section {
 	columns = append(columns, proseColumn("Changelog", func(m *query.Measurement) string { return m.Changelog }))
 	table := sortable(r.Link, link.Historical, steps, legend, columns...)
 	return []views.Section{{ID: "steps", Title: fmt.Sprintf("Steps beyond ±%g%%", r.Band()), Table: table}, all}
+}
+
+func stepCell(r *query.History, m *query.Measurement) views.Cell {
+	cell := changeCell(m.ChangePct, r.Band(), r.Axes.Y.LowerIsBetter)
+	if m.OtherDataset {
+		cell.Sub = "another dataset"
+	} else if partlyDrawn(m.ChangePct, m.DrawnChangePct) {
+		cell.Sub = "drawn " + review.Percent(*m.DrawnChangePct)
+	}
+	return cell
 }
 
 func historyFigure(r *query.History, series []views.Series) *views.Figure {
@@ -129,6 +144,9 @@ func stepSeries(r *query.History, rows []*query.Measurement) views.Series {
 			firstLine, _, _ := strings.Cut(m.Changelog, "\n")
 			mark.Label = review.Percent(*m.ChangePct)
 			mark.Tip = append(mark.Tip, "Step: "+mark.Label+" "+firstLine)
+		}
+		if partlyDrawn(m.ChangePct, m.DrawnChangePct) {
+			mark.Tip = append(mark.Tip, "Change: "+review.Percent(*m.DrawnChangePct)+" drawn, "+review.Percent(*m.ChangePct)+" backed")
 		}
 		s.Line = append(s.Line, [2]float64{x, mark.Y})
 		s.Marks = append(s.Marks, mark)

@@ -104,7 +104,8 @@ func importAlerts(form ImportForm) []views.Alert {
 		if run.Review == nil {
 			continue
 		}
-		add(verdictTone(run.Review.Verdict), "against published", run.Review.Summary)
+		// Nothing is kept yet, whatever state the run is to have.
+		add(reviewTone(run.Review), run.Review.Decision.Title(), words.Capital(run.Review.Grounds())+" "+run.Review.Summary)
 		for _, w := range run.Review.Blockers() {
 			add(views.Bad, "if published", w.Message)
 		}

@@ -37,7 +37,7 @@ func legendRank(c *query.Curve) int {
 	switch {
 	case c.Replaced:
 		return 1
-	case c.Layer.Kind != query.PublishedLayer || c.Baseline:
+	case c.Layer.Kind != query.PublishedLayer || c.Baseline || c.Run.State == result.Staged:
 		return 0
 	case !c.Hidden:
 		return 2
@@ -165,6 +165,12 @@ func (cs curveStyles) aged(s views.Series, c *query.Curve) views.Series {
 func (cs curveStyles) published(s views.Series, c *query.Curve) views.Series {
 	if c.Run.State == result.Staged {
 		s.Note = "staged"
+	}
+	if c.Run.State == result.Staged && !c.Baseline {
+		s.Group, s.Label = "Staged", s.Name+" · staged"
+		s.Note = "run " + c.Run.ID
+		s.Width = views.RunStyle(0, 0).Width
+		return s
 	}
 	if !c.Baseline {
 		s.Faded = len(cs.ofRuns) > 0

@@ -31,7 +31,7 @@ func Run(r *query.Run, signedIn bool) Page {
 		changelogSection(r.Run),
 		sourceSection(r),
 	)
-	return Page{Title: "Run " + r.Run.ID + ": " + r.Review.Verdict.Title(), Content: views.DocumentPage(doc), Link: showing(r.Run)}
+	return Page{Title: "Run " + r.Run.ID + ": " + r.Review.Title(), Content: views.DocumentPage(doc), Link: showing(r.Run)}
 }
 
 func runHeading(r *query.Run) views.Document {
@@ -42,9 +42,10 @@ func runHeading(r *query.Run) views.Document {
 		Heading:  cmp.Or(run.Title, "Run "+run.ID),
 		Badges:   []views.Cell{stateCell(run)},
 		Byline:   byline,
-		Lead:     r.Review.Summary,
+		Lead:     r.Review.Headline,
+		Then:     r.Review.Summary,
 		LeadTone: reviewTone(r.Review),
-		Warnings: runWarnings(r),
+		Warnings: slices.Concat(attemptAlerts(r), runWarnings(r)),
 		Contents: true,
 	}
 	addLink := func(text, href string) { doc.Links = append(doc.Links, views.Link{Text: text, Href: href}) }
@@ -52,9 +53,15 @@ func runHeading(r *query.Run) views.Document {
 	if run.Partial() {
 		doc.Badges = append(doc.Badges, pill("partial", views.Warn))
 	}
+	if run.Held != "" {
+		doc.Badges = append(doc.Badges, pill("held", views.Bad))
+	}
+	if run.NothingToPublish != "" {
+		doc.Then = ""
+	}
 	if run.ReusedRunID != "" {
-		doc.Lead = "This merge published run " + run.ReusedRunID + ", whose results stand under their own ID."
-		doc.LeadTone = views.Info
+		doc.Lead = words.Capital(r.Review.Finding)
+		doc.Then = r.Review.Headline
 		addLink("Review of run "+run.ReusedRunID, link.Run(run.ReusedRunID).URL())
 	}
 	if run.Points > 0 {
@@ -74,33 +81,6 @@ func runHeading(r *query.Run) views.Document {
 	return doc
 }
 
-func runAction(run *result.Run, label, verb string) views.Action {
-	return views.Action{Label: label, URL: link.RunAPI(run.ID, verb).URL(), NeedsReason: verb == "retract" || verb == "use-artifacts"}
-}
-
-func runActions(r *query.Run) []views.Action {
-	run := r.Run
-	publish := runAction(run, "Publish", "publish")
-	publish.Force = len(r.Review.Blockers()) > 0
-	if run.State == result.Official {
-		publish.Label = "Publish the newer attempt"
-	}
-	var actions []views.Action
-	switch {
-	case run.State == result.Retracted:
-		return []views.Action{runAction(run, "Restore", "restore")}
-	case run.ReusedRunID != "":
-		return nil
-	case run.State == result.Staged:
-		actions = []views.Action{runAction(run, "Stage again", "stage"), runAction(run, "Unstage", "unstage"), publish}
-	case run.State == result.Unofficial && !run.Empty():
-		actions = []views.Action{runAction(run, "Stage", "stage"), publish}
-	case run.NewerAttempt > 0:
-		actions = []views.Action{publish}
-	}
-	return slices.Concat(actions, correctionActions(r), []views.Action{runAction(run, "Retract", "retract")})
-}
-
 var warningAnchors = map[review.Kind]string{
 	review.EvalFailed:         "#evals",
 	review.EvalDropped:        "#evals",
@@ -109,14 +89,14 @@ var warningAnchors = map[review.Kind]string{
 	review.ChangelogLink:      "#changelog",
 	review.ChangelogUnmatched: "#changelog",
 	review.Coverage:           "#effect",
+	review.Latency:            "#effect",
+	review.Gap:                "#curves",
+	review.Workload:           "#curves",
 }
 
 func warningTone(kind review.Kind) views.Tone {
-	switch {
-	case kind.Blocks():
+	if kind.Blocks() {
 		return views.Bad
-	case kind == review.EvalMissing:
-		return views.Quiet
 	}
 	return views.Warn
 }
@@ -136,6 +116,11 @@ func runWarnings(r *query.Run) []views.Alert {
 		if more := len(same) - perKind; more > 0 {
 			alerts[len(alerts)-1].Text += fmt.Sprintf(" And %d more like it.", more)
 		}
+	}
+	if against := r.Review.Against(); against != "" {
+		text := "The verdict and the charts are against " + against + ". The decision and the net effect are about publishing this run."
+		back := views.Link{Text: "Compare with what is published", Href: r.Run.Path()}
+		alerts = append(alerts, views.Alert{Tone: views.Info, Badge: "baseline", Text: text, Links: []views.Link{back}})
 	}
 	for _, notice := range r.Notices {
 		alert := views.Alert{Tone: views.Warn, Badge: "run", Text: notice.Text}

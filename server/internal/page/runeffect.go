@@ -17,7 +17,11 @@ func effectSection(r *query.Run, all []judgedCurve) views.Section {
 	if len(all) == 0 {
 		return views.Section{}
 	}
-	section := views.Section{ID: "effect", Title: "Net effect", Text: effectSentence(r)}
+	subject := "Publishing this run"
+	if r.Run.State == result.Official {
+		subject = "Published, this run"
+	}
+	section := views.Section{ID: "effect", Title: "Net effect", Text: effectSentence(subject, r.Review.Publishing())}
 	detailed := lists.Keep(all, func(c judgedCurve) bool { return c.detailed })
 	for _, c := range detailed {
 		section.Sections = append(section.Sections, views.Section{
@@ -25,7 +29,7 @@ func effectSection(r *query.Run, all []judgedCurve) views.Section {
 			Title:  c.Label,
 			Text:   words.Capital(c.Effect()) + ".",
 			Folded: len(detailed) > 1 && len(c.PointsLost) == 0,
-			Table:  effectTable(c.Curve, r.Review.Band),
+			Table:  effectTable(c.Publishing(), r.Review.Band),
 		})
 	}
 	reshaped := lists.Keep(all, func(c judgedCurve) bool { return !c.detailed && len(c.PointsLost)+len(c.PointsAdded) > 0 })
@@ -40,16 +44,12 @@ func effectSection(r *query.Run, all []judgedCurve) views.Section {
 	return section
 }
 
-func effectSentence(r *query.Run) string {
+func effectSentence(subject string, judged *review.Review) string {
 	var lost, added, again int
-	for _, c := range r.Review.Curves {
+	for _, c := range judged.Curves {
 		lost += len(c.PointsLost)
 		added += len(c.PointsAdded)
 		again += len(c.PointsShared)
-	}
-	subject := "Publishing this run"
-	if r.Run.State == result.Official {
-		subject = "Published, this run"
 	}
 	return fmt.Sprintf("%s drops %s, adds %d and measures %d again.", subject, words.Plural(lost, "point"), added, again)
 }
@@ -57,8 +57,8 @@ func effectSentence(r *query.Run) string {
 // pointEffect is a point that is dropped, added or measured again. Only the last has changes.
 type pointEffect struct {
 	review.PointRef
-	what                               views.Cell
-	tputPct, interactivityPct, ttftPct *float64
+	what                                        views.Cell
+	tputPct, interactivityPct, ttftPct, tpotPct *float64
 }
 
 func effectTable(c *review.Curve, band float64) *views.Table {
@@ -76,6 +76,7 @@ func effectTable(c *review.Curve, band float64) *views.Table {
 			tputPct:          &p.TputPct,
 			interactivityPct: p.InteractivityPct,
 			ttftPct:          p.TTFTPct,
+			tpotPct:          p.TPOTPct,
 		})
 	}
 	return tabulate(rows,
@@ -88,5 +89,6 @@ func effectTable(c *review.Curve, band float64) *views.Table {
 		changeColumn("Throughput", band, false, func(p pointEffect) *float64 { return p.tputPct }),
 		changeColumn("Interactivity", band, false, func(p pointEffect) *float64 { return p.interactivityPct }),
 		changeColumn("TTFT", band, true, func(p pointEffect) *float64 { return p.ttftPct }),
+		changeColumn("TPOT", band, true, func(p pointEffect) *float64 { return p.tpotPct }),
 	)
 }

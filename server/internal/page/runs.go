@@ -43,7 +43,7 @@ func Runs(r *query.Runs, health Health) Page {
 		Pager:    pager(r.Paging, r.Link, link.Runs),
 	}
 	if len(r.Rows) > 0 {
-		columns := slices.Insert(runColumns(r.Catalog), 3,
+		columns := slices.Insert(runColumns(r.Catalog), 4,
 			cellColumn("State", func(l query.ListedRun) views.Cell { return stateCell(l.Run) }),
 			textColumn("Date", func(l query.ListedRun) string { return l.Date }),
 		)
@@ -105,6 +105,7 @@ func runColumns(c *catalog.Catalog) []column[query.ListedRun] {
 	}
 	return []column[query.ListedRun]{
 		cellColumn("Run", listedTitle),
+		cellColumn("Decision", listedDecision),
 		cellColumn("Verdict", listedVerdict),
 		cellColumn("Warnings", listedWarnings),
 		cellColumn("PR", func(l query.ListedRun) views.Cell {
@@ -138,6 +139,21 @@ func listedTitle(l query.ListedRun) views.Cell {
 	return views.Cell{Text: cmp.Or(l.Title, "Run "+l.ID), Sub: words.Join(" · ", facts...), Href: l.Path(), Wrap: true}
 }
 
+func listedDecision(l query.ListedRun) views.Cell {
+	subject := cmp.Or(l.Sweep, l.Run)
+	cell := pill(l.Decision.Title(), decisionTones[l.Decision])
+	switch {
+	case l.NothingToPublish != "":
+		return views.Cell{}
+	case subject.State == result.Retracted:
+		cell.Text = "Retracted"
+	case subject.Held != "":
+		cell.Sub = "held back"
+	}
+	cell.Href = l.Path()
+	return cell
+}
+
 func listedVerdict(l query.ListedRun) views.Cell {
 	if l.ReusedRunID != "" {
 		return views.Cell{Text: "merge of " + l.ReusedRunID, Href: link.Run(l.ReusedRunID).URL()}
@@ -157,15 +173,19 @@ func listedVerdict(l query.ListedRun) views.Cell {
 		cell = verdictCell(l.Verdict)
 		cell.Sub = l.Change
 	}
+	if l.State == result.Retracted {
+		cell.Tone = views.Quiet
+	}
 	cell.Href = l.Path()
 	return cell
 }
 
 func listedWarnings(l query.ListedRun) views.Cell {
-	kinds := lists.Keep(l.Kinds, func(k review.Kind) bool { return k != review.EvalMissing })
-	cell := views.Cell{Text: strings.Join(lists.Map(kinds, kindName), "\n"), Tone: views.Warn, Wrap: true}
-	if slices.ContainsFunc(kinds, review.Kind.Blocks) {
+	cell := views.Cell{Text: strings.Join(lists.Map(l.Kinds, kindName), "\n"), Tone: views.Warn, Wrap: true}
+	if slices.ContainsFunc(l.Kinds, review.Kind.Blocks) {
 		cell.Tone = views.Bad
+	} else if slices.Equal(l.Kinds, []review.Kind{review.EvalMissing}) {
+		cell.Tone = views.Quiet // most sweeps of the past have no eval
 	}
 	return cell
 }
@@ -199,6 +219,8 @@ func runsForm(r *query.Runs) views.Form {
 	return makeForm(r.Link, link.Runs,
 		input(views.Search, "q", "Find", "Run ID, URL or title"),
 		anyOf("state", "State", []string{"official", "staged", "unofficial", "retracted"}, words.Capital),
+		anyOf("decision", "Decision", link.Names(review.Decisions()), func(d string) string { return review.Decision(d).Title() }),
+		anyOf("verdict", "Verdict", link.Names(review.Verdicts()), func(v string) string { return review.Verdict(v).Title() }),
 		anyOf("g_model", "Model", lists.Set(models), func(key string) string { return modelName(r.Catalog, key) }),
 		anyOf("i_hw", "Hardware", lists.Set(hardware), func(key string) string { return hardwareName(r.Catalog, key) }),
 		input(views.Text, "branch", "Branch", ""),
@@ -221,7 +243,7 @@ func syncSummary(health Health) string {
 	return text
 }
 
-// attention lists what an operator must see: a failing sync, drift, and official runs without rows.
+// attention lists what an operator must see: a failing sync, drift, held runs, and official runs without rows.
 func attention(health Health, runs []*result.Run) []views.Alert {
 	const shown = 5
 	var alerts []views.Alert
@@ -237,6 +259,13 @@ func attention(health Health, runs []*result.Run) []views.Alert {
 	}
 	for _, d := range health.Drift {
 		add(views.Warn, "drift", d.Message, d.RunID)
+	}
+	held := lists.Keep(runs, func(run *result.Run) bool { return run.Held != "" })
+	for _, run := range lists.First(held, shown) {
+		add(views.Bad, "held", run.Date+": "+run.Held, run.ID)
+	}
+	if len(held) > shown {
+		add(views.Bad, "held", fmt.Sprintf("%d older runs are held back too.", len(held)-shown), "")
 	}
 	empty := lists.Keep(runs, func(run *result.Run) bool { return run.Alert != "" })
 	for _, run := range lists.First(empty, shown) {

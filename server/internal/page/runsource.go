@@ -30,6 +30,10 @@ func present(facts ...views.Fact) []views.Fact {
 
 // provenance says where a run's numbers came from.
 func provenance(run *result.Run) []views.Fact {
+	merge := "Published by merge"
+	if run.State == result.Retracted {
+		merge = "Reused by merge"
+	}
 	return present(
 		views.Fact{Name: "Run", Value: words.Join(", ", run.ID, numbered("attempt", run.Attempt), run.Conclusion), Href: run.Path()},
 		views.Fact{Name: "State", Value: words.Join(". ", words.Capital(string(run.State)), run.Reason)},
@@ -38,7 +42,7 @@ func provenance(run *result.Run) []views.Fact {
 		views.Fact{Name: "Pull request", Value: numbered("", run.PR), Href: pullURL(run)},
 		views.Fact{Name: "Commit", Value: run.SHA, Href: inRepo(run, "/commit/"+run.SHA)},
 		views.Fact{Name: "Workflow", Value: words.Join(" · ", run.Workflow, run.Event, run.Branch)},
-		views.Fact{Name: "Published by merge", Value: run.MergeRunID, Href: link.Run(run.MergeRunID).URL()},
+		views.Fact{Name: merge, Value: run.MergeRunID, Href: link.Run(run.MergeRunID).URL()},
 		views.Fact{Name: "Data from", Value: run.Credit},
 	)
 }
@@ -105,8 +109,16 @@ func journalSection(decisions []result.Decision) views.Section {
 			return views.Cell{Text: words.Join(", ", d.Action, numbered("attempt", d.Attempt))}
 		}),
 		textColumn("Who", func(d result.Decision) string { return d.Actor }),
-		proseColumn("Why", func(d result.Decision) string { return d.Reason }),
+		proseColumn("Why", decisionGrounds),
 	)}
+}
+
+func decisionGrounds(d result.Decision) string {
+	if d.Forced == "" {
+		return d.Reason
+	}
+	forced := "Forced past " + words.Plural(strings.Count(d.Forced, "\n")+1, "warning") + ":"
+	return words.Join("\n", d.Reason, forced, d.Forced)
 }
 
 func isArchived(a result.Artifact) bool { return a.SHA256 != "" }

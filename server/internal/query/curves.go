@@ -235,7 +235,7 @@ func hideCurves(s *Selection, n *Notices, curves []*Curve) {
 	n.countOff(why, lists.Count(curves, func(c *Curve) bool { return c.Hidden }), "curve")
 }
 
-// bestSeries keeps the leading series of each hardware and precision, and every baseline.
+// bestSeries keeps the leading series of each hardware and precision, every baseline and every staged curve.
 func bestSeries(curves []*Curve) func(result.CurveKey) bool {
 	type group struct{ hardware, precision string }
 	groups := map[group][]*curve.Trace{}
@@ -243,7 +243,9 @@ func bestSeries(curves []*Curve) func(result.CurveKey) bool {
 	for _, c := range curves {
 		key := group{hardware: c.Hardware, precision: c.Precision}
 		groups[key] = append(groups[key], c.Trace)
-		chosen[c.CurveKey] = c.Baseline
+		if c.Baseline || c.Run.State == result.Staged {
+			chosen[c.CurveKey] = true
+		}
 	}
 	for _, traces := range groups {
 		chosen[curve.Leader(traces).CurveKey] = true

@@ -62,7 +62,8 @@ func (s *Selection) modelCandidates() []*curve.Track {
 	})
 	tracks = narrowed(tracks, func(t *curve.Track) bool { return s.q.Scenario == nil || t.Scenario == *s.q.Scenario })
 	tracks = narrowed(tracks, func(t *curve.Track) bool { return allows(s.q.Precisions, t.Precision) })
-	return narrowed(tracks, func(t *curve.Track) bool { return s.filter.listsSeries(s.q.Series, t.CurveKey) })
+	tracks = narrowed(tracks, func(t *curve.Track) bool { return s.filter.listsSeries(s.q.Series, t.CurveKey) })
+	return narrowed(tracks, s.previews)
 }
 
 func triedModel(run *result.Run, model string) bool {
@@ -99,7 +100,7 @@ func (s *Selection) withScenario(n *Notices) *Selection {
 	ofModel := s.OfModel()
 	candidates := s.ofLeadingRun(ofModel)
 	if candidates == nil {
-		candidates = s.inScope(ofModel)
+		candidates = narrowed(s.inScope(ofModel), s.previews)
 	}
 	scenario := preferredScenario(candidates)
 	if asked := s.q.Scenario; asked != nil {
@@ -145,7 +146,10 @@ func (s *Selection) withDefaultPrecisions() *Selection {
 		return s.withPrecisions(PrecisionsOf(own))
 	}
 	precisions := usualPrecisions(s.inScope(s.ofScenario))
-	// A default must not hide a series that the link names.
+	// A default must not hide what is previewed, or a series that the link names.
+	for _, precision := range PrecisionsOf(lists.Keep(s.ofScenario, s.previews)) {
+		precisions = lists.AppendNew(precisions, precision)
+	}
 	for _, name := range slices.Concat(s.q.Series, s.q.Active) {
 		own := s.inScope(lists.Keep(s.ofScenario, func(t *curve.Track) bool { return s.filter.isSeries(name, t.CurveKey) }))
 		if len(own) > 0 && !slices.ContainsFunc(own, func(t *curve.Track) bool { return slices.Contains(precisions, t.Precision) }) {

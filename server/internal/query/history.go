@@ -34,9 +34,12 @@ type Measurement struct {
 	Hidden      bool
 	// Value is nil unless the frontier spans the target. Bound is set when the whole frontier is faster.
 	Value, Bound *float64
-	// ChangePct is against the series' value before, and Step says that it is beyond the noise band.
-	ChangePct *float64
-	Step      bool
+	// DrawnChangePct is against the series' value before, and ChangePct the part of it that
+	// measured points back. Step says that this part is beyond the noise band.
+	ChangePct, DrawnChangePct *float64
+	Step                      bool
+	// OtherDataset says that the value before is of another agentic dataset, so there is no change to give.
+	OtherDataset bool
 	// Changelog holds the run's entries for a step, one on each line.
 	Changelog string
 }
@@ -65,7 +68,7 @@ func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*H
 	noteCaveats(s, &n, traces, r.Axes)
 	r.Target = oneTarget(s, &n, calculatorTarget)
 	r.Rows = measure(s, &n, traces, beside, r.Axes.Y, r.Target)
-	markSteps(s, r.Rows)
+	markSteps(s, &n, r.Rows, r.Axes.Y)
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 	s.noteHidden(&n, r.Loaded)
 
@@ -123,24 +126,34 @@ func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.R
 }
 
 // markSteps sets each value against the last published one of its curve.
-func markSteps(s *Selection, rows []*Measurement) {
-	last := map[result.CurveKey]float64{}
+func markSteps(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric) {
+	last := map[result.CurveKey]*curve.Trace{}
 	for _, m := range rows {
 		if m.Value == nil {
 			continue
 		}
 		t := m.At.Trace
-		if before := last[t.CurveKey]; before > 0 {
-			m.ChangePct = new(100 * (*m.Value - before) / before)
-			m.Step = math.Abs(*m.ChangePct) > s.Band()
+		if before := last[t.CurveKey]; before != nil {
+			m.setAgainst(before, y, s.Band())
+		}
+		if m.OtherDataset {
+			n.alert("%s replays another dataset from %s on, so its values before and after are not comparable.", m.Label, t.Run.Date)
 		}
 		if m.Step {
 			descriptions := lists.Map(changesOf(s.Catalog(), t.Curve), func(e result.ChangelogEntry) string { return e.Description })
 			m.Changelog = strings.Join(descriptions, "\n")
 		}
 		if m.Place < 0 {
-			last[t.CurveKey] = *m.Value
+			last[t.CurveKey] = t
 		}
+	}
+}
+
+func (m *Measurement) setAgainst(before *curve.Trace, y catalog.Metric, band float64) {
+	m.OtherDataset = curve.DatasetsDiffer(m.At.Trace.Curve, before.Curve)
+	if change, ok := curve.NewContrast(m.At.Trace, before, y).At(m.At.Target); ok && !m.OtherDataset {
+		m.ChangePct, m.DrawnChangePct = &change.BackedPct, &change.DrawnPct
+		m.Step = math.Abs(change.BackedPct) > band
 	}
 }
 

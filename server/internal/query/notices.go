@@ -43,6 +43,7 @@ const (
 	AboutCorrections
 	AboutRows
 	AboutProblem
+	AboutRetraction
 )
 
 // RunNotice is something that anyone who looks at a run must know.
@@ -52,6 +53,9 @@ type RunNotice struct {
 	// Problem is the run's own sentence, in a notice about one.
 	Problem string
 }
+
+// UncheckedNote is said of a run that was staged while GitHub was down.
+const UncheckedNote = "It was staged without an answer from GitHub, so we could not check for a newer attempt. Stage it again to check."
 
 func runNotices(run *result.Run) []RunNotice {
 	var notices []RunNotice
@@ -64,7 +68,7 @@ func runNotices(run *result.Run) []RunNotice {
 	}
 	switch {
 	case run.State == result.Retracted:
-		say(AboutState, " is retracted: %s", run.Reason)
+		say(AboutRetraction, " is retracted: %s", run.Reason)
 	case !run.Finished() && run.Empty():
 		say(AboutState, " is in progress and has no results yet. This page follows it.")
 	case !run.Finished():
@@ -81,6 +85,12 @@ func runNotices(run *result.Run) []RunNotice {
 	if run.NewerAttempt > 0 {
 		say(AboutState, " is pinned to attempt %d, and a newer attempt, %d, exists. Stage or publish it again to take that.",
 			run.Attempt, run.NewerAttempt)
+	}
+	if run.Held != "" {
+		say(AboutState, " is held back. %s", run.Held)
+	}
+	if run.Unchecked {
+		say(AboutState, ": %s", UncheckedNote)
 	}
 	if c := run.Corrections; c.Overruled {
 		say(AboutCorrections, " is shown as its artifacts have it, by a maintainer's choice. It differs from what %s published.", c.Source)

@@ -73,7 +73,7 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	if asked, named := catalog.LookupMetric(q.Metric); named && !asked.IsCost() {
 		r.Metric, filled.Metric = catalog.Throughput(), catalog.Throughput().Key
 	}
-	r.Common = Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n}
+	r.Common = Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n, Preview: s.preview()}
 	if len(s.offered) == 0 {
 		r.Empty = noData(source.View)
 	} else if len(r.Cells) == 0 {

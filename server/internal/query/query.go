@@ -52,6 +52,16 @@ type Common struct {
 	Empty *Empty
 	// Linked are the runs that the link names, in its order.
 	Linked []LinkedRun
+	// Preview is set when staged runs count as published.
+	Preview *Preview
+}
+
+// Preview says where the staged results are.
+type Preview struct {
+	Runs int
+	// NoneHere says that the selected tracks have none, and Elsewhere holds the other tracks that do.
+	NoneHere  bool
+	Elsewhere []*curve.Track
 }
 
 // LinkedRun is a run that a link names.
@@ -63,7 +73,7 @@ type LinkedRun struct {
 
 // finish gives a result its common part, with a review of each named run.
 func (s *Selection) finish(ctx context.Context, filled link.Query, n Notices, empty *Empty) (Common, error) {
-	common := Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n, Empty: empty}
+	common := Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n, Empty: empty, Preview: s.preview()}
 	for _, run := range s.named {
 		judged, err := s.source.View.Review(ctx, run, store.ReviewOptions{Band: s.source.Band})
 		if err != nil {
@@ -73,6 +83,17 @@ func (s *Selection) finish(ctx context.Context, filled link.Query, n Notices, em
 		common.Linked = append(common.Linked, LinkedRun{Review: judged, Elsewhere: elsewhere})
 	}
 	return common, nil
+}
+
+func (s *Selection) preview() *Preview {
+	if !s.q.Staged {
+		return nil
+	}
+	return &Preview{
+		Runs:      len(stagedRuns(s.source.View)),
+		NoneHere:  len(s.tracks) > 0 && !slices.ContainsFunc(s.tracks, s.previews),
+		Elsewhere: lists.Keep(s.offered, func(t *curve.Track) bool { return s.previews(t) && !slices.Contains(s.tracks, t) }),
+	}
 }
 
 func isDated(q link.Query) bool {

@@ -21,7 +21,7 @@ func FindRun(view *store.View, id string) (*result.Run, error) {
 	return nil, fmt.Errorf("run %.40s: %w in this warehouse", id, store.ErrNotFound)
 }
 
-// FindResults is FindRun, but for a merge it gives the run that it published.
+// FindResults is FindRun, but for a merge it gives the run that it reuses.
 func FindResults(view *store.View, id string) (*result.Run, error) {
 	run, err := FindRun(view, id)
 	if err == nil && run.ReusedRunID != "" {
@@ -53,7 +53,9 @@ type Run struct {
 	Run     *result.Run
 	Review  *review.Review
 	Detail  result.Detail
-	// Notices leave out what the review's warnings say.
+	// Newer is the review of an attempt after the pinned one. Only the writer can give it.
+	Newer *review.Review
+	// Notices leave out what the review says.
 	Notices []RunNotice
 }
 
@@ -69,11 +71,11 @@ func AskRun(ctx context.Context, source Source, id string, q link.Query) (*Run, 
 	}
 	untold := lists.Keep(runNotices(judged.Run), func(notice RunNotice) bool {
 		quoted := notice.Topic == AboutProblem && slices.Contains(judged.QuotedProblems, notice.Problem)
-		return !quoted && notice.Topic != AboutRows
+		return !quoted && notice.Topic != AboutRows && notice.Topic != AboutRetraction
 	})
 	return &Run{
 		Catalog: source.View.Catalog(),
-		Link:    link.Query{Baseline: q.Baseline, Curve: q.Curve},
+		Link:    link.Query{Baseline: q.Baseline, Curve: q.Curve, Attempt: q.Attempt},
 		Run:     judged.Run,
 		Review:  judged,
 		Detail:  detail,

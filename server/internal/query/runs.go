@@ -32,15 +32,21 @@ type Runs struct {
 	Empty *Empty
 }
 
-// ListedRun is a run with its verdict.
+// ListedRun is a run with its decision and verdict.
 type ListedRun struct {
 	*result.Run
 	*store.Outline
+	// Sweep is the run that a merge reuses, or nil.
+	Sweep *result.Run
 }
 
 // AskRuns lists the runs that pass a link's filters, newest first.
 func AskRuns(ctx context.Context, source Source, q link.Query) (*Runs, error) {
-	r, err := listRuns(ctx, source, q, MatchingRuns(source.View, q))
+	matching, err := MatchingRuns(ctx, source, q)
+	if err != nil {
+		return nil, err
+	}
+	r, err := listRuns(ctx, source, q, matching)
 	if err == nil && r.Total == 0 {
 		r.Empty = whyNoRuns(source.View, q)
 	}
@@ -49,9 +55,13 @@ func AskRuns(ctx context.Context, source Source, q link.Query) (*Runs, error) {
 
 // AskStaged lists the staged runs, the last to be staged first.
 func AskStaged(ctx context.Context, source Source, q link.Query) (*Runs, error) {
-	staged := MatchingRuns(source.View, link.Query{State: result.Staged})
+	staged := stagedRuns(source.View)
 	slices.SortStableFunc(staged, func(a, b *result.Run) int { return b.StagedAt.Compare(a.StagedAt) })
 	return listRuns(ctx, source, link.Query{PageNumber: q.PageNumber}, staged)
+}
+
+func stagedRuns(view *store.View) []*result.Run {
+	return described(view, link.Query{State: result.Staged})
 }
 
 func listRuns(ctx context.Context, source Source, q link.Query, runs []*result.Run) (*Runs, error) {
@@ -62,7 +72,7 @@ func listRuns(ctx context.Context, source Source, q link.Query, runs []*result.R
 	}
 	r := &Runs{Catalog: source.View.Catalog(), Link: q, Now: source.Now, Paging: paging, Total: len(runs), Stored: source.View.Runs()}
 	for i, run := range shown {
-		r.Rows = append(r.Rows, ListedRun{Run: run, Outline: outlines[i]})
+		r.Rows = append(r.Rows, ListedRun{Run: run, Outline: outlines[i], Sweep: source.View.Run(run.ReusedRunID)})
 	}
 	return r, nil
 }
@@ -86,7 +96,26 @@ func whyNoRuns(view *store.View, q link.Query) *Empty {
 }
 
 // MatchingRuns gives the runs that pass a link's filters, newest first.
-func MatchingRuns(view *store.View, q link.Query) []*result.Run {
+func MatchingRuns(ctx context.Context, source Source, q link.Query) ([]*result.Run, error) {
+	runs := described(source.View, q)
+	if len(q.Decisions)+len(q.Verdicts) == 0 {
+		return runs, nil
+	}
+	outlines, err := source.View.Outlines(ctx, runs, source.Band)
+	if err != nil {
+		return nil, err
+	}
+	var matching []*result.Run
+	for i, o := range outlines {
+		if allows(q.Decisions, string(o.Decision)) && allows(q.Verdicts, string(o.Verdict)) {
+			matching = append(matching, runs[i])
+		}
+	}
+	return matching, nil
+}
+
+// described gives the runs that pass those of a link's filters that need no review.
+func described(view *store.View, q link.Query) []*result.Run {
 	var models []string
 	if q.Model != "" {
 		models = ModelKeys(view.Catalog(), q.Model)

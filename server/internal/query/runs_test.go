@@ -44,11 +44,8 @@ func TestARunTellsEachProblemOnceAndAlwaysItsRetraction(t *testing.T) {
 	r, err := query.AskRun(t.Context(), sourceOf(t, w), "1", link.Query{})
 	rt.OK(t, err)
 	says(t, []string{r.Review.Warnings[0].Message}, "First. Second. Third.")
-	rt.Same(
-		t,
-		[]string{"Run 1 is retracted: eval", "Run 1: Fourth."},
-		lists.Map(r.Notices, func(n query.RunNotice) string { return n.Text }),
-	)
+	rt.Same(t, "Retracted: eval.", r.Review.Headline)
+	rt.Same(t, []string{"Run 1: Fourth."}, lists.Map(r.Notices, func(n query.RunNotice) string { return n.Text }))
 }
 
 func TestAPointHasItsNeighboursAndDoesWithoutItsRow(t *testing.T) {

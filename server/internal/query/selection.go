@@ -10,6 +10,7 @@ import (
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // Selection is a link resolved against the data: which runs count, and which
@@ -55,7 +56,7 @@ func selectRuns(source Source, q link.Query, n *Notices) *Selection {
 			continue // the server has said why it is missing
 		}
 		if run.ID != id {
-			n.note("Run %s is a merge that published run %s, which is shown in its place.", id, run.ID)
+			n.note("Run %s is a merge that %s. That run is shown in its place.", id, review.MergeOutcome(run.ID, run.State))
 		}
 		s.leading = lists.AppendNew(s.leading, run)
 		isMoment := id == q.AsOfRun && run.State == result.Official
@@ -106,6 +107,13 @@ func (s *Selection) supplies(scope curve.Scope, run *result.Run) bool {
 }
 
 func (s *Selection) isNamed(run *result.Run) bool { return slices.Contains(s.named, run) }
+
+// previews reports whether the link counts staged runs as published, and one of them is on a track.
+func (s *Selection) previews(t *curve.Track) bool {
+	return s.q.Staged && slices.ContainsFunc(t.Entries, func(e curve.Entry) bool {
+		return e.Run.State == result.Staged && s.supplies(s.scope, e.Run)
+	})
+}
 
 func hasRun(t *curve.Track, run *result.Run) bool {
 	_, ok := t.Entry(run)
