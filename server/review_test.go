@@ -56,7 +56,7 @@ func TestLeavingPointsOutIsNoGainAnywhere(t *testing.T) {
 
 	page := s.get("/runs/2").says("The lines alone read +", "Only drawn", "Run's points").omits("Better")
 	same(t, "the lead", page.lead(),
-		"Look first: 5 points become 3; the frontier has no point between 20 and 66 tok/s/user of interactivity.")
+		"Look first: 5 points become 3; a gap opens in interactivity from 20 to 66 tok/s/user.")
 	s.get("/inference?unofficialRun=2").says("Look first", "5 points become 3", "Unchanged").omits("Better")
 	s.get("/runs/2/badge.svg").says("curvehouse: look first: 5 points become 3 · unchanged 0.0%")
 	s.get("/runs?verdict=better").says("No run matches")
@@ -159,7 +159,7 @@ func TestARetractionLeads(t *testing.T) {
 	s.get("/runs?decision=blocked").says("No run matches")
 
 	s.admin("/api/v1/runs/2/retract?reason=wrong+clocks").is(http.StatusOK)
-	page := s.get("/runs/2").omits("Published by merge")
+	page := s.get("/runs/2").omits("Published by merge", "Better: +")
 	same(t, "the lead", page.lead(), "Retracted: wrong clocks.")
 	same(t, "what is green in the heading", page.html().Find(".lead.good, .heading .good, h3 .good").Length(), 0)
 	same(t, "the merge", s.get("/runs/3").lead(), "This merge reused run 2, which has been retracted.")

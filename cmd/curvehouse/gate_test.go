@@ -121,7 +121,7 @@ func TestTheExampleGate(t *testing.T) {
 		return []standin.Artifact{standin.Changelog(), standin.Results(rows...), passing}
 	}
 	ends := slices.Delete(sweepRows(1), 1, 3)
-	const ready, empty = "Ready to publish: no loss and no warning.", "Blocked: it has no results."
+	const ready, empty = "Ready to publish: no warning, and no curve is worse.", "Blocked: it has no results."
 	for name, c := range map[string]struct {
 		jobs      []standin.Job
 		artifacts []standin.Artifact
@@ -129,7 +129,7 @@ func TestTheExampleGate(t *testing.T) {
 	}{
 		"better":                  {ran, evaluated(sweepRows(1.5)...), "success", ready},
 		"worse":                   {ran, evaluated(sweepRows(0.5)...), "failure", "Look first: throughput per GPU falls by 50%"},
-		"only its two ends":       {ran, evaluated(ends...), "failure", "Look first: 4 points become 2; the frontier has"},
+		"only its two ends":       {ran, evaluated(ends...), "failure", "Look first: 4 points become 2; a gap opens"},
 		"better, with no eval":    {ran, sweep(2, 1.5).Artifacts[:1], "failure", "Look first: no eval covers the curve."},
 		"every job skipped":       {jobs("skipped", "skipped", "skipped"), nil, "", ""},
 		"skipped after its check": {jobs("success", "skipped", "skipped"), nil, "", ""},

@@ -107,7 +107,7 @@ func TestLeavingOutMiddlePointsIsAGapAndNoGain(t *testing.T) {
 	rt.Same(t, 0, *c.ChangePct)
 	rt.Same(t, Unchanged, r.Verdict)
 	rt.Same(t, []Kind{Coverage, Gap}, kinds(r))
-	rt.Same(t, "B200 SGLang FP8 DeepSeek-R1-0528, 8k/1k: the frontier has no point between 20 and 80 tok/s/user of interactivity; "+
+	rt.Same(t, "B200 SGLang FP8 DeepSeek-R1-0528, 8k/1k: a gap opens in interactivity from 20 to 80 tok/s/user; "+
 		"the drawn line reads +32%, where measured points back 0.0%.", r.Warnings[1].Message)
 
 	faster := judged(scaled(ends, catalog.TotalRate, 1.1), baseline)

@@ -23,10 +23,10 @@ func (l *concernList) add(kind Kind, curve int, why reason, format string, args 
 	}
 }
 
-// addOfCurve adds a concern whose words say it all. They name the curve only where there are several.
+// addOfCurve adds a concern whose words say it all, unless there are none.
 func (l *concernList) addOfCurve(kind Kind, r *Review, i int, words string) {
 	if words != "" {
-		l.add(kind, i, r.onCurve(i, words), "%s: %s.", r.Curves[i].Label, words)
+		l.add(kind, i, r.onOneCurve(words), "%s: %s.", r.Curves[i].Label, words)
 	}
 }
 

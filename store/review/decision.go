@@ -32,50 +32,6 @@ func (d Decision) Title() string {
 	return "Blocked"
 }
 
-// reason is one ground for a decision. What a run or a person wrote stands apart
-// from our own words, so that each format can keep it from being read as markup.
-type reason struct {
-	words, quoted string
-	// more counts the others of its kind.
-	more int
-}
-
-func (r reason) text(quote func(string) string) string {
-	var asides []string
-	if r.quoted != "" {
-		asides = append(asides, quote(r.quoted))
-	}
-	if r.more > 0 {
-		asides = append(asides, fmt.Sprintf("%d more like it", r.more))
-	}
-	switch {
-	case len(asides) == 0:
-		return r.words
-	case r.words == "":
-		return asides[0]
-	}
-	return r.words + " (" + strings.Join(asides, ", and ") + ")"
-}
-
-// onCurve gives a reason that names its curve, if the run has several.
-func (r *Review) onCurve(i int, words string) reason {
-	if len(r.Curves) == 1 {
-		return reason{words: words}
-	}
-	return reason{words: words, quoted: r.Curves[i].Label}
-}
-
-// someCurves gives "the curve", "3 curves" or "2 of 3 curves".
-func (r *Review) someCurves(n int) string {
-	switch {
-	case len(r.Curves) == 1:
-		return "the curve"
-	case n == len(r.Curves):
-		return "its " + Plural(n, "curve")
-	}
-	return fmt.Sprintf("%d of %d curves", n, len(r.Curves))
-}
-
 func (r *Review) decide(concerns concernList) {
 	blocking := concerns.reasons(Blocked)
 	if len(r.Curves)+len(r.Evals)+len(r.FailedEvals) == 0 {
@@ -110,64 +66,6 @@ func (r *Review) setDecision(d Decision, reasons ...reason) {
 	r.Headline = r.Title() + ": " + r.Grounds()
 }
 
-// reasons gives one reason for each kind of concern that leads to a decision. The list is in order of kind.
-func (l concernList) reasons(d Decision) []reason {
-	var reasons []reason
-	for i, c := range l {
-		switch {
-		case c.Kind.decision() != d:
-		case i > 0 && l[i-1].Kind == c.Kind:
-			reasons[len(reasons)-1].more++
-		default:
-			reasons = append(reasons, c.reason)
-		}
-	}
-	return reasons
-}
-
-// losses gives a reason for the curves that are worse, wholly or in part.
-func (r *Review) losses() []reason {
-	var reasons []reason
-	for _, verdict := range []Verdict{Worse, Mixed} {
-		// Curves come largest change first.
-		if at := slices.IndexFunc(r.Curves, func(c Curve) bool { return c.Verdict == verdict }); at >= 0 {
-			why := r.onCurve(at, r.Curves[at].loss(r.Band))
-			why.more = r.Count(verdict) - 1
-			reasons = append(reasons, why)
-		}
-	}
-	return reasons
-}
-
-// loss words what a worse or mixed curve loses.
-func (c *Curve) loss(band float64) string {
-	switch {
-	case c.Method == ByDominance:
-		return "it is behind on both throughput and interactivity"
-	case c.Verdict == Worse && *c.ChangePct < -band:
-		return "throughput per GPU falls by " + magnitude(*c.ChangePct)
-	case c.ThirdsPct == nil:
-		return "throughput per GPU rises at some points and falls at others"
-	}
-	worst := slices.Min(c.ThirdsPct[:])
-	third := thirdNames[slices.Index(c.ThirdsPct[:], worst)]
-	return fmt.Sprintf("throughput per GPU falls by %s in the curve's %s third", magnitude(worst), third)
-}
-
-// unmatched gives a reason for the curves that cannot be compared, unless a warning names their datasets.
-func (r *Review) unmatched() []reason {
-	n := 0
-	for i := range r.Curves {
-		if c := &r.Curves[i]; c.Verdict == NotComparable && !c.OtherDataset() {
-			n++
-		}
-	}
-	if n == 0 {
-		return nil
-	}
-	return []reason{{words: r.someCurves(n) + " cannot be compared with what came before"}}
-}
-
 // Subject gives the review that judges the results: a merge's sweep's, or else r.
 func (r *Review) Subject() *Review {
 	if r.Sweep != nil {
@@ -195,17 +93,19 @@ func (r *Review) Title() string {
 // Grounds is what Headline says after Title.
 func (r *Review) Grounds() string { return r.grounds(Printable) }
 
+// grounds gives the first reason, and as many more as can be read at a glance.
 func (r *Review) grounds(quote func(string) string) string {
-	const shown = 3
+	const glance = 120
 	if len(r.reasons) == 0 {
-		return "no loss and no warning."
+		return "no warning, and no curve is worse."
 	}
 	var texts []string
-	for _, why := range r.reasons[:min(len(r.reasons), shown)] {
+	for i, why := range r.reasons {
+		if i > 0 && len(strings.Join(r.Reasons[:i+1], "; ")) > glance {
+			texts = append(texts, "and "+Plural(len(r.reasons)-i, "more reason"))
+			break
+		}
 		texts = append(texts, why.text(quote))
-	}
-	if more := len(r.reasons) - shown; more > 0 {
-		texts = append(texts, "and "+Plural(more, "more reason"))
 	}
 	return strings.Join(texts, "; ") + "."
 }

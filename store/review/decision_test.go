@@ -44,10 +44,10 @@ func TestHeadlines(t *testing.T) {
 		want Decision
 		says string
 	}{
-		{unofficial(sweep(1.2), sweep(1)), Ready, "Ready to publish: no loss and no warning."},
-		{unofficial(sweep(1), nil), Ready, "Ready to publish: no loss and no warning."},
-		{unofficial(nil, nil), Ready, "Ready to publish: no loss and no warning."},
-		{input(sweep(1), sweep(1)), Ready, "Ready (already published): no loss and no warning."},
+		{unofficial(sweep(1.2), sweep(1)), Ready, "Ready to publish: no warning, and no curve is worse."},
+		{unofficial(sweep(1), nil), Ready, "Ready to publish: no warning, and no curve is worse."},
+		{unofficial(nil, nil), Ready, "Ready to publish: no warning, and no curve is worse."},
+		{input(sweep(1), sweep(1)), Ready, "Ready (already published): no warning, and no curve is worse."},
 		{
 			unofficial(scaled(sweep(2), "median_intvty", 0.83), sweep(1)), Look,
 			"Look first: top interactivity falls from 80 to 66 tok/s/user.",
@@ -55,11 +55,15 @@ func TestHeadlines(t *testing.T) {
 		{unofficial(sweep(0.93), sweep(1)), Look, "Look first: throughput per GPU falls by 7.0%."},
 		{
 			unofficial(sweep(0.8, 0.9, 1.1, 1.3), sweep(1)), Look,
-			"Look first: throughput per GPU falls by 15% in the curve's fastest third.",
+			"Look first: throughput per GPU falls by 15% in the fastest third of the range.",
 		},
 		{
 			unofficial(append(sweep(1.1), h200(0.93)...), append(sweep(1), h200(1)...)), Look,
-			"Look first: throughput per GPU falls by 7.0% (H200 SGLang FP8 DeepSeek-R1-0528, 8k/1k); no eval covers 1 of 2 curves.",
+			"Look first: on one curve, throughput per GPU falls by 7.0%; no eval covers 1 of 2 curves.",
+		},
+		{
+			unofficial(append(sweep(0.5), h200(0.5)...), append(sweep(1), h200(1)...)), Look,
+			"Look first: throughput per GPU falls on 2 curves; 2 curves lose range or points; no eval covers 1 of 2 curves.",
 		},
 		{unofficial(one(8, 104, 51), one(4, 100, 50)), Look, "Look first: the curve cannot be compared with what came before."},
 		{with(unofficial(nil, nil), func(in *Input) { in.Evals = nil }), Blocked, "Blocked: it has no results."},
@@ -78,6 +82,14 @@ func TestHeadlines(t *testing.T) {
 		rt.Same(t, true, strings.HasPrefix(r.Text(), c.says+"\n"+r.Summary))
 		rt.Same(t, true, strings.HasPrefix(r.Markdown("", 9999), "**"+r.Title()+": "))
 	}
+}
+
+func TestAHeadlineCountsTheReasonsThatItHasNoRoomFor(t *testing.T) {
+	in := unofficial(sweep(0.5), sweep(1))
+	in.Evals, in.Run.FailedJobs, in.Run.Rows = nil, 1, result.RowCounts{Read: 5, Kept: 4, Rejected: 1}
+	r := Judge(in)
+	rt.Same(t, 5, len(r.Reasons))
+	rt.Same(t, "Look first: "+strings.Join(r.Reasons[:3], "; ")+"; and 2 more reasons.", r.Headline)
 }
 
 func TestAMergeTakesItsSweepsDecision(t *testing.T) {
@@ -151,7 +163,8 @@ func TestWorkload(t *testing.T) {
 	rt.Same(t, "Look first: the dataset differs (was traces-june, now traces-july).", r.Headline)
 	rt.Same(t, "Not comparable: another dataset than the baseline's on 1 curve. Evals pass.", r.Summary)
 	c := r.Curves[0]
-	rt.Same(t, []Difference{{Aspect: "Dataset", Sides: []string{"traces-june", "traces-july"}}}, Differences(c.Baseline.Points, c.Run.Points))
+	differences := Differences(c.Baseline.Points, c.Run.Points)
+	rt.Same(t, []Difference{{Aspect: "Dataset", Sides: []string{"traces-june", "traces-july"}}}, differences)
 
 	rt.Same(t, Better, judged(agentic(sweep(1.2), ""), baseline).Verdict)
 	faster := scaled(baseline, catalog.TotalRate, 1.2)

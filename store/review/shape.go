@@ -52,8 +52,8 @@ func (c *Curve) checkAlong(run, baseline *curve.Trace, axis catalog.Axis) {
 	before := baseline.Stretches()
 	for _, now := range run.Stretches() {
 		if now.Thin() && !slices.ContainsFunc(before, func(was curve.Stretch) bool { return isOldGap(now, was) }) {
-			c.thin = append(c.thin, fmt.Sprintf("the frontier has no point between %s and %s %s of %s",
-				rough(now.From.X), rough(now.To.X), axis.Unit, axisName(axis)))
+			c.thin = append(c.thin, fmt.Sprintf("a gap opens in %s from %s to %s %s",
+				axisName(axis), rough(now.From.X), rough(now.To.X), axis.Unit))
 		}
 	}
 }
@@ -83,7 +83,7 @@ func (c *Curve) gaps(band float64) []string {
 
 // rough leaves out the decimals that a difference of over 10% does not need.
 func rough(v float64) string {
-	if v >= 20 {
+	if v >= 10 {
 		v = math.Round(v)
 	}
 	return Number(v)

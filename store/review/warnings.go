@@ -98,7 +98,7 @@ func (l *concernList) addComparisons(r *Review) {
 		l.addOfCurve(Workload, r, i, c.otherDurations())
 		l.addOfCurve(Latency, r, i, c.slowerStart())
 		if gaps := c.gaps(r.Band); len(gaps) > 0 {
-			l.add(Gap, i, r.onCurve(i, gaps[0]), "%s: %s.", c.Label, strings.Join(gaps, "; "))
+			l.add(Gap, i, r.onOneCurve(gaps[0]), "%s: %s.", c.Label, strings.Join(gaps, "; "))
 		}
 	}
 	for _, e := range r.Evals {
@@ -136,10 +136,10 @@ func (l *concernList) addCurves(in Input, r *Review) {
 	for i := range r.Curves {
 		c := &r.Curves[i]
 		if c.Coverage != "" {
-			l.add(Coverage, i, r.onCurve(i, c.losses[0]), "%s loses coverage: %s.", c.Label, c.Coverage)
+			l.add(Coverage, i, r.onOneCurve(c.losses[0]), "%s loses coverage: %s.", c.Label, c.Coverage)
 		}
 		if slices.ContainsFunc(in.Pairs, func(p Pair) bool { return p.AppendBroken && p.Run.CurveKey == c.Run.CurveKey }) {
-			l.add(AppendBroken, i, r.onCurve(i, "it would replace the curve that it means to extend, as the image differs"),
+			l.add(AppendBroken, i, r.onOneCurve("it would replace the curve that it means to extend, as the image differs"),
 				"%s is append-only, but its image is not the curve's, so it replaces the curve.", c.Label)
 		}
 		if !slices.ContainsFunc(in.Evals, func(e curve.Eval) bool { return e.Covers(c.Run.CurveKey) }) {
@@ -151,7 +151,7 @@ func (l *concernList) addCurves(in Input, r *Review) {
 			}
 			if failed, measured := RequestFailures(p.Metrics); failed > measured/20 {
 				count := fmt.Sprintf("%.0f of %.0f measured requests failed", failed, measured)
-				l.add(RequestErrors, i, r.onCurve(i, count+" at concurrency "+strconv.Itoa(p.Conc)),
+				l.add(RequestErrors, i, r.onOneCurve(count+" at concurrency "+strconv.Itoa(p.Conc)),
 					"%s, %s concurrency %d: %s.", c.Label, p.Setup(), p.Conc, count)
 			}
 		}

@@ -56,7 +56,9 @@ func runHeading(r *query.Run) views.Document {
 	if run.Held != "" {
 		doc.Badges = append(doc.Badges, pill("held", views.Bad))
 	}
-	if run.NothingToPublish != "" {
+	if run.State == result.Retracted {
+		doc.Then = "Its results are withdrawn, and are on no official page."
+	} else if run.NothingToPublish != "" {
 		doc.Then = ""
 	}
 	if run.ReusedRunID != "" {
