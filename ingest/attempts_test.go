@@ -78,6 +78,13 @@ func TestADispatchsAttemptCounts(t *testing.T) {
 	w.tryQueue(0)
 	w.wantRun("2", "staged, attempt 2, 2 points")
 
+	w.rerun(2, rows(4, 8)...)
+	rt.OK(t, w.Dispatch(w.ctx, []byte(`{"event_type": "stage-results",
+		"client_payload": {"source-run-id": "2", "run-attempt": "2", "pr-number": "7"}}`)))
+	w.tryQueue(0)
+	w.wantRun("2", "staged, attempt 2, 2 points")
+	wantText(t, w.replies(7)[0].Body, "Attempt 3 is newer, and is not staged.")
+
 	// GitHub may list a re-run later than its own dispatch arrives.
 	rt.OK(t, dispatch("ingest-agentic-results", "1", `"2"`))
 	w.tryQueue(1)

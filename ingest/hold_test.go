@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
@@ -20,6 +21,8 @@ func expired(a *standin.Artifact) { a.Expired = true }
 
 func unreadable(a *standin.Artifact) { a.Data = []byte("PK not a zip") }
 
+var spoilers = map[string]func(*standin.Artifact){"expired": expired, "unreadable": unreadable}
+
 func (w *world) wantHeld(says string) {
 	w.t.Helper()
 	wantText(w.t, w.View().Run("2").Held, "would have dropped 2 points", says)
@@ -27,13 +30,13 @@ func (w *world) wantHeld(says string) {
 }
 
 func TestAPartialRunDoesNotReplaceAFullerCurveByItself(t *testing.T) {
-	for name, spoil := range map[string]func(*standin.Artifact){"expired": expired, "unreadable": unreadable} {
+	for name, spoil := range spoilers {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.addOfficial(1, 5, 4, 8, 16, 32)
 			w.gh.AddRun(standin.Official(partial(spoil)))
 			w.sync()
-			w.wantHeld("`curvehouse publish 2 --force`")
+			w.wantHeld("publish or retract it")
 			w.unchanged(func() { w.sync() })
 			rt.OK(t, w.click("2", Visitor{}))
 			w.twin().wantHeld("")
@@ -53,15 +56,65 @@ func TestAPartialRunDoesNotReplaceAFullerCurveByItself(t *testing.T) {
 }
 
 func TestAHeldRunIsPublishedOnceItIsWhole(t *testing.T) {
+	for name, spoil := range spoilers {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.addOfficial(1, 5, 4, 8, 16, 32)
+			w.gh.AddRun(standin.Official(partial(spoil)))
+			w.sync()
+			w.wantHeld("")
+			w.rerun(2, rows(16, 32)...)
+			w.sync()
+			w.wantChart("2/4 2/8 2/16 2/32")
+			run := w.View().Run("2")
+			rt.Same(t, false, run.Held != "" || run.LacksResults())
+			rt.Same(t, nil, run.Problems)
+		})
+	}
+}
+
+func TestANewAggregateMakesUpForALostOneUnlessAJobIsGoneToo(t *testing.T) {
+	for name, spoil := range spoilers {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			lost := sweep(2, 2, 4, 8)
+			spoil(&lost.Artifacts[0])
+			w.gh.AddRun(lost)
+			rt.Same(t, true, w.ingest("2").LacksResults())
+			w.gh.Rerun(2, func(r *standin.Run) { r.Artifacts = append(r.Artifacts, standin.Results(rows(4, 8)...)) })
+			rt.Same(t, false, w.ingest("2").LacksResults())
+		})
+	}
+	w := newWorld(t)
+	w.gh.AddRun(standin.Run{ID: 2, Artifacts: append(standin.JobResults(rows(4, 8)...), standin.Results(rows(4, 8)...))})
+	w.gh.ExpireArtifacts(2)
+	w.gh.Rerun(2, func(r *standin.Run) {
+		r.Artifacts = slices.Concat(r.Artifacts, standin.JobResults(row(8)), []standin.Artifact{standin.Results(row(8))})
+	})
+	rt.Same(t, true, w.ingest("2").LacksResults())
+}
+
+func TestRestoringDoesNotGetPastAHold(t *testing.T) {
 	w := newWorld(t)
 	w.addOfficial(1, 5, 4, 8, 16, 32)
 	w.gh.AddRun(standin.Official(partial(expired)))
+	for range 2 { // before it is fetched, and while it is held
+		w.do(w.Retract, Request{RunID: "2", Reason: "to look into"})
+		w.sync()
+		rt.Same(t, "", w.ingest("2").Held)
+		w.do(w.Restore, Request{RunID: "2"})
+		w.wantHeld("")
+	}
+}
+
+func TestNewPointsDoNotMakeUpForLostOnes(t *testing.T) {
+	w := newWorld(t)
+	w.addOfficial(1, 5, 4, 8, 16, 32)
+	run := partial(expired)
+	run.Artifacts = append(run.Artifacts, standin.JobResults(rows(48, 64, 96)...)...)
+	w.gh.AddRun(standin.Official(run))
 	w.sync()
 	w.wantHeld("")
-	w.rerun(2, rows(16, 32)...)
-	w.sync()
-	w.wantChart("2/4 2/8 2/16 2/32")
-	rt.Same(t, "", w.View().Run("2").Held)
 }
 
 func TestAPartialRunThatTakesNothingAwayIsPublished(t *testing.T) {
@@ -80,7 +133,7 @@ func TestAMergeDoesNotPublishAPartialSweepOverAFullerCurve(t *testing.T) {
 	w.gh.AddRun(sweep)
 	w.gh.AddMergeIngestRun(standin.Merge{Source: 2, Run: standin.Run{ID: 3, CreatedAt: daysAgo(1)}})
 	w.sync()
-	w.wantHeld("--force --merge-run 3")
+	w.wantHeld("--merge-run 3")
 	merge, err := w.Review(w.ctx, w.View().Run("3"))
 	rt.OK(t, err)
 	rt.Same(t, "this merge reused run 2, which is not published.", merge.Finding)

@@ -29,6 +29,8 @@ type decoder struct {
 	failedEvals []*candidate
 	missing     map[string]bool
 	rows        int
+	// whole names the uploads that were read without a fault. They come newest first.
+	whole map[string]bool
 	// recognised is set once a reader has known something in the file being read.
 	recognised bool
 
@@ -52,7 +54,7 @@ type decoder struct {
 func Decode(in Input) Output {
 	d := &decoder{
 		runID: in.RunID, catalog: in.Catalog, set: setRecord(in.Set),
-		missing: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
+		missing: map[string]bool{}, whole: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
 		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{},
 	}
 	if d.catalog == nil {
@@ -117,10 +119,16 @@ func (d *decoder) readFile(f *File) {
 		fail: func(m *member, err error) {
 			found = true
 			damaged = damaged || !errors.Is(err, errParquet)
-			d.unreadable(m, err)
+			// A re-run has made up for it if it uploaded the same name again.
+			if !d.whole[f.Name] {
+				d.unreadable(m, err)
+			}
 		},
 	}
 	w.walk(f)
+	if f.ID != 0 && d.recognised && !damaged {
+		d.whole[f.Name] = true
+	}
 	if !found {
 		d.problem("%s holds no JSON or CSV file of results.", f.Name)
 	}

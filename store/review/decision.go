@@ -96,6 +96,9 @@ func (r *Review) Grounds() string { return r.grounds(Printable) }
 // grounds gives the first reason, and as many more as can be read at a glance.
 func (r *Review) grounds(quote func(string) string) string {
 	const glance = 120
+	if len(r.reasons) == 0 && r.against != "" {
+		return "against what is published, there is no warning and no curve is worse."
+	}
 	if len(r.reasons) == 0 {
 		return "no warning, and no curve is worse."
 	}

@@ -121,7 +121,7 @@ func TestAChosenBaselineChangesNothingThatIsSaidOfPublishing(t *testing.T) {
 	in := unofficial(run, scaled(run, "p90_ttft", 0.1))
 	in.Against, in.Publishing = "run 7", Judge(unofficial(run, run))
 	r := Judge(in)
-	rt.Same(t, Ready, r.Decision)
+	rt.Same(t, "Ready to publish: against what is published, there is no warning and no curve is worse.", r.Headline)
 	rt.Same(t, []Kind{Latency}, kinds(r))
 	rt.Same(t, true, strings.HasSuffix(r.Warnings[0].Message, "This is against run 7, so the decision does not count it."))
 }

@@ -11,10 +11,10 @@ import (
 )
 
 // holdIfPartial gives an op that publishes a run, unless the run lacks results and
-// would replace a fuller curve. It then gives one that leaves the run for a person to decide on.
+// would take published points away. It then gives one that leaves the run for a person to decide on.
 func holdIfPartial(ctx context.Context, c *journal.Change, l *ledger.Ledger, publish ledger.Op) (ledger.Op, error) {
 	official := l.State == result.Official
-	if l.Retracted || official && *publish.Use == l.Use {
+	if official && *publish.Use == l.Use {
 		return publish, nil
 	}
 	dropped, err := pointsDropped(ctx, c, publish)
@@ -28,13 +28,13 @@ func holdIfPartial(ctx context.Context, c *journal.Change, l *ledger.Ledger, pub
 			return publish, err
 		}
 	}
-	command := "curvehouse publish " + publish.RunID + " --force"
-	if publish.Dating != nil {
-		command += " --merge-run " + publish.Dating.MergeRunID
-	}
 	hold := ledger.Op{RunID: publish.RunID, Latest: publish.Latest, Judged: publish.Judged}
-	hold.Held = fmt.Sprintf("Some of its results were expired or unreadable, and publishing it would have dropped %s from the charts. "+
-		"Re-run it, retract it, or run `%s`.", review.Plural(dropped, "point"), command)
+	// This stays in the journal, so it says what was so, and leaves the present to the review.
+	hold.Held = fmt.Sprintf("Some of its results were expired or unreadable, and publishing it then would have dropped %s. "+
+		"Read its review, then publish or retract it.", review.Plural(dropped, "point"))
+	if publish.Dating != nil {
+		hold.Held += " To date it by its merge, publish it with --merge-run " + publish.Dating.MergeRunID + "."
+	}
 	if !l.Pinned() {
 		hold.State = result.Unofficial
 		hold.Use = publish.Use
@@ -42,7 +42,7 @@ func holdIfPartial(ctx context.Context, c *journal.Change, l *ledger.Ledger, pub
 	return hold, nil
 }
 
-// pointsDropped counts the points of fuller curves that an op makes a run take away, if that run lacks results.
+// pointsDropped counts the published points that an op makes a run take away, if that run lacks results.
 func pointsDropped(ctx context.Context, c *journal.Change, o ledger.Op) (int, error) {
 	after, err := c.Preview(ctx, o.RunID, o)
 	if err != nil || !after.Run.LacksResults() {
@@ -54,9 +54,7 @@ func pointsDropped(ctx context.Context, c *journal.Change, o ledger.Op) (int, er
 	}
 	dropped := 0
 	for _, c := range judged.Curves {
-		if len(c.PointsLost) > len(c.PointsAdded) || c.Coverage != "" {
-			dropped += len(c.PointsLost)
-		}
+		dropped += len(c.PointsLost)
 	}
 	return dropped, nil
 }

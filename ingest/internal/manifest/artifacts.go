@@ -70,22 +70,41 @@ func (m *Manifest) ExpiredResults() int {
 
 // LacksResultsOf reports whether an artifact's results are in no archived file.
 func (m *Manifest) LacksResultsOf(a result.Artifact) bool {
-	archived := func(b result.Artifact) bool { return b.SHA256 != "" }
-	return !archived(a) && HoldsResults(a) && !m.Covers(a, archived)
+	return !isArchived(a) && HoldsResults(a) && !m.Covers(a, isArchived) && !m.isRemade(a)
+}
+
+func isArchived(a result.Artifact) bool { return a.SHA256 != "" }
+
+// isRemade reports whether a re-run has given an artifact's results again. A new
+// aggregate does not, if a job's upload that it should have gathered was gone by then.
+func (m *Manifest) isRemade(a result.Artifact) bool {
+	exists := func(b result.Artifact) bool { return isArchived(b) || !b.Expired }
+	return m.hasLater(a, isArchived) && !slices.ContainsFunc(m.Artifacts, func(job result.Artifact) bool {
+		kind, perJob := aggregateOf(job)
+		return perJob && kind == artifact.Classify(a.Name) && !exists(job) && !m.hasLater(job, exists)
+	})
+}
+
+// hasLater reports whether a usable artifact of the same name was uploaded after one.
+func (m *Manifest) hasLater(a result.Artifact, usable func(result.Artifact) bool) bool {
+	return slices.ContainsFunc(m.Artifacts, func(b result.Artifact) bool { return b.Name == a.Name && b.ID > a.ID && usable(b) })
+}
+
+// aggregateOf gives the kind of artifact that gathers a per-job one.
+func aggregateOf(a result.Artifact) (kind artifact.Kind, ok bool) {
+	switch artifact.Classify(a.Name) {
+	case artifact.JobResult:
+		return artifact.Aggregate, true
+	case artifact.EvalJob:
+		return artifact.EvalAggregate, true
+	}
+	return kind, false
 }
 
 // Covers reports whether a usable aggregate was made after a per-job artifact.
 func (m *Manifest) Covers(a result.Artifact, usable func(result.Artifact) bool) bool {
-	var aggregate artifact.Kind
-	switch artifact.Classify(a.Name) {
-	case artifact.JobResult:
-		aggregate = artifact.Aggregate
-	case artifact.EvalJob:
-		aggregate = artifact.EvalAggregate
-	default:
-		return false
-	}
-	return slices.ContainsFunc(m.Artifacts, func(b result.Artifact) bool {
+	aggregate, perJob := aggregateOf(a)
+	return perJob && slices.ContainsFunc(m.Artifacts, func(b result.Artifact) bool {
 		return !b.CreatedAt.Before(a.CreatedAt) && usable(b) && artifact.Classify(b.Name) == aggregate
 	})
 }

@@ -57,6 +57,9 @@ func (b *Bot) Stage(ctx context.Context, t queue.Task) error {
 		if run.Partial() {
 			note += "\n\nThe run did not end well, so its results are **partial**."
 		}
+		if run.NewerAttempt > 0 {
+			note += fmt.Sprintf("\n\nAttempt %d is newer, and is not staged.", run.NewerAttempt)
+		}
 		body, err := b.withReview(ctx, run, note)
 		return errors.Join(err, b.answer(ctx, t, body))
 	case errors.Is(err, refusal.ErrOtherAttempt):

@@ -96,8 +96,8 @@ func (r *Receiver) Dispatch(ctx context.Context, body []byte) error {
 	if !result.ValidRunID(t.RunID) || result.IsLocal(t.RunID) || t.SourceHint != "" && !result.ValidRunID(t.SourceHint) {
 		return refusal.Invalid("client_payload needs a GitHub run's ID in run-id, or in source-run-id and merge-run-id")
 	}
-	// The attempt is that of run-id, and says nothing of a merge run.
-	if p.Attempt != "" && p.Run == looseText(t.RunID) {
+	// The attempt is that of the run with the results, and says nothing of a merge run.
+	if p.Attempt != "" && string(cmp.Or(p.Run, p.Source)) == t.RunID {
 		attempt, err := strconv.Atoi(string(p.Attempt))
 		if err != nil || attempt < 1 {
 			return refusal.Invalid("run-attempt %.40q is not the number of an attempt", p.Attempt)
