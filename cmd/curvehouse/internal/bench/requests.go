@@ -119,6 +119,11 @@ func (b *bench) measurePages() {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", b.server.PID())))
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
 	b.report("Peak memory over those pages and the API under load", "%d MB", must(strconv.Atoi(string(peak[1])))*1024/1e6)
+
+	// A filter by decision reviews every run, once.
+	first := timed(func() { b.get("/runs?decision=blocked") })
+	next := timed(func() { b.get("/runs?decision=look") })
+	b.report("`/runs?decision=`: first, next", "%.0f, %.0f ms", first, next)
 }
 
 // rate gives the requests a second that some connections get in two seconds.
