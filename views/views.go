@@ -138,8 +138,8 @@ type Action struct {
 	PointID string
 	// Attempt is the one that the page shows, and so the only one to act on.
 	Attempt string
-	// Notes say what pressing it does.
-	Notes []string
+	// Note says what pressing it does.
+	Note string
 }
 
 // Sample is one document of an eval.

@@ -52,11 +52,11 @@ func publishAction(label string, judged *review.Review) views.Action {
 	action.Attempt = numbered("", judged.Run.Attempt)
 	action.Force = len(judged.Blockers()) > 0
 	if judged.Decision != review.Ready {
-		action.Notes = []string{judged.Decision.Title() + ": " + judged.Grounds()}
+		action.Note = judged.Decision.Title() + ": " + judged.Grounds()
 	}
 	if len(judged.Curves) > 0 {
 		subject := words.Join(" ", "Publishing", numbered("attempt", judged.Run.Attempt))
-		action.Notes = append(action.Notes, effectSentence(subject, judged))
+		action.Note = words.Join("\n", action.Note, effectSentence(subject, judged))
 	}
 	return action
 }
