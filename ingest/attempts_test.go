@@ -55,6 +55,18 @@ func TestOnlyTheReviewedAttemptIsStagedOrPublished(t *testing.T) {
 	w.wantVerified()
 }
 
+func TestAMergeThatPinsAnEarlierAttemptThanTheReviewedOneShowsIt(t *testing.T) {
+	w := newWorld(t)
+	w.addPR(1, 7, 5, 4, 8)
+	w.merge(2, 1, 2)
+	w.rerun(1, row(16))
+	_, err := w.Publish(w.ctx, Request{RunID: "1", MergeRunID: "2", Attempt: 2})
+	wantError(t, err, ErrOtherAttempt, "would take attempt 1 of run 1")
+	w.wantRun("1", "unofficial, attempt 2, 3 points")
+	w.do(w.Publish, Request{RunID: "1", MergeRunID: "2", Attempt: 1})
+	w.wantRun("1", "official, attempt 1, 2 points")
+}
+
 func TestAnImportHasNoAttemptToName(t *testing.T) {
 	w := newWorld(t)
 	id := w.bring(ImportRequest{}, file("rows.json", standin.RowsJSON(rows(4, 8)...)))[0].Run.ID
