@@ -23,6 +23,15 @@ func unreadable(a *standin.Artifact) { a.Data = []byte("PK not a zip") }
 
 var spoilers = map[string]func(*standin.Artifact){"expired": expired, "unreadable": unreadable}
 
+// afterAPartialRun has synced a run of four points, and then run 2.
+func afterAPartialRun(t *testing.T, spoil func(*standin.Artifact)) *world {
+	w := newWorld(t)
+	w.addOfficial(1, 5, 4, 8, 16, 32)
+	w.gh.AddRun(standin.Official(partial(spoil)))
+	w.sync()
+	return w
+}
+
 func (w *world) wantHeld(says string) {
 	w.t.Helper()
 	wantText(w.t, w.View().Run("2").Held, "would have dropped 2 points", says)
@@ -32,10 +41,7 @@ func (w *world) wantHeld(says string) {
 func TestAPartialRunDoesNotReplaceAFullerCurveByItself(t *testing.T) {
 	for name, spoil := range spoilers {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.addOfficial(1, 5, 4, 8, 16, 32)
-			w.gh.AddRun(standin.Official(partial(spoil)))
-			w.sync()
+			w := afterAPartialRun(t, spoil)
 			w.wantHeld("publish or retract it")
 			w.unchanged(func() { w.sync() })
 			rt.OK(t, w.click("2", Visitor{}))
@@ -58,10 +64,7 @@ func TestAPartialRunDoesNotReplaceAFullerCurveByItself(t *testing.T) {
 func TestAHeldRunIsPublishedOnceItIsWhole(t *testing.T) {
 	for name, spoil := range spoilers {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.addOfficial(1, 5, 4, 8, 16, 32)
-			w.gh.AddRun(standin.Official(partial(spoil)))
-			w.sync()
+			w := afterAPartialRun(t, spoil)
 			w.wantHeld("")
 			w.rerun(2, rows(16, 32)...)
 			w.sync()

@@ -93,7 +93,8 @@ func (s *Server) runPage(c echo.Context, id string) error {
 	run := question[*query.Run]{
 		ask: func(ctx context.Context, source query.Source, q link.Query) (*query.Run, error) {
 			r, err := query.AskRun(ctx, source, id, q)
-			if err == nil && r.Run.NewerAttempt > 0 && callerOf(c).admin {
+			// Only the page shows it, and it takes decoding the run again.
+			if err == nil && q.Format == "" && r.Run.NewerAttempt > 0 && callerOf(c).admin {
 				r.Newer = s.reviewNewest(ctx, id)
 			}
 			return r, err

@@ -158,7 +158,7 @@ func (a *app) decisionCommands() []*cobra.Command {
 		}
 		if strings.Contains(d.flags, "force") {
 			cmd.Flags().StringVar(&mergeRun, "merge-run", "", "take the date and changelog of this merge `RUN`")
-			cmd.Flags().Bool("force", false, "publish a blocked run, or one that loses coverage")
+			cmd.Flags().Bool("force", false, "publish despite an eval_failed, incomplete, append_broken or coverage warning")
 		}
 		cmd.RunE = a.remote(func(args []string) error {
 			if cmd.Name() == "retract" && strings.TrimSpace(reason) == "" {

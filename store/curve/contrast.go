@@ -1,9 +1,7 @@
 package curve
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 )
@@ -56,18 +54,14 @@ func (c Contrast) leads(frontier []*Placed, own, other contrasted) []XY {
 
 // leadAt is linear in ln x between the measured points, and the nearest one's beyond them.
 func (s contrasted) leadAt(x float64) float64 {
-	if len(s.leads) == 0 {
+	below, above, between := Spline{knots: s.leads}.bracket(x)
+	switch {
+	case len(s.leads) == 0:
 		return 0
+	case !between || below == above:
+		return s.leads[max(below, 0)].Y
 	}
-	next, exact := slices.BinarySearchFunc(s.leads, x, func(lead XY, x float64) int { return cmp.Compare(lead.X, x) })
-	if next == 0 || exact {
-		return s.leads[next].Y
-	}
-	before := s.leads[next-1]
-	if next == len(s.leads) {
-		return before.Y
-	}
-	after := s.leads[next]
+	before, after := s.leads[below], s.leads[above]
 	return before.Y + (after.Y-before.Y)*math.Log(x/before.X)/math.Log(after.X/before.X)
 }
 

@@ -163,8 +163,11 @@ type Fact struct{ Name, Value string }
 
 // Dataset names the traces that an agentic point replayed, if its row says.
 func (p *Point) Dataset() string {
+	if !p.Agentic() {
+		return ""
+	}
 	for _, fact := range p.Facts {
-		if fact.Name == "dataset" && p.Agentic() {
+		if fact.Name == "dataset" {
 			return fact.Value
 		}
 	}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,12 +68,7 @@ func (r *Review) setDecision(d Decision, reasons ...reason) {
 }
 
 // Subject gives the review that judges the results: a merge's sweep's, or else r.
-func (r *Review) Subject() *Review {
-	if r.Sweep != nil {
-		return r.Sweep
-	}
-	return r
-}
+func (r *Review) Subject() *Review { return cmp.Or(r.Sweep, r) }
 
 // Title gives the decision as the review's first words, which a retraction takes the place of.
 func (r *Review) Title() string {

@@ -71,16 +71,16 @@ func (l concernList) reasons(d Decision) []reason {
 
 // losses gives one reason for the curves that are worse or mixed, if there are any.
 func (r *Review) losses() []reason {
-	losing := slices.DeleteFunc(slices.Clone(r.Curves), func(c Curve) bool { return c.Verdict != Worse && c.Verdict != Mixed })
+	losing := r.Count(Worse) + r.Count(Mixed)
 	switch {
-	case len(losing) == 0:
+	case losing == 0:
 		return nil
-	case len(losing) == 1:
-		return []reason{r.onOneCurve(losing[0].loss(r.Band))}
+	case losing == 1: // such curves come first
+		return []reason{r.onOneCurve(r.Curves[0].loss(r.Band))}
 	case r.Count(Mixed) > 0:
-		return []reason{{words: fmt.Sprintf("throughput per GPU falls on all or part of %d curves", len(losing))}}
+		return []reason{{words: fmt.Sprintf("throughput per GPU falls on all or part of %d curves", losing)}}
 	}
-	return []reason{{words: fmt.Sprintf("throughput per GPU falls on %d curves", len(losing))}}
+	return []reason{{words: fmt.Sprintf("throughput per GPU falls on %d curves", losing)}}
 }
 
 // loss words what a worse or mixed curve loses.
@@ -93,8 +93,7 @@ func (c *Curve) loss(band float64) string {
 	case c.ThirdsPct == nil:
 		return "throughput per GPU rises at some points and falls at others"
 	}
-	worst := slices.Min(c.ThirdsPct[:])
-	third := thirdNames[slices.Index(c.ThirdsPct[:], worst)]
+	third, worst := c.extremeThird(false)
 	return fmt.Sprintf("throughput per GPU falls by %s in the %s third of the range", magnitude(worst), third)
 }
 

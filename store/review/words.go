@@ -101,15 +101,13 @@ func (c *Curve) Spread() string {
 		Percent(c.ThirdsPct[0]), Percent(c.ThirdsPct[1]), Percent(c.ThirdsPct[2]))
 }
 
-var thirdNames = [3]string{"slowest", "middle", "fastest"}
-
-// extremeThird gives the change in the third that gains most, or else in the one that loses most.
-func (c *Curve) extremeThird(gain bool) string {
-	change := slices.Min(c.ThirdsPct[:])
+// extremeThird gives the third that gains most, or else the one that loses most, with its change.
+func (c *Curve) extremeThird(gain bool) (name string, change float64) {
+	change = slices.Min(c.ThirdsPct[:])
 	if gain {
 		change = slices.Max(c.ThirdsPct[:])
 	}
-	return Percent(change) + " in the " + thirdNames[slices.Index(c.ThirdsPct[:], change)] + " third"
+	return []string{"slowest", "middle", "fastest"}[slices.Index(c.ThirdsPct[:], change)], change
 }
 
 // MergeOutcome says what a merge did with the sweep that it reuses, by the sweep's present state.
@@ -203,7 +201,8 @@ func (r *Review) changes(curves []Curve) string {
 	}
 	text += " throughput per GPU " + basis
 	if len(curves) == 1 && math.Abs(changes[0]) <= r.Band && curves[0].Spread() != "" {
-		text += " (" + curves[0].extremeThird(r.Verdict == Better) + ")"
+		third, change := curves[0].extremeThird(r.Verdict == Better)
+		text += " (" + Percent(change) + " in the " + third + " third)"
 	}
 	return text
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -75,9 +76,7 @@ func RunsCSV(r *query.Runs, fileName string) Response {
 		column("PR", func(l query.ListedRun) any { return blankIfZero(l.PR) }),
 		column("Partial", func(l query.ListedRun) any { return l.Partial() }),
 		column("Verdict", func(l query.ListedRun) any { return string(l.Verdict) }),
-		column("Warnings", func(l query.ListedRun) any {
-			return strings.Join(lists.Map(l.Kinds, func(k review.Kind) string { return string(k) }), " ")
-		}),
+		column("Warnings", func(l query.ListedRun) any { return strings.Join(link.Names(l.Kinds), " ") }),
 		column("Models", func(l query.ListedRun) any { return strings.Join(l.Models, " ") }),
 		column("Hardware", func(l query.ListedRun) any { return strings.Join(l.Hardware, " ") }),
 		column("Points", func(l query.ListedRun) any { return l.Points }),

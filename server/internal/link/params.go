@@ -22,6 +22,12 @@ type param struct {
 	write func() string
 }
 
+// These are made once, as the table is made again for every link that is built.
+var (
+	parseDecision = OneOf(Names(review.Decisions())...)
+	parseVerdict  = OneOf(Names(review.Verdicts())...)
+)
+
 // params is the one table of parameters, in the order that links spell them.
 func (q *Query) params() []param {
 	return []param{
@@ -89,8 +95,8 @@ func (q *Query) params() []param {
 		list("r_active", &q.ReliableHardware, lowered),
 
 		single("state", &q.State, result.ParseState),
-		list("decision", &q.Decisions, OneOf(Names(review.Decisions())...)),
-		list("verdict", &q.Verdicts, OneOf(Names(review.Verdicts())...)),
+		list("decision", &q.Decisions, parseDecision),
+		list("verdict", &q.Verdicts, parseVerdict),
 		single("branch", &q.Branch, anyText),
 		single("pr", &q.PR, PositiveInt),
 		single("q", &q.Search, anyText),

@@ -27,29 +27,28 @@ func runActions(r *query.Run) []views.Action {
 	case run.ReusedRunID != "":
 		return nil
 	case run.State == result.Staged:
-		stage := stageAction("Stage again", shown)
+		stage := attemptAction(shown, "Stage again", "stage")
 		if hasNewer {
-			stage = stageAction(numbered("Stage attempt", r.Newer.Run.Attempt), r.Newer)
+			stage = attemptAction(r.Newer, numbered("Stage attempt", r.Newer.Run.Attempt), "stage")
 		}
 		actions = []views.Action{stage, runAction(run, "Unstage", "unstage"), publishAction("Publish", shown)}
 	case run.State == result.Unofficial && !run.Empty() && run.Finished():
-		actions = []views.Action{stageAction("Stage", shown), publishAction("Publish", shown)}
+		actions = []views.Action{attemptAction(shown, "Stage", "stage"), publishAction("Publish", shown)}
 	case hasNewer:
 		actions = []views.Action{publishAction(numbered("Publish attempt", r.Newer.Run.Attempt), r.Newer)}
 	}
 	return slices.Concat(actions, correctionActions(r), []views.Action{runAction(run, "Retract", "retract")})
 }
 
-// stageAction and publishAction act on the attempt that a review is of, and on no other.
-func stageAction(label string, judged *review.Review) views.Action {
-	action := runAction(judged.Run, label, "stage")
+// attemptAction acts on the attempt that a review is of, and on no other.
+func attemptAction(judged *review.Review, label, verb string) views.Action {
+	action := runAction(judged.Run, label, verb)
 	action.Attempt = numbered("", judged.Run.Attempt)
 	return action
 }
 
 func publishAction(label string, judged *review.Review) views.Action {
-	action := runAction(judged.Run, label, "publish")
-	action.Attempt = numbered("", judged.Run.Attempt)
+	action := attemptAction(judged, label, "publish")
 	action.Force = len(judged.Blockers()) > 0
 	if judged.Decision != review.Ready {
 		action.Note = judged.Decision.Title() + ": " + judged.Grounds()

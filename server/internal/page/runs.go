@@ -260,19 +260,17 @@ func attention(health Health, runs []*result.Run) []views.Alert {
 	for _, d := range health.Drift {
 		add(views.Warn, "drift", d.Message, d.RunID)
 	}
-	held := lists.Keep(runs, func(run *result.Run) bool { return run.Held != "" })
-	for _, run := range lists.First(held, shown) {
-		add(views.Bad, "held", run.Date+": "+run.Held, run.ID)
+	// flag lists the newest few runs that have a trouble, and counts the rest.
+	flag := func(badge, rest string, trouble func(*result.Run) string) {
+		troubled := lists.Keep(runs, func(run *result.Run) bool { return trouble(run) != "" })
+		for _, run := range lists.First(troubled, shown) {
+			add(views.Bad, badge, run.Date+": "+trouble(run), run.ID)
+		}
+		if len(troubled) > shown {
+			add(views.Bad, badge, fmt.Sprint(len(troubled)-shown, " ", rest), "")
+		}
 	}
-	if len(held) > shown {
-		add(views.Bad, "held", fmt.Sprintf("%d older runs are held back too.", len(held)-shown), "")
-	}
-	empty := lists.Keep(runs, func(run *result.Run) bool { return run.Alert != "" })
-	for _, run := range lists.First(empty, shown) {
-		add(views.Bad, "0 rows", run.Date+": "+run.Alert, run.ID)
-	}
-	if len(empty) > shown {
-		add(views.Bad, "0 rows", fmt.Sprintf("%d older official runs gave no rows either.", len(empty)-shown), "")
-	}
+	flag("held", "older runs are held back too.", func(run *result.Run) string { return run.Held })
+	flag("0 rows", "older official runs gave no rows either.", func(run *result.Run) string { return run.Alert })
 	return alerts
 }

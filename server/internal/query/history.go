@@ -151,7 +151,10 @@ func markSteps(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric) 
 
 func (m *Measurement) setAgainst(before *curve.Trace, y catalog.Metric, band float64) {
 	m.OtherDataset = curve.DatasetsDiffer(m.At.Trace.Curve, before.Curve)
-	if change, ok := curve.NewContrast(m.At.Trace, before, y).At(m.At.Target); ok && !m.OtherDataset {
+	if m.OtherDataset {
+		return
+	}
+	if change, ok := curve.NewContrast(m.At.Trace, before, y).At(m.At.Target); ok {
 		m.ChangePct, m.DrawnChangePct = &change.BackedPct, &change.DrawnPct
 		m.Step = math.Abs(change.BackedPct) > band
 	}
