@@ -20,9 +20,9 @@ linters:
       rules:
         pure:
           files:
-            - "**/store/{result,catalog,curve,review}/**"
+            - "**/store/{result,catalog,curve,review,diagnosis}/**"
             - "**/ingest/artifact/**"
-            - "**/ingest/internal/{corrections,ledger}/**"
+            - "**/ingest/internal/{corrections,jobfiles,ledger}/**"
             - "**/server/internal/{link,lists,words}/**"
           deny:
             - { pkg: database/sql, desc: "knows nothing of the database" }

@@ -14,7 +14,7 @@ import (
 const catchUpEvery = 2 * time.Second
 
 // Run does the background work until ctx ends: queued webhooks, catching up
-// with the archive and, if every is not 0, polling GitHub.
+// with the archive, archiving evidence and, if every is not 0, polling GitHub.
 func (in *Ingester) Run(ctx context.Context, every time.Duration) {
 	var work sync.WaitGroup
 	defer work.Wait()
@@ -30,6 +30,11 @@ func (in *Ingester) Run(ctx context.Context, every time.Duration) {
 		return
 	}
 	work.Go(func() { in.queue.Work(ctx, in.worker.Do) })
+	if in.KeepsEvidence() {
+		work.Go(func() {
+			repeat(ctx, in.log, "archiving evidence", catchUpEvery, func() error { return in.evidenceKeeper.Pass(ctx) })
+		})
+	}
 	if every > 0 && in.github.HasToken() {
 		work.Go(func() {
 			var logged []drift.Sign

@@ -26,6 +26,8 @@ type ImportRequest struct {
 	Actor string
 	// Preview reads the files and keeps nothing.
 	Preview bool
+	// Evidence holds further files, of those that artifact.IsEvidence names. They are never read into memory.
+	Evidence []artifact.Stream
 }
 
 // Imported is one run of an import.

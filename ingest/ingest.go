@@ -73,6 +73,8 @@ type Ingester struct {
 	worker   *signals.Worker
 	syncer   *syncer.Syncer
 	drift    *drift.Watcher
+	// evidenceKeeper is nil if evidence is fetched only on demand.
+	evidenceKeeper *evidence.Keeper
 }
 
 // Open brings the database up to date with the archive. If the archive cannot
@@ -113,17 +115,18 @@ func wire(opts Options, j *journal.Journal, q *queue.Queue) *Ingester {
 	in.keeper = &upkeep.Keeper{Journal: j, Archive: opts.Archive, CheckTables: opts.Store.CheckTables}
 
 	// What visitors ask for.
-	limiter := limits.New(limits.Config{
-		DailyBytes: opts.AnonymousBytes,
-		Replica:    opts.Replica,
-		Quota:      gh.Quota,
-		Notes:      opts.Store,
-		Now:        now,
-	})
+	budget := limits.Config{DailyBytes: opts.AnonymousBytes, Replica: opts.Replica, Quota: gh.Quota, Notes: opts.Store, Now: now}
+	limiter := limits.New(budget)
 	in.visits = visits.New(visits.Config{GitHub: gh, Journal: j, Repos: in.repos, Fetcher: in.fetcher, Limiter: limiter, Now: opts.Now})
-	in.evidence = &evidence.Reader{GitHub: gh, Archive: opts.Archive, Journal: j, Repos: in.repos, Limiter: limiter}
+	in.evidence = evidence.NewReader(evidence.Config{
+		GitHub: gh, Archive: opts.Archive, Store: opts.Store, Journal: j, Repos: in.repos, Limiter: limiter, Now: now,
+	})
 
 	// The background work.
+	if opts.EvidenceBytes > 0 {
+		budget.DailyBytes, budget.Account = opts.EvidenceBytes, "evidence"
+		in.evidenceKeeper = &evidence.Keeper{Reader: in.evidence, Limiter: limits.New(budget)}
+	}
 	bot := &prbot.Bot{
 		GitHub: gh, Notes: opts.Store, View: j.View, Repos: in.repos, Rules: rules,
 		Sweeps: sweepFinder, Fetcher: in.fetcher, Decider: in.decider,

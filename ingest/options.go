@@ -15,6 +15,9 @@ import (
 // DefaultAnonymousBytes is the daily download budget of all visitors together.
 const DefaultAnonymousBytes = 2 << 30
 
+// DefaultEvidenceBytes is the daily budget for archiving evidence that the server is given.
+const DefaultEvidenceBytes = 8 << 30
+
 // Options configure an Ingester.
 type Options struct {
 	Store   *store.Store
@@ -53,6 +56,8 @@ type Options struct {
 	PublicURL string
 	// AnonymousBytes is how much visitors may have downloaded in one UTC day.
 	AnonymousBytes int64
+	// EvidenceBytes is how much evidence of staged and official runs [Ingester.Run] may archive in one UTC day.
+	EvidenceBytes int64
 
 	Log *slog.Logger
 	// Now replaces the clock in tests.

@@ -112,7 +112,15 @@ func (s *Server) routeAdmin() {
 			return echo.NewHTTPError(http.StatusNotFound, "SQL is for the local user and is not offered on the network; use /api/v1/export")
 		}
 		allowTime(c, time.Hour)
-		return s.opts.Store.WriteSnapshot(c.Request().Context(), c.Response())
+		ctx := c.Request().Context()
+		if c.QueryParam("requests") == "" {
+			return s.opts.Store.WriteSnapshot(ctx, c.Response())
+		}
+		traced, err := s.opts.Ingester.ReadTraces(ctx)
+		if err != nil {
+			return err
+		}
+		return s.opts.Store.WriteSnapshotWith(ctx, c.Response(), traced)
 	})
 }
 

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"net/http"
@@ -52,14 +52,17 @@ func (s *Server) download(c echo.Context, id string) error {
 		return echo.NewHTTPError(http.StatusNotFound, "run "+id+" has no such artifact")
 	}
 	allowTime(c, 15*time.Minute)
-	file, err := s.opts.Ingester.Artifact(ctx, run, detail.Artifacts[at], visitor(c))
+	a := detail.Artifacts[at]
+	file, err := s.opts.Ingester.OpenArtifact(ctx, run, a, visitor(c))
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(file.Name, "artifact")
-	if file.ID != 0 && bytes.HasPrefix(file.Data, []byte("PK")) {
+	defer file.Close()
+	content := bufio.NewReader(file)
+	name := cmp.Or(a.Name, "artifact")
+	if start, _ := content.Peek(2); a.ID != 0 && string(start) == "PK" {
 		name += ".zip"
 	}
 	attachment(c, name)
-	return c.Blob(http.StatusOK, echo.MIMEOctetStream, file.Data)
+	return c.Stream(http.StatusOK, echo.MIMEOctetStream, content)
 }

@@ -3,24 +3,16 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"mime"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/ingest"
-	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -28,13 +20,7 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-const (
-	importsPath = "/api/v1/imports"
-	// MaxUploadBytes bounds all the files of one import together.
-	MaxUploadBytes = 256 << 20
-	previewLife    = 30 * time.Minute
-	previewsHeld   = 4
-)
+const importsPath = "/api/v1/imports"
 
 // Imported is the answer to an import.
 type Imported struct {
@@ -43,74 +29,8 @@ type Imported struct {
 	Notes []string `json:"notes"`
 }
 
-// upload is an import's files and its other fields.
-type upload struct {
-	files  []artifact.File
-	values url.Values
-}
-
-var errUploadTooLarge = echo.NewHTTPError(http.StatusRequestEntityTooLarge,
-	fmt.Sprintf("the upload passes the limit of %d MiB or %d files; leave out logs and traces, or import it in parts",
-		MaxUploadBytes>>20, artifact.MaxMembers))
-
-// readUpload reads a multipart body, or takes the whole body as one file.
-func readUpload(c echo.Context) (upload, error) {
-	r := c.Request()
-	if r.ContentLength > MaxUploadBytes {
-		return upload{}, errUploadTooLarge
-	}
-	allowTime(c, time.Hour)
-	r.Body = http.MaxBytesReader(c.Response(), r.Body, MaxUploadBytes)
-	u := upload{values: maps.Clone(c.QueryParams())}
-	err := u.read(r)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || errors.Is(err, errUploadTooLarge) {
-		return u, errUploadTooLarge
-	}
-	if err != nil {
-		return u, fmt.Errorf("%w: the upload cannot be read: %w", ingest.ErrInvalid, err)
-	}
-	return u, nil
-}
-
-func (u *upload) read(r *http.Request) error {
-	parts, err := r.MultipartReader()
-	if err != nil {
-		data, err := io.ReadAll(r.Body)
-		u.files = []artifact.File{{Artifact: result.Artifact{Name: cmp.Or(u.values.Get("name"), "upload")}, Data: data}}
-		return err
-	}
-	for range artifact.MaxMembers + 1 {
-		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := u.add(part, part.Header.Get("Content-Disposition")); err != nil {
-			return err
-		}
-	}
-	return errUploadTooLarge
-}
-
-// add keeps a file's folders, which name its artifact. They never choose a path here.
-func (u *upload) add(part io.Reader, disposition string) error {
-	_, params, err := mime.ParseMediaType(disposition)
-	if err != nil {
-		return err
-	}
-	data, err := io.ReadAll(part)
-	if name, isFile := params["filename"]; !isFile {
-		u.values.Add(params["name"], strings.TrimSpace(string(data)))
-	} else if name != "" && (!strings.Contains(name, "/") || artifact.WantedPath(name)) {
-		u.files = append(u.files, artifact.File{Artifact: result.Artifact{Name: name}, Data: data})
-	}
-	return err
-}
-
 func (u upload) request(c echo.Context) (ingest.ImportRequest, error) {
-	r := ingest.ImportRequest{Files: slices.Clone(u.files), Label: u.values.Get("label"), Actor: callerOf(c).actor()}
+	r := ingest.ImportRequest{Files: slices.Clone(u.results), Evidence: u.evidence, Label: u.values.Get("label"), Actor: callerOf(c).actor()}
 	var errs [3]error
 	r.As, errs[0] = parsed("as", u.values.Get("as"), result.ParseState)
 	r.RunID, errs[1] = parsed("run_id", u.values.Get("run_id"), result.ParseRunRef)
@@ -140,6 +60,7 @@ func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, err
 	if err != nil {
 		return out, err
 	}
+	defer u.discard()
 	r, err := u.request(call)
 	if err != nil {
 		return out, err
@@ -158,42 +79,6 @@ func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, err
 	return out, err
 }
 
-// uploads holds the files of the last few previews, so that keeping one needs
-// no second upload.
-type uploads struct {
-	mu   sync.Mutex
-	held []heldUpload
-}
-
-type heldUpload struct {
-	ticket string
-	files  []artifact.File
-	// previewed spells the choices that the preview was made with.
-	previewed string
-}
-
-func (h *uploads) hold(files []artifact.File, previewed string) (ticket string) {
-	ticket = rand.Text()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(h.held) == previewsHeld {
-		h.held = slices.Delete(h.held, 0, 1)
-	}
-	h.held = append(h.held, heldUpload{ticket: ticket, files: files, previewed: previewed})
-	time.AfterFunc(previewLife, func() { h.take(ticket) })
-	return ticket
-}
-
-func (h *uploads) take(ticket string) (held heldUpload) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if at := slices.IndexFunc(h.held, func(u heldUpload) bool { return u.ticket == ticket }); at >= 0 {
-		held = h.held[at]
-		h.held = slices.Delete(h.held, at, at+1)
-	}
-	return held
-}
-
 // importPage previews files, and keeps only those that have been previewed.
 func (s *Server) importPage(c echo.Context) error {
 	show := func(status int, form page.ImportForm) error {
@@ -206,10 +91,13 @@ func (s *Server) importPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	keep := len(u.files) == 0 && u.values.Get("step") == "keep"
+	isNew := len(u.names()) > 0
+	keep := !isNew && u.values.Get("step") == "keep"
 	held := s.uploads.take(u.values.Get("ticket"))
-	if len(u.files) == 0 {
-		u.files = held.files
+	if isNew {
+		held.files.discard()
+	} else {
+		u.uploadedFiles = held.files
 	}
 	r, err := u.request(c)
 	choices := fmt.Sprintf("%q %q", r.Set, r.Date)
@@ -221,6 +109,7 @@ func (s *Server) importPage(c echo.Context) error {
 		imported, err = s.opts.Ingester.Import(c.Request().Context(), r)
 	}
 	if err == nil && keep {
+		u.discard()
 		if len(imported) > 1 {
 			return c.Redirect(http.StatusSeeOther, link.Runs.URL())
 		}
@@ -229,10 +118,8 @@ func (s *Server) importPage(c echo.Context) error {
 	form.Preview = lists.Map(imported, func(i ingest.Imported) page.PreviewedRun {
 		return page.PreviewedRun{Run: i.Run, Review: i.Review, Points: i.Points, Evals: len(i.Evals), Skipped: i.Skipped}
 	})
-	form.Ticket = s.uploads.hold(u.files, choices)
-	for _, file := range u.files {
-		form.Files = append(form.Files, file.Name)
-	}
+	form.Ticket = s.uploads.hold(u.uploadedFiles, choices)
+	form.Files = u.names()
 	status := http.StatusOK
 	if err != nil {
 		if lacking, ok := errors.AsType[*ingest.MissingFieldsError](err); ok {

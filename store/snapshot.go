@@ -11,11 +11,21 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 )
 
-// WriteSnapshot streams a database of its own that holds runs, points, evals
-// and latest_points. Writes wait while it is copied, so it shows one moment.
+// WriteSnapshot streams a database of its own that holds runs, points, evals,
+// latest_points and an empty requests. Writes wait while it is copied, so it shows one moment.
 func (s *Store) WriteSnapshot(ctx context.Context, w io.Writer) error {
+	return s.WriteSnapshotWith(ctx, w, nil)
+}
+
+// WriteSnapshotWith is WriteSnapshot with the requests of some subjects, which can outnumber all other rows.
+func (s *Store) WriteSnapshotWith(ctx context.Context, w io.Writer, traced []diagnosis.Subject) error {
+	keys := []string{""}
+	for _, subject := range traced {
+		keys = append(keys, subject.Key())
+	}
 	return viaFile(w, func(path string) error {
 		s.writing.Lock()
 		defer s.writing.Unlock()
@@ -39,6 +49,9 @@ func (s *Store) WriteSnapshot(ctx context.Context, w io.Writer) error {
 		_, err = db.ExecContext(ctx, `CREATE TABLE snapshot.runs AS FROM runs;
 			CREATE TABLE snapshot.points AS FROM points;
 			CREATE TABLE snapshot.evals AS FROM evals;
+			CREATE TABLE snapshot.requests AS FROM requests r
+			SEMI JOIN (FROM evidence_records WHERE subject IN (`+quoteAll(keys)+`)) e
+			ON e.run_id = r.run_id AND e.point_id IS NOT DISTINCT FROM r.point_id AND e.job IS NOT DISTINCT FROM r.job;
 			CREATE TABLE snapshot.latest_points AS FROM points
 			WHERE state = 'official' AND id IN (SELECT unnest(`+quote("["+joinIDs(latest)+"]")+`::BIGINT[]))`)
 		_, detachErr := db.Exec("DETACH snapshot")

@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,7 +84,13 @@ func (tx *transaction) exec(statement string, args ...any) {
 
 // appendRows bulk-loads rows into a table.
 func (tx *transaction) appendRows(table string, rows [][]driver.Value) {
-	if tx.err != nil || len(rows) == 0 {
+	if len(rows) > 0 {
+		tx.appendEach(table, slices.Values(rows))
+	}
+}
+
+func (tx *transaction) appendEach(table string, rows iter.Seq[[]driver.Value]) {
+	if tx.err != nil {
 		return
 	}
 	tx.err = tx.conn.Raw(func(conn any) error {
@@ -90,7 +98,7 @@ func (tx *transaction) appendRows(table string, rows [][]driver.Value) {
 		if err != nil {
 			return err
 		}
-		for _, row := range rows {
+		for row := range rows {
 			err = appender.AppendRow(row...)
 			if err != nil {
 				break

@@ -53,6 +53,8 @@ type Store struct {
 	packs *otter.Cache[int64, *pack]
 	// outlines is keyed by everything that a review reads, so none is ever stale.
 	outlines *otter.Cache[[sha256.Size]byte, *Outline]
+	// evidenceVersion counts the writes of evidence.
+	evidenceVersion atomic.Uint64
 
 	writing  sync.Mutex
 	nextPack int64

@@ -100,6 +100,9 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 	maps.Copy(notes, change.Notes)
 	err = s.transact(ctx, func(tx *transaction) {
 		tx.deleteRuns(replaced, emptied)
+		if len(change.Remove) > 0 {
+			tx.deleteEvidence("run_id IN (" + quoteAll(change.Remove) + ")")
+		}
 		for table, values := range rows {
 			tx.appendRows(table, values)
 		}

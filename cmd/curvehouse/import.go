@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/server"
+	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
@@ -60,18 +60,12 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var body bytes.Buffer
-		form := multipart.NewWriter(&body)
-		for _, file := range files {
-			if err := file.addTo(form); err != nil {
-				return err
-			}
-		}
-		if err := form.Close(); err != nil {
-			return err
-		}
+		body, sending := io.Pipe()
+		defer body.Close()
+		form := multipart.NewWriter(sending)
+		go func() { sending.CloseWithError(writeFiles(form, files)) }()
 		query := url.Values{"as": {as}, "run_id": {runID}, "date": {date}, "label": {label}, "set": set}
-		imported, err := postBody[server.Imported](ctx, c, "/api/v1/imports?"+query.Encode(), form.FormDataContentType(), &body)
+		imported, err := postBody[server.Imported](ctx, c, "/api/v1/imports?"+query.Encode(), form.FormDataContentType(), body)
 		for _, run := range imported.Runs {
 			a.printRun(c, run)
 		}
@@ -86,6 +80,15 @@ func (a *app) importCommand() *cobra.Command {
 // localFile is a file to import, under the name that the decoder sees.
 type localFile struct{ path, name string }
 
+func writeFiles(form *multipart.Writer, files []localFile) error {
+	for _, file := range files {
+		if err := file.addTo(form); err != nil {
+			return err
+		}
+	}
+	return form.Close()
+}
+
 func (f localFile) addTo(form *multipart.Writer) error {
 	file, err := os.Open(f.path)
 	if err != nil {
@@ -94,15 +97,27 @@ func (f localFile) addTo(form *multipart.Writer) error {
 	defer file.Close()
 	part, err := form.CreateFormFile("files", f.name)
 	if err == nil {
-		_, err = io.Copy(part, io.LimitReader(file, server.MaxUploadBytes+1))
+		_, err = io.Copy(part, file)
 	}
 	return err
 }
 
-// findFiles lists the named files, and those in the named folders that may hold results.
+func isEvidence(name string) bool { return artifact.IsEvidence(result.Artifact{Name: name}) }
+
+func isWanted(name string) bool { return artifact.WantedPath(name) || isEvidence(name) }
+
+// findFiles lists the named files, and those in the named folders that may hold results or evidence.
 func findFiles(paths []string) ([]localFile, error) {
 	var files []localFile
-	var total int64
+	var resultBytes, evidenceBytes int64
+	add := func(file localFile, size int64) {
+		files = append(files, file)
+		if isEvidence(file.name) {
+			evidenceBytes += size
+		} else {
+			resultBytes += size
+		}
+	}
 	for _, given := range paths {
 		root, err := filepath.Abs(given)
 		if err != nil {
@@ -116,22 +131,20 @@ func findFiles(paths []string) ([]localFile, error) {
 			// A file's folder may be its artifact, whose name can hold the lengths.
 			name := filepath.Base(root)
 			folder := filepath.Base(filepath.Dir(root))
-			if artifact.Classify(folder) != artifact.Other && artifact.WantedPath(folder+"/"+name) {
+			if artifact.Classify(folder) != artifact.Other && isWanted(folder+"/"+name) {
 				name = folder + "/" + name
 			}
-			files = append(files, localFile{path: given, name: name})
-			total += info.Size()
+			add(localFile{path: given, name: name}, info.Size())
 			continue
 		}
 		err = fs.WalkDir(os.DirFS(root), ".", func(inner string, entry fs.DirEntry, err error) error {
 			name := strings.TrimLeft(filepath.Base(root), "./") + "/" + inner
-			if err != nil || entry.IsDir() || !artifact.WantedPath(name) {
+			if err != nil || entry.IsDir() || !isWanted(name) {
 				return err
 			}
 			info, err := os.Stat(filepath.Join(root, inner))
 			if err == nil && info.Mode().IsRegular() {
-				files = append(files, localFile{path: filepath.Join(root, inner), name: name})
-				total += info.Size()
+				add(localFile{path: filepath.Join(root, inner), name: name}, info.Size())
 			}
 			return err
 		})
@@ -139,9 +152,13 @@ func findFiles(paths []string) ([]localFile, error) {
 			return nil, fmt.Errorf("read %s: %w", given, err)
 		}
 	}
-	if total > server.MaxUploadBytes {
-		return nil, fmt.Errorf("the files hold %d MiB, past the limit of %d MiB for one import; leave out logs and traces",
-			total>>20, server.MaxUploadBytes>>20)
+	if resultBytes > server.MaxUploadBytes {
+		return nil, fmt.Errorf("the files hold %d MiB, past the limit of %d MiB for one import; "+
+			"traces and logs do not count once they are out of their zip", resultBytes>>20, server.MaxUploadBytes>>20)
+	}
+	if evidenceBytes > artifact.MaxEvidenceBytes {
+		return nil, fmt.Errorf("the traces and logs hold %d GiB, past the limit of %d GiB for one import; import it in parts",
+			evidenceBytes>>30, artifact.MaxEvidenceBytes>>30)
 	}
 	return files, nil
 }

@@ -33,6 +33,8 @@ type serveFlags struct {
 	stageLabels     []string
 	reviewComments  bool
 	anonymousMiB    int64
+	archiveEvidence bool
+	evidenceMiB     int64
 	trustedProxies  []string
 }
 
@@ -55,6 +57,9 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.BoolVar(&f.reviewComments, "review-comments", false, "comment a review on the PR of each finished sweep")
 	flags.Int64Var(&f.anonymousMiB, "anonymous-mib", ingest.DefaultAnonymousBytes>>20,
 		"how many `MiB` anonymous visitors may have fetched from GitHub in a day")
+	flags.BoolVar(&f.archiveEvidence, "archive-evidence", true,
+		"archive the traces, logs and telemetry of staged and official runs before GitHub deletes them")
+	flags.Int64Var(&f.evidenceMiB, "evidence-mib", ingest.DefaultEvidenceBytes>>20, "how many `MiB` --archive-evidence may fetch in a day")
 	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or CIDR ranges whose X-Forwarded-For is believed")
 	return cmd
 }
@@ -82,8 +87,8 @@ func (a *app) serverOptions(f serveFlags) (opts server.Options, err error) {
 		opts.TrustedProxies = append(opts.TrustedProxies, network)
 	}
 	switch {
-	case f.sync < 0 || f.anonymousMiB < 0:
-		return opts, usage("--sync and --anonymous-mib cannot be negative")
+	case f.sync < 0 || f.anonymousMiB < 0 || f.evidenceMiB < 0:
+		return opts, usage("--sync, --anonymous-mib and --evidence-mib cannot be negative")
 	case f.follow != "" && (a.archive == "" || f.demo):
 		return opts, usage("--follow needs the writer's --archive, and cannot go with --demo")
 	case f.follow != "":
@@ -177,6 +182,9 @@ func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string
 	opts.PublicURL = publicURL
 	opts.ReviewComments = f.reviewComments
 	opts.AnonymousBytes = f.anonymousMiB << 20
+	if f.archiveEvidence {
+		opts.EvidenceBytes = f.evidenceMiB << 20
+	}
 	opts.StageLabels = withoutBlanks(f.stageLabels)
 	if err := refusePrivateRepos(ctx, opts); err != nil {
 		return warehouse{}, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -15,10 +16,16 @@ import (
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
+var namesRequests = regexp.MustCompile(`(?i)\brequests\b`)
+
 func (a *app) sqlCommand() *cobra.Command {
 	var format string
-	cmd := &cobra.Command{Use: "sql QUERY", Short: "Run read-only SQL over runs, points, evals and latest_points", Args: cobra.ExactArgs(1),
-		Example: `  curvehouse sql "SELECT hardware, max(metrics['tput_per_gpu']) FROM latest_points GROUP BY ALL"`}
+	cmd := &cobra.Command{
+		Use:     "sql QUERY",
+		Short:   "Run read-only SQL over runs, points, evals, latest_points and requests",
+		Args:    cobra.ExactArgs(1),
+		Example: `  curvehouse sql "SELECT hardware, max(metrics['tput_per_gpu']) FROM latest_points GROUP BY ALL"`,
+	}
 	cmd.Flags().StringVar(&format, "format", "text", "text, csv or json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if a.server != "" {
@@ -27,10 +34,14 @@ func (a *app) sqlCommand() *cobra.Command {
 		if err := oneOf("format", format, "text", "csv", "json"); err != nil {
 			return err
 		}
+		path := "/api/v1/snapshot"
+		if namesRequests.MatchString(args[0]) { // traces are large, so other queries go without them
+			path += "?requests=1"
+		}
 		// The database is let go before the query, which may be long, begins.
 		ctx := cmd.Context()
 		return withScratchFile(func(w io.Writer) error {
-			return a.withClient(ctx, func(c *client) error { return c.copy(ctx, w, "/api/v1/snapshot") })
+			return a.withClient(ctx, func(c *client) error { return c.copy(ctx, w, path) })
 		}, func(snapshot string) error {
 			table := newTableWriter(a.stdout, format)
 			if err := store.QuerySnapshot(ctx, snapshot, args[0], table.header, table.row); err != nil {

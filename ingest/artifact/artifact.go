@@ -4,7 +4,8 @@
 // [Decode] reads all the files of one run and accounts for every row in them.
 // An import first passes its files through [SplitPublished], which takes out
 // the rows that name a run of their own. [SourceRow], [ServerLog] and [Samples]
-// go back to the bytes for the detail behind one point or eval.
+// go back to the bytes for the detail behind one point or eval. A [JobIndex] ties
+// traces, logs and telemetry to the points that their jobs measured.
 package artifact
 
 import (
@@ -59,6 +60,8 @@ type Output struct {
 	Rows      result.RowCounts
 	Changelog result.Changelog
 	Stats     []result.JobStats
+	// Enclosed lists the evidence that lies in the same zips as results.
+	Enclosed []result.EnclosedFile
 	// Problems are whole sentences for people.
 	Problems []string
 	// Unreadable are the Problems about files that could not be read at all:

@@ -112,6 +112,12 @@ func (d *decoder) readFile(f *File) {
 			found = found || p.mayHoldRows() || p.isSamples() || p.isLog() && !top.holdsOnlyRows()
 			return p.mayHoldRows()
 		},
+		passed: func(m *member) {
+			if m.holdsEvidence() {
+				found = found || !top.holdsOnlyRows()
+				d.out.Enclosed = append(d.out.Enclosed, result.EnclosedFile{SHA256: f.SHA256, Path: m.path})
+			}
+		},
 		visit: func(m *member) error {
 			found = true
 			return d.readMember(m)

@@ -185,9 +185,9 @@ func (p place) isLog() bool {
 	return p.hasExtension(".log", ".out", ".err") || p.isTarball() && (p.kind == ServerLogs || strings.Contains(p.name, "logs"))
 }
 
-// isMeasurementDetail is true of traces and telemetry, which nothing reads.
+// isMeasurementDetail is true of traces, launch commands and telemetry.
 func (p place) isMeasurementDetail() bool {
-	return p.kind == Trace || p.kind == Telemetry ||
+	return p.kind == Trace || p.kind == Telemetry || p.isCommand() ||
 		p.hasPrefix("profile_export", "server_metrics_export", "gpu_metrics", "power_validation_")
 }
 
@@ -219,5 +219,5 @@ func (p place) wanted() bool {
 }
 
 // WantedPath reports whether an import of a folder should read a file: results,
-// changelog, stats, evals, samples and server logs, but no traces or clutter.
+// changelog, stats, evals, samples and server logs. It leaves the rest of the evidence to [IsEvidence].
 func WantedPath(relPath string) bool { return placeOf(0, relPath).wanted() }

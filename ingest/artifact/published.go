@@ -83,7 +83,7 @@ func (s *splitter) split(f *File) ([]File, error) {
 		return []File{*f}, failed
 	}
 	var local []File
-	copier := walker{want: place.wanted, visit: func(m *member) (err error) {
+	copier := walker{want: func(p place) bool { return p.wanted() || p.holdsEvidence() }, visit: func(m *member) (err error) {
 		rest, taken := remains[m.path]
 		name := m.fullPath()
 		content := jsonArray(rest)

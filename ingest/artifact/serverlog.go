@@ -1,15 +1,13 @@
 package artifact
 
 import (
-	"archive/tar"
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // logReader gathers the start of a job's logs.
@@ -17,8 +15,8 @@ type logReader struct {
 	limit int
 	logs  []namedLog
 	size  int
-	// unpacked counts NULs and skipped files too, which cost time and give no text.
-	unpacked  int64
+	// left counts NULs and skipped files too, which cost time and give no text.
+	left      int64
 	truncated bool
 }
 
@@ -31,16 +29,31 @@ type namedLog struct {
 // NULs. f is a log, a tar.gz of logs, or a zip of either. Where there are
 // several logs, each follows a line with its name.
 func ServerLog(f File, limit int) (text string, truncated bool, err error) {
-	l := &logReader{limit: min(max(limit, 0), MaxUnzippedBytes)}
+	return readLogs(&f.Artifact, sectionOf(f.Data), limit, func(*member) bool { return true })
+}
+
+// ServerLog is [ServerLog] for the job's logs in one of its artifacts.
+func (j JobFiles) ServerLog(a result.Artifact, data *io.SectionReader, limit int) (text string, truncated bool, err error) {
+	return readLogs(&a, data, limit, func(m *member) bool { return m.part() == LogPart && j.takes(m) })
+}
+
+func readLogs(f *result.Artifact, data *io.SectionReader, limit int, takes func(*member) bool) (text string, truncated bool, err error) {
+	l := &logReader{limit: min(max(limit, 0), MaxUnzippedBytes), left: MaxUnzippedBytes}
 	w := walker{streams: true, want: isLogFile, visit: func(m *member) error {
+		if !takes(m) {
+			return nil
+		}
 		reader, err := m.open()
 		if err != nil {
 			return err
 		}
 		defer reader.Close()
-		return l.read(m.source(0).File, reader)
+		return eachLog(m.source(0).File, reader, &l.left, errUnzipped, func(name string, log io.Reader) (bool, error) {
+			err := l.readText(name, log)
+			return !l.full(), err
+		})
 	}}
-	err = w.walkStrictly(&f)
+	err = w.walkStrictlyAt(f, data)
 	if len(l.logs) == 0 && err == nil && !l.truncated {
 		err = fmt.Errorf("%s holds no log", f.Name)
 	}
@@ -53,64 +66,12 @@ func ServerLog(f File, limit int) (text string, truncated bool, err error) {
 }
 
 func isLogFile(p place) bool {
-	return !p.clutter && (p.isLog() || p.isTarball() || p.hasExtension(".txt") || p.isZip() && p.kind == ServerLogs)
+	return !p.clutter && (p.isLog() || p.isTarball() || p.hasExtension(".txt") || p.isZip() && p.kind.isEvidence())
 }
 
 func (l *logReader) full() bool {
-	l.truncated = l.truncated || l.size > l.limit || l.unpacked >= MaxUnzippedBytes || len(l.logs) >= MaxMembers
+	l.truncated = l.truncated || l.size > l.limit || l.left <= 0 || len(l.logs) >= MaxMembers
 	return l.truncated
-}
-
-func (l *logReader) read(name string, from io.Reader) error {
-	buffered := bufio.NewReader(from)
-	if start, _ := buffered.Peek(2); string(start) != "\x1f\x8b" {
-		return l.readText(name, l.metered(buffered))
-	}
-	unzipped, err := gzip.NewReader(buffered)
-	if err != nil {
-		return err
-	}
-	const magic = "ustar"
-	const magicAt = 257
-	buffered = bufio.NewReader(l.metered(unzipped))
-	if start, _ := buffered.Peek(magicAt + len(magic)); !bytes.HasSuffix(start, []byte(magic)) {
-		return l.readText(name, buffered)
-	}
-	return l.readTar(tar.NewReader(buffered))
-}
-
-func (l *logReader) readTar(archive *tar.Reader) error {
-	for !l.full() {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return err
-		}
-		if at := (place{}).enter(header.Name); header.Typeflag == tar.TypeReg && isLogFile(at) && !at.isTarball() && !at.isZip() {
-			// Metered again, as the holes of a sparse file come from no stream.
-			if err := l.readText(header.Name, l.metered(archive)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-func (l *logReader) metered(from io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		if l.unpacked >= MaxUnzippedBytes {
-			return 0, errUnzipped
-		}
-		n, err := from.Read(p)
-		l.unpacked += int64(n)
-		return n, err
-	})
 }
 
 func (l *logReader) readText(name string, from io.Reader) error {

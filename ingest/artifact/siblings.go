@@ -14,32 +14,16 @@ import (
 // first. It gives none rather than one that may be another job's, as for a row
 // from an aggregate whose job's name is cut: [JobResultsOf] helps to find that job.
 func ServerLogsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []result.Artifact {
-	kind, ownJob := splitArtifactName(p.Source.Artifact)
-	audited := auditedJob(p)
-	hasResults := map[string]bool{}
-	for _, a := range all {
-		if kind, stem := splitArtifactName(a.Name); kind == JobResult && obtainable(a) {
-			hasResults[stem] = true
+	var logs []result.Artifact
+	for _, j := range NewJobIndex(result.Detail{Artifacts: all}, nil, c).candidates(p) {
+		for _, f := range j.files {
+			if f.at.kind == ServerLogs {
+				logs = append(logs, f.Artifact)
+			}
 		}
 	}
-	return siblings(p.Source, kind == JobResult, all, func(at place, _ *result.Artifact) bool {
-		if at.kind != ServerLogs || at.hasNoLog() || strings.HasPrefix(at.artifact, "eval_") {
-			return false
-		}
-		_, name := splitArtifactName(at.artifact)
-		name = strings.TrimPrefix(name, "agentic_")
-		switch {
-		case kind == JobResult:
-			return name == ownJob
-		case audited == name || cutJobName.MatchString(name) && strings.HasPrefix(audited, name+"_"):
-			return true
-		case cutJobName.MatchString(name) && hasResults[name]:
-			return false // the job's own rows can say for certain
-		}
-		j, parsed := parseJob(name)
-		otherRunner := audited != "" && !strings.HasPrefix(audited, name+"_")
-		return parsed && j.measured(p, c) && !otherRunner
-	})
+	slices.SortStableFunc(logs, func(a, b result.Artifact) int { return compareUploads(&a, &b) })
+	return logs
 }
 
 // JobResultsOf gives the per-job artifacts that may hold a point which was read
@@ -61,8 +45,6 @@ func JobResultsOf(p *result.Point, all []result.Artifact, c *catalog.Catalog) []
 }
 
 func obtainable(a result.Artifact) bool { return a.SHA256 != "" || !a.Expired }
-
-func (p place) hasNoLog() bool { return p.name != "" && !p.isZip() && !p.isLog() }
 
 // auditedJob gives the job's name where the row's power audit records it,
 // perhaps with more after it. Nothing else can confirm a name that was cut.
@@ -138,9 +120,13 @@ func isOrigin(a *result.Artifact, source result.Source) bool {
 	return a.ID == 0 && a.Name == source.File || a.SHA256 == source.SHA256 && (a.SHA256 != "" || a.Name == source.Artifact)
 }
 
-// siblings picks among a run's artifacts and leaves out other attempts. A row
-// from its job's own upload is of that attempt; one from an aggregate is of the
-// aggregate's or an earlier one.
+// isOtherAttempt knows that a row from its job's own upload is of that attempt,
+// and one from an aggregate of the aggregate's or an earlier one.
+func isOtherAttempt(source result.Source, ownUpload bool, attempt int) bool {
+	return source.Attempt > 0 && (attempt > source.Attempt || ownUpload && attempt > 0 && attempt < source.Attempt)
+}
+
+// siblings picks among a run's artifacts and leaves out other attempts.
 func siblings(source result.Source, ownUpload bool, all []result.Artifact, belongs func(place, *result.Artifact) bool) []result.Artifact {
 	var found []result.Artifact
 	var origin result.Artifact
@@ -148,8 +134,7 @@ func siblings(source result.Source, ownUpload bool, all []result.Artifact, belon
 		if isOrigin(&a, source) {
 			origin = a
 		}
-		otherAttempt := source.Attempt > 0 && (a.Attempt > source.Attempt || ownUpload && a.Attempt > 0 && a.Attempt < source.Attempt)
-		if at := placeOf(a.ID, a.Name); !otherAttempt && !at.clutter && belongs(at, &a) {
+		if at := placeOf(a.ID, a.Name); !isOtherAttempt(source, ownUpload, a.Attempt) && !at.clutter && belongs(at, &a) {
 			found = append(found, a)
 		}
 	}

@@ -9,8 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/klauspost/compress/zip"
+
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 var (
@@ -53,6 +54,8 @@ type walker struct {
 	visit func(*member) error
 	// fail hears of each member that could not be visited; the walk goes on.
 	fail func(*member, error)
+	// passed, if set, hears of each member of a zip that is not wanted.
+	passed func(*member)
 	// streams says that visit bounds its own reading, so size is no obstacle.
 	streams bool
 
@@ -64,16 +67,24 @@ func isZipData(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("PK\x05\x06"))
 }
 
-func (w *walker) walk(f *File) {
-	top := &member{place: placeOfFile(&f.Artifact), file: &f.Artifact, size: uint64(len(f.Data))}
+func sectionOf(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+}
+
+func (w *walker) walk(f *File) { w.walkAt(&f.Artifact, sectionOf(f.Data)) }
+
+func (w *walker) walkAt(a *result.Artifact, data *io.SectionReader) {
+	top := &member{place: placeOfFile(a), file: a, size: uint64(data.Size())}
+	start := make([]byte, 4)
+	_, _ = data.ReadAt(start, 0) // a shorter file is no zip
 	var err error
 	switch {
-	case len(f.Data) > MaxFileBytes:
+	case data.Size() > MaxFileBytes && !w.streams:
 		err = errFileSize
-	case isZipData(f.Data) || top.isZip():
-		err = w.walkZip(top, f.Data, 1)
+	case isZipData(start) || top.isZip():
+		err = w.walkZip(top, data, 1)
 	default:
-		top.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(f.Data)), nil }
+		top.open = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(data, 0, data.Size())), nil }
 		err = w.visit(top)
 		top.open = nil
 	}
@@ -83,25 +94,27 @@ func (w *walker) walk(f *File) {
 }
 
 // walkStrictly is walk for callers that stop at the first failure.
-func (w *walker) walkStrictly(f *File) (first error) {
+func (w *walker) walkStrictly(f *File) error { return w.walkStrictlyAt(&f.Artifact, sectionOf(f.Data)) }
+
+func (w *walker) walkStrictlyAt(a *result.Artifact, data *io.SectionReader) (first error) {
 	w.fail = func(m *member, err error) {
 		if first == nil {
 			first = fmt.Errorf("cannot read %s: %w", m.fullPath(), err)
 		}
 	}
-	w.walk(f)
+	w.walkAt(a, data)
 	return first
 }
 
-func (w *walker) walkZip(outer *member, data []byte, depth int) error {
+func (w *walker) walkZip(outer *member, data *io.SectionReader, depth int) error {
 	if depth > MaxZipDepth {
 		return errZipDepth
 	}
 	// Opening a zip allocates for each entry, so count their signatures first.
-	if bytes.Count(data, []byte("PK\x01\x02")) > MaxMembers {
+	if countEntries(data) > MaxMembers {
 		return errMembers
 	}
-	reader, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	reader, err := zip.NewReader(data, data.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("the zip is corrupt or truncated (%w)", err)
 	}
@@ -117,6 +130,19 @@ func (w *walker) walkZip(outer *member, data []byte, depth int) error {
 		m.open = nil // members outlive the walk, and the zip's bytes should not
 	}
 	return err
+}
+
+// countEntries counts the signatures that start the entries of a zip's directory.
+func countEntries(data *io.SectionReader) (entries int) {
+	signature := []byte("PK\x01\x02")
+	chunk := make([]byte, min(data.Size(), 64<<10))
+	for at := int64(0); ; at += int64(len(chunk) - len(signature) + 1) {
+		n, _ := data.ReadAt(chunk, at) // the zip reader meets any error again
+		entries += bytes.Count(chunk[:n], signature)
+		if n < len(chunk) || at+int64(n) == data.Size() {
+			return entries
+		}
+	}
 }
 
 // wantedMembers refuses a zip by its headers before any of it is unpacked. That is
@@ -142,6 +168,8 @@ func (w *walker) wantedMembers(outer *member, entries []*zip.File) ([]*member, e
 		oversized = oversized || m.size > MaxUnzippedBytes && !m.besideResults()
 		if wanted {
 			chosen = append(chosen, m)
+		} else if w.passed != nil && !strings.HasSuffix(entry.Name, "/") {
+			w.passed(m)
 		}
 	}
 	if oversized && chosen == nil {
@@ -164,7 +192,7 @@ func (w *walker) enter(m *member, depth int) error {
 	if err := m.readInto(&data); err != nil {
 		return err
 	}
-	return w.walkZip(m, data.Bytes(), depth+1)
+	return w.walkZip(m, sectionOf(data.Bytes()), depth+1)
 }
 
 type growingWriter interface {

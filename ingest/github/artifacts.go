@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 
 	gh "github.com/google/go-github/v93/github"
@@ -48,7 +50,30 @@ func convertArtifact(artifact *gh.Artifact) Artifact {
 
 // Download fetches an artifact's bytes, which are usually a ZIP, and checks
 // them. More than limit bytes give ErrTooLarge.
-func (c *Client) Download(ctx context.Context, repo string, artifact Artifact, limit int64) (data []byte, err error) {
+func (c *Client) Download(ctx context.Context, repo string, artifact Artifact, limit int64) ([]byte, error) {
+	var data bytes.Buffer
+	_, err := c.downloadArtifact(ctx, repo, artifact, limit, func(announced int64) (io.Writer, error) {
+		data.Reset()
+		data.Grow(int(announced))
+		return &data, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
+}
+
+// DownloadTo is Download into a file, for an artifact that may not fit in memory. It gives the SHA-256 in hex.
+func (c *Client) DownloadTo(ctx context.Context, repo string, artifact Artifact, limit int64, file *os.File) (string, error) {
+	return c.downloadArtifact(ctx, repo, artifact, limit, func(int64) (io.Writer, error) {
+		return io.NewOffsetWriter(file, 0), file.Truncate(0)
+	})
+}
+
+// downloadArtifact calls start for an empty place to write to, again at each try.
+func (c *Client) downloadArtifact(
+	ctx context.Context, repo string, artifact Artifact, limit int64, start func(announced int64) (io.Writer, error),
+) (sha string, err error) {
 	switch {
 	case artifact.Expired:
 		err = ErrExpired
@@ -56,23 +81,29 @@ func (c *Client) Download(ctx context.Context, repo string, artifact Artifact, l
 		err = tooLarge(limit)
 	default:
 		endpoint := fmt.Sprintf("actions/artifacts/%d/zip", artifact.ID)
-		err = c.download(ctx, repo, endpoint, func(response *http.Response, body io.Reader) (err error) {
-			data, err = readAtMost(body, response.ContentLength, limit)
+		err = c.download(ctx, repo, endpoint, func(response *http.Response, body io.Reader) error {
+			if response.ContentLength > limit {
+				return tooLarge(limit)
+			}
+			to, err := start(max(response.ContentLength, 0))
 			if err != nil {
 				return err
 			}
-			return artifact.check(data, response)
+			hash := sha256.New()
+			size, err := copyAtMost(io.MultiWriter(to, hash), body, limit)
+			if err != nil {
+				return err
+			}
+			sha = hex.EncodeToString(hash.Sum(nil))
+			return artifact.check(sha, size, response)
 		})
 	}
-	if err != nil {
-		return nil, wrap(err, "download artifact %s", artifact.Name)
-	}
-	return data, nil
+	return sha, wrap(err, "download artifact %s", artifact.Name)
 }
 
-func (a Artifact) check(data []byte, response *http.Response) error {
+func (a Artifact) check(sha string, size int64, response *http.Response) error {
 	if a.Digest != "" {
-		if sum := sha256.Sum256(data); hex.EncodeToString(sum[:]) != a.Digest {
+		if sha != a.Digest {
 			return errors.New("the bytes do not match GitHub's digest")
 		}
 		return nil
@@ -80,8 +111,8 @@ func (a Artifact) check(data []byte, response *http.Response) error {
 	// Old uploads list their unzipped size, so it is consulted only where
 	// HTTP itself could not notice a cut.
 	unframed := response.ContentLength < 0 && len(response.TransferEncoding) == 0
-	if unframed && int64(len(data)) < a.Size {
-		return fmt.Errorf("got %d of %d bytes", len(data), a.Size)
+	if unframed && size < a.Size {
+		return fmt.Errorf("got %d of %d bytes", size, a.Size)
 	}
 	return nil
 }

@@ -100,16 +100,24 @@ func readAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
 		return nil, tooLarge(limit)
 	}
 	buffer := bytes.NewBuffer(make([]byte, 0, max(announced, 0)+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(body, limit)); err != nil {
-		return nil, err
-	}
-	switch _, err := io.CopyN(io.Discard, body, 1); {
-	case err == nil:
-		return nil, tooLarge(limit)
-	case !errors.Is(err, io.EOF):
+	if _, err := copyAtMost(buffer, body, limit); err != nil {
 		return nil, err
 	}
 	return buffer.Bytes(), nil
+}
+
+func copyAtMost(to io.Writer, body io.Reader, limit int64) (size int64, err error) {
+	size, err = io.Copy(to, io.LimitReader(body, limit))
+	if err != nil {
+		return size, err
+	}
+	switch _, err := io.CopyN(io.Discard, body, 1); {
+	case err == nil:
+		return size, tooLarge(limit)
+	case !errors.Is(err, io.EOF):
+		return size, err
+	}
+	return size, nil
 }
 
 func tooLarge(limit int64) error { return fmt.Errorf("%w of %d bytes", ErrTooLarge, limit) }

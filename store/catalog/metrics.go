@@ -14,6 +14,16 @@ const (
 	InputRate  = "input_tput_per_gpu"
 )
 
+// The row fields that hold shares of the prompt tokens, from 0 to 1.
+const (
+	GPUCacheHits      = "server_gpu_cache_hit_rate"
+	OffloadCacheHits  = "server_cpu_cache_hit_rate"
+	PossibleCacheHits = "theoretical_cache_hit_rate"
+)
+
+// PeakKVUse is the row field that holds how full the KV cache got, from 0 to 1.
+const PeakKVUse = "gpu_kv_cache_usage_pct"
+
 // UserTier is the price tier that a link supplies itself.
 const UserTier = "user"
 

@@ -6,6 +6,8 @@ import "time"
 type Detail struct {
 	Jobs      []Job      `json:"jobs,omitempty"`
 	Artifacts []Artifact `json:"artifacts,omitempty"`
+	// Enclosed lists the traces, logs and telemetry that lie inside artifacts of results.
+	Enclosed []EnclosedFile `json:"enclosed,omitempty"`
 	// Skipped lists every row that was read and not kept.
 	Skipped   []SkippedRow `json:"skipped,omitempty"`
 	Decisions []Decision   `json:"decisions,omitempty"`
@@ -47,6 +49,12 @@ type Artifact struct {
 	Expired bool   `json:"expired,omitempty"`
 	// ReadAsResults says that it holds rows, although its name is not known to.
 	ReadAsResults bool `json:"read_as_results,omitempty"`
+}
+
+// EnclosedFile is a path inside the archived zip with a hash.
+type EnclosedFile struct {
+	SHA256 string `json:"sha256"`
+	Path   string `json:"path"`
 }
 
 // Source locates one row among a run's artifacts.

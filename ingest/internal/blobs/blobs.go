@@ -5,6 +5,7 @@ package blobs
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // Batch reads the archive, and remembers what was written through it. It lasts
@@ -21,6 +23,8 @@ import (
 type Batch struct {
 	archive archive.Archive
 	held    sync.Map
+	// onDisk holds the files that are too large to hold, by their hashes.
+	onDisk sync.Map
 	// last spares a change from decoding again what it has just checked.
 	last atomic.Pointer[decoding]
 }
@@ -40,21 +44,39 @@ func (b *Batch) Put(ctx context.Context, data []byte) (string, error) {
 
 // Hold gives a file its hash and size, and keeps its bytes until Flush.
 func (b *Batch) Hold(file *artifact.File) {
+	if _, isOnDisk := b.onDisk.Load(file.SHA256); isOnDisk && file.Data == nil {
+		return
+	}
 	file.SHA256 = encode.Hash(file.Data)
 	file.Size = int64(len(file.Data))
 	b.held.Store(file.SHA256, file.Data)
 }
 
+// HoldOnDisk is Hold for bytes that stay where they are. The file that it gives has no Data.
+func (b *Batch) HoldOnDisk(name string, data *io.SectionReader) (artifact.File, error) {
+	sha, err := Hash(io.NewSectionReader(data, 0, data.Size()))
+	if err != nil {
+		return artifact.File{}, fmt.Errorf("read %s: %w", name, err)
+	}
+	b.onDisk.Store(sha, data)
+	return artifact.File{Artifact: result.Artifact{Name: name, Size: data.Size(), SHA256: sha}}, nil
+}
+
 // Flush archives everything that is held.
 func (b *Batch) Flush(ctx context.Context) error {
-	var all [][]byte
+	var writes []func(context.Context) error
 	for _, data := range b.held.Range {
-		all = append(all, data.([]byte))
+		writes = append(writes, func(ctx context.Context) error {
+			_, err := b.Put(ctx, data.([]byte))
+			return err
+		})
 	}
-	return parallel.Each(ctx, len(all), func(ctx context.Context, i int) error {
-		_, err := b.Put(ctx, all[i])
-		return err
-	})
+	for sha, data := range b.onDisk.Range {
+		writes = append(writes, func(ctx context.Context) error {
+			return PutFile(ctx, b.archive, sha.(string), data.(*io.SectionReader))
+		})
+	}
+	return parallel.Each(ctx, len(writes), func(ctx context.Context, i int) error { return writes[i](ctx) })
 }
 
 // Get gives the bytes with a hash.

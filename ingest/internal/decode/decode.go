@@ -18,7 +18,7 @@ import (
 
 // Version must rise whenever the same archive would give other rows, so that an
 // upgrade corrects what is stored. The first version left no note.
-const Version = "2"
+const Version = "3"
 
 // Decoder reads files through one batch, and names their rows by one catalog.
 type Decoder struct {
@@ -41,8 +41,10 @@ func (d Decoder) Run(ctx context.Context, id string, l *ledger.Ledger) (store.Ru
 	}
 	rows.moveIDs(l.MarkRetracted(rows.Points, rows.Aliases.Points))
 	w := store.RunWrite{
-		Run:     Describe(m, rows.Output),
-		Detail:  result.Detail{Jobs: m.Jobs, Artifacts: m.Files(), Skipped: rows.Skipped, Corrections: rows.corrections},
+		Run: Describe(m, rows.Output),
+		Detail: result.Detail{
+			Jobs: m.Jobs, Artifacts: m.Files(), Enclosed: rows.Enclosed, Skipped: rows.Skipped, Corrections: rows.corrections,
+		},
 		Results: &store.Results{Points: rows.Points, Evals: rows.Evals, Aliases: rows.Aliases},
 	}
 	w.Run.ID = id
@@ -56,11 +58,11 @@ func (d Decoder) Manifest(ctx context.Context, m *manifest.Manifest) (artifact.O
 	return rows.Output, err
 }
 
-// Files decodes those of some files of a manifest that are archived.
+// Files decodes those of some files of a manifest that are archived and may hold rows.
 func (d Decoder) Files(ctx context.Context, m *manifest.Manifest, artifacts []result.Artifact) (artifact.Output, error) {
 	var files []artifact.File
 	for _, a := range artifacts {
-		if a.SHA256 != "" {
+		if a.SHA256 != "" && !artifact.IsEvidence(a) {
 			files = append(files, artifact.File{Artifact: a})
 		}
 	}

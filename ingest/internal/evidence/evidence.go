@@ -1,15 +1,21 @@
-// Package evidence gives the files behind a result that no curve needs, such as
-// logs and samples. The first request fetches and archives one; later ones never ask GitHub.
+// Package evidence gives the files behind a result that no curve needs: traces, logs, telemetry
+// and samples. The first request fetches and archives one, unless the [Keeper] has; later ones
+// never ask GitHub. [Reader.Read] decodes a job's files into the database, once.
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
+	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
@@ -21,88 +27,62 @@ import (
 )
 
 const (
-	// maxArtifactBytes bounds an artifact that is fetched on demand.
+	// maxArtifactBytes bounds an artifact that is fetched to be handed over as it is.
 	maxArtifactBytes = 256 << 20
 	// maxJobLogBytes of a job's log are kept, from its end.
 	maxJobLogBytes = 4 << 20
+	// decoders is how many jobs' files are decoded at once.
+	decoders = 2
 )
 
-// Reader reads evidence. It is safe for concurrent use.
-type Reader struct {
+// Config is what a Reader needs.
+type Config struct {
 	GitHub  *github.Client
 	Archive archive.Archive
+	Store   *store.Store
 	Journal *journal.Journal
 	Repos   *repos.Set
 	Limiter *limits.Limiter
+	Now     func() time.Time
+}
 
-	// fetching lets one request for a file go at a time, so the second finds it archived.
+// Reader reads evidence. It is safe for concurrent use.
+type Reader struct {
+	Config
+	// fetching lets one request for a file or a subject go at a time, so the second finds the work done.
 	fetching parallel.Locks
+	decoding chan struct{}
 }
 
-// attachment is a file that is fetched on demand.
-type attachment struct {
-	// key names it in its run's ledger.
-	key      string
-	size     int64
-	download func() ([]byte, error)
+// NewReader gives a reader.
+func NewReader(config Config) *Reader {
+	return &Reader{Config: config, decoding: make(chan struct{}, decoders)}
 }
 
-// attached gives an attachment from the archive, or downloads and archives it.
-func (r *Reader) attached(ctx context.Context, run *result.Run, who limits.Visitor, file attachment) ([]byte, error) {
-	unlock, err := r.fetching.Lock(ctx, file.key)
-	if err != nil {
-		return nil, err
+// Open gives the original bytes of one of a run's artifacts, on disk.
+func (r *Reader) Open(ctx context.Context, run *result.Run, a result.Artifact, who limits.Visitor) (*blobs.File, error) {
+	if isOnGitHub(a) && a.Size > maxArtifactBytes {
+		return nil, fmt.Errorf("artifact %s: %w", a.Name, tooLarge(a, maxArtifactBytes))
 	}
-	defer unlock()
-	l, err := r.Journal.Ledger(ctx, run.ID)
-	if err != nil {
-		return nil, err
-	}
-	if sha := l.Attached[file.key]; sha != "" {
-		return archive.GetBlob(ctx, r.Archive, sha)
-	}
-	if !r.Repos.Has(run.Repo) {
-		return nil, refusal.New(store.ErrNotFound, "it is not archived, and run %s is not in a configured repository", run.ID)
-	}
-	if err := r.Limiter.Admit(who); err != nil {
-		return nil, err
-	}
-	if err := r.Limiter.Charge(ctx, who, file.size); err != nil {
-		return nil, err
-	}
-	data, err := file.download()
-	if err != nil {
-		return nil, err
-	}
-	release := r.Journal.KeepBlobs()
-	defer release()
-	sha, err := archive.PutBlob(ctx, r.Archive, data)
-	if err != nil {
-		return nil, err
-	}
-	return data, r.Journal.Commit(ctx, "link", r.Journal.NewBatch(), func(c *journal.Change) error {
-		c.Add(l, ledger.Op{RunID: run.ID, Attach: map[string]string{file.key: sha}})
-		return nil
-	})
+	return r.open(ctx, run, r.visitor(who), a)
 }
 
-// Artifact gives the original bytes of one of a run's artifacts.
+// Artifact is Open for an artifact that is wanted in memory.
 func (r *Reader) Artifact(ctx context.Context, run *result.Run, a result.Artifact, who limits.Visitor) (artifact.File, error) {
+	return r.load(ctx, run, r.visitor(who), a)
+}
+
+func (r *Reader) load(ctx context.Context, run *result.Run, p *payer, a result.Artifact) (artifact.File, error) {
 	file := artifact.File{Artifact: a}
+	outcomes := []fetched{{Artifact: a}}
 	var err error
-	switch {
-	case a.SHA256 != "":
-		file.Data, err = archive.GetBlob(ctx, r.Archive, a.SHA256)
-	case a.Expired:
-		err = github.ErrExpired
-	case a.Size > maxArtifactBytes:
-		err = refusal.New(github.ErrTooLarge, "its %d MiB pass the limit of %d MiB: download it from GitHub",
-			a.Size>>20, maxArtifactBytes>>20)
-	default:
-		download := func() ([]byte, error) {
-			return r.GitHub.Download(ctx, run.Repo, github.Artifact{Artifact: a}, maxArtifactBytes)
-		}
-		file.Data, err = r.attached(ctx, run, who, attachment{key: ledger.ArtifactKey(a.ID), size: a.Size, download: download})
+	if isOnGitHub(a) && a.Size > maxArtifactBytes {
+		err = tooLarge(a, maxArtifactBytes)
+	} else {
+		outcomes, err = r.fetch(ctx, run, p, []result.Artifact{a})
+	}
+	if err = cmp.Or(err, outcomes[0].err); err == nil {
+		file.Data, err = archive.GetBlob(ctx, r.Archive, outcomes[0].SHA256)
 	}
 	if err != nil {
 		return file, fmt.Errorf("artifact %s: %w", a.Name, err)
@@ -115,15 +95,22 @@ func (r *Reader) JobLog(ctx context.Context, run *result.Run, job result.Job, wh
 	if job.Status != "completed" {
 		return "", refusal.Conflict("the job has not finished, so GitHub has no log for it yet")
 	}
-	download := func() ([]byte, error) {
+	file := &attachment{key: ledger.JobKey(job.ID), size: maxJobLogBytes, download: func(ctx context.Context, to *os.File) (string, error) {
 		log, truncated, err := r.GitHub.JobLog(ctx, run.Repo, job.ID, maxJobLogBytes)
+		if err != nil {
+			return "", err
+		}
 		if truncated {
 			notice := fmt.Appendf(nil, "[Only the last %d MiB of this log were kept.]\n", maxJobLogBytes>>20)
 			log = append(notice, log...)
 		}
-		return log, err
+		_, err = to.Write(log)
+		return encode.Hash(log), err
+	}}
+	if err := r.attach(ctx, run, r.visitor(who), []*attachment{file}); err != nil || file.err != nil {
+		return "", cmp.Or(err, file.err)
 	}
-	log, err := r.attached(ctx, run, who, attachment{key: ledger.JobKey(job.ID), size: maxJobLogBytes, download: download})
+	log, err := archive.GetBlob(ctx, r.Archive, file.sha)
 	return string(log), err
 }
 

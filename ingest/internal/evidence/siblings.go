@@ -16,44 +16,68 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // maxServerLogBytes of a point's server log are shown.
 const maxServerLogBytes = 32 << 20
 
-// ServerLog gives the log of the server that a point measured.
-func (r *Reader) ServerLog(ctx context.Context, p curve.Point, who limits.Visitor) (log string, err error) {
-	detail, err := r.Journal.View().Detail(ctx, p.Run.ID)
+// filesOf finds a subject's evidence, which may take a look at the rows that its job uploaded.
+func (r *Reader) filesOf(ctx context.Context, subject diagnosis.Subject, listed *listing, p *payer) (artifact.JobFiles, error) {
+	index, err := listed.jobs(ctx)
+	if err != nil {
+		return artifact.JobFiles{}, err
+	}
+	if subject.Point == nil {
+		return index.OfJob(subject.Job), nil
+	}
+	point := subject.Point
+	uploaded, err := r.beforeCorrections(ctx, subject.Run, listed.detail, point.Source)
+	if err != nil {
+		return artifact.JobFiles{}, err
+	}
+	if at := slices.IndexFunc(uploaded.Points, func(own result.Point) bool { return own.Source == point.Source }); at >= 0 {
+		point = &uploaded.Points[at]
+	}
+	if files := index.OfPoint(point); len(files.Artifacts()) > 0 || !index.HasCutNames() {
+		return files, nil
+	}
+	point, err = r.asItsJobUploadedIt(ctx, subject.Run, point, listed.detail.Artifacts, p)
+	if err != nil {
+		return artifact.JobFiles{}, err
+	}
+	return index.OfPoint(point), nil
+}
+
+// Log gives the server log of a point or a job.
+func (r *Reader) Log(ctx context.Context, subject diagnosis.Subject, who limits.Visitor) (string, error) {
+	listed, err := r.newListings().of(ctx, subject.Run)
 	if err != nil {
 		return "", err
 	}
-	uploaded, err := r.beforeCorrections(ctx, p.Run, detail, p.Source)
+	p := r.visitor(who)
+	files, err := r.filesOf(ctx, subject, listed, p)
 	if err != nil {
 		return "", err
 	}
-	if at := slices.IndexFunc(uploaded.Points, func(own result.Point) bool { return own.Source == p.Source }); at >= 0 {
-		p.Point = &uploaded.Points[at]
+	what := "server log for this point"
+	if subject.Point == nil {
+		what = "server log for this job"
 	}
-	names := r.Journal.View().Catalog()
-	logs := artifact.ServerLogsOf(p.Point, detail.Artifacts, names)
-	hasLogs := slices.ContainsFunc(detail.Artifacts, func(a result.Artifact) bool {
-		return artifact.Classify(a.Name) == artifact.ServerLogs
-	})
-	if len(logs) == 0 && hasLogs {
-		own, err := r.asItsJobUploadedIt(ctx, p, detail.Artifacts, who)
+	var log string
+	err = readFirst(subject.Run, what, files.Logs().Artifacts(), func(a result.Artifact) (lacks, err error) {
+		data, err := r.open(ctx, subject.Run, p, a)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		logs = artifact.ServerLogsOf(own, detail.Artifacts, names)
-	}
-	err = r.readFirst(ctx, p.Run, "server log for this point", who, logs, func(file artifact.File) error {
-		text, truncated, err := artifact.ServerLog(file, maxServerLogBytes)
-		log = text
+		defer data.Close()
+		text, truncated, lacks := files.ServerLog(a, data.SectionReader, maxServerLogBytes)
 		if truncated {
-			log += fmt.Sprintf("\n[Cut at %d MiB; the artifact holds the whole log.]\n", maxServerLogBytes>>20)
+			text += fmt.Sprintf("\n[Cut at %d MiB; the artifact holds the whole log.]\n", maxServerLogBytes>>20)
 		}
-		return err
+		log = text
+		return lacks, nil
 	})
 	return log, err
 }
@@ -61,27 +85,23 @@ func (r *Reader) ServerLog(ctx context.Context, p curve.Point, who limits.Visito
 // asItsJobUploadedIt finds a point of an aggregate in its job's own artifact,
 // whose name is the one that the job's other uploads share. These are fetched
 // only now, as a chart does not need them. Failing that, it gives the point as it is.
-func (r *Reader) asItsJobUploadedIt(ctx context.Context, p curve.Point, all []result.Artifact, who limits.Visitor) (*result.Point, error) {
-	candidates := artifact.JobResultsOf(p.Point, all, r.Journal.View().Catalog())
+func (r *Reader) asItsJobUploadedIt(
+	ctx context.Context, run *result.Run, point *result.Point, all []result.Artifact, p *payer,
+) (*result.Point, error) {
+	candidates := artifact.JobResultsOf(point, all, r.Journal.View().Catalog())
 	// The first is usually right. Cut names of multi-node jobs can all look alike.
 	for size := 1; len(candidates) > 0; size = parallel.Width {
 		next := candidates[:min(size, len(candidates))]
 		candidates = candidates[len(next):]
-		if !who.Admitted && slices.ContainsFunc(next, func(a result.Artifact) bool { return a.SHA256 == "" }) {
-			if err := r.Limiter.Admit(who); err != nil {
-				return nil, err
-			}
-			who.Admitted = true
-		}
-		uploaded, err := r.pointsIn(ctx, p, next, who)
+		uploaded, err := r.pointsIn(ctx, run, next, p)
 		if err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(uploaded, func(own result.Point) bool { return isSamePoint(&own, p.Point) }); at >= 0 {
+		if at := slices.IndexFunc(uploaded, func(own result.Point) bool { return isSamePoint(&own, point) }); at >= 0 {
 			return &uploaded[at], nil
 		}
 	}
-	return p.Point, nil
+	return point, nil
 }
 
 // isSamePoint allows for a field that the collector added to the row, which changes its ID.
@@ -89,22 +109,28 @@ func isSamePoint(a, b *result.Point) bool {
 	return a.ID == b.ID || ledger.Measurement(a) == ledger.Measurement(b) && a.Hardware == b.Hardware && a.Fingerprint == b.Fingerprint
 }
 
-// pointsIn decodes some artifacts of a point's run, each alone. An expired one gives nothing.
-func (r *Reader) pointsIn(ctx context.Context, p curve.Point, artifacts []result.Artifact, who limits.Visitor) ([]result.Point, error) {
-	names := r.Journal.View().Catalog()
-	points := make([][]result.Point, len(artifacts))
-	err := parallel.Each(ctx, len(artifacts), func(ctx context.Context, i int) error {
-		file, err := r.Artifact(ctx, p.Run, artifacts[i], who)
-		if errors.Is(err, github.ErrExpired) {
-			return nil
+// pointsIn decodes some artifacts of a run, each alone. An expired one gives nothing.
+func (r *Reader) pointsIn(ctx context.Context, run *result.Run, artifacts []result.Artifact, p *payer) ([]result.Point, error) {
+	outcomes, err := r.fetch(ctx, run, p, artifacts)
+	if err != nil {
+		return nil, err
+	}
+	var points []result.Point
+	for _, a := range outcomes {
+		if errors.Is(a.err, github.ErrExpired) {
+			continue
 		}
+		if a.err != nil {
+			return nil, fmt.Errorf("artifact %s: %w", a.Name, a.err)
+		}
+		file, err := r.load(ctx, run, p, a.Artifact)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		points[i] = artifact.Decode(artifact.Input{RunID: p.RunID, Files: []artifact.File{file}, Catalog: names}).Points
-		return nil
-	})
-	return slices.Concat(points...), err
+		input := artifact.Input{RunID: run.ID, Files: []artifact.File{file}, Catalog: r.Journal.View().Catalog()}
+		points = append(points, artifact.Decode(input).Points...)
+	}
+	return points, nil
 }
 
 // Samples gives an eval's documents under the filter of its headline score.
@@ -121,12 +147,17 @@ func (r *Reader) Samples(ctx context.Context, e curve.Eval, who limits.Visitor) 
 		e.Eval = &uploaded.Evals[at]
 	}
 	candidates := artifact.SampleArtifactsOf(e.Eval, detail.Artifacts, r.Journal.View().Catalog())
-	err = r.readFirst(ctx, e.Run, "samples for this eval", who, candidates, func(file artifact.File) (err error) {
-		samples, err = artifact.Samples(file, e.Eval)
-		if err == nil && len(samples) == 0 {
-			return errors.New("it has none of this task")
+	p := r.visitor(who)
+	err = readFirst(e.Run, "samples for this eval", candidates, func(a result.Artifact) (lacks, err error) {
+		file, err := r.load(ctx, e.Run, p, a)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		samples, lacks = artifact.Samples(file, e.Eval)
+		if lacks == nil && len(samples) == 0 {
+			lacks = errors.New("it has none of this task")
+		}
+		return lacks, nil
 	})
 	return samples, err
 }
@@ -144,24 +175,18 @@ func (r *Reader) beforeCorrections(
 	return decoder.Files(ctx, &manifest.Manifest{Run: *run}, []result.Artifact{a})
 }
 
-// readFirst reads candidate artifacts until one gives what is wanted.
-func (r *Reader) readFirst(
-	ctx context.Context, run *result.Run, what string, who limits.Visitor, candidates []result.Artifact, read func(artifact.File) error,
-) error {
+// readFirst reads candidate artifacts until one gives what is wanted. read says why one lacks it, or why it cannot be had.
+func readFirst(run *result.Run, what string, candidates []result.Artifact, read func(result.Artifact) (lacks, err error)) error {
 	failure := refusal.New(store.ErrNotFound, "run %s has no %s in its known artifacts", run.ID, what)
 	for _, candidate := range candidates {
-		file, err := r.Artifact(ctx, run, candidate, who)
-		if errors.Is(err, github.ErrExpired) {
+		switch lacks, err := read(candidate); {
+		case errors.Is(err, github.ErrExpired):
 			failure = err
-			continue
-		}
-		if err != nil {
+		case err != nil || lacks == nil:
 			return err
+		default:
+			failure = refusal.New(store.ErrNotFound, "artifact %s holds no %s: %v", candidate.Name, what, lacks)
 		}
-		if err = read(file); err == nil {
-			return nil
-		}
-		failure = refusal.New(store.ErrNotFound, "artifact %s holds no %s: %v", candidate.Name, what, err)
 	}
 	return failure
 }

@@ -62,7 +62,15 @@ func ofLooseFiles(batch *blobs.Batch, r Request, loose []artifact.File) *arrival
 	for i := range loose {
 		batch.Hold(&loose[i])
 		a.Artifacts = append(a.Artifacts, loose[i].Artifact)
-		identity = append(identity, loose[i].SHA256)
+		// A folder keeps the ID that it had when its traces and telemetry were passed over.
+		if !artifact.IsEvidence(loose[i].Artifact) || !strings.Contains(loose[i].Name, "/") || artifact.WantedPath(loose[i].Name) {
+			identity = append(identity, loose[i].SHA256)
+		}
+	}
+	if len(identity) == 0 {
+		for _, file := range loose {
+			identity = append(identity, file.SHA256)
+		}
 	}
 	slices.Sort(identity)
 	for _, field := range slices.Sorted(maps.Keys(r.Set)) {

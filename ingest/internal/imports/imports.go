@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,7 @@ type Request struct {
 	Set                map[string]string
 	Actor              string
 	Preview            bool
+	Evidence           []artifact.Stream
 }
 
 // Imported is ingest.Imported, which describes the fields.
@@ -56,6 +58,17 @@ func (im *Importer) Import(ctx context.Context, r Request) ([]Imported, error) {
 		return nil, refusal.Invalid("%v", err)
 	}
 	batch := im.Journal.NewBatch()
+	r.Files = slices.Clone(r.Files)
+	for _, stream := range r.Evidence {
+		if !artifact.IsEvidence(result.Artifact{Name: stream.Name}) {
+			return nil, refusal.Invalid("%s is no trace, log, launch command or telemetry by its name", stream.Name)
+		}
+		file, err := batch.HoldOnDisk(stream.Name, stream.Data)
+		if err != nil {
+			return nil, err
+		}
+		r.Files = append(r.Files, file)
+	}
 	arrivals, err := im.sortIntoRuns(ctx, batch, r)
 	if err != nil {
 		return nil, err
@@ -95,7 +108,7 @@ func (r *Request) normalise() (err error) {
 	if r.As == result.Retracted {
 		return errors.New("a run is imported as unofficial, staged or official; retract it afterwards, with a reason")
 	}
-	if len(r.Files) == 0 {
+	if len(r.Files)+len(r.Evidence) == 0 {
 		return errors.New("there are no files to import: give a run's folder, a zip, or JSON, JSON Lines, CSV or Parquet files")
 	}
 	if r.Date != "" {

@@ -2,15 +2,12 @@ package journal
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
@@ -86,16 +83,11 @@ func (j *Journal) apply(ctx context.Context, entries []entry, batch *blobs.Batch
 			w, err = decoder.Run(ctx, id, l)
 		}
 		known := view.Run(id)
-		if isLost(err) && (j.config.SkipDamaged || known != nil && known.Damaged) {
+		if blobs.IsLost(err) && (j.config.SkipDamaged || known != nil && known.Damaged) {
 			return withLedger(damaged(id, err), l), nil
 		}
 		return withLedger(w, l), err
 	})
-}
-
-// isLost reports whether an error says that archived bytes are gone for good.
-func isLost(err error) bool {
-	return errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist)
 }
 
 // damaged gives a write that empties a run, and says why.

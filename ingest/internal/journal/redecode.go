@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
 	"github.com/curvehouse/curvehouse/store"
@@ -49,7 +50,7 @@ func (j *Journal) decodeAll(ctx context.Context) error {
 	done := store.Change{Notes: map[string]string{decoderNote: decode.Version}}
 	return j.writeRuns(ctx, ids, done, func(ctx context.Context, id string) (store.RunWrite, error) {
 		w, err := decoder.Run(ctx, id, ledgers[id])
-		if isLost(err) {
+		if blobs.IsLost(err) {
 			log.Warn("a run keeps its rows as they were stored", "run", id, "error", err)
 			w, err = asStored(ctx, view, id)
 		}

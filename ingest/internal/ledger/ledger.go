@@ -38,6 +38,7 @@ type Ledger struct {
 	Measurements    map[int64]string  `json:"measurements,omitempty"`
 	Decisions       []result.Decision `json:"decisions,omitempty"`
 	Attached        map[string]string `json:"attached,omitempty"`
+	Gone            []string          `json:"gone,omitempty"`
 
 	// UsesArtifacts overrules all of a mirrored dashboard's corrections, and Reinstated some purges.
 	UsesArtifacts bool     `json:"uses_artifacts,omitempty"`
@@ -93,6 +94,7 @@ func (l *Ledger) Fold(o Op, actor string, at time.Time) {
 		l.Attached = map[string]string{}
 	}
 	maps.Copy(l.Attached, o.Attach)
+	l.Gone = append(l.Gone, o.Gone...)
 	if o.Decision != "" {
 		l.foldDecision(o, actor, at)
 	}
@@ -158,6 +160,7 @@ func (l *Ledger) Stamp(run *result.Run, detail *result.Detail) {
 	detail.Decisions = l.Decisions
 	for i, a := range detail.Artifacts {
 		detail.Artifacts[i].SHA256 = cmp.Or(a.SHA256, l.Attached[ArtifactKey(a.ID)])
+		detail.Artifacts[i].Expired = a.Expired || slices.Contains(l.Gone, ArtifactKey(a.ID))
 	}
 }
 

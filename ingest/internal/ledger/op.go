@@ -54,7 +54,9 @@ type Op struct {
 
 	// Attach maps an [ArtifactKey] or a [JobKey] to bytes fetched on demand.
 	Attach map[string]string `json:"attach,omitempty"`
-	Prune  bool              `json:"prune,omitempty"`
+	// Gone lists the keys of those that GitHub has deleted.
+	Gone  []string `json:"gone,omitempty"`
+	Prune bool     `json:"prune,omitempty"`
 }
 
 // ArtifactKey names an artifact among a run's attachments.

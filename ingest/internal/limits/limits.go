@@ -2,6 +2,7 @@
 package limits
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"sync"
@@ -26,7 +27,6 @@ const (
 	checkBurst, checkEvery = 60, time.Second
 	// quotaReserve is the share of the hourly quota that only sync and admins use.
 	quotaReserve = 0.25
-	budgetNote   = "visitors/bytes"
 )
 
 // Visitor is whoever opened a page.
@@ -43,6 +43,8 @@ type Visitor struct {
 type Config struct {
 	// DailyBytes is how much all visitors together may download in one UTC day.
 	DailyBytes int64
+	// Account names the budget among the notes. The default is the visitors'.
+	Account string
 	// Replica admits nobody.
 	Replica bool
 	// Quota gives GitHub's rate limit as of its last answer.
@@ -110,6 +112,7 @@ func (l *Limiter) Charge(ctx context.Context, who Visitor, size int64) error {
 	}
 	l.budgeting.Lock()
 	defer l.budgeting.Unlock()
+	budgetNote := cmp.Or(l.config.Account, "visitors") + "/bytes"
 	byDay, err := l.config.Notes.Notes(ctx, budgetNote)
 	if err != nil {
 		return err

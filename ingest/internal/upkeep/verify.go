@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
+	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
@@ -75,7 +76,7 @@ func (k *Keeper) Verify(ctx context.Context, report progress.Func) (Verification
 	hashes := slices.Sorted(maps.Keys(names))
 	report.Say("Checking the hashes of %d files", len(hashes))
 	err = parallel.Each(ctx, len(hashes), func(ctx context.Context, i int) error {
-		if _, err := archive.GetBlob(ctx, k.Archive, hashes[i]); err != nil {
+		if err := blobs.Check(ctx, k.Archive, hashes[i]); err != nil {
 			record(fmt.Errorf("%s: %w", names[hashes[i]], err))
 		}
 		return nil

@@ -23,8 +23,8 @@ type Fetch struct {
 	standsUntil time.Time
 }
 
-func newFetch(id string) *Fetch {
-	return &Fetch{done: make(chan struct{}), began: time.Now(), step: progress.Step{Message: "Looking for run " + id + " on GitHub"}}
+func newFetch(message string) *Fetch {
+	return &Fetch{done: make(chan struct{}), began: time.Now(), step: progress.Step{Message: message}}
 }
 
 // Done is closed when the fetch has ended.

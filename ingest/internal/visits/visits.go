@@ -1,10 +1,12 @@
 // Package visits fetches in the background the runs that visitors' links name,
-// once for all who open a link. It never publishes.
+// once for all who open a link, and runs other slow work that a link asks for. It never publishes.
 package visits
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -28,7 +30,10 @@ const (
 	rememberFault   = 5 * time.Second
 )
 
-const fetchTimeout = 10 * time.Minute
+const (
+	fetchTimeout = 10 * time.Minute
+	workTimeout  = time.Hour
+)
 
 // Config is what a Tracker needs.
 type Config struct {
@@ -89,7 +94,7 @@ func (t *Tracker) Want(id string, who limits.Visitor) *Fetch {
 	case !stored && (t.config.Journal.Replica() || !result.IsLocal(id)):
 		refused = t.config.Limiter.Admit(who)
 	}
-	f := newFetch(id)
+	f := newFetch("Looking for run " + id + " on GitHub")
 	if refused != nil {
 		f.end(refused, t.config.Now())
 		return f
@@ -100,6 +105,41 @@ func (t *Tracker) Want(id string, who limits.Visitor) *Fetch {
 		f.end(err, t.config.Now().Add(quietTime(t.config.Journal.View().Run(id), err)))
 	})
 	return f
+}
+
+// Start does some work in the background, once for all who ask for it by one name. A failure stands for a while.
+func (t *Tracker) Start(name, message string, work func(context.Context, progress.Func) error) *Fetch {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f, ok := t.fetches.GetIfPresent(name); ok && f.stands(t.config.Now()) {
+		return f
+	}
+	f := newFetch(message)
+	if t.ctx.Err() != nil {
+		f.end(t.ctx.Err(), t.config.Now())
+		return f
+	}
+	t.fetches.Set(name, f)
+	t.running.Go(func() {
+		ctx, cancel := context.WithTimeout(t.ctx, workTimeout)
+		defer cancel()
+		if err := recovering(func() error { return work(ctx, f.report) }); err != nil {
+			f.end(err, t.config.Now().Add(rememberFault))
+		} else {
+			f.end(nil, t.config.Now())
+		}
+	})
+	return f
+}
+
+// recovering keeps a reader's bug, met in a stranger's file, from ending the process.
+func recovering(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
 }
 
 // canCheck reports whether GitHub can be asked about a stored run.

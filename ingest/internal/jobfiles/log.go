@@ -1,0 +1,287 @@
+package jobfiles
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/curvehouse/curvehouse/store/diagnosis"
+)
+
+// serverLog is what one log says. Its times are the node's until they are corrected.
+type serverLog struct {
+	name, role string
+	engines    map[string]*loggedEngine
+	// launches has several if the server was started again.
+	launches []loggedLaunch
+	env      map[string]string
+}
+
+type loggedEngine struct {
+	// rank is the tensor-parallel rank that speaks for it. Any other would repeat it.
+	rank    string
+	samples map[diagnosis.Quantity][]diagnosis.Sample
+}
+
+type loggedLaunch struct {
+	diagnosis.Launch
+	// at is 0 if the line has no time.
+	at float64
+}
+
+// logField is a figure that follows a label in a line of statistics.
+type logField struct {
+	label    string
+	quantity diagnosis.Quantity
+	divisor  float64
+}
+
+var (
+	vllmFields = []logField{
+		{label: "Avg prompt throughput: ", quantity: diagnosis.PromptRate, divisor: 1},
+		{label: "Avg generation throughput: ", quantity: diagnosis.OutputRate, divisor: 1},
+		{label: "Running: ", quantity: diagnosis.Running, divisor: 1},
+		{label: "Waiting: ", quantity: diagnosis.Waiting, divisor: 1},
+		{label: "Pending: ", quantity: diagnosis.Waiting, divisor: 1},
+		{label: "GPU KV cache usage: ", quantity: diagnosis.KVUsage, divisor: 100},
+		{label: "Prefix cache hit rate: ", quantity: diagnosis.GPULookupRate, divisor: 100},
+		{label: "External prefix cache hit rate: ", quantity: diagnosis.OffloadLookupRate, divisor: 100},
+	}
+	sglangFields = []logField{
+		{label: "#running-req: ", quantity: diagnosis.Running, divisor: 1},
+		{label: "#queue-req: ", quantity: diagnosis.Waiting, divisor: 1},
+		{label: "token usage: ", quantity: diagnosis.KVUsage, divisor: 1},
+		{label: "swa token usage: ", quantity: diagnosis.KVUsage, divisor: 1}, // the fuller of a hybrid model's pools counts
+		{label: "gen throughput (token/s): ", quantity: diagnosis.OutputRate, divisor: 1},
+		{label: "#new-token: ", quantity: diagnosis.PromptComputed, divisor: 1},
+		{label: "#cached-token: ", quantity: diagnosis.PromptFromCache, divisor: 1},
+	}
+
+	terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|\x00+`)
+	logTime       = regexp.MustCompile(`(\d{4}-)?(\d\d-\d\d)[ T](\d\d:\d\d:\d\d)`)
+	engineMark    = regexp.MustCompile(`\bEngine 0*(\d+):| DP(\d+)\b`)
+	rankMark      = regexp.MustCompile(`\b(?:PP|TP|CP|EP)\d+\b`)
+	envLine       = regexp.MustCompile(`^((?:SGLANG|SGL|VLLM)_\w+)=(.*)$`)
+)
+
+const maxEnv = 500
+
+func (r *Reader) readLog(name string, text io.Reader) (bool, error) {
+	if len(r.logs) == maxParts {
+		return false, errTooManyParts
+	}
+	log := &serverLog{name: name, role: roleIn(name), engines: map[string]*loggedEngine{}, env: map[string]string{}}
+	err := eachLine(text, func(raw []byte) error {
+		has := func(mark string) bool { return bytes.Contains(raw, []byte(mark)) }
+		clean := func() string { return terminalCodes.ReplaceAllString(string(raw), "") }
+		switch {
+		case has("Avg generation throughput"):
+			return log.addStatistics(r, clean(), vllmFields)
+		case has("#running-req") && (has("Decode batch") || has("Prefill batch")):
+			return log.addStatistics(r, clean(), sglangFields)
+		case has(vllmArguments) || has(sglangArguments):
+			return log.addLaunch(clean())
+		case len(log.env) < maxEnv && (bytes.HasPrefix(raw, []byte("SGL")) || bytes.HasPrefix(raw, []byte("VLLM_"))):
+			if match := envLine.FindStringSubmatch(clean()); match != nil {
+				log.env[clip(match[1], 200)] = safeValue(match[1], match[2])
+			}
+		}
+		return nil
+	})
+	found := len(log.engines)+len(log.launches) > 0
+	if found {
+		r.logs = append(r.logs, log)
+	} else if errors.Is(err, errEmpty) && !strings.HasPrefix(path.Base(name), "server") {
+		return false, nil // a worker's empty error stream is no fault
+	}
+	return found, err
+}
+
+// roleIn gives the role that a file's name shows.
+func roleIn(name string) string {
+	for _, role := range []string{"prefill", "decode"} {
+		if strings.Contains(strings.ToLower(path.Base(name)), role) {
+			return role
+		}
+	}
+	return ""
+}
+
+// timeIn gives the first time in a line, as the node's clock showed it.
+func timeIn(line string) (seconds float64, ok bool) {
+	match := logTime.FindStringSubmatch(line[:min(len(line), 200)])
+	if match == nil {
+		return 0, false
+	}
+	t, err := time.Parse(time.DateTime, cmp.Or(match[1], fmt.Sprint(placeholderYear, "-"))+match[2]+" "+match[3])
+	return unixSeconds(t), err == nil && isInstant(unixSeconds(t))
+}
+
+func (log *serverLog) addStatistics(r *Reader, line string, fields []logField) error {
+	t, ok := timeIn(line)
+	if !ok {
+		return errBadLine
+	}
+	head := line[:min(len(line), 200)]
+	name := "engine 0"
+	if match := engineMark.FindStringSubmatch(head); match != nil && match[1] != "" {
+		name = "engine " + match[1]
+	} else if match != nil {
+		name = "DP rank " + match[2]
+	}
+	rank := strings.Join(rankMark.FindAllString(head, 4), " ")
+	if log.engines[name] == nil {
+		if len(log.engines) == maxParts {
+			return errTooManyParts
+		}
+		log.engines[name] = &loggedEngine{rank: rank, samples: map[diagnosis.Quantity][]diagnosis.Sample{}}
+	}
+	engine := log.engines[name]
+	if rank != engine.rank {
+		return nil
+	}
+	for _, field := range fields {
+		_, rest, found := strings.Cut(line, field.label)
+		if end := strings.IndexAny(rest, ",%"); end >= 0 {
+			rest = rest[:end]
+		}
+		if value := number(rest); found && value != nil {
+			engine.samples[field.quantity] = append(engine.samples[field.quantity], diagnosis.Sample{T: t, Value: *value / field.divisor})
+			if err := r.countSample(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (log *serverLog) addLaunch(line string) error {
+	const mostLaunches = 100
+	launch, err := loggedArguments(line)
+	if err != nil {
+		return errBadLine
+	}
+	if mode := launch.Logged["disaggregation-mode"]; mode == "prefill" || mode == "decode" {
+		log.role = mode
+	}
+	if at, _ := timeIn(line); len(log.launches) < mostLaunches {
+		log.launches = append(log.launches, loggedLaunch{Launch: launch, at: at})
+	}
+	return nil
+}
+
+func (log *serverLog) correct(clock nodeClock) {
+	for _, engine := range log.engines {
+		for _, samples := range engine.samples {
+			clock.correct(samples)
+		}
+	}
+	for i, launch := range log.launches {
+		if isInstant(launch.at) {
+			log.launches[i].at = clock.toUTC(launch.at)
+		}
+	}
+}
+
+func (log *serverLog) span() (s Span) {
+	for _, engine := range log.engines {
+		s = s.withAll(engine.samples[diagnosis.Running])
+	}
+	return s
+}
+
+// launch gives the last one before the measurement.
+func (log *serverLog) launch(window Span) (diagnosis.Launch, bool) {
+	if len(log.launches) == 0 {
+		return diagnosis.Launch{}, false
+	}
+	chosen := log.launches[0]
+	for _, launch := range log.launches {
+		if !window.known() || launch.at <= window.From {
+			chosen = launch
+		}
+	}
+	chosen.Role, chosen.LoggedEnv = log.role, log.env
+	return chosen.Launch, true
+}
+
+// namedEngine is an engine of some log, under a name that tells it from the other logs'.
+type namedEngine struct {
+	name, role string
+	samples    map[diagnosis.Quantity][]diagnosis.Sample
+}
+
+func enginesIn(logs []*serverLog) []namedEngine {
+	logs = slices.DeleteFunc(slices.Clone(logs), func(log *serverLog) bool { return len(log.engines) == 0 })
+	var engines []namedEngine
+	for _, log := range logs {
+		inOrder := slices.SortedFunc(maps.Keys(log.engines), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+		for _, name := range inOrder {
+			e := namedEngine{name: name, role: log.role, samples: log.engines[name].samples}
+			if len(logs) > 1 {
+				e.name = strings.TrimSuffix(log.name, path.Ext(log.name)) + " " + name
+			}
+			e.name = clip(e.name, 200)
+			engines = append(engines, e)
+		}
+	}
+	return engines
+}
+
+// logTracks gives the logs over time. Counts add up over engines; shares do not.
+func logTracks(engines []namedEngine) []track {
+	var tracks []track
+	for _, share := range []diagnosis.Quantity{diagnosis.KVUsage, diagnosis.GPULookupRate, diagnosis.OffloadLookupRate} {
+		for _, e := range engines {
+			tracks = append(tracks, newTrack(share, e.name, e.samples[share]))
+		}
+	}
+	// With split roles, both count a request's tokens.
+	ofAllBut := func(role string, q diagnosis.Quantity) (lists [][]diagnosis.Sample) {
+		split := slices.ContainsFunc(engines, func(e namedEngine) bool { return e.role != role })
+		for _, e := range engines {
+			if e.role != role || !split {
+				lists = append(lists, e.samples[q])
+			}
+		}
+		return lists
+	}
+	const nobody = "none"
+	computed := slices.Concat(ofAllBut("decode", diagnosis.PromptComputed)...)
+	cached := slices.Concat(ofAllBut("decode", diagnosis.PromptFromCache)...)
+	tracks = append(tracks,
+		newTrack(diagnosis.Running, "", total(ofAllBut(nobody, diagnosis.Running))),
+		newTrack(diagnosis.Waiting, "", total(ofAllBut(nobody, diagnosis.Waiting))),
+		newTrack(diagnosis.OutputRate, "", total(ofAllBut("prefill", diagnosis.OutputRate))),
+		newTrack(diagnosis.PromptRate, "", total(ofAllBut("decode", diagnosis.PromptRate))),
+	)
+	return append(tracks, promptTracks(map[diagnosis.Quantity][]diagnosis.Sample{
+		diagnosis.PromptRate: slices.Concat(computed, cached), diagnosis.PromptComputed: computed, diagnosis.PromptFromCache: cached,
+	})...)
+}
+
+// logFigures sums up each engine's lines within a window. Means are left out unless that is the measurement.
+func logFigures(engines []namedEngine, window Span, isMeasurement bool) []diagnosis.Engine {
+	var figures []diagnosis.Engine
+	for _, e := range engines {
+		f := diagnosis.Engine{Name: e.name, Role: e.role}
+		f.KVPeak, f.KVMean = within(e.samples[diagnosis.KVUsage], window)
+		f.WaitingPeak, f.WaitingMean = within(e.samples[diagnosis.Waiting], window)
+		f.RunningPeak, _ = within(e.samples[diagnosis.Running], window)
+		if !isMeasurement {
+			f.KVMean, f.WaitingMean = nil, nil
+		}
+		if f.RunningPeak != nil {
+			figures = append(figures, f)
+		}
+	}
+	return figures
+}

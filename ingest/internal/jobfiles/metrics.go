@@ -1,0 +1,293 @@
+package jobfiles
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/diagnosis"
+)
+
+// meaning is what a server's metric measures, whatever its engine calls it.
+type meaning int
+
+const (
+	unwanted meaning = iota
+	// Gauges.
+	kvUse
+	running
+	waiting
+	hostKVUsed
+	hostKVSize
+	// Histograms.
+	queueTime
+	firstTokenTime
+	// Counters.
+	preemptions
+	promptTokens
+	outputTokens
+	tokensBySource
+	cachedTokens
+	cacheHits
+	cacheQueries
+)
+
+func (m meaning) isGauge() bool   { return m >= kvUse && m <= hostKVSize }
+func (m meaning) isCounter() bool { return m >= preemptions }
+
+// SGLang's num_retracted_reqs is a gauge, so it gives no count of preemptions.
+var meanings = map[string]meaning{
+	"vllm:kv_cache_usage_perc": kvUse, "vllm:gpu_cache_usage_perc": kvUse, "sglang:token_usage": kvUse,
+	"vllm:num_requests_running": running, "sglang:num_running_reqs": running,
+	"vllm:num_requests_waiting": waiting, "sglang:num_queue_reqs": waiting,
+	"sglang:hicache_host_used_tokens": hostKVUsed, "sglang:hicache_host_total_tokens": hostKVSize,
+	"vllm:request_queue_time_seconds": queueTime, "sglang:queue_time_seconds": queueTime,
+	"vllm:time_to_first_token_seconds": firstTokenTime, "sglang:time_to_first_token_seconds": firstTokenTime,
+	"vllm:num_preemptions": preemptions,
+	"vllm:prompt_tokens":   promptTokens, "sglang:prompt_tokens": promptTokens,
+	"vllm:generation_tokens": outputTokens, "sglang:generation_tokens": outputTokens,
+	"vllm:prompt_tokens_by_source": tokensBySource, "sglang:cached_tokens": cachedTokens,
+	"vllm:prefix_cache_hits": cacheHits, "vllm:prefix_cache_queries": cacheQueries,
+}
+
+func meaningOf(name string) meaning { return meanings[strings.TrimSuffix(name, "_total")] }
+
+var errUnknownMetrics = errors.New("it has none of the metrics of vLLM or SGLang")
+
+// metric is one series of a server's metrics: a row of the CSV, or an entry of the JSON.
+type metric struct {
+	meaning  meaning
+	endpoint string
+	labels   map[string]string
+	stats    metricStats
+	// samples are a gauge's values, or how much a counter rose from each time on.
+	samples []diagnosis.Sample
+}
+
+type metricStats struct {
+	Mean  *float64 `json:"avg"`
+	Peak  *float64 `json:"max"`
+	Total *float64 `json:"total"`
+	Count *float64 `json:"count"`
+	Sum   *float64 `json:"sum"`
+}
+
+// SGLang repeats a series for each of these.
+var rankLabels = []string{"tp_rank", "pp_rank", "moe_ep_rank", "attn_cp_rank", "pid"}
+
+// metricSet keeps each series once.
+type metricSet struct {
+	metrics []metric
+	seen    map[string]bool
+}
+
+func (s *metricSet) add(m metric) error {
+	// A gauge by priority is a part of the one without.
+	if m.labels["dynamo_component"] == "frontend" || m.meaning.isGauge() && m.labels["priority"] != "" {
+		return nil
+	}
+	m.endpoint = strings.TrimSuffix(strings.TrimPrefix(m.endpoint, "http://"), "/metrics")
+	maps.DeleteFunc(m.labels, func(name, value string) bool { return value == "" || slices.Contains(rankLabels, name) })
+	key := fmt.Sprint(m.meaning, m.endpoint, m.labels)
+	if s.seen[key] {
+		return nil
+	}
+	if len(s.metrics) == maxParts*len(meanings) {
+		return errTooManyParts
+	}
+	if s.seen == nil {
+		s.seen = map[string]bool{}
+	}
+	s.seen[key] = true
+	s.metrics = append(s.metrics, m)
+	return nil
+}
+
+func (m metric) role() string {
+	switch cmp.Or(m.labels["dynamo_component"], m.labels["engine_type"]) {
+	case "prefill":
+		return "prefill"
+	case "backend", "decode":
+		return "decode"
+	}
+	return ""
+}
+
+// source says where the prompt tokens that a counter counts came from.
+func (m metric) source() diagnosis.Quantity {
+	switch from := cmp.Or(m.labels["source"], m.labels["cache_source"]); {
+	case from == "local_compute":
+		return diagnosis.PromptComputed
+	case from == "local_cache_hit" || from == "device":
+		return diagnosis.PromptFromGPU
+	case from == "" || from == "total":
+		return diagnosis.PromptFromCache
+	}
+	return diagnosis.PromptFromOffload
+}
+
+// server is the metrics of all of a job's engines.
+type server struct {
+	metrics []metric
+	// split says that prefill and decode have engines of their own.
+	split, severalEndpoints bool
+}
+
+func newServer(metrics []metric) server {
+	return server{
+		metrics:          metrics,
+		split:            slices.ContainsFunc(metrics, func(m metric) bool { return m.role() == "prefill" }),
+		severalEndpoints: slices.ContainsFunc(metrics, func(m metric) bool { return m.endpoint != metrics[0].endpoint }),
+	}
+}
+
+// of lists the metrics with a meaning. With split roles both count a request's tokens, so one of them is left out.
+func (s server) of(wanted meaning) []metric {
+	var found []metric
+	for _, m := range s.metrics {
+		countedTwice := m.meaning == outputTokens && m.role() == "prefill" ||
+			m.meaning.isCounter() && m.meaning != outputTokens && m.meaning != preemptions && m.role() == "decode"
+		if m.meaning == wanted && (!s.split || !countedTwice) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+func (s server) engineOf(m metric) diagnosis.Engine {
+	var e diagnosis.Engine
+	var names []string
+	if s.split {
+		e.Role = m.role()
+		names = append(names, e.Role)
+	}
+	if s.severalEndpoints {
+		names = append(names, m.endpoint)
+	}
+	for _, label := range [][2]string{{"worker_id", "worker"}, {"engine", "engine"}, {"dp_rank", "DP rank"}} {
+		if value := m.labels[label[0]]; value != "" {
+			names = append(names, label[1]+" "+value)
+		}
+	}
+	e.Name = clip(cmp.Or(strings.TrimSpace(strings.Join(names, " ")), "engine 0"), 200)
+	return e
+}
+
+func (s server) engines() []diagnosis.Engine {
+	var engines []diagnosis.Engine
+	places := map[string]int{}
+	for _, m := range slices.Concat(s.of(kvUse), s.of(running), s.of(waiting)) {
+		named := s.engineOf(m)
+		if _, known := places[named.Name]; !known {
+			places[named.Name] = len(engines)
+			engines = append(engines, named)
+		}
+		switch e := &engines[places[named.Name]]; m.meaning {
+		case kvUse:
+			e.KVPeak, e.KVMean = m.stats.Peak, m.stats.Mean
+		case running:
+			e.RunningPeak = m.stats.Peak
+		default:
+			e.WaitingPeak, e.WaitingMean = m.stats.Peak, m.stats.Mean
+		}
+	}
+	return engines
+}
+
+// ofEngines gives the figures that follow from each engine's own.
+func ofEngines(engines []diagnosis.Engine, source diagnosis.Source) diagnosis.Server {
+	figures := diagnosis.Server{Source: source}
+	var kvSum *float64
+	kvCount := 0.0
+	for _, e := range engines {
+		if e.KVPeak != nil && (figures.KVPeak == nil || *e.KVPeak > *figures.KVPeak) {
+			figures.KVPeak = e.KVPeak
+		}
+		if e.KVMean != nil {
+			kvSum = plus(kvSum, e.KVMean)
+			kvCount++
+		}
+		figures.RunningPeak = plus(figures.RunningPeak, e.RunningPeak)
+		figures.WaitingPeak = plus(figures.WaitingPeak, e.WaitingPeak)
+	}
+	figures.KVMean = ratio(kvSum, &kvCount)
+	return figures
+}
+
+func (s server) total(wanted meaning) (sum *float64) {
+	for _, m := range s.of(wanted) {
+		sum = plus(sum, m.stats.Total)
+	}
+	return sum
+}
+
+// mean pools the requests of every engine.
+func (s server) mean(wanted meaning) *float64 {
+	var sum, count *float64
+	for _, m := range s.of(wanted) {
+		if m.stats.Sum != nil && m.stats.Count != nil {
+			sum, count = plus(sum, m.stats.Sum), plus(count, m.stats.Count)
+		}
+	}
+	return ratio(sum, count)
+}
+
+func (s server) bySource() []metric { return slices.Concat(s.of(tokensBySource), s.of(cachedTokens)) }
+
+func (s server) figures(engines []diagnosis.Engine) diagnosis.Server {
+	figures := ofEngines(engines, diagnosis.FromMetrics)
+	figures.QueueSeconds, figures.TTFTSeconds = s.mean(queueTime), s.mean(firstTokenTime)
+	figures.QueueShare = ratio(figures.QueueSeconds, figures.TTFTSeconds)
+	figures.Preemptions = s.total(preemptions)
+
+	tokens := map[diagnosis.Quantity]*float64{}
+	for _, m := range s.bySource() {
+		tokens[m.source()] = plus(tokens[m.source()], m.stats.Total)
+	}
+	figures.GPUHitRate = ratio(tokens[diagnosis.PromptFromGPU], s.total(promptTokens))
+	figures.OffloadHitRate = ratio(tokens[diagnosis.PromptFromOffload], s.total(promptTokens))
+	if len(tokens) == 0 {
+		// Only a fallback, as vLLM looks a waiting request up again and again.
+		figures.GPUHitRate = ratio(s.total(cacheHits), s.total(cacheQueries))
+	}
+	return figures
+}
+
+// tracks gives the metrics over time.
+func (s server) tracks() []track {
+	var tracks []track
+	for _, m := range s.of(kvUse) {
+		tracks = append(tracks, newTrack(diagnosis.KVUsage, s.engineOf(m).Name, m.samples))
+	}
+	totalOf := func(wanted meaning) []diagnosis.Sample { return total(samplesOf(s.of(wanted))) }
+	amountsOf := func(wanted meaning) []diagnosis.Sample { return slices.Concat(samplesOf(s.of(wanted))...) }
+	tracks = append(tracks,
+		newTrack(diagnosis.HostKVUsage, "", shares(totalOf(hostKVUsed), totalOf(hostKVSize))),
+		newTrack(diagnosis.Running, "", totalOf(running)),
+		newTrack(diagnosis.Waiting, "", totalOf(waiting)),
+		newTrack(diagnosis.OutputRate, "", perSecond(amountsOf(outputTokens), rateStep)),
+	)
+	prompts := map[diagnosis.Quantity][]diagnosis.Sample{diagnosis.PromptRate: amountsOf(promptTokens)}
+	for _, m := range s.bySource() {
+		prompts[m.source()] = append(prompts[m.source()], m.samples...)
+	}
+	if cached := amountsOf(cachedTokens); len(cached) > 0 && len(prompts[diagnosis.PromptRate]) > 0 {
+		prompts[diagnosis.PromptComputed] = slices.Concat(prompts[diagnosis.PromptRate], negated(cached))
+	}
+	if len(prompts) == 1 {
+		lookups := shares(perSecond(amountsOf(cacheHits), hitRateStep), perSecond(amountsOf(cacheQueries), hitRateStep))
+		tracks = append(tracks, newTrack(diagnosis.GPULookupRate, "", lookups))
+	}
+	return append(tracks, promptTracks(prompts)...)
+}
+
+func samplesOf(metrics []metric) [][]diagnosis.Sample {
+	lists := make([][]diagnosis.Sample, len(metrics))
+	for i, m := range metrics {
+		lists[i] = m.samples
+	}
+	return lists
+}
