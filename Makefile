@@ -58,7 +58,7 @@ generate: echarts script
 	go tool templ generate -path views
 
 generated: $(NODE)
-	@sums() { cksum views/* static/app.js static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
+	@sums() { cksum views/* static/*.js static/vendor/*; }; before=$$(sums); $(MAKE) --no-print-directory generate && \
 	diff <(echo "$$before") <(sums) || { echo "Generated files were out of date; commit the new ones."; exit 1; }
 
 # The banner has Chromium compile ECharts while it downloads, and not at the first
@@ -71,10 +71,12 @@ echarts: $(NODE)
 	cat $(NODE)/echarts/NOTICE $(NODE)/echarts/LICENSE $(NODE)/echarts/licenses/* $(NODE)/zrender/LICENSE > static/vendor/LICENSE.txt
 	go run ./static/internal/precompress static/vendor/*.js
 
-# Our modules as one file, since each request adds to a cold load.
+# Our modules as one file, since each request adds to a cold load. Only pages of evidence load the second.
 script: $(NODE)
-	cd static && tooling/node_modules/.bin/esbuild src/app.js --bundle --format=esm --external:'./vendor/*' --log-level=warning \
-		--banner:js='// Generated from src/ by make generate. DO NOT EDIT.'$$'\n''//# allFunctionsCalledOnLoad' --outfile=app.js
+	cd static && for entry in app evidence; do tooling/node_modules/.bin/esbuild --bundle --format=esm --log-level=warning \
+		--external:'./vendor/*' --external:'./evidence*' \
+		--banner:js='// Generated from src/ by make generate. DO NOT EDIT.'$$'\n''//# allFunctionsCalledOnLoad' \
+		--outfile=$$entry.js src/$$entry.js || exit; done
 
 bench: chromium
 	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench $(BENCH)

@@ -41,8 +41,20 @@ var statuses = []struct {
 	{kind: context.Canceled, status: http.StatusServiceUnavailable},
 }
 
-// explain gives an error's status, and its text as far as the caller may see it.
+// explain is describe for an error that is the request's answer, and says when to ask again.
 func (s *Server) explain(c echo.Context, err error) (status int, message string) {
+	if limited, ok := errors.AsType[*github.RateLimitError](err); ok {
+		c.Response().Header().Set("Retry-After", strconv.Itoa(max(int(time.Until(limited.Until).Seconds()), 1)))
+	}
+	if _, ok := errors.AsType[*stillReading](err); ok {
+		c.Response().Header().Set("Retry-After", "1")
+		return http.StatusServiceUnavailable, err.Error()
+	}
+	return s.describe(c, err)
+}
+
+// describe gives an error's status, and its text as far as the caller may see it.
+func (s *Server) describe(c echo.Context, err error) (status int, message string) {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return refusal.Status, refusal.Message
 	}
@@ -55,8 +67,7 @@ func (s *Server) explain(c echo.Context, err error) (status int, message string)
 	if _, ok := errors.AsType[*link.Error](err); ok {
 		return http.StatusBadRequest, err.Error()
 	}
-	if limited, ok := errors.AsType[*github.RateLimitError](err); ok {
-		c.Response().Header().Set("Retry-After", strconv.Itoa(max(int(time.Until(limited.Until).Seconds()), 1)))
+	if _, ok := errors.AsType[*github.RateLimitError](err); ok {
 		return http.StatusTooManyRequests, err.Error()
 	}
 	for _, known := range statuses {

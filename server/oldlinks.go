@@ -1,12 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // routeOldLinks leads the old dashboard's paths to the pages that replace them.
@@ -43,6 +45,17 @@ func (s *Server) routeOldLinks() {
 			return q, nil
 		})
 	}
+	s.get("/gpu-metrics", func(c echo.Context) error {
+		if c.QueryParam("gm_runId") == "" {
+			return c.Redirect(http.StatusFound, link.Runs.URL())
+		}
+		id, err := result.ParseRunRef(c.QueryParam("gm_runId"))
+		if err != nil {
+			return &link.Error{Param: "gm_runId", Cause: err}
+		}
+		telemetry := link.Query{Search: cmp.Or(c.QueryParam("gm_artifact"), "gpu_metrics"), Panel: "power"}
+		return c.Redirect(http.StatusFound, telemetry.URL(link.Evidence(id)))
+	})
 	s.get("/inference/agentic/:number", func(c echo.Context) error {
 		return c.Redirect(http.StatusFound, link.Point(numberParam(c)).URL())
 	})

@@ -39,12 +39,11 @@ func (s *Server) routePages() {
 	}
 	s.get("/runs", s.runsPage, s.readers)
 	s.get("/staging", s.stagingPage, s.readers)
-	s.get("/runs/:id", withRun(s.runPage), s.readers)
+	s.get("/runs/:id", withRun(s.runPage), s.readers, s.orFromWriter)
 	s.get("/runs/:id/jobs/:number", withRun(s.jobLogPage), s.readers)
 	s.get("/runs/:id/badge.svg", withRun(s.badge), s.readers)
 	s.get("/runs/:id/artifacts/:key", withRun(s.download), s.readers)
-	s.get("/points/:number", s.pointPage, s.readers)
-	s.get("/points/:number/log", s.serverLogPage, s.readers)
+	s.routeEvidence()
 	s.echo.Match([]string{http.MethodGet, http.MethodPost}, "/login", s.login)
 	s.echo.POST("/logout", s.logout)
 	s.routeOldLinks()
@@ -93,16 +92,19 @@ func (s *Server) runPage(c echo.Context, id string) error {
 	run := question[*query.Run]{
 		ask: func(ctx context.Context, source query.Source, q link.Query) (*query.Run, error) {
 			r, err := query.AskRun(ctx, source, id, q)
-			// Only the page shows it, and it takes decoding the run again.
-			if err == nil && q.Format == "" && r.Run.NewerAttempt > 0 && callerOf(c).admin {
+			if err != nil || q.Format != "" {
+				return r, err
+			}
+			// Only the page shows these, and they take decoding files.
+			if r.Run.NewerAttempt > 0 && callerOf(c).admin {
 				r.Newer = s.reviewNewest(ctx, id)
 			}
-			return r, err
+			return r, r.Explain(ctx, source)
 		},
 		page: func(r *query.Run) page.Page { return page.Run(r, callerOf(c).admin) },
 		json: api.ReviewJSON,
 	}
-	return s.servePage(c, pageCall{reply: run.reply, run: id})
+	return s.servePage(c, pageCall{reply: run.reply, run: id, varies: s.evidenceVersion()})
 }
 
 // reviewNewest gives nil if the archive cannot be read, as the rest of the run's page does not need it.
@@ -121,27 +123,6 @@ func (s *Server) jobLogPage(c echo.Context, id string) error {
 		},
 		page: page.JobLog,
 		text: api.JobLogText,
-	}
-	return s.servePage(c, pageCall{reply: log.reply})
-}
-
-func (s *Server) pointPage(c echo.Context) error {
-	point := question[*query.Point]{
-		ask: func(ctx context.Context, source query.Source, _ link.Query) (*query.Point, error) {
-			return query.AskPoint(ctx, source, numberParam(c))
-		},
-		page: func(r *query.Point) page.Page { return page.Point(r, callerOf(c).admin) },
-	}
-	return s.servePage(c, pageCall{reply: point.reply})
-}
-
-func (s *Server) serverLogPage(c echo.Context) error {
-	log := question[*query.ServerLog]{
-		ask: func(ctx context.Context, source query.Source, q link.Query) (*query.ServerLog, error) {
-			return query.AskServerLog(ctx, source, numberParam(c), q)
-		},
-		page: page.ServerLog,
-		text: api.ServerLogText,
 	}
 	return s.servePage(c, pageCall{reply: log.reply})
 }

@@ -27,7 +27,11 @@ const maxExports = 4
 func (s *Server) routeAPI() {
 	routes := api.Routes()
 	for _, route := range routes {
-		s.get(route.Path, func(c echo.Context) error { return s.serveAPI(c, route) }, s.readers)
+		serve := func(c echo.Context) error { return s.serveAPI(c, route) }
+		if route.ReadsEvidence {
+			serve = s.orFromWriter(serve)
+		}
+		s.get(route.Path, serve, s.readers)
 	}
 	export := api.Route{
 		Path:    "/api/v1/export",
@@ -63,7 +67,11 @@ func (s *Server) serveAPI(c echo.Context, route api.Route) error {
 			return err
 		}
 	}
-	return s.sendCached(c, "", func(ctx context.Context, view *store.View) (*answer, error) {
+	varies := ""
+	if route.ReadsEvidence {
+		varies = s.evidenceVersion()
+	}
+	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
 		response, err := route.Handle(ctx, s.apiRequest(c, view))
 		if err != nil {
 			return nil, err

@@ -344,6 +344,9 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 		}
 		if addresses == nil {
 			for _, id := range []string{"101", "105", "106", "201", "203"} {
+				if strings.HasPrefix(path, "/api/v1/points/") {
+					id = s.firstPoint(id)
+				}
 				addresses = append(addresses, strings.Replace(path, "{id}", id, 1))
 			}
 		}
@@ -353,7 +356,7 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 			r.keeps(op)
 		}
 	}
-	same(t, "paths", len(paths), 31)
+	same(t, "paths", len(paths), 35)
 }
 
 func TestReadsAllowOtherOriginsCachingAndCompression(t *testing.T) {

@@ -73,7 +73,11 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		if r.page == nil {
 			return s.dataAnswer(r.data)
 		}
-		return s.pageAnswer(c, http.StatusOK, *r.page, liveness{refresh: fetched.refresh, version: strconv.FormatInt(view.Seq(), 10)})
+		live := liveness{refresh: fetched.refresh, version: strconv.FormatInt(view.Seq(), 10)}
+		if r.page.Awaiting != "" {
+			live = liveness{refresh: refreshSoon, version: r.page.Awaiting}
+		}
+		return s.pageAnswer(c, http.StatusOK, *r.page, live)
 	})
 }
 
@@ -96,6 +100,9 @@ func (s *Server) dataAnswer(response api.Response) (*answer, error) {
 	if err == nil && response.FileName != "" {
 		a.fileName = s.filePrefix() + response.FileName
 	}
+	if err == nil && response.Fleeting {
+		a.cacheControl = "no-store"
+	}
 	return a, err
 }
 
@@ -111,7 +118,7 @@ type liveness struct {
 	// refresh is the seconds after which the page may change, and busy says that it is only waiting.
 	refresh int
 	busy    bool
-	// version is the journal entry that the page was made from.
+	// version is the journal entry that the page was made from, or what it awaits.
 	version string
 }
 

@@ -10,13 +10,14 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // source is all that a request's question may read.
 func (s *Server) source(c echo.Context, view *store.View) query.Source {
 	files := visitorFiles{in: s.opts.Ingester, who: visitor(c)}
-	return query.Source{View: view, Files: files, Band: s.opts.Band, Now: time.Now()}
+	return query.Source{View: view, Files: files, Evidence: s.evidenceFor(c), Band: s.opts.Band, Now: time.Now()}
 }
 
 // visitorFiles fetches logs and samples within one visitor's limits.
@@ -33,8 +34,8 @@ func (f visitorFiles) Samples(ctx context.Context, e curve.Eval) ([]result.Sampl
 	return f.in.Samples(ctx, e, f.who)
 }
 
-func (f visitorFiles) ServerLog(ctx context.Context, p curve.Point) (string, error) {
-	return f.in.ServerLog(ctx, p, f.who)
+func (f visitorFiles) ServerLog(ctx context.Context, subject diagnosis.Subject) (string, error) {
+	return f.in.SubjectLog(ctx, subject, f.who)
 }
 
 func (f visitorFiles) JobLog(ctx context.Context, run *result.Run, job result.Job) (string, error) {

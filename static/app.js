@@ -142,6 +142,18 @@ function drawLabels(chart) {
 // src/chart.js
 import { graphic as graphic2, init, registerPostUpdate, setAsPrimitive } from "./vendor/echarts.js";
 
+// src/theme.js
+function readTheme() {
+  const style = getComputedStyle(document.body);
+  const [ink, quiet, grid, edge, panel] = ["ink", "quiet", "grid", "edge", "panel"].map((name) => style.getPropertyValue(`--${name}`));
+  return { ink, quiet, grid, edge, panel, font: style.fontFamily, dark: matchMedia("(prefers-color-scheme: dark)").matches };
+}
+function formatNumber(value) {
+  if (Math.abs(value) >= 1e6) return `${Number((value / 1e6).toPrecision(6))}M`.replace("-", "\u2212");
+  const [whole, ...fraction] = String(Number(value.toPrecision(6))).split(".");
+  return [whole.replace(/\B(?=(\d{3})+$)/g, ",").replace("-", "\u2212"), ...fraction].join(".");
+}
+
 // src/zoom.js
 var DAY = 864e5;
 var SETTLE_MS = 200;
@@ -227,8 +239,9 @@ var Zoom = class {
    */
   fullAxis(dimension) {
     const { axes, option, items } = this.chart.data;
-    const { scale, names } = axes[dimension];
+    const { scale, names, top } = axes[dimension];
     if (names) return { ends: [-0.5, names.length - 0.5] };
+    if (top) return { ends: [0, top], step: top / 4 };
     const { scale: isTight, dataMin = Infinity, dataMax = -Infinity } = dimension ? option.yAxis : option.xAxis;
     const span = spanOf(items, dimension);
     const mustHoldZero = scale === "value" && !isTight;
@@ -392,16 +405,6 @@ registerPostUpdate((_, api) => {
   const chart = chartsByElement.get(api.getDom());
   if (chart && !chart.hasBars) drawLabels(chart);
 });
-function readTheme() {
-  const style = getComputedStyle(document.body);
-  const [ink, quiet, grid, edge, panel] = ["ink", "quiet", "grid", "edge", "panel"].map((name) => style.getPropertyValue(`--${name}`));
-  return { ink, quiet, grid, edge, panel, font: style.fontFamily, dark: matchMedia("(prefers-color-scheme: dark)").matches };
-}
-function formatNumber(value) {
-  if (Math.abs(value) >= 1e6) return `${Number((value / 1e6).toPrecision(6))}M`.replace("-", "\u2212");
-  const [whole, ...fraction] = String(Number(value.toPrecision(6))).split(".");
-  return [whole.replace(/\B(?=(\d{3})+$)/g, ",").replace("-", "\u2212"), ...fraction].join(".");
-}
 function formatTick({ scale, suffix, names }, value) {
   if (names) return names[value];
   return formatNumber(scale === "log" ? 10 ** value : value) + suffix;
@@ -576,8 +579,7 @@ var Chart = class {
   }
 };
 
-// src/legend.js
-var afterNextFrame = (work) => requestAnimationFrame(() => setTimeout(work));
+// src/address.js
 function remember(params) {
   const rewritten = (address) => {
     const url = new URL(address, location.href);
@@ -591,13 +593,17 @@ function remember(params) {
   for (const link of document.querySelectorAll("a[data-carry]")) {
     link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
   }
-  const form = document.getElementById("controls");
-  for (const [name, value] of Object.entries(params)) {
-    if (name === "zoom") continue;
-    form?.querySelector(`input[name="${name}"]`)?.remove();
-    form?.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  for (const form of document.querySelectorAll("form.controls")) {
+    for (const [name, value] of Object.entries(params)) {
+      if (name === "zoom") continue;
+      form.querySelector(`input[name="${name}"]`)?.remove();
+      form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+    }
   }
 }
+
+// src/legend.js
+var afterNextFrame = (work) => requestAnimationFrame(() => setTimeout(work));
 function connectZoom({ element, zoom }) {
   const figure = element.closest("figure");
   const reset = figure?.querySelector('[data-zoom="reset"]');
@@ -738,8 +744,10 @@ function picture(chart, credit) {
 var BUSY_POLL_MS = 150;
 var charts = [];
 var loading;
+var shown = new AbortController();
 var refreshTimer = 0;
 var shownSearch = location.search;
+var typing = null;
 var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
 document.querySelectorAll(selector)];
 function start() {
@@ -751,6 +759,8 @@ function start() {
   const legend = document.getElementById("legend");
   if (main && legend) connectLegend(main, legend);
   if (main) document.querySelector("[data-png]")?.addEventListener("click", () => downloadPicture(main));
+  const { signal } = shown;
+  if (document.getElementById("time-axis")) import("./evidence.js").then(({ showEvidence }) => signal.aborted || showEvidence(signal));
   scheduleRefresh(document.body);
 }
 function downloadPicture(chart) {
@@ -777,7 +787,10 @@ async function show(address, why, request) {
     if (response.status === 400 && why === "push") return refuse(page.getElementById("verdict")?.textContent ?? response.statusText);
     if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
     const { version } = page.body.dataset;
-    if (why === "refresh" && version && version === document.body.dataset.version) return scheduleRefresh(page.body);
+    if (why === "refresh" && version && version === document.body.dataset.version) {
+      document.getElementById("progress")?.replaceWith(page.getElementById("progress") ?? "");
+      return scheduleRefresh(page.body);
+    }
     swap(page);
   } catch (error) {
     if (signal.aborted) return;
@@ -799,7 +812,12 @@ function swap(page) {
   const top = scrollY;
   const menus = all("details.menu[open], details.part[open]").map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
   const tableScrolls = all(".scroll").map((table) => table.scrollLeft);
+  const typed = typing === document.activeElement ? typing?.value : void 0;
+  typing = null;
+  typedDate = null;
   for (const chart of charts) chart.dispose();
+  shown.abort();
+  shown = new AbortController();
   document.title = page.title;
   shownSearch = location.search;
   document.body.replaceWith(page.body);
@@ -818,8 +836,15 @@ function swap(page) {
   scrollTo(scrollX, top);
   const focused = focusedID ? document.getElementById(focusedID) : all("a[data-soft]")[focusedLink];
   focused?.focus({ preventScroll: true });
+  if (typed !== void 0 && focused instanceof HTMLInputElement) keepTyping(focused, typed);
+}
+function keepTyping(field, typed) {
+  field.value = typed;
+  typing = field;
+  field.addEventListener("blur", () => typing === field && apply(field), { once: true });
 }
 function submit(form, stale) {
+  typing = null;
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(form)) {
     if (value && !stale.includes(name)) query.append(name, String(value));
@@ -857,7 +882,7 @@ async function addDropped(body, entry) {
 }
 var within = (event, selector) => event.target instanceof Element ? event.target.closest(selector) : null;
 function apply({ form, type, dataset }) {
-  if (form?.id === "controls") submit(form, dataset.resets?.split(" ") ?? []);
+  if (form?.matches(".controls")) submit(form, dataset.resets?.split(" ") ?? []);
   else if (form && type === "file") show(form.action, "back", { method: "POST", body: new FormData(form) });
 }
 var typedDate = null;
@@ -872,6 +897,10 @@ document.addEventListener("focusout", ({ target }) => {
   typedDate = null;
   if (target.value !== target.defaultValue) apply(target);
 });
+document.addEventListener("input", (event) => {
+  typing = /** @type {HTMLInputElement | null} */
+  within(event, '.controls :is([type="text"], [type="number"], [type="search"])');
+});
 document.addEventListener("change", ({ target }) => {
   if (target !== typedDate) apply(
     /** @type {HTMLInputElement} */
@@ -879,7 +908,7 @@ document.addEventListener("change", ({ target }) => {
   );
 });
 document.addEventListener("submit", (event) => {
-  const form = within(event, "#controls");
+  const form = within(event, "form.controls");
   if (!(form instanceof HTMLFormElement)) return;
   event.preventDefault();
   typedDate = null;
@@ -927,6 +956,7 @@ for (
   });
 }
 addEventListener("popstate", () => {
+  typing = null;
   if (!location.hash || location.search !== shownSearch) show(location.href, "back");
 });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts.forEach((chart) => chart.changeTheme()));

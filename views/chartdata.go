@@ -25,6 +25,7 @@ type chartAxis struct {
 	Scale  Scale    `json:"scale"`
 	Suffix string   `json:"suffix"`
 	Names  []string `json:"names,omitempty"`
+	Top    float64  `json:"top,omitempty"`
 }
 
 // chartItem is a legend entry. The option's series for it are named by its index.
@@ -94,7 +95,7 @@ func (f *Figure) span(s Series) *[2][2]float64 {
 }
 
 func (a Axis) wording() chartAxis {
-	return chartAxis{Scale: cmp.Or(a.Scale, Linear), Suffix: a.Suffix, Names: a.Names}
+	return chartAxis{Scale: cmp.Or(a.Scale, Linear), Suffix: a.Suffix, Names: a.Names, Top: a.Top}
 }
 
 func (s Series) item() chartItem {

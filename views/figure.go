@@ -43,6 +43,8 @@ type Axis struct {
 	// Names label the values 0, 1, 2… from the top down.
 	Names  []string
 	Suffix string
+	// Top, if set, makes the axis run from 0 to it.
+	Top float64
 }
 
 // Guide is a labelled rule across the chart, such as a threshold.

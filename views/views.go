@@ -31,6 +31,8 @@ type Frame struct {
 type Link struct {
 	Text, Href string
 	Current    bool
+	// Carries says that the script keeps the link in step with the zoom.
+	Carries bool
 }
 
 // Tone colours a word by what it means. The word always says it too.
@@ -75,6 +77,18 @@ type Section struct {
 	Badge    string
 	Tone     Tone
 	Sections []Section
+
+	Form *Form
+	// Answer is the section's finding in a sentence, and Notes say how to read it.
+	Answer string
+	Notes  []string
+	// Key names the colours of the bars in the table or the timeline.
+	Key []BarPart
+	// Panels and Timeline follow their document's Clock. Timeline is the address of its requests as JSON.
+	Panels   []Panel
+	Timeline string
+	// Copyable gives the code a button.
+	Copyable bool
 }
 
 // Explorer is a page of controls, one main chart and what belongs to it.
@@ -126,6 +140,10 @@ type Document struct {
 	Log      []LogLine
 	Empty    *Empty
 	Pager    []Link
+	// Progress is work under way that the page does not wait for.
+	Progress *Progress
+	// Clock is set on a page of evidence.
+	Clock *Clock
 }
 
 // Action is a button that changes a run, for those who are signed in.
@@ -195,6 +213,8 @@ type Row struct {
 	Item   string
 	Hidden bool
 	Cells  []Cell
+	// Current marks the row that the page is about.
+	Current bool
 }
 
 // Cell is one value, with an optional second line.
@@ -205,13 +225,40 @@ type Cell struct {
 	Badge bool
 	// Wrap lets long text break.
 	Wrap bool
+	// Bar is drawn in place of the text, which then only names it.
+	Bar *Bar
 }
+
+// Bar is a stacked bar in a table.
+type Bar struct{ Parts []BarPart }
+
+// BarPart is one colour of a bar. Share is of the whole width.
+type BarPart struct {
+	Kind  PartKind
+	Label string
+	Share float64
+}
+
+// PartKind is what a stretch of a request's time went to. The stylesheet has a colour for each.
+type PartKind string
+
+// The kinds of part.
+const (
+	Queued     PartKind = "queued"
+	Prefill    PartKind = "prefill"
+	Waiting    PartKind = "waiting"
+	Generating PartKind = "generating"
+	SubAgent   PartKind = "sub-agent"
+	Failed     PartKind = "failed"
+)
 
 // Form is a page's controls. It submits with GET, so its state is the URL.
 type Form struct {
 	Action string
 	Fields []Field
 	Hidden []Field
+	// ID is needed only where a page has several forms.
+	ID string
 }
 
 // FieldKind is the sort of a control.

@@ -163,8 +163,19 @@ func (c *client) send(ctx context.Context, method, path, contentType string, bod
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&failure) != nil || failure.Error == "" {
 		return nil, fmt.Errorf("%s answered %s", c.base, response.Status)
 	}
-	return nil, errors.New(failure.Error)
+	isBusy := response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != ""
+	return nil, &refusal{message: failure.Error, status: response.StatusCode, isBusy: isBusy}
 }
+
+// refusal is a failure in the server's own words.
+type refusal struct {
+	message string
+	status  int
+	// isBusy says that the server has waited as long as it will, and is still at work on the answer.
+	isBusy bool
+}
+
+func (r *refusal) Error() string { return r.message }
 
 // copy streams a GET's answer to w.
 func (c *client) copy(ctx context.Context, w io.Writer, path string) error {

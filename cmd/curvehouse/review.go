@@ -44,14 +44,18 @@ func (a *app) reviewCommand() *cobra.Command {
 			failOn[i] = strings.TrimSpace(failOn[i])
 			errs = append(errs, oneOf("fail-on", failOn[i], names...))
 		}
-		if checkDay("baseline", baseline) != nil && parseRuns(&baseline) != nil {
-			errs = append(errs, errors.New("--baseline is a run, or a date written YYYY-MM-DD"))
-		}
-		return errors.Join(errs...)
+		return errors.Join(append(errs, checkBaseline(&baseline))...)
 	}, func(ctx context.Context, c *client, args []string) error {
 		return a.review(ctx, c, args[0], baseline, format, failOn)
 	})
 	return cmd
+}
+
+func checkBaseline(baseline *string) error {
+	if checkDay("baseline", *baseline) != nil && parseRuns(baseline) != nil {
+		return errors.New("--baseline is a run, or a date written YYYY-MM-DD")
+	}
+	return nil
 }
 
 func (a *app) review(ctx context.Context, c *client, id, baseline, format string, failOn []string) error {

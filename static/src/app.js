@@ -10,8 +10,12 @@ const BUSY_POLL_MS = 150;
 let charts = [];
 /** @type {AbortController | undefined} */
 let loading;
+/** Ends what was started for the page that is shown. */
+let shown = new AbortController();
 let refreshTimer = 0;
 let shownSearch = location.search;
+/** The text field whose value has not been sent yet. @type {HTMLInputElement | null} */
+let typing = null;
 
 /** @param {string} selector */
 const all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
@@ -25,6 +29,8 @@ function start() {
   const legend = document.getElementById("legend");
   if (main && legend) connectLegend(main, legend);
   if (main) document.querySelector("[data-png]")?.addEventListener("click", () => downloadPicture(main));
+  const { signal } = shown;
+  if (document.getElementById("time-axis")) import("./evidence.js").then(({ showEvidence }) => signal.aborted || showEvidence(signal));
   scheduleRefresh(document.body);
 }
 
@@ -62,7 +68,10 @@ async function show(address, why, request) {
     if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
     // A refresh that brings no new data leaves the page, and any typing, alone.
     const { version } = page.body.dataset;
-    if (why === "refresh" && version && version === document.body.dataset.version) return scheduleRefresh(page.body);
+    if (why === "refresh" && version && version === document.body.dataset.version) {
+      document.getElementById("progress")?.replaceWith(page.getElementById("progress") ?? "");
+      return scheduleRefresh(page.body);
+    }
     swap(page);
   } catch (error) {
     if (signal.aborted) return;
@@ -88,7 +97,12 @@ function swap(page) {
   const top = scrollY;
   const menus = all("details.menu[open], details.part[open]").map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
   const tableScrolls = all(".scroll").map((table) => table.scrollLeft);
+  const typed = typing === document.activeElement ? typing?.value : undefined;
+  typing = null;
+  typedDate = null;
   for (const chart of charts) chart.dispose();
+  shown.abort();
+  shown = new AbortController();
   document.title = page.title;
   shownSearch = location.search;
   document.body.replaceWith(page.body);
@@ -108,10 +122,20 @@ function swap(page) {
   scrollTo(scrollX, top);
   const focused = focusedID ? document.getElementById(focusedID) : all("a[data-soft]")[focusedLink];
   focused?.focus({ preventScroll: true });
+  if (typed !== undefined && focused instanceof HTMLInputElement) keepTyping(focused, typed);
+}
+
+/** Gives a field what was typed while its page was on its way. @param {HTMLInputElement} field @param {string} typed */
+function keepTyping(field, typed) {
+  field.value = typed;
+  typing = field;
+  // A value set by script raises no change event.
+  field.addEventListener("blur", () => typing === field && apply(field), { once: true });
 }
 
 /** @param {HTMLFormElement} form @param {string[]} stale the parameters to leave out */
 function submit(form, stale) {
+  typing = null;
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(form)) {
     if (value && !stale.includes(name)) query.append(name, String(value));
@@ -155,7 +179,7 @@ const within = (event, selector) => (event.target instanceof Element ? event.tar
 
 /** @param {HTMLInputElement} control */
 function apply({ form, type, dataset }) {
-  if (form?.id === "controls") submit(form, dataset.resets?.split(" ") ?? []);
+  if (form?.matches(".controls")) submit(form, dataset.resets?.split(" ") ?? []);
   else if (form && type === "file") show(form.action, "back", { method: "POST", body: new FormData(form) });
 }
 
@@ -173,11 +197,14 @@ document.addEventListener("focusout", ({ target }) => {
   typedDate = null;
   if (target.value !== target.defaultValue) apply(target);
 });
+document.addEventListener("input", (event) => {
+  typing = /** @type {HTMLInputElement | null} */ (within(event, '.controls :is([type="text"], [type="number"], [type="search"])'));
+});
 document.addEventListener("change", ({ target }) => {
   if (target !== typedDate) apply(/** @type {HTMLInputElement} */ (target));
 });
 document.addEventListener("submit", (event) => {
-  const form = within(event, "#controls");
+  const form = within(event, "form.controls");
   if (!(form instanceof HTMLFormElement)) return;
   event.preventDefault();
   typedDate = null;
@@ -225,6 +252,7 @@ for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
 }
 
 addEventListener("popstate", () => {
+  typing = null;
   // Following an anchor within the page changes nothing but the hash.
   if (!location.hash || location.search !== shownSearch) show(location.href, "back");
 });

@@ -2,6 +2,7 @@
 // the theme, the formatters, and ends for the axes that follow the legend.
 import { drawLabels } from "./labels.js";
 import { graphic, init, registerPostUpdate, setAsPrimitive } from "../vendor/echarts.js";
+import { formatNumber, readTheme } from "./theme.js";
 import { Zoom, logTicks } from "./zoom.js";
 
 /**
@@ -10,7 +11,7 @@ import { Zoom, logTicks } from "./zoom.js";
  * @typedef {{tip?: string[], href?: string, label?: string, flagged?: boolean}} Mark
  * @typedef {{id: string, name: string, note: string, label: string, color: string, darkColor: string, dash?: number[], symbol: string,
  *   faded?: boolean, unlabelled?: boolean, hidden: boolean, tip?: string[], marks: Mark[], span?: Pair[]}} Item
- * @typedef {{scale: "value" | "log" | "time", suffix: string, names?: string[]}} Axis
+ * @typedef {{scale: "value" | "log" | "time", suffix: string, names?: string[], top?: number}} Axis
  * @typedef {{name: string, type: string, data?: (Pair | {value: Pair} | null)[], label?: object,
  *   markLine?: {label?: object, data?: {name: string, xAxis?: number, yAxis?: number}[]}}} SeriesOption
  * @typedef {{scale: boolean, dataMin?: number, dataMax?: number, axisLabel: object, axisTick: object}} AxisOption
@@ -33,19 +34,6 @@ registerPostUpdate((_, api) => {
   const chart = chartsByElement.get(api.getDom());
   if (chart && !chart.hasBars) drawLabels(chart);
 });
-
-function readTheme() {
-  const style = getComputedStyle(document.body);
-  const [ink, quiet, grid, edge, panel] = ["ink", "quiet", "grid", "edge", "panel"].map((name) => style.getPropertyValue(`--${name}`));
-  return { ink, quiet, grid, edge, panel, font: style.fontFamily, dark: matchMedia("(prefers-color-scheme: dark)").matches };
-}
-
-/** Intl would do, but loading it delays the first chart. @param {number} value */
-function formatNumber(value) {
-  if (Math.abs(value) >= 1e6) return `${Number((value / 1e6).toPrecision(6))}M`.replace("-", "−");
-  const [whole, ...fraction] = String(Number(value.toPrecision(6))).split(".");
-  return [whole.replace(/\B(?=(\d{3})+$)/g, ",").replace("-", "−"), ...fraction].join(".");
-}
 
 /** @param {Axis} axis @param {number} value */
 function formatTick({ scale, suffix, names }, value) {

@@ -1,33 +1,11 @@
 // The legend and the zoom change what is seen without a request, and write it
 // to the URL, the form and the page's links, so that reload and share agree.
+import { remember } from "./address.js";
 
 /** @typedef {import("./chart.js").Chart} Chart */
 
 /** @param {() => void} work */
 export const afterNextFrame = (work) => requestAnimationFrame(() => setTimeout(work));
-
-/** @param {Record<string, string>} params an empty value removes its parameter */
-function remember(params) {
-  /** @param {string} address */
-  const rewritten = (address) => {
-    const url = new URL(address, location.href);
-    for (const [name, value] of Object.entries(params)) {
-      if (value) url.searchParams.set(name, value);
-      else url.searchParams.delete(name);
-    }
-    return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
-  };
-  history.replaceState(null, "", rewritten(location.href));
-  for (const link of document.querySelectorAll("a[data-carry]")) {
-    link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
-  }
-  const form = document.getElementById("controls");
-  for (const [name, value] of Object.entries(params)) {
-    if (name === "zoom") continue; // another chart starts whole
-    form?.querySelector(`input[name="${name}"]`)?.remove();
-    form?.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
-  }
-}
 
 /** Connects a figure's zoom buttons. Only the main figure's zoom goes into the URL. @param {Chart} chart */
 export function connectZoom({ element, zoom }) {

@@ -113,8 +113,9 @@ export class Zoom {
    */
   fullAxis(dimension) {
     const { axes, option, items } = this.chart.data;
-    const { scale, names } = axes[dimension];
+    const { scale, names, top } = axes[dimension];
     if (names) return { ends: [-0.5, names.length - 0.5] };
+    if (top) return { ends: [0, top], step: top / 4 };
     const { scale: isTight, dataMin = Infinity, dataMax = -Infinity } = dimension ? option.yAxis : option.xAxis;
     const span = spanOf(items, dimension);
     const mustHoldZero = scale === "value" && !isTight;

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["vendor/", "app.js"] },
+  { ignores: ["vendor/", "app.js", "evidence.js"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

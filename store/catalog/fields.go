@@ -29,12 +29,18 @@ var (
 		Unit:          "tok/s/user",
 		LowerIsBetter: false,
 	}
+	// Concurrency is a point's setting and has no statistic. An axis of it keeps its Stat for the other figures beside it.
+	Concurrency = Family{Mode: "concurrency", Suffix: "conc", Label: "Concurrency"}
+
 	TPOT = Family{Mode: "", Suffix: "tpot", Label: "Time per output token", Unit: "s", LowerIsBetter: true}
 	ITL  = Family{Mode: "", Suffix: "itl", Label: "Inter-token latency", Unit: "s", LowerIsBetter: true}
 )
 
-// AxisFamilies lists what an x axis can show, in menu order.
+// AxisFamilies lists the measurements that an x axis can show, in menu order.
 func AxisFamilies() []Family { return []Family{Interactivity, EndToEnd, TTFT, normalised} }
+
+// ChartFamilies lists all that an x axis can show, in menu order.
+func ChartFamilies() []Family { return append(AxisFamilies(), Concurrency) }
 
 // Families lists everything that rows report by statistic.
 func Families() []Family {
@@ -71,13 +77,26 @@ func DefaultAxis(s result.Scenario) Axis {
 func NormalisedAxis() Axis { return Axis{Family: normalised, Stat: "p90"} }
 
 // Field gives the row field that the axis reads.
-func (a Axis) Field() string { return a.Stat + "_" + a.Suffix }
+func (a Axis) Field() string {
+	if a.Family == Concurrency {
+		return a.Suffix
+	}
+	return a.Stat + "_" + a.Suffix
+}
 
 // Title gives the label with its statistic and unit.
-func (a Axis) Title() string { return a.Label + ", " + a.Stat + " (" + a.Unit + ")" }
+func (a Axis) Title() string {
+	if a.Family == Concurrency {
+		return a.Label
+	}
+	return a.Label + ", " + a.Stat + " (" + a.Unit + ")"
+}
 
 // Value gives a point's place on the axis, if it has a positive one.
 func (a Axis) Value(p *result.Point) (float64, bool) {
+	if a.Family == Concurrency {
+		return float64(p.Conc), p.Conc > 0
+	}
 	value, ok := p.Metrics.Get(a.Field())
 	return value, ok && value > 0
 }

@@ -36,6 +36,7 @@ const (
 	costPerMillion
 	perDollar
 	joulesPerToken
+	percentage
 )
 
 // Metric is one thing that a chart's y axis can show.
@@ -48,8 +49,12 @@ type Metric struct {
 	Tier string
 	// UserPower says that the link's power replaces the catalog's.
 	UserPower bool
-	formula   formula
+	// Diagnostic says that the metric explains a curve and does not rank it, so it has no frontier.
+	Diagnostic bool
+	formula    formula
 }
+
+const ttftKey = "y_ttft"
 
 // metrics is the one table of labels, units and directions.
 var metrics = func() []Metric {
@@ -129,6 +134,18 @@ var metrics = func() []Metric {
 		UserPower: true,
 		formula:   perMegawatt,
 	}, "powerUser")
+
+	const why = "Latency and cache"
+	table = append(table, Metric{
+		Key: ttftKey, Group: why, Label: TTFT.Label, Unit: TTFT.Unit, Field: "mean_ttft", LowerIsBetter: true, Diagnostic: true,
+	})
+	share := func(key, label, field string) {
+		table = append(table, Metric{Key: "y_" + key, Group: why, Label: label, Unit: "%", Field: field, Diagnostic: true, formula: percentage})
+	}
+	share("kvUse", "Peak KV cache use", PeakKVUse)
+	share("gpuCacheHits", "GPU cache hit rate", GPUCacheHits)
+	share("offloadCacheHits", "Offload cache hit rate", OffloadCacheHits)
+	share("possibleCacheHits", "Theoretical cache hit rate", PossibleCacheHits)
 	return table
 }()
 
@@ -182,6 +199,15 @@ func (m Metric) Under(a Assumptions) Metric {
 	return m
 }
 
+// AtStat gives the metric under a statistic, if rows report it under several.
+func (m Metric) AtStat(stat string) Metric {
+	if m.Key == ttftKey {
+		m.Label = TTFT.Label + ", " + stat
+		m.Field = Axis{Family: TTFT, Stat: stat}.Field()
+	}
+	return m
+}
+
 // Title gives the label with its unit.
 func (m Metric) Title() string { return m.Label + " (" + m.Unit + ")" }
 
@@ -227,7 +253,7 @@ func Denominator(p *result.Point, field string, a Assumptions) string {
 // Measured gives the value of a metric's field on a point.
 func (m Metric) Measured(p *result.Point, a Assumptions) (float64, bool) {
 	value, ok := p.Metrics.Get(m.Field)
-	if !ok || value <= 0 {
+	if !ok || value < 0 || value == 0 && m.formula != percentage {
 		return 0, false
 	}
 	if !a.AllGPUs || m.Field != InputRate && m.Field != OutputRate || !PerPool(p) {
@@ -257,6 +283,8 @@ func (c *Catalog) Scale(m Metric, hardware string, a Assumptions) Scale {
 	switch {
 	case m.formula == asMeasured:
 		return func(v float64) float64 { return v }
+	case m.formula == percentage:
+		return func(v float64) float64 { return 100 * v }
 	case m.formula == perMegawatt && kw > 0:
 		return func(v float64) float64 { return 1000 * v / kw }
 	case m.formula == joulesPerToken && kw > 0:

@@ -20,6 +20,9 @@ func DefaultAxes(c *catalog.Catalog, s result.Scenario) Axes {
 	return Axes{Catalog: c, X: catalog.DefaultAxis(s), Y: catalog.Throughput()}
 }
 
+// HaveFrontier reports whether one point can be better than another on these axes.
+func (a Axes) HaveFrontier() bool { return a.X.Family != catalog.Concurrency && !a.Y.Diagnostic }
+
 // Placed is a point on two axes.
 type Placed struct {
 	Point
@@ -33,7 +36,7 @@ type Trace struct {
 	Curve
 	// Placed leaves out the points that lack a value on either axis.
 	Placed []Placed
-	// Frontier holds the Pareto-best points by ascending x.
+	// Frontier holds the Pareto-best points by ascending x, if the axes have a frontier.
 	Frontier []*Placed
 	axes     Axes
 	// The spline runs through the measured field and scale derives the metric
@@ -50,9 +53,12 @@ func (c Curve) Trace(axes Axes) *Trace {
 	}
 	t.Placed = make([]Placed, 0, len(c.Points))
 	places, measures := make([]XY, 0, len(c.Points)), make([]float64, 0, len(c.Points))
-	xField := axes.X.Field()
+	xField, byConcurrency := axes.X.Field(), axes.X.Family == catalog.Concurrency
 	for _, p := range c.Points {
 		x, _ := p.Metrics.Get(xField)
+		if byConcurrency {
+			x = float64(p.Conc)
+		}
 		measured, ok := axes.Y.Measured(p.Point, axes.Assumptions)
 		if !ok || x <= 0 {
 			continue
@@ -62,6 +68,9 @@ func (c Curve) Trace(axes Axes) *Trace {
 			places = append(places, place)
 			measures = append(measures, measured)
 		}
+	}
+	if !axes.HaveFrontier() {
+		return t
 	}
 	frontier := Frontier(places, axes.X.LowerIsBetter, axes.Y.LowerIsBetter)
 	knots := make([]XY, len(frontier))

@@ -120,6 +120,9 @@ type RequestCounts struct {
 	Failed   int      `json:"failed"`
 	Warmup   int      `json:"warmup"`
 	P90TTFT  *float64 `json:"p90_ttft"`
+	// CommonError is the error that most of the failed requests share, and CommonErrors how many do.
+	CommonError  string `json:"common_error,omitempty"`
+	CommonErrors int    `json:"common_errors,omitempty"`
 	// Partial says that some of the trace could not be read.
 	Partial bool `json:"partial"`
 }

@@ -147,6 +147,12 @@ type batchLimit struct {
 	reached bool
 }
 
+// RunningCap gives the flag that caps the running requests of a server with one engine, and its value.
+func (s *Summary) RunningCap() (flag string, value int, ok bool) {
+	limit, known := s.batchLimit()
+	return limit.flag, limit.value, known && len(s.Engines) == 1
+}
+
 // batchLimit prefers a cap that some engine of its role reached.
 func (s *Summary) batchLimit() (limit batchLimit, known bool) {
 	for _, l := range s.Launches {
@@ -178,6 +184,17 @@ func (s *Summary) batchLimit() (limit batchLimit, known bool) {
 // GPUHitRate gives the share of prompt tokens found in the GPUs' cache: the row's, or else the server metrics'.
 func (m Measured) GPUHitRate() (rate float64, from Source, ok bool) {
 	return m.rate(catalog.GPUCacheHits, func(s Server) *float64 { return s.GPUHitRate })
+}
+
+// KVPeak gives how full the KV cache got: by the server's own figures, which the findings quote, or else by the row.
+func (m Measured) KVPeak() (float64, bool) {
+	if m.Summary != nil && m.Summary.Server.KVPeak != nil {
+		return *m.Summary.Server.KVPeak, true
+	}
+	if m.Point == nil {
+		return 0, false
+	}
+	return m.Metrics.Get(catalog.PeakKVUse)
 }
 
 func (m Measured) rate(field string, ofServer func(Server) *float64) (float64, Source, bool) {

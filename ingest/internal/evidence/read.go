@@ -28,6 +28,7 @@ const subjectsPerAdmission = 12
 // Read fetches, decodes and stores the evidence of some subjects, in order. It goes on
 // past one that fails, with what is archived, and gives the first failure.
 func (r *Reader) Read(ctx context.Context, subjects []diagnosis.Subject, who limits.Visitor, report progress.Func) error {
+	who.Browsing = true
 	return r.readAll(ctx, subjects, r.visitor(who), report)
 }
 

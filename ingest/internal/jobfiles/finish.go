@@ -80,7 +80,13 @@ func (r *Reader) keepWhatOverlaps(window Span) Span {
 		}
 		return window
 	}
-	logFits := func(log *serverLog) bool { return log.span().overlaps(window) }
+	// A server that dies as the measurement starts has logged only its warm-up.
+	const lastLine = 60
+	logged := window
+	if !r.job.Shared && !r.job.Unproven {
+		logged.From -= lastLine
+	}
+	logFits := func(log *serverLog) bool { return log.span().overlaps(logged) }
 	gpuFits := func(g *gpuTrack) bool { return g.span().overlaps(window) }
 	anyLogFits := slices.ContainsFunc(r.logs, logFits)
 	anyFits := anyLogFits || slices.ContainsFunc(r.telemetry, gpuFits) || r.trace != nil || r.series.measured.span().known()

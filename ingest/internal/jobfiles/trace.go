@@ -131,12 +131,16 @@ func errorText(raw jsontext.Value) string {
 func (t *trace) counts() *diagnosis.RequestCounts {
 	counts := &diagnosis.RequestCounts{Partial: t.partial}
 	var ttfts []float64
+	byError := map[string]int{}
 	for _, request := range t.requests {
 		switch {
 		case request.Warmup:
 			counts.Warmup++
 		case request.Error != "":
 			counts.Failed++
+			if byError[request.Error]++; byError[request.Error] > counts.CommonErrors {
+				counts.CommonError, counts.CommonErrors = request.Error, byError[request.Error]
+			}
 		default:
 			counts.Measured++
 			if request.TTFT != nil {

@@ -27,6 +27,8 @@ const (
 	checkBurst, checkEvery = 60, time.Second
 	// quotaReserve is the share of the hourly quota that only sync and admins use.
 	quotaReserve = 0.25
+	// runReserve is the share of the day's bytes that pages' evidence leaves, so that links to runs still open.
+	runReserve = 0.25
 )
 
 // Visitor is whoever opened a page.
@@ -37,6 +39,8 @@ type Visitor struct {
 	Trusted bool
 	// Admitted is set once a request that needs several downloads has been counted.
 	Admitted bool
+	// Browsing is set for downloads that a page can do without.
+	Browsing bool
 }
 
 // Config is what a Limiter needs.
@@ -122,6 +126,10 @@ func (l *Limiter) Charge(ctx context.Context, who Visitor, size int64) error {
 	if spent+size > l.config.DailyBytes {
 		return refusal.New(refusal.ErrLimited, "visitors' downloads from GitHub would pass today's budget of %d MiB: "+
 			"sign in, or ask an operator to run `curvehouse ingest`", l.config.DailyBytes>>20)
+	}
+	if who.Browsing && float64(spent+size) > (1-runReserve)*float64(l.config.DailyBytes) {
+		return refusal.New(refusal.ErrLimited, "the rest of today's budget for visitors' downloads from GitHub is kept for runs: "+
+			"sign in, or come back tomorrow")
 	}
 	for day := range byDay {
 		byDay[day] = "" // removes the note

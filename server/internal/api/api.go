@@ -53,6 +53,8 @@ type Route struct {
 	// Runs names the runs to fetch from GitHub first. It may be nil.
 	Runs   func(Request) ([]string, error)
 	Handle func(context.Context, Request) (Response, error)
+	// ReadsEvidence says that the answer changes as evidence is read.
+	ReadsEvidence bool
 }
 
 // Routes lists the read API.
@@ -112,6 +114,21 @@ func Routes() []Route {
 			Runs:    reviewedRuns,
 			Handle:  runReview,
 		},
+		{
+			Path:          "/api/v1/runs/{id}/explanation",
+			Summary:       "The findings of a run's curves, and what changed in their launch; format may be json or text",
+			Params:        "baseline format",
+			Body:          reflect.TypeFor[explanation](),
+			Runs:          reviewedRuns,
+			Handle:        runExplanation,
+			ReadsEvidence: true,
+		},
+		ofPoint[pointDiagnosis]("diagnosis", "Why a point performs as it does; format may be json or text", "format",
+			query.AskDiagnosis, DiagnosisJSON, "text", DiagnosisText),
+		ofPoint[timeSeries]("series", "A point's server and GPUs over time; format may be json or csv", "panel span samples format",
+			query.AskSeries, SeriesJSON, "csv", SeriesCSV),
+		ofPoint[trace]("requests", "A point's request trace; format may be json or csv", "format",
+			query.AskRequests, RequestsJSON, "csv", RequestsCSV),
 	}
 }
 

@@ -178,7 +178,11 @@ func serverLog(ctx context.Context, r Request) (pointLog, error) {
 	if !ok {
 		return pointLog{}, badRequest("id is required (benchmark_result_id)")
 	}
-	log, err := query.AskServerLog(ctx, r.Source, id, link.Query{})
+	var log *query.ServerLog
+	subject, err := query.FindPoint(ctx, r.Source, id)
+	if err == nil {
+		log, err = query.AskServerLog(ctx, r.Source, subject, link.Query{})
+	}
 	if absent(err) {
 		return pointLog{}, notFound("Not found")
 	}

@@ -85,5 +85,5 @@ func JobLogText(r *query.JobLog) Response {
 
 // ServerLogText writes a server's whole log.
 func ServerLogText(r *query.ServerLog) Response {
-	return plainText(fmt.Sprintf("server-%d.log", r.Point.ID), r.Text)
+	return plainText("server-"+r.FileName()+".log", r.Text)
 }

@@ -18,6 +18,8 @@ type Response struct {
 	// FileName, if set, makes the answer a download.
 	FileName string
 	Write    func(io.Writer) error
+	// Fleeting says that the answer lacks something that a retry may bring, so it must not be cached.
+	Fleeting bool
 }
 
 // JSON answers with a value.

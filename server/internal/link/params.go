@@ -104,6 +104,12 @@ func (q *Query) params() []param {
 		single("baseline", &q.Baseline, ParseBaseline),
 		single("curve", &q.Curve, PositiveInt),
 		single("attempt", &q.Attempt, PositiveInt),
+
+		single("over", &q.Over, PositiveInt),
+		{name: "span", read: q.readSpan, write: func() string { return join(q.Span) }},
+		single("panel", &q.Panel, lowered),
+		single("samples", &q.Samples, PositiveInt),
+		onOff("evidence", &q.AllEvidence),
 		single("format", &q.Format, OneOf("json", "csv", "markdown", "text")),
 	}
 }
@@ -215,7 +221,7 @@ func (q Query) URL(page Page) string {
 
 func axisModes() []string {
 	var modes []string
-	for _, family := range catalog.AxisFamilies() {
+	for _, family := range catalog.ChartFamilies() {
 		modes = append(modes, family.Mode)
 	}
 	return modes

@@ -59,7 +59,16 @@ func RunExport(runID string) string { return "/api/v1/export?format=csv&run=" + 
 func Point(id int64) Page { return "/points/" + number(id) }
 
 // ServerLog is the log of a point's server.
-func ServerLog(pointID int64) Page { return Point(pointID) + "/log" }
+func ServerLog(pointID int64) Page { return Point(pointID).Log() }
+
+// Evidence lists the jobs of a run that left traces, logs or telemetry.
+func Evidence(runID string) Page { return Run(runID) + "/evidence" }
+
+// JobEvidence is the page of what one job left.
+func JobEvidence(runID, key string) Page { return Evidence(runID) + "/" + Page(key) }
+
+// Log is the server log under the page of a point or of a job's evidence.
+func (p Page) Log() Page { return p + "/log" }
 
 // Samples is the link to the documents of an eval.
 func Samples(evalID int64) string { return Query{EvalID: evalID}.URL(Evaluation) }

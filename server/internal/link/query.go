@@ -121,6 +121,14 @@ type Query struct {
 	// Attempt is the one that the reader saw last.
 	Attempt int64
 
+	// A point's or a job's evidence. Span is from and to, in seconds from the start of the measurement.
+	Panel   string
+	Span    []float64
+	Over    int64
+	Samples int64
+	// AllEvidence fetches also what a page would not fetch unasked.
+	AllEvidence bool
+
 	// Notices say what was wrong with the link but did not stop it.
 	Notices []string
 }

@@ -259,6 +259,14 @@ func (q *Query) readZoom(values []string) error {
 	return nil
 }
 
+func (q *Query) readSpan(values []string) error {
+	err := json.Unmarshal([]byte("["+values[len(values)-1]+"]"), &q.Span)
+	if err != nil || len(q.Span) != 2 || q.Span[0] >= q.Span[1] || q.Span[0] < -1e9 || q.Span[1] > 1e9 {
+		return errors.New("it is two numbers, from and to, in seconds from the start of the measurement")
+	}
+	return nil
+}
+
 // figures binds "2.5" for all hardware, or "b200:2.5,mi355x:1.8".
 func figures(name string, field *map[string]float64) param {
 	read := func(values []string) error {

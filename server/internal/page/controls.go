@@ -51,8 +51,8 @@ func subjectForm(r *query.Common, page link.Page, more ...views.Field) views.For
 	return makeForm(r.Link, page, append(subject, more...)...)
 }
 
-func metricField(loaded query.Loaded) views.Field {
-	return selectField("i_metric", "Metric", lists.Map(loaded.Metrics(), func(m catalog.Metric) views.Option {
+func metricField(metrics []catalog.Metric) views.Field {
+	return selectField("i_metric", "Metric", lists.Map(metrics, func(m catalog.Metric) views.Option {
 		return views.Option{Value: m.Key, Label: m.Label, Group: m.Group}
 	})...)
 }

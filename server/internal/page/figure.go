@@ -121,7 +121,7 @@ func plot(series views.Series, line []curve.XY, points []curve.Placed, axes curv
 		series.Tip = sourceTip(points[0].Point)
 	}
 	for _, p := range points {
-		mark := views.Mark{X: p.X, Y: p.Y, Minor: !p.Frontier, Href: link.Point(p.ID).URL(), Tip: pointTip(p, axes)}
+		mark := views.Mark{X: p.X, Y: p.Y, Minor: !p.Frontier && axes.HaveFrontier(), Href: link.Point(p.ID).URL(), Tip: pointTip(p, axes)}
 		if !shared {
 			mark.Tip = append(mark.Tip, sourceTip(p.Point)...)
 		}
@@ -135,8 +135,12 @@ func pointTip(p curve.Placed, axes curve.Axes) []string {
 	if divisor := catalog.Denominator(p.Point.Point, axes.Y.Field, axes.Assumptions); divisor != "all GPUs" {
 		y += " (by " + divisor + ")"
 	}
+	x := words.Number(p.X) + " " + axes.X.Unit
+	if axes.X.Family == catalog.Concurrency {
+		x = "concurrency " + strconv.Itoa(p.Conc)
+	}
 	return []string{
-		y + " at " + words.Number(p.X) + " " + axes.X.Unit,
+		y + " at " + x,
 		"Topology: " + p.Setup(),
 		"Concurrency: " + strconv.Itoa(p.Conc),
 		"GPUs: " + strconv.Itoa(p.GPUs),

@@ -11,6 +11,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -23,7 +24,7 @@ const crowdedHistory = 10
 func Historical(r *query.History) Page {
 	s := r.Selection
 	form := subjectForm(&r.Common, link.Historical,
-		metricField(r.Loaded),
+		metricField(lists.Keep(r.Loaded.Metrics(), func(m catalog.Metric) bool { return !m.Diagnostic })),
 		targetField("Target, tok/s/user"),
 		fromField("From"),
 		toField("To"),

@@ -36,14 +36,14 @@ func inferenceForm(r *query.Curves) views.Form {
 	s := r.Selection
 	q := r.Link
 	var modes []views.Option
-	for _, family := range catalog.AxisFamilies() {
+	for _, family := range catalog.ChartFamilies() {
 		if len(r.Stats[family.Mode]) > 0 {
 			modes = append(modes, option(family.Mode, family.Label))
 		}
 	}
 	runs := lists.Map(s.RecentRuns(s.Tracks(), 2*recentRuns), func(run *result.Run) views.Option { return option(run.ID, runLabel(run)) })
 	return subjectForm(&r.Common, link.Inference,
-		metricField(r.Loaded),
+		metricField(r.Loaded.Metrics()),
 		selectField("i_xmode", "Against", modes...),
 		selectField("i_pctl", "Statistic", options(r.Stats[r.Axes.X.Mode], verbatim)...),
 		dateField(s, "g_rundate"),
@@ -93,11 +93,10 @@ func pointsTable(r *query.Curves) *views.Table {
 		}
 	}
 	other := catalog.Axis{Family: catalog.TTFT, Stat: r.Axes.X.Stat}
-	if r.Axes.X.Family == catalog.TTFT {
+	if r.Axes.X.Family == catalog.TTFT || r.Axes.Y.Field == other.Field() {
 		other.Family = catalog.Interactivity
 	}
-	legend := func(p pointRow) (string, bool) { return p.of.ID, p.of.Hidden }
-	return sortable(r.Link, link.Inference, rows, legend,
+	columns := []column[pointRow]{
 		cellColumn("Series", func(p pointRow) views.Cell {
 			return views.Cell{Text: p.label, Href: link.Point(p.ID).URL()}
 		}).sortKey("series"),
@@ -115,5 +114,11 @@ func pointsTable(r *query.Curves) *views.Table {
 		}).sortKey("frontier"),
 		textColumn("Date", func(p pointRow) string { return p.Run.Date }).sortKey("date"),
 		cellColumn("Run", func(p pointRow) views.Cell { return runCell(p.Run) }).sortKey("run"),
-	)
+	}
+	columns = slices.DeleteFunc(columns, func(c column[pointRow]) bool {
+		return c.key == "frontier" && !r.Axes.HaveFrontier() || c.key == "x" && r.Axes.X.Family == catalog.Concurrency ||
+			c.key == other.Suffix && other == r.Axes.X
+	})
+	legend := func(p pointRow) (string, bool) { return p.of.ID, p.of.Hidden }
+	return sortable(r.Link, link.Inference, rows, legend, columns...)
 }

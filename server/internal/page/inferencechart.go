@@ -56,9 +56,9 @@ func pointLabel(q *link.Query, p curve.Placed) string {
 	return words.Join(" ", setup, conc)
 }
 
-// xScale is log, unless the link says otherwise, for input rates over a wide range of TTFT.
+// xScale is log, unless the link says otherwise, for concurrency, and for input rates over a wide range of TTFT.
 func xScale(r *query.Curves) views.Scale {
-	if r.Link.XScale == "log" {
+	if r.Link.XScale == "log" || r.Link.XScale != "linear" && r.Axes.X.Family == catalog.Concurrency {
 		return views.Log
 	}
 	if r.Link.XScale == "linear" || r.Axes.X.Family != catalog.TTFT || r.Axes.Y.Field != catalog.InputRate {

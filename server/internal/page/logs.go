@@ -46,18 +46,20 @@ func JobLog(r *query.JobLog) Page {
 	return Page{Title: "Log of " + r.Job.Name, Content: views.DocumentPage(doc)}
 }
 
-// ServerLog is the searchable log of a point's server.
+// ServerLog is the searchable log of the server of a point or a job.
 func ServerLog(r *query.ServerLog) Page {
-	p := r.Point
-	path := link.ServerLog(p.ID)
+	path := r.Path.Log()
 	excerpt := r.Excerpt()
-	setup := fmt.Sprintf("%s %s, concurrency %d", r.Catalog.SeriesLabel(p.Hardware, p.Framework, p.Spec), p.Setup(), p.Conc)
+	setup := r.Origin.Name
+	if p := r.Point; p != nil {
+		setup = fmt.Sprintf("%s %s, concurrency %d", r.Catalog.SeriesLabel(p.Hardware, p.Framework, p.Spec), p.Setup(), p.Conc)
+	}
 	doc := views.Document{
 		Heading: "Server log",
-		Byline:  words.Join(" · ", setup, "run "+p.RunID, words.Plural(excerpt.Total, "line")),
+		Byline:  words.Join(" · ", setup, "run "+r.Run.ID, words.Plural(excerpt.Total, "line")),
 		Form:    new(makeForm(r.Link, path, input(views.Search, "q", "Find", "Text, in any letter case"))),
 		Links: []views.Link{
-			{Text: "Back to the point", Href: link.Point(p.ID).URL()},
+			offerLink(r.Back()),
 			{Text: "Download", Href: link.Query{Format: "text"}.URL(path)},
 		},
 		Log:   lists.Map(excerpt.Lines, logLine),

@@ -25,6 +25,8 @@ type Page struct {
 	Link link.Query
 	// Fleeting says that the page lacks something that a retry may bring, so it must not be cached.
 	Fleeting bool
+	// Awaiting names what the page is still being given. It asks again until that changes, and only then is drawn anew.
+	Awaiting string
 }
 
 // Message is a page that only says something, such as an error.

@@ -26,17 +26,22 @@ func Point(r *query.Point, signedIn bool) Page {
 	if signedIn {
 		doc.Actions = []views.Action{pointAction(p)}
 	}
-	doc.Sections = titled(
+	tables := titled(
 		views.Section{Title: "Configuration", Facts: configuration(p)},
 		latencySection(p),
 		requestsSection(p),
-		siblingsSection(r),
 		acrossRunsSection(r),
 		pointEvalsSection(r),
 		pointSourceSection(r),
 		metricsSection(r),
 	)
-	return Page{Title: doc.Heading, Content: views.DocumentPage(doc), Link: q, Fleeting: r.RowMissing}
+	for i := range tables {
+		tables[i].Folded = tables[i].Figures == nil
+	}
+	doc.Sections = append(evidenceSections(r.Pictures), views.Section{Title: "The row", Sections: tables})
+	page := withEvidence(doc, r.Pictures, q)
+	page.Fleeting = page.Fleeting || r.RowMissing
+	return page
 }
 
 func pointHeading(r *query.Point, q link.Query) views.Document {
@@ -95,18 +100,6 @@ func otherPointColumn(r *query.Point, label string, text func(curve.Point) strin
 		}
 		return views.Cell{Text: text(p), Href: link.Point(p.ID).URL()}
 	})
-}
-
-func siblingsSection(r *query.Point) views.Section {
-	if len(r.Siblings) == 0 {
-		return views.Section{}
-	}
-	conc := otherPointColumn(r, "Concurrency", func(p curve.Point) string { return strconv.Itoa(p.Conc) })
-	return views.Section{
-		ID:    "siblings",
-		Title: "By concurrency",
-		Table: tabulate(r.Siblings, slices.Insert(speedColumns(r.Axes), 0, conc)...),
-	}
 }
 
 func acrossRunsSection(r *query.Point) views.Section {

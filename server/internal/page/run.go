@@ -24,14 +24,25 @@ func Run(r *query.Run, signedIn bool) Page {
 	curves := judgedCurves(r)
 	doc.Sections = titled(
 		curvesSection(r, curves),
+		launchChangesSection(r.Explanation),
+		findingsSection(r.Explanation),
 		effectSection(r, curves),
 		runEvalsSection(r),
 		correctionsSection(r),
 		jobsSection(r),
+		keptSection(r.Explanation),
 		changelogSection(r.Run),
 		sourceSection(r),
 	)
-	return Page{Title: "Run " + r.Run.ID + ": " + r.Review.Title(), Content: views.DocumentPage(doc), Link: showing(r.Run)}
+	progress := r.Explanation.Progress
+	doc.Warnings = append(doc.Warnings, evidenceAlerts(r)...)
+	doc.Progress = progressOf(progress)
+	p := Page{Title: "Run " + r.Run.ID + ": " + r.Review.Title(), Content: views.DocumentPage(doc), Link: showing(r.Run)}
+	p.Fleeting = !progress.Settled()
+	if progress.Pending {
+		p.Awaiting = "evidence"
+	}
+	return p
 }
 
 func runHeading(r *query.Run) views.Document {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -148,6 +149,9 @@ func artifactsSection(r *query.Run) views.Section {
 			return "on GitHub"
 		}),
 	)
-	text := fmt.Sprintf("%d of %d archived; the rest are fetched when asked for.", lists.Count(artifacts, isArchived), len(artifacts))
+	text := fmt.Sprintf("%d of %d archived.", lists.Count(artifacts, isArchived), len(artifacts))
+	if slices.ContainsFunc(artifacts, func(a result.Artifact) bool { return !isArchived(a) && !a.Expired }) {
+		text += " Those on GitHub are fetched when asked for."
+	}
 	return views.Section{Title: "Artifacts", Text: text, Folded: len(artifacts) > 8, Table: table}
 }

@@ -21,6 +21,11 @@ func statsByMode(curves []curve.Curve) map[string][]string {
 			return slices.ContainsFunc(shapes, func(names []string) bool { return slices.Contains(names, field) })
 		})
 	}
+	// Against concurrency, the statistic is that of TTFT.
+	stats[catalog.Concurrency.Mode] = stats[catalog.TTFT.Mode]
+	if len(stats[catalog.TTFT.Mode]) == 0 {
+		stats[catalog.Concurrency.Mode] = stats[catalog.Interactivity.Mode]
+	}
 	return stats
 }
 
@@ -61,6 +66,7 @@ func resolveAxes(s *Selection, n *Notices, metric string, x catalog.Axis, stats 
 	} else if x.Stat != "" && (s.q.Stat != "" || s.q.XMetric != "") {
 		n.alert("No row here has the %s of %s (i_pctl or i_xmetric), so this shows the %s.", x.Stat, strings.ToLower(x.Label), axes.X.Stat)
 	}
+	axes.Y = axes.Y.AtStat(axes.X.Stat)
 	notePrices(s, n, axes.Y)
 	return axes
 }
@@ -68,6 +74,10 @@ func resolveAxes(s *Selection, n *Notices, metric string, x catalog.Axis, stats 
 // againstInteractivity gives the axes of a question that reads curves at a target.
 func againstInteractivity(s *Selection, n *Notices, metric string, curves []curve.Curve) curve.Axes {
 	x := catalog.Axis{Family: catalog.Interactivity, Stat: s.q.Stat}
+	if asked, _ := catalog.LookupMetric(metric); asked.Diagnostic {
+		n.alert("%s (i_metric) has no frontier to be read along, so this shows throughput. The inference page draws it.", asked.Label)
+		metric = ""
+	}
 	return resolveAxes(s, n, metric, x, statsByMode(curves)[x.Mode])
 }
 

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func AskCurves(ctx context.Context, source Source, q link.Query) (*Curves, error
 	r.Stats = statsByMode(r.Loaded.Curves)
 	r.Axes = chartAxes(s, &n, r.Stats)
 	r.Curves = placeCurves(s, &n, layers, r.Axes)
-	hideCurves(s, &n, r.Curves)
+	hideCurves(s, &n, r.Curves, r.Axes)
 	s.noteHidden(&n, r.Loaded)
 
 	var empty *Empty
@@ -83,9 +84,26 @@ func (r *Curves) Visible() []*Curve {
 	return lists.Keep(r.Curves, func(c *Curve) bool { return !c.Hidden })
 }
 
-// LineOf samples a curve's frontier inside the cut-offs.
+// LineOf samples a curve's frontier inside the cut-offs. On axes without
+// one, it joins the points of each setup by concurrency, with a NaN between setups.
 func (r *Curves) LineOf(c *Curve) []curve.XY {
+	if !r.Axes.HaveFrontier() {
+		return linesBySetup(c.Shown)
+	}
 	return lists.Keep(c.Line(), func(at curve.XY) bool { return withinCutoffs(r.Selection, r.Axes, at) })
+}
+
+func linesBySetup(points []curve.Placed) []curve.XY {
+	setup := func(p curve.Placed) string { return p.Setup() }
+	ordered := lists.Sorted(points, func(a, b curve.Placed) int { return cmp.Or(cmp.Compare(a.Setup(), b.Setup()), a.Conc-b.Conc) })
+	var line []curve.XY
+	for i, same := range lists.Groups(ordered, setup) {
+		if i > 0 {
+			line = append(line, curve.XY{X: math.NaN(), Y: math.NaN()})
+		}
+		line = append(line, lists.Map(same, func(p curve.Placed) curve.XY { return p.XY })...)
+	}
+	return line
 }
 
 // showsPublished reports whether the latest results stand behind the other
@@ -129,7 +147,7 @@ func loadLayers(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) (
 
 func chartAxes(s *Selection, n *Notices, stats map[string][]string) curve.Axes {
 	x := catalog.Axis{Family: catalog.Interactivity, Stat: s.q.Stat}
-	families := catalog.AxisFamilies()
+	families := catalog.ChartFamilies()
 	if at := slices.IndexFunc(families, func(f catalog.Family) bool { return f.Mode == s.q.XMode }); at >= 0 {
 		x.Family = families[at]
 	}
@@ -177,7 +195,7 @@ func placeCurves(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*
 			switch {
 			case !withinCutoffs(s, axes, p.XY):
 				cut++
-			case !p.Frontier && s.q.FrontierOnly == link.On:
+			case !p.Frontier && s.q.FrontierOnly == link.On && axes.HaveFrontier():
 				dominated++
 			default:
 				c.Shown = append(c.Shown, p)
@@ -188,6 +206,9 @@ func placeCurves(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*
 	if cut > 0 {
 		n.note("Cut-offs hide %s: a cost above $%g per million tokens, or a fixed-length TTFT above %g s.",
 			words.Plural(cut, "point"), costCutoff, ttftCutoff)
+	}
+	if !axes.HaveFrontier() {
+		n.note("These axes have no frontier. Lines join the points of one setup by concurrency.")
 	}
 	if dominated > 0 {
 		n.note("Frontier only: %s hidden.", words.Plural(dominated, "dominated point"))
@@ -220,13 +241,16 @@ func bestOnly(s *Selection) bool {
 
 // hideCurves applies the legend's state. A named run is never hidden by a
 // choice among the published series.
-func hideCurves(s *Selection, n *Notices, curves []*Curve) {
+func hideCurves(s *Selection, n *Notices, curves []*Curve, axes curve.Axes) {
 	others := lists.Keep(curves, func(c *Curve) bool { return c.Layer.Kind != RunLayer })
 	active := s.activeTest(n, lists.Map(others, func(c *Curve) result.CurveKey { return c.CurveKey }))
 	why := yourChoice
 	if active == nil && bestOnly(s) {
-		active = bestSeries(others)
+		active = bestSeries(others, axes)
 		why = "Best series per hardware"
+		if !axes.HaveFrontier() {
+			why += ", by throughput against interactivity"
+		}
 	}
 	for _, c := range curves {
 		inactive := c.Layer.Kind != RunLayer && active != nil && !active(c.CurveKey)
@@ -236,14 +260,20 @@ func hideCurves(s *Selection, n *Notices, curves []*Curve) {
 }
 
 // bestSeries keeps the leading series of each hardware and precision, every baseline and every staged curve.
-func bestSeries(curves []*Curve) func(result.CurveKey) bool {
+func bestSeries(curves []*Curve, axes curve.Axes) func(result.CurveKey) bool {
 	type group struct{ hardware, precision string }
 	groups := map[group][]*curve.Trace{}
 	chosen := map[result.CurveKey]bool{}
 	for _, c := range curves {
 		key := group{hardware: c.Hardware, precision: c.Precision}
-		groups[key] = append(groups[key], c.Trace)
-		if c.Baseline || c.Run.State == result.Staged {
+		ranked := c.Trace
+		if !axes.HaveFrontier() {
+			ranked = c.Curve.Trace(curve.DefaultAxes(axes.Catalog, c.Scenario))
+		}
+		if hasFrontier(ranked) {
+			groups[key] = append(groups[key], ranked)
+		}
+		if c.Baseline || !hasFrontier(ranked) || c.Run.State == result.Staged {
 			chosen[c.CurveKey] = true
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
-	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -119,29 +118,25 @@ func (r *JobLog) Diagnose() (cause string, lines []LogLine) {
 	return cause, aroundMarks(lines, 20, 6)
 }
 
-// ServerLog is the log of a point's server.
+// ServerLog is the log of the server of a point or a job.
 type ServerLog struct {
 	Catalog *catalog.Catalog
 	// Link holds the search and the page.
-	Link  link.Query
-	Point curve.Point
-	Text  string
+	Link link.Query
+	Subject
+	Text string
 }
 
-// AskServerLog fetches a point's log.
-func AskServerLog(ctx context.Context, source Source, pointID int64, q link.Query) (*ServerLog, error) {
-	p, err := source.View.Point(ctx, pointID)
+// AskServerLog fetches a subject's log.
+func AskServerLog(ctx context.Context, source Source, subject Subject, q link.Query) (*ServerLog, error) {
+	text, err := source.Files.ServerLog(ctx, subject.Subject)
 	if err != nil {
-		return nil, err
-	}
-	text, err := source.Files.ServerLog(ctx, p)
-	if err != nil {
-		return nil, orNeverUploaded(err, "No server log", Offer{Text: "Back to the point", URL: link.Point(p.ID).URL()})
+		return nil, orNeverUploaded(err, "No server log", subject.Back())
 	}
 	return &ServerLog{
 		Catalog: source.View.Catalog(),
 		Link:    link.Query{Search: q.Search, PageNumber: q.PageNumber},
-		Point:   p,
+		Subject: subject,
 		Text:    text,
 	}, nil
 }

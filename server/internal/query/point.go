@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -22,11 +23,10 @@ const (
 
 // Point is the result behind /points/{id}.
 type Point struct {
-	Point  curve.Point
-	Axes   curve.Axes
-	Detail result.Detail
-	// Siblings are its run's points of the same setup, by concurrency.
-	Siblings []curve.Point
+	Point    curve.Point
+	Axes     curve.Axes
+	Detail   result.Detail
+	Pictures *Pictures
 	// History is this point and the published ones of its setup and concurrency,
 	// newest first. HistoryCut says that there were more than MaxPointHistory runs.
 	History    []curve.Point
@@ -40,12 +40,9 @@ type Point struct {
 }
 
 // AskPoint describes one point.
-func AskPoint(ctx context.Context, source Source, id int64) (*Point, error) {
+func AskPoint(ctx context.Context, source Source, subject Subject, q link.Query) (*Point, error) {
 	view := source.View
-	p, err := view.Point(ctx, id)
-	if err != nil {
-		return nil, err
-	}
+	p := curve.Point{Point: subject.Point, Run: subject.Run}
 	detail, err := view.Detail(ctx, p.RunID)
 	if err != nil {
 		return nil, err
@@ -62,13 +59,11 @@ func AskPoint(ctx context.Context, source Source, id int64) (*Point, error) {
 		r.Row, r.RowMissing = row, err != nil
 	})
 
-	own := curve.TrackOf(p.Line())
-	track := lists.Keep(view.Tracks(nil), func(t *curve.Track) bool { return t.TrackKey == own })
-	r.Siblings, err = siblingsOf(ctx, view, track, p)
+	r.Pictures, err = AskPictures(ctx, source, subject, q)
 	if err != nil {
 		return nil, err
 	}
-	r.History, r.HistoryCut, err = historyOf(ctx, view, track, p)
+	r.History, r.HistoryCut, err = historyOf(ctx, view, trackOf(view, p), p)
 	if err != nil {
 		return nil, err
 	}
@@ -78,14 +73,9 @@ func AskPoint(ctx context.Context, source Source, id int64) (*Point, error) {
 
 func sameSetup(a, b curve.Point) bool { return a.Config == b.Config && a.Offload == b.Offload }
 
-func siblingsOf(ctx context.Context, view *store.View, track []*curve.Track, p curve.Point) ([]curve.Point, error) {
-	curves, err := view.Curves(ctx, curve.OfRun(track, p.Run, curve.Scope{}))
-	if err != nil || len(curves) == 0 {
-		return nil, err
-	}
-	points := lists.Keep(curves[0].Points, func(other curve.Point) bool { return sameSetup(p, other) })
-	slices.SortStableFunc(points, func(a, b curve.Point) int { return a.Conc - b.Conc })
-	return points, nil
+func trackOf(view *store.View, p curve.Point) []*curve.Track {
+	own := curve.TrackOf(p.Line())
+	return lists.Keep(view.Tracks(nil), func(t *curve.Track) bool { return t.TrackKey == own })
 }
 
 func historyOf(ctx context.Context, view *store.View, track []*curve.Track, p curve.Point) (points []curve.Point, cut bool, err error) {
@@ -129,7 +119,7 @@ func (r *Point) Derived() []Derived {
 	for _, m := range catalog.Metrics() {
 		measured, ok := m.Measured(r.Point.Point, catalog.Assumptions{})
 		scale := r.Axes.Catalog.Scale(m, r.Point.Hardware, catalog.Assumptions{})
-		if ok && scale != nil && m.Tier != catalog.UserTier && !m.UserPower {
+		if ok && scale != nil && m.Tier != catalog.UserTier && !m.UserPower && !m.Diagnostic {
 			derived = append(derived, Derived{Metric: m, Value: scale(measured)})
 		}
 	}

@@ -19,14 +19,16 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // Source is what questions are asked of.
 type Source struct {
-	View  *store.View
-	Files Files
+	View     *store.View
+	Files    Files
+	Evidence Evidence
 	// Band is the noise band in percent.
 	Band float64
 	Now  time.Time
@@ -37,7 +39,7 @@ type Source struct {
 type Files interface {
 	SourceRow(context.Context, result.Detail, result.Source) (string, error)
 	Samples(context.Context, curve.Eval) ([]result.Sample, error)
-	ServerLog(context.Context, curve.Point) (string, error)
+	ServerLog(context.Context, diagnosis.Subject) (string, error)
 	JobLog(context.Context, *result.Run, result.Job) (string, error)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
 )
@@ -66,7 +67,7 @@ func (f files) Samples(context.Context, curve.Eval) ([]result.Sample, error) {
 	return samples, nil
 }
 
-func (f files) ServerLog(context.Context, curve.Point) (string, error) {
+func (f files) ServerLog(context.Context, diagnosis.Subject) (string, error) {
 	if f.log == "" {
 		return "", fmt.Errorf("the log: %w", store.ErrNotFound)
 	}
@@ -75,13 +76,27 @@ func (f files) ServerLog(context.Context, curve.Point) (string, error) {
 
 func (f files) JobLog(context.Context, *result.Run, result.Job) (string, error) { return f.log, nil }
 
+// noEvidence is that of runs whose jobs left nothing.
+type noEvidence struct{ query.Evidence }
+
+func (noEvidence) Stored(context.Context, []diagnosis.Subject) (map[string]*diagnosis.Record, []diagnosis.Subject, error) {
+	return nil, nil, nil
+}
+
+func point(t *testing.T, source query.Source, id int64) query.Subject {
+	t.Helper()
+	subject, err := query.FindPoint(t.Context(), source, id)
+	rt.OK(t, err)
+	return subject
+}
+
 func sourceOf(t *testing.T, writes ...store.RunWrite) query.Source {
 	t.Parallel()
 	s, err := store.Open(t.Context(), filepath.Join(t.TempDir(), store.FileName))
 	rt.OK(t, err)
 	t.Cleanup(func() { rt.OK(t, s.Close()) })
 	rt.OK(t, s.Apply(t.Context(), store.Change{Runs: writes}))
-	return query.Source{View: s.View(), Files: files{}, Band: 5, Now: time.Date(2026, 9, 20, 12, 0, 0, 0, time.UTC)}
+	return query.Source{View: s.View(), Files: files{}, Evidence: noEvidence{}, Band: 5, Now: time.Date(2026, 9, 20, 12, 0, 0, 0, time.UTC)}
 }
 
 // warehouse has, in tok/s/GPU at 60 tok/s/user:

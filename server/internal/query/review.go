@@ -57,6 +57,8 @@ type Run struct {
 	Newer *review.Review
 	// Notices leave out what the review says.
 	Notices []RunNotice
+	// Explanation is nil until Explain.
+	Explanation *Explanation
 }
 
 // AskRun describes one run.
@@ -75,10 +77,16 @@ func AskRun(ctx context.Context, source Source, id string, q link.Query) (*Run, 
 	})
 	return &Run{
 		Catalog: source.View.Catalog(),
-		Link:    link.Query{Baseline: q.Baseline, Curve: q.Curve, Attempt: q.Attempt},
+		Link:    link.Query{Baseline: q.Baseline, Curve: q.Curve, Attempt: q.Attempt, AllEvidence: q.AllEvidence},
 		Run:     judged.Run,
 		Review:  judged,
 		Detail:  detail,
 		Notices: untold,
 	}, nil
+}
+
+// Explain adds what the run's evidence shows so far. Unless the link asks for all of it, it never waits for more.
+func (r *Run) Explain(ctx context.Context, source Source) (err error) {
+	r.Explanation, err = explainReview(ctx, source, r.Review, r.Link)
+	return err
 }

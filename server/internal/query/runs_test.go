@@ -49,10 +49,12 @@ func TestARunTellsEachProblemOnceAndAlwaysItsRetraction(t *testing.T) {
 }
 
 func TestAPointHasItsNeighboursAndDoesWithoutItsRow(t *testing.T) {
-	r, err := query.AskPoint(t.Context(), warehouse(t), rt.RowID("2", 0))
+	source := warehouse(t)
+	r, err := query.AskPoint(t.Context(), source, point(t, source, rt.RowID("2", 0)), link.Query{})
 	rt.OK(t, err)
 	name := func(p curve.Point) string { return fmt.Sprint(p.RunID, "/", p.Conc) }
-	rt.Same(t, []string{"2/4", "2/64"}, lists.Map(r.Siblings, name))
+	rt.Same(t, []string{"2/4", "2/64"}, lists.Map(r.Pictures.Neighbours, func(p query.Explained) string { return name(p.Point) }))
+	rt.Same(t, "1/64", name(*r.Pictures.Baseline))
 	rt.Same(t, []string{"2/64", "1/64"}, lists.Map(r.History, name))
 	rt.Same(t, false, r.OwnEvals)
 	rt.Same(t, "1", r.Evals[0].Source.RunID)
@@ -72,14 +74,14 @@ func TestSamplesOpenOnThePageOfTheOneAskedFor(t *testing.T) {
 
 func TestALogIsSearchedOrSaidToBeMissing(t *testing.T) {
 	source := warehouse(t)
-	point := rt.RowID("1", 0)
-	_, err := query.AskServerLog(t.Context(), source, point, link.Query{})
+	first := point(t, source, rt.RowID("1", 0))
+	_, err := query.AskServerLog(t.Context(), source, first, link.Query{})
 	missing, _ := errors.AsType[*query.NeverUploaded](err)
-	rt.Same(t, link.Point(point).URL(), missing.Back.URL)
+	rt.Same(t, first.Path.URL(), missing.Back.URL)
 	rt.Same(t, true, errors.Is(err, store.ErrNotFound))
 
 	source.Files = files{log: strings.Repeat("quiet\n", 5) + "KV\nkv\n" + strings.Repeat("quiet\n", 5)}
-	r, err := query.AskServerLog(t.Context(), source, point, link.Query{Search: "Kv"})
+	r, err := query.AskServerLog(t.Context(), source, first, link.Query{Search: "Kv"})
 	rt.OK(t, err)
 	excerpt := r.Excerpt()
 	rt.Same(t, []int{12, 2, 3}, []int{excerpt.Total, excerpt.Matches, excerpt.Lines[0].LeftOut})

@@ -143,7 +143,7 @@ func TestDemo(t *testing.T) {
 		for id, want := range map[int64]string{
 			newModelRun: "new", noBaselineRun: "new", clearGainRun: "better", mergedRun: "better", mixedRun: "mixed",
 			narrowRun: "unchanged coverage", wrongLinkRun: "unchanged changelog_link", failingEvalRun: "better eval_failed coverage",
-			outOfMemoryRun: "unchanged", topologyRun: "better coverage", usedRun: "better",
+			outOfMemoryRun: "unchanged", topologyRun: "better coverage", usedRun: "better", cliffRun: "better coverage",
 		} {
 			if r := judge(runs, id); outcome(r) != want {
 				t.Errorf("run %d is %q, want %q\n%s", id, outcome(r), want, r.Text())

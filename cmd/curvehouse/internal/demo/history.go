@@ -61,6 +61,10 @@ func (g *generator) history() {
 		s := newSweep(firstHistoryRun+int64(i), firstHistoryPR+9*i, g.ago(p.age),
 			p.suite.name+": "+p.upgrade.title, p.stack, p.suite.recipes...)
 		s.describe(p.upgrade.detail)
+		isAgents := func(r recipe) bool { return r.configKey() == dsv4MI355XAgents.configKey() }
+		if p.stack.release == currentRelease && slices.ContainsFunc(p.suite.recipes, isAgents) {
+			s.withEvidence(dsv4MI355XAgents, 0.85, false) // the baseline of the cliff
+		}
 		g.publishAfterRetries(s)
 	}
 	g.link("The official DeepSeek-V4 curves", "/inference")

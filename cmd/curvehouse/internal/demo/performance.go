@@ -79,8 +79,13 @@ func (r recipe) simulate(row *standin.Row, speed float64, random *rand.Rand) {
 		firstToken = max(0.12+prefill*(1+math.Sqrt(users)/8), queued)
 	} else {
 		prefill := r.prefillSeconds(prompt, row.TP) / speed
-		perToken = r.stepSeconds(users, row.TP)/speed + (users-1)*prefill/answer
-		firstToken = 0.06 + prefill*(1+users/32)
+		batch := users
+		if r.queues {
+			batch = min(users, r.sessions(*row))
+		}
+		perToken = r.stepSeconds(batch, row.TP)/speed + (batch-1)*prefill/answer
+		firstToken = 0.06 + prefill*(1+batch/32)
+		firstToken += max((users/batch-1)*(firstToken+perToken*answer)-pause, 0)
 	}
 	row.TTFT = firstToken * jitter(random, 3*noise)
 	row.Throughput = users * float64(row.ISL+row.OSL) / (row.TTFT + perToken*answer + pause) / float64(row.GPUs()) * jitter(random, noise/2)
@@ -122,7 +127,10 @@ func (r recipe) prefillSeconds(tokens float64, gpus int) float64 {
 // fillCache evicts the sessions that do not fit on the GPUs. Offloading keeps
 // most of those in host memory.
 func (r recipe) fillCache(row *standin.Row, random *rand.Rand) {
-	resident := min(r.gpu.memory*float64(row.GPUs())/float64(row.Conc), 1)
+	resident := min(r.sessions(*row)/float64(row.Conc), 1)
+	if r.queues {
+		resident *= resident // a session is evicted while it waits its turn
+	}
 	row.GPUCacheHits = sharedPrefix * resident * (1 - 0.002*random.Float64())
 	if row.Offload != "" {
 		row.CPUCacheHits = 0.97 * (sharedPrefix - row.GPUCacheHits)

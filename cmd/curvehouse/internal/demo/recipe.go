@@ -34,6 +34,8 @@ type recipe struct {
 	mtp       bool
 	scenario  scenario
 	legs      []leg
+	// queues makes the requests that find no room in the KV cache wait.
+	queues bool
 }
 
 // leg is one topology and the concurrencies that it runs at.
@@ -77,6 +79,14 @@ func (r recipe) agentic() recipe {
 	r.scenario = agentTraces
 	return r
 }
+
+func (r recipe) withQueueing() recipe {
+	r.queues = true
+	return r
+}
+
+// sessions is how many agent sessions the KV cache of a row's GPUs holds.
+func (r recipe) sessions(row standin.Row) float64 { return r.gpu.memory * float64(row.GPUs()) }
 
 // inBothLengths gives each recipe at 8k/1k and at 1k/1k.
 func inBothLengths(recipes ...recipe) []recipe {

@@ -28,6 +28,7 @@ const (
 	usedRun
 	brokenEvalRun
 	mergeIngestRun
+	cliffRun
 )
 
 const nextRelease = currentRelease + 1
@@ -66,6 +67,16 @@ func (g *generator) topologyChange() {
 	g.ingest(s.run())
 	g.stage(s.id)
 	g.linkReview("TP4 replaces TP8 on an agentic curve", s.id)
+}
+
+func (g *generator) cliff() {
+	agents := dsv4MI355XAgents.withLegs(node(4, 2, 4, 8, 16, 32, 48)).withQueueing()
+	s := newSweep(cliffRun, 1177, g.ago(98*time.Minute), "DeepSeek-V4 MI355X agentic: serve on TP4 without offload", unchanged, agents)
+	s.describe("A larger KV cache, from --mem-fraction-static 0.89, replaces the host offload")
+	s.withEvidence(agents, 0.89, true)
+	g.ingest(s.run())
+	g.link("A cliff, and why the curve bends there", "/inference?unofficialRun="+runID(s.id))
+	g.linkReview("That run's changed flag", s.id)
 }
 
 func (g *generator) mixedResult() {
