@@ -35,7 +35,7 @@ func (k Kind) Title() string {
 		BatchLimit:    "Batch limit reached",
 		Queueing:      "Mostly queued",
 		CacheCollapse: "Cache hits collapse",
-		Unproductive:  "No gain from more load",
+		Unproductive:  "More load gains nothing",
 		Imbalance:     "Uneven engines",
 		TraceMismatch: "Trace differs from its row",
 	}[k]

@@ -36,6 +36,8 @@ type Row struct {
 	GPUCacheHits, CPUCacheHits float64
 	// ErrorRate is the share of measured requests that failed.
 	ErrorRate float64
+	// TTFTSpread is as Spread, and MeanLatency is a whole request's in seconds. At 0, both are made up.
+	TTFTSpread, MeanLatency float64
 }
 
 // Metric is a named number.

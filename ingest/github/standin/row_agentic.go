@@ -1,6 +1,9 @@
 package standin
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 const (
 	agenticSeconds       = 3600
@@ -111,6 +114,11 @@ func (r Row) requestMetrics(perSecond float64) wireRequestMetrics {
 	}
 	answer := withMean(float64(r.OSL), 1.25)
 
+	latency := logNormal{median: r.TTFT + perToken.median*answer.median, sigma: 1.1}
+	if r.MeanLatency > 0 {
+		latency = withMean(r.MeanLatency, 0.5)
+	}
+
 	input, output := r.rates()
 	gpus := float64(r.GPUs())
 	throughput := wireThroughput{
@@ -123,8 +131,8 @@ func (r Row) requestMetrics(perSecond float64) wireRequestMetrics {
 	return wireRequestMetrics{
 		QPS: withMean(perSecond, 0.5).wire(),
 		Latency: map[string]wireStats{
-			"ttft": logNormal{median: r.TTFT, sigma: 0.9}.wire(),
-			"e2el": logNormal{median: r.TTFT + perToken.median*answer.median, sigma: 1.1}.wire(),
+			"ttft": logNormal{median: r.TTFT, sigma: cmp.Or(r.TTFTSpread, 0.9)}.wire(),
+			"e2el": latency.wire(),
 			"itl":  itl, "tpot": itl, "full_response_itl": itl,
 			"intvty": speed, "full_response_intvty": speed,
 		},

@@ -72,3 +72,13 @@ func TestTheDailyBytesOutlastARestartAndStartAfreshEachDay(t *testing.T) {
 	rt.OK(t, err)
 	rt.Same(t, map[string]string{"visitors/bytes/2026-03-02": "100"}, stored)
 }
+
+func TestEvidenceLeavesAQuarterOfTheDailyBytesForRuns(t *testing.T) {
+	notes, err := store.Open(t.Context(), filepath.Join(t.TempDir(), store.FileName))
+	rt.OK(t, err)
+	defer func() { rt.OK(t, notes.Close()) }()
+	l := New(Config{DailyBytes: 100, Notes: notes, Now: func() time.Time { return noon }})
+	rt.OK(t, l.Charge(t.Context(), Visitor{Browsing: true}, 75))
+	rt.Same(t, true, isLimited(l.Charge(t.Context(), Visitor{Browsing: true}, 1)))
+	rt.OK(t, l.Charge(t.Context(), Visitor{}, 25))
+}

@@ -28,7 +28,7 @@ func (s *sweep) withEvidence(r recipe, memoryFraction float64, traces bool) {
 		}
 		if traces {
 			files["aiperf_artifacts/profile_export.jsonl"] = j.trace()
-			s.rows[i].TTFT = j.p90TTFT() / math.Exp(1.2816*0.9) // the median from which a row gets that p90
+			j.fit(&s.rows[i])
 		}
 		s.extras = append(s.extras,
 			standin.Artifact{Name: "agentic_" + row.JobName(), Data: standin.Zip(files)},
@@ -51,14 +51,21 @@ func (j job) at(seconds float64) time.Time {
 
 func (j job) measured() []request { return j.requests[2*j.row.Conc:] }
 
-func (j job) p90TTFT() float64 {
+// fit gives a row the trace's mean latency, and its mean and p90 TTFT.
+func (j job) fit(row *standin.Row) {
+	const z90 = 1.2816
 	var ttfts []float64
+	waited, took := 0.0, 0.0
 	for _, r := range j.measured() {
 		if !r.failed {
 			ttfts = append(ttfts, r.first-r.sent)
+			waited, took = waited+r.first-r.sent, took+r.last-r.sent
 		}
 	}
-	return diagnosis.Percentile(ttfts, 0.9)
+	count, p90 := float64(len(ttfts)), diagnosis.Percentile(ttfts, 0.9)
+	row.TTFTSpread = z90 - math.Sqrt(max(z90*z90-2*math.Log(p90*count/waited), 0))
+	row.TTFT = p90 / math.Exp(z90*row.TTFTSpread)
+	row.MeanLatency = took / count
 }
 
 func (j job) command(memoryFraction float64) string {
