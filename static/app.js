@@ -742,6 +742,7 @@ function picture(chart, credit) {
 
 // src/app.js
 var BUSY_POLL_MS = 150;
+var TEXT_FIELDS = '.controls :is([type="text"], [type="number"], [type="search"])';
 var charts = [];
 var loading;
 var shown = new AbortController();
@@ -785,6 +786,11 @@ async function show(address, why, request) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
     if (response.status === 400 && why === "push") return refuse(page.getElementById("verdict")?.textContent ?? response.statusText);
+    const field = typing;
+    if (field && field === document.activeElement && why !== "back") {
+      if (why === "push") field.addEventListener("blur", () => typing === field && apply(field), { once: true });
+      return scheduleRefresh(document.body);
+    }
     if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
     const { version } = page.body.dataset;
     if (why === "refresh" && version && version === document.body.dataset.version) {
@@ -812,7 +818,6 @@ function swap(page) {
   const top = scrollY;
   const menus = all("details.menu[open], details.part[open]").map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
   const tableScrolls = all(".scroll").map((table) => table.scrollLeft);
-  const typed = typing === document.activeElement ? typing?.value : void 0;
   typing = null;
   typedDate = null;
   for (const chart of charts) chart.dispose();
@@ -836,18 +841,22 @@ function swap(page) {
   scrollTo(scrollX, top);
   const focused = focusedID ? document.getElementById(focusedID) : all("a[data-soft]")[focusedLink];
   focused?.focus({ preventScroll: true });
-  if (typed !== void 0 && focused instanceof HTMLInputElement) keepTyping(focused, typed);
-}
-function keepTyping(field, typed) {
-  field.value = typed;
-  typing = field;
-  field.addEventListener("blur", () => typing === field && apply(field), { once: true });
+  if (focused instanceof HTMLInputElement && focused.matches(TEXT_FIELDS)) focused.select();
 }
 function submit(form, stale) {
   typing = null;
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(form)) {
     if (value && !stale.includes(name)) query.append(name, String(value));
+  }
+  for (const control of all('form.controls :is(select, [type="number"])')) {
+    const { form: owner, name, value } = (
+      /** @type {HTMLInputElement} */
+      control
+    );
+    if (owner === form) continue;
+    if (value) query.set(name, value);
+    else query.delete(name);
   }
   show(`${form.getAttribute("action")}?${query}`, "push");
 }
@@ -899,7 +908,7 @@ document.addEventListener("focusout", ({ target }) => {
 });
 document.addEventListener("input", (event) => {
   typing = /** @type {HTMLInputElement | null} */
-  within(event, '.controls :is([type="text"], [type="number"], [type="search"])');
+  within(event, TEXT_FIELDS);
 });
 document.addEventListener("change", ({ target }) => {
   if (target !== typedDate) apply(

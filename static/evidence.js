@@ -495,12 +495,14 @@ var Timeline = class {
 
 // src/evidence.js
 var SETTLE_MS = 200;
+var unsent;
 var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
 document.querySelectorAll(selector)];
 function showEvidence(signal) {
   let timer = 0;
   const clock = new Clock(JSON.parse(document.getElementById("time-axis")?.textContent ?? ""), () => {
     markButtons(clock);
+    unsent = clock.shown;
     clearTimeout(timer);
     timer = setTimeout(settle, SETTLE_MS);
   });
@@ -510,6 +512,7 @@ function showEvidence(signal) {
   async function settle() {
     const span = clock.shown;
     remember({ span: clock.isHome ? "" : span.map((end) => Number(end.toFixed(2))).join(",") });
+    if (!document.querySelector(".loading")) unsent = void 0;
     if (!panels.length) return;
     const text = await fetch(location.href, { signal }).then((response) => response.text(), () => "");
     if (signal.aborted || clock.shown !== span) return;
@@ -529,6 +532,7 @@ function showEvidence(signal) {
     resizes.disconnect();
     for (const panel of panels) panel.dispose();
   });
+  if (unsent) clock.show(unsent);
   connectButtons(clock);
   markButtons(clock);
   for (const button of all("[data-copy-code]")) button.addEventListener("click", () => copyCode(button));

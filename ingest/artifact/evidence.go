@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -43,6 +44,9 @@ func (k Kind) isEvidence() bool { return k == ServerLogs || k == Trace || k == T
 func (p place) isCommand() bool { return strings.HasSuffix(p.name, "_command.txt") }
 
 func (p place) part() PartKind {
+	if !p.isTarball() {
+		p.name = strings.TrimSuffix(p.name, ".gz")
+	}
 	switch {
 	case p.clutter:
 		return notEvidence
@@ -141,7 +145,7 @@ func (j JobFiles) takes(m *member) bool {
 	listed := slices.ContainsFunc(j.files, func(f evidenceFile) bool {
 		return f.Artifact == *m.file && (f.member == "" || m.path == f.member || strings.HasPrefix(m.path, f.member+"/"))
 	})
-	if match := concFolder.FindStringSubmatch(m.fullPath()); match != nil && j.conc != 0 && j.Shared {
+	if match := concFolder.FindStringSubmatch(m.fullPath()); match != nil && j.conc != 0 {
 		return listed && match[1] == strconv.Itoa(j.conc)
 	}
 	ofOnePoint := m.part() != LogPart && m.part() != TelemetryPart && m.part() != CommandPart
@@ -170,18 +174,12 @@ func (j JobFiles) Walk(a result.Artifact, data *io.SectionReader, read func(Part
 				return err
 			}
 			defer from.Close()
-			part := Part{Kind: m.part(), Upload: m.artifact, Path: m.pathInUpload(), Reader: metered(from, &left, errEvidenceSize)}
-			if part.Kind != LogPart {
-				read(part)
-				return nil
-			}
-			return eachLog(part.Path, from, &left, errEvidenceSize, func(name string, log io.Reader) (bool, error) {
-				part.Path, part.Reader = name, log
-				part.Kind = (place{kind: ServerLogs}).enter(path.Base(name)).part()
-				if part.Kind == notEvidence {
-					part.Kind = LogPart
+			return eachLog(m.pathInUpload(), from, &left, errEvidenceSize, func(name string, content io.Reader) (bool, error) {
+				kind := m.part()
+				if kind == LogPart { // which may be a tar.gz of logs and commands
+					kind = cmp.Or((place{kind: ServerLogs}).enter(path.Base(name)).part(), LogPart)
 				}
-				read(part)
+				read(Part{Kind: kind, Upload: m.artifact, Path: name, Reader: content})
 				return true, nil
 			})
 		},
@@ -214,7 +212,7 @@ func metered(from io.Reader, left *int64, tooMuch error) io.Reader {
 	})
 }
 
-// eachLog reads a log, a gzipped one, or each log of a tar.gz, for as long as read asks for more.
+// eachLog reads a file, a gzipped one, or each log of a tar.gz, for as long as read asks for more.
 func eachLog(name string, from io.Reader, left *int64, tooMuch error, read func(name string, log io.Reader) (more bool, err error)) error {
 	buffered := bufio.NewReader(from)
 	if start, _ := buffered.Peek(2); string(start) != "\x1f\x8b" {

@@ -194,7 +194,7 @@ func (p place) isMeasurementDetail() bool {
 // besideResults is true of the files known to hold no rows.
 func (p place) besideResults() bool {
 	switch {
-	case p.clutter, p.isMeasurementDetail(), p.kind == ServerLogs, p.isLog(), p.isSamples():
+	case p.clutter, p.isMeasurementDetail(), p.kind == ServerLogs, p.isLog(), p.part() == LogPart, p.isSamples():
 		return true
 	case p.name == "":
 		return p.kind == Other

@@ -66,7 +66,7 @@ func readLogs(f *result.Artifact, data *io.SectionReader, limit int, takes func(
 }
 
 func isLogFile(p place) bool {
-	return !p.clutter && (p.isLog() || p.isTarball() || p.hasExtension(".txt") || p.isZip() && p.kind.isEvidence())
+	return !p.clutter && (p.isLog() || p.hasExtension(".txt", ".gz", ".tgz") || p.isZip() && p.kind.isEvidence())
 }
 
 func (l *logReader) full() bool {

@@ -5,6 +5,7 @@ import { afterNextFrame, connectLegend, connectZoom } from "./legend.js";
 import { picture } from "./picture.js";
 
 const BUSY_POLL_MS = 150;
+const TEXT_FIELDS = '.controls :is([type="text"], [type="number"], [type="search"])';
 
 /** @type {Chart[]} */
 let charts = [];
@@ -65,6 +66,12 @@ async function show(address, why, request) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
     if (response.status === 400 && why === "push") return refuse(page.getElementById("verdict")?.textContent ?? response.statusText);
+    // No script can give a field back its half-typed text, so the page waits until that is sent too.
+    const field = typing;
+    if (field && field === document.activeElement && why !== "back") {
+      if (why === "push") field.addEventListener("blur", () => typing === field && apply(field), { once: true });
+      return scheduleRefresh(document.body);
+    }
     if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
     // A refresh that brings no new data leaves the page, and any typing, alone.
     const { version } = page.body.dataset;
@@ -97,7 +104,6 @@ function swap(page) {
   const top = scrollY;
   const menus = all("details.menu[open], details.part[open]").map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
   const tableScrolls = all(".scroll").map((table) => table.scrollLeft);
-  const typed = typing === document.activeElement ? typing?.value : undefined;
   typing = null;
   typedDate = null;
   for (const chart of charts) chart.dispose();
@@ -122,15 +128,8 @@ function swap(page) {
   scrollTo(scrollX, top);
   const focused = focusedID ? document.getElementById(focusedID) : all("a[data-soft]")[focusedLink];
   focused?.focus({ preventScroll: true });
-  if (typed !== undefined && focused instanceof HTMLInputElement) keepTyping(focused, typed);
-}
-
-/** Gives a field what was typed while its page was on its way. @param {HTMLInputElement} field @param {string} typed */
-function keepTyping(field, typed) {
-  field.value = typed;
-  typing = field;
-  // A value set by script raises no change event.
-  field.addEventListener("blur", () => typing === field && apply(field), { once: true });
+  // Its caret is lost, and what is typed next must not land in front of its value.
+  if (focused instanceof HTMLInputElement && focused.matches(TEXT_FIELDS)) focused.select();
 }
 
 /** @param {HTMLFormElement} form @param {string[]} stale the parameters to leave out */
@@ -139,6 +138,13 @@ function submit(form, stale) {
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(form)) {
     if (value && !stale.includes(name)) query.append(name, String(value));
+  }
+  // Another form may have changed since this one's hidden fields were written.
+  for (const control of all('form.controls :is(select, [type="number"])')) {
+    const { form: owner, name, value } = /** @type {HTMLInputElement} */ (control);
+    if (owner === form) continue;
+    if (value) query.set(name, value);
+    else query.delete(name);
   }
   show(`${form.getAttribute("action")}?${query}`, "push");
 }
@@ -198,7 +204,7 @@ document.addEventListener("focusout", ({ target }) => {
   if (target.value !== target.defaultValue) apply(target);
 });
 document.addEventListener("input", (event) => {
-  typing = /** @type {HTMLInputElement | null} */ (within(event, '.controls :is([type="text"], [type="number"], [type="search"])'));
+  typing = /** @type {HTMLInputElement | null} */ (within(event, TEXT_FIELDS));
 });
 document.addEventListener("change", ({ target }) => {
   if (target !== typedDate) apply(/** @type {HTMLInputElement} */ (target));

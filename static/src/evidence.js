@@ -7,6 +7,9 @@ import { Timeline } from "./timeline.js";
 /** How long a zoom must rest before its samples are fetched. */
 const SETTLE_MS = 200;
 
+/** A zoom that the page now on its way was not asked for. @type {import("./clock.js").Span | undefined} */
+let unsent;
+
 /** @param {string} selector */
 const all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
 
@@ -15,6 +18,7 @@ export function showEvidence(signal) {
   let timer = 0;
   const clock = new Clock(JSON.parse(document.getElementById("time-axis")?.textContent ?? ""), () => {
     markButtons(clock);
+    unsent = clock.shown;
     clearTimeout(timer);
     timer = setTimeout(settle, SETTLE_MS);
   });
@@ -26,6 +30,7 @@ export function showEvidence(signal) {
   async function settle() {
     const span = clock.shown;
     remember({ span: clock.isHome ? "" : span.map((end) => Number(end.toFixed(2))).join(",") });
+    if (!document.querySelector(".loading")) unsent = undefined;
     if (!panels.length) return;
     const text = await fetch(location.href, { signal }).then((response) => response.text(), () => "");
     if (signal.aborted || clock.shown !== span) return;
@@ -43,6 +48,7 @@ export function showEvidence(signal) {
     resizes.disconnect();
     for (const panel of panels) panel.dispose();
   });
+  if (unsent) clock.show(unsent);
   connectButtons(clock);
   markButtons(clock);
   for (const button of all("[data-copy-code]")) button.addEventListener("click", () => copyCode(button));

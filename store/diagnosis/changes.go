@@ -129,9 +129,12 @@ func (s sighting) onlyFollows() bool {
 	if s.conc == s.baselineConc || s.isParallelism() {
 		return false
 	}
-	ratio := multiple(s.to, s.conc)
-	// SGLang works its list of graph sizes out from the largest.
-	return ratio > 0 && ratio == multiple(s.from, s.baselineConc) || strings.HasSuffix(s.name, "cuda-graph-bs")
+	from, to := s.from, s.to
+	if strings.HasSuffix(s.name, "cuda-graph-bs") { // SGLang works this list out from its last size
+		from, to = from[strings.LastIndex(from, " ")+1:], to[strings.LastIndex(to, " ")+1:]
+	}
+	ratio := multiple(to, s.conc)
+	return ratio > 0 && ratio == multiple(from, s.baselineConc)
 }
 
 // changesOf groups the sightings of one setting by their values.

@@ -93,3 +93,11 @@ func TestSwappingTheSidesSwapsEachChange(t *testing.T) {
 		rt.Same(t, CompareLaunches([]Pair{{Baseline: a, Run: b}}).Changes, back)
 	})
 }
+
+func TestAnotherModelInAFolderAndAListThatFollowsNothingAreChanges(t *testing.T) {
+	before := typed(4, settings{"model": "amd/GLM-FP4", "cuda-graph-bs": "1 2 4"})
+	rt.Same(t, []string{"cuda-graph-bs follows concurrency on both sides."},
+		said(Pair{Baseline: before, Run: typed(8, settings{"model": "/hub/models--amd--GLM-FP4/snapshots/ab12", "cuda-graph-bs": "1 2 4 8"})}))
+	rt.Same(t, []string{"cuda-graph-bs 1 2 4 → 1", "model amd/GLM-FP4 → a local file"},
+		said(Pair{Baseline: before, Run: typed(8, settings{"model": "/models/GLM-FP8", "cuda-graph-bs": "1"})}))
+}

@@ -108,8 +108,9 @@ func TestImbalanceIsWithinARoleAndNotTrivial(t *testing.T) {
 		return list
 	}
 	of := func(list ...[]Engine) Measured { return Measured{Summary: &Summary{Engines: slices.Concat(list...)}} }
-	rt.Same(t, "The load is uneven: KV use averages 70% on decode2, and 30% on the median engine of its kind.",
+	rt.Same(t, "The load is uneven: KV use averages 70% on decode2, and 30% on the typical other engine of its kind.",
 		message(t, of(engines("decode", 0.3, 0.3, 0.7))))
+	rt.Same(t, []Kind{Imbalance}, kindsOf(of(engines("", 0.9, 0.02))))
 	rt.Same(t, nil, kindsOf(of(engines("prefill", 0.1, 0.1, 0.1), engines("decode", 0.8))))
 	rt.Same(t, nil, kindsOf(of(engines("", 0.01, 0.01, 0.1))))
 }
@@ -132,15 +133,11 @@ func TestAHeadlineSaysFromOnlyIfEveryLaterPointHasIt(t *testing.T) {
 	rt.Same(t, []string{"KV cache full at concurrency 32"}, Headlines(curve, [][]Finding{nil, nil, nil, full}))
 }
 
-func TestTimeSpentQuotesTheServerUnlessItsRolesAreSplit(t *testing.T) {
+func TestTimeSpentQuotesTheServerWhereItCan(t *testing.T) {
 	m := row(4, map[string]float64{"mean_ttft": 20, "mean_e2el": 50})
 	rt.Same(t, TimeSpent{FirstToken: new(20.0), Decode: new(30.0)}, m.TimeSpent())
 	m.Summary = served(0.75, 1, 1)
 	rt.Same(t, TimeSpent{Queued: new(7.5), Prefill: new(2.5), FirstToken: new(10.0), Decode: new(30.0)}, m.TimeSpent())
-	m.Disagg, m.Multinode = true, true
-	m.Prefill.GPUs, m.Decode.GPUs, m.GPUs = 4, 4, 8
-	m.Prefill.Workers, m.Decode.Workers = 1, 1
-	rt.Same(t, TimeSpent{Queued: new(15.0), Prefill: new(5.0), FirstToken: new(20.0), Decode: new(30.0)}, m.TimeSpent())
 }
 
 func TestAPercentileLiesBetweenItsNeighboursInOrder(t *testing.T) {
@@ -152,4 +149,13 @@ func TestAPercentileLiesBetweenItsNeighboursInOrder(t *testing.T) {
 		rt.Same(t, true, slices.IsSorted([]float64{slices.Min(values), Percentile(values, low), Percentile(values, high) + 1e-9}))
 		rt.Same(t, slices.Max(values), Percentile(values, 1))
 	})
+}
+
+func TestAFullCacheIsBlamedOnlyWhereRequestsWait(t *testing.T) {
+	s := served(0.9, 0.96, 0)
+	s.Engines = []Engine{{Role: "prefill", KVPeak: new(0.2), RunningPeak: new(1.0)}, {Role: "decode", KVPeak: new(0.96), RunningPeak: new(8.0)}}
+	s.Server.QueueRole = "prefill"
+	rt.Same(t, []Kind{Queueing}, kindsOf(Measured{Summary: s}))
+	s.Server.QueueRole = "decode"
+	rt.Same(t, []Kind{KVFull}, kindsOf(Measured{Summary: s}))
 }

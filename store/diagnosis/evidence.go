@@ -93,6 +93,8 @@ type Server struct {
 	QueueSeconds *float64 `json:"queue_seconds"`
 	TTFTSeconds  *float64 `json:"ttft_seconds"`
 	QueueShare   *float64 `json:"queue_share"`
+	// QueueRole is where requests queue longest, if prefill and decode have engines of their own.
+	QueueRole string `json:"queue_role,omitempty"`
 	// These two add up each engine's own peak.
 	RunningPeak *float64 `json:"running_peak"`
 	WaitingPeak *float64 `json:"waiting_peak"`

@@ -91,7 +91,7 @@ func (m Measured) queueing() *Finding {
 	if m.Summary == nil {
 		return nil
 	}
-	s := m.Summary.Server
+	s := m.Summary.whereQueued()
 	if s.QueueShare == nil || *s.QueueShare < mostlyQueued {
 		return nil
 	}
@@ -100,6 +100,9 @@ func (m Measured) queueing() *Finding {
 	if *s.QueueShare > 1 { // the two means are over slightly different requests
 		queued = fmt.Sprintf("requests are queued for %s seconds on average, which is nearly all their time to the first token",
 			seconds(*s.QueueSeconds))
+	}
+	if s.QueueRole != "" {
+		queued += ", most of it at the " + s.QueueRole + " engines"
 	}
 	f := &Finding{Source: s.Source}
 	limit, known := m.Summary.batchLimit()
@@ -126,7 +129,25 @@ func (m Measured) queueing() *Finding {
 		f.Message = fmt.Sprintf("Requests mostly wait: %s, although the KV cache peaks at only %s. "+
 			"The files do not say whether the server's cap on running requests was reached.", queued, percent(*s.KVPeak))
 	}
+	if s.QueueRole != "" && s.KVPeak != nil {
+		f.Message += " The KV figures are those engines' own."
+	}
 	return f
+}
+
+// whereQueued gives the server's figures with the KV use of only the role that requests wait for.
+func (s *Summary) whereQueued() Server {
+	server := s.Server
+	if server.QueueRole == "" {
+		return server
+	}
+	server.KVPeak, server.KVMean, server.Preemptions = nil, nil, nil
+	for _, e := range s.Engines {
+		if e.Role == server.QueueRole && e.KVPeak != nil && (server.KVPeak == nil || *e.KVPeak > *server.KVPeak) {
+			server.KVPeak = e.KVPeak
+		}
+	}
+	return server
 }
 
 func (s Server) fullness() string {
@@ -168,7 +189,7 @@ func (s *Summary) batchLimit() (limit batchLimit, known bool) {
 				each = max(value/ranks, 1)
 			}
 			for _, e := range s.Engines {
-				if e.RunningPeak == nil || e.Role != l.Role && e.Role != "" && l.Role != "" {
+				if e.RunningPeak == nil || s.Server.QueueRole != "" && e.Role != s.Server.QueueRole || e.Role != l.Role && e.Role != "" && l.Role != "" {
 					continue
 				}
 				limit, known = batchLimit{flag: flag, value: value, reached: *e.RunningPeak >= float64(each)}, true
@@ -267,8 +288,11 @@ func (m Measured) unproductive(curve []Measured) *Finding {
 	if !ok {
 		return nil
 	}
-	rate, _ := m.Metrics.Get(catalog.TotalRate)
-	rateBefore, _ := lower.Metrics.Get(catalog.TotalRate)
+	rate, hasRate := m.Metrics.Get(catalog.TotalRate)
+	rateBefore, hadRate := lower.Metrics.Get(catalog.TotalRate)
+	if !hasRate || !hadRate {
+		return nil
+	}
 	for _, stat := range catalog.Stats() {
 		axis := catalog.Axis{Family: catalog.TTFT, Stat: stat}
 		ttft, has := axis.Value(m.Point)
@@ -292,12 +316,12 @@ func (m Measured) imbalance() *Finding {
 	}
 	f := &Finding{Kind: Imbalance, Source: m.Summary.Server.Source}
 	if e, median, ok := outlier(m.Summary.Engines, leastUnevenKV, func(e Engine) *float64 { return e.KVMean }); ok {
-		f.Message = fmt.Sprintf("The load is uneven: KV use averages %s on %s, and %s on the median engine of its kind.",
+		f.Message = fmt.Sprintf("The load is uneven: KV use averages %s on %s, and %s on the typical other engine of its kind.",
 			percent(*e.KVMean), e.Name, percent(median))
 		return f
 	}
 	if e, median, ok := outlier(m.Summary.Engines, leastUnevenQueue, func(e Engine) *float64 { return e.WaitingMean }); ok {
-		f.Message = fmt.Sprintf("The load is uneven: on average %s requests wait on %s, and %s on the median engine of its kind.",
+		f.Message = fmt.Sprintf("The load is uneven: on average %s requests wait on %s, and %s on the typical other engine of its kind.",
 			words.Number(*e.WaitingMean), e.Name, words.Number(median))
 		return f
 	}
@@ -317,6 +341,9 @@ func outlier(engines []Engine, least float64, load func(Engine) *float64) (worst
 			continue
 		}
 		median := Percentile(byRole[e.Role], 0.5)
+		if len(byRole[e.Role]) == 2 { // neither of two can be twice their mean
+			median = slices.Min(byRole[e.Role])
+		}
 		if value := *load(e); value >= least && value > 2*median && (!found || value > *load(worst)) {
 			worst, itsMedian, found = e, median, true
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -188,7 +189,11 @@ var (
 func (d difference) isIncidental() bool {
 	either := func(pattern *regexp.Regexp) bool { return pattern.MatchString(d.from) || pattern.MatchString(d.to) }
 	if either(localPath) {
-		return d.from != "" && d.to != "" || !chosenFile.MatchString(d.name)
+		if d.from == "" || d.to == "" {
+			return !chosenFile.MatchString(d.name)
+		}
+		// A model's name and a folder of that name are the same weights.
+		return localPath.MatchString(d.from) == localPath.MatchString(d.to) || lastName(d.from) == lastName(d.to)
 	}
 	return incidentalName.MatchString(d.name) || either(address) || strings.Contains(d.from+d.to, Hidden)
 }
@@ -199,3 +204,11 @@ func withoutPath(value string) string {
 	}
 	return value
 }
+
+// lastName gives the end of org/name, of /models/name and of a cache's /models--org--name.
+func lastName(value string) string {
+	name := path.Base(strings.ReplaceAll(snapshotFolder.ReplaceAllString(value, ""), "--", "/"))
+	return strings.ToLower(name)
+}
+
+var snapshotFolder = regexp.MustCompile(`/snapshots/\w+/?$`)

@@ -28,10 +28,7 @@ func (m Measured) TimeSpent() TimeSpent {
 		return t
 	}
 	server := m.Summary.Server
-	// Where prefill and decode are apart, no one engine sees a request's whole wait.
-	if t.FirstToken == nil || !m.Split() {
-		t.FirstToken = server.TTFTSeconds
-	}
+	t.FirstToken = server.TTFTSeconds
 	t.Queued = new(min(*server.QueueShare, 1) * *t.FirstToken)
 	t.Prefill = new(*t.FirstToken - *t.Queued)
 	return t

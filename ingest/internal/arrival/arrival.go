@@ -62,11 +62,7 @@ func (a *Arrival) addTo(m *manifest.Manifest) {
 	case known.Site != "" && len(extracts) > 0:
 		m.Mirror = &known // before other rows join its own
 	}
-	// Evidence is tied to a result by its path, and two jobs may have left the same bytes.
-	fresh := slices.DeleteFunc(slices.Clone(a.Artifacts), func(file result.Artifact) bool {
-		return !artifact.IsEvidence(file) && len(manifest.Without([]result.Artifact{file}, m.Artifacts)) == 0
-	})
-	m.Artifacts = manifest.WithArchived(fresh, m.Artifacts)
+	m.Artifacts = withFiles(m.Artifacts, a.Artifacts)
 	if len(extracts) > 0 {
 		m.Extracts = extracts
 		m.Originals = append(m.Originals, manifest.Without(a.Originals, m.Originals)...)

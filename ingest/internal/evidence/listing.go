@@ -49,6 +49,9 @@ func (all listings) of(ctx context.Context, run *result.Run) (*listing, error) {
 	if len(detail.Enclosed) > 0 || slices.ContainsFunc(detail.Artifacts, artifact.IsEvidence) {
 		names := []byte(jobfiles.Version)
 		for _, a := range detail.Artifacts {
+			if a.ID == 0 { // one from GitHub gains its hash when it is fetched, and is the same file
+				names = fmt.Appendln(names, a.SHA256)
+			}
 			names = fmt.Appendln(names, a.ID, a.Name, a.Size)
 		}
 		l.hash = encode.Hash(names)

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/kballard/go-shellquote"
 
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 )
@@ -24,8 +23,6 @@ const (
 var (
 	flagWord       = regexp.MustCompile(`^--?[A-Za-z]`)
 	assignmentWord = regexp.MustCompile(`^[A-Za-z_]\w*=`)
-	shellOperator  = regexp.MustCompile(`^(?:[0-9&]?>|\|\|?$|&&?$|;$)`)
-	commentLine    = regexp.MustCompile(`(?m)^\s*#.*\n`)
 	engineNames    = []string{"vllm", "sglang", "trtllm", "atom"}
 )
 
@@ -40,15 +37,11 @@ func (r *Reader) readCommand(name string, text io.Reader) (bool, error) {
 	case len(r.commands) == maxCommands:
 		return false, fmt.Errorf("the job is past the limit of %d commands", maxCommands)
 	}
-	line := commentLine.ReplaceAllString(strings.ReplaceAll(string(data), "\r\n", "\n"), "")
-	words, err := shellquote.Split(strings.TrimSpace(line))
+	statements, err := statementsIn(string(data))
 	if err != nil {
-		return false, errors.New("it is cut short, or a quote is never closed")
+		return false, err
 	}
-	if at := slices.IndexFunc(words, shellOperator.MatchString); at >= 0 {
-		words = words[:at]
-	}
-	launch := typedCommand(words)
+	launch := launchAmong(statements)
 	if len(launch.Typed) == 0 {
 		return false, errors.New("it holds no command with flags")
 	}
@@ -62,6 +55,54 @@ func (r *Reader) readCommand(name string, text io.Reader) (bool, error) {
 	return true, nil
 }
 
+// launchAmong gives the statement that starts a server, or else the last with flags, under the variables set before it.
+func launchAmong(statements [][]string) (launch diagnosis.Launch) {
+	var exported []string
+	for _, words := range statements {
+		if words[0] == "export" {
+			words = words[1:]
+		}
+		if !slices.ContainsFunc(words, func(word string) bool { return !assignmentWord.MatchString(word) }) {
+			exported = append(exported, words...)
+			continue
+		}
+		if next := typedCommand(slices.Concat(exported, words)); len(next.Typed) > 0 {
+			launch = next
+		}
+		if serverAt(words) > 0 {
+			break
+		}
+	}
+	return launch
+}
+
+// serverAt gives the place of the word that ends a server's own name, past any wrapper such as numactl. It gives 0 if there is none.
+func serverAt(words []string) int {
+	for i := 1; i < len(words); i++ {
+		isModule := words[i-1] == "-m" && engineIn(words[i:i+1]) != ""
+		if isModule || words[i] == "serve" && engineIn(words[i-1:i]) != "" {
+			return i
+		}
+	}
+	return 0
+}
+
+// groupEnd gives the place of the first flag after a word.
+func groupEnd(words []string, after int) int {
+	end := after + 1
+	// A key may start with a dash.
+	if end < len(words) && secretName.MatchString(words[after]) && !strings.Contains(words[after], "=") && !strings.HasPrefix(words[end], "--") {
+		end++
+	}
+	for end < len(words) && !isFlag(words[end]) {
+		end++
+	}
+	return end
+}
+
+// isFlag leaves Python's own -m and -u to the program.
+func isFlag(word string) bool { return flagWord.MatchString(word) && word != "-m" && word != "-u" }
+
 func typedCommand(words []string) diagnosis.Launch {
 	launch := diagnosis.Launch{Typed: map[string]string{}, TypedEnv: map[string]string{}}
 	for len(words) > 0 && (words[0] == "env" || assignmentWord.MatchString(words[0])) {
@@ -71,30 +112,28 @@ func typedCommand(words []string) diagnosis.Launch {
 		}
 		words = words[1:]
 	}
-	// Python's own -m and -u belong to the program.
-	isFlag := func(word string) bool { return flagWord.MatchString(word) && word != "-m" && word != "-u" }
-	take := func() []string {
-		end := 1
-		for end < len(words) && !isFlag(words[end]) {
-			end++
-		}
-		group := words[:end]
-		words = words[end:]
-		return group
-	}
 	if len(words) > 0 && !isFlag(words[0]) {
-		program := take()
+		server := serverAt(words)
+		program := make([]string, groupEnd(words, server))
 		for i := range program {
-			program[i] = safeValue("", program[i])
+			flag := ""
+			if i > 0 && isFlag(words[i-1]) && !strings.Contains(words[i-1], "=") {
+				flag = words[i-1]
+			}
+			program[i] = safeValue(flag, words[i])
 		}
+		words = words[len(program):]
 		launch.Command = append(launch.Command, shellescape.QuoteCommand(program))
-		launch.Engine = engineIn(program)
-		if at := slices.Index(program, "serve"); at >= 0 && at+1 < len(program) {
-			launch.Typed["model"] = program[at+1]
+		own := program[max(server-1, 0):]
+		launch.Engine = engineIn(own)
+		if at := slices.Index(own, "serve"); at >= 0 && at+1 < len(own) {
+			launch.Typed["model"] = own[at+1]
 		}
 	}
 	for len(words) > 0 {
-		launch.Command = append(launch.Command, addFlag(launch.Typed, take()))
+		end := groupEnd(words, 0)
+		launch.Command = append(launch.Command, addFlag(launch.Typed, words[:end]))
+		words = words[end:]
 	}
 	return launch
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 )
 
@@ -13,7 +14,10 @@ import (
 func (r *Reader) Finish() *diagnosis.Evidence {
 	window := r.window()
 	r.correctClocks(window)
+	r.dropCommandsOfOthers()
+	isPlaced := window.known()
 	window = r.keepWhatOverlaps(window)
+	r.noteShortFiles(window)
 
 	e := &diagnosis.Evidence{}
 	s := &e.Summary
@@ -30,93 +34,9 @@ func (r *Reader) Finish() *diagnosis.Evidence {
 		s.Requests, e.Requests = r.trace.counts(), r.trace.requests
 	}
 	r.countFromOrigin(e, window)
-	r.noteAbsent(s, window)
+	r.noteAbsent(s, isPlaced)
 	s.Files, s.Missing = r.files, r.notes
 	return e
-}
-
-// window gives the measurement's, from the most exact source that there is.
-func (r *Reader) window() Span {
-	traced := r.trace.span(false)
-	choices := []Span{r.job.Window, traced, r.client.span(), r.series.measured.span()}
-	if r.trace != nil && r.trace.partial {
-		choices = []Span{r.job.Window, r.client.span(), traced}
-	}
-	for _, choice := range choices {
-		if choice.To > choice.From {
-			return choice
-		}
-	}
-	return Span{}
-}
-
-func (r *Reader) correctClocks(window Span) {
-	clock := nodeClock{zone: cmp.Or(r.job.Zone, r.client.zone()), near: r.job.Near}
-	for _, g := range r.telemetry {
-		for _, samples := range g.samples {
-			if g.onNodeClock {
-				clock.correct(samples)
-			}
-		}
-		if span := g.span(); span.known() {
-			clock.near = timeOf(span.From)
-		}
-	}
-	if window.known() {
-		clock.near = timeOf(window.From)
-	}
-	for _, log := range r.logs {
-		log.correct(clock)
-	}
-}
-
-// keepWhatOverlaps drops the logs and telemetry of other times than the measurement's. If that
-// would leave nothing to draw, and they are surely this job's, it gives up the window instead.
-func (r *Reader) keepWhatOverlaps(window Span) Span {
-	if !window.known() {
-		if r.job.Unproven && len(r.logs)+len(r.telemetry)+len(r.commands) > 0 {
-			r.Note("Its folder holds several results, and this one does not say when it was measured, so the files there are not tied to it.")
-			r.logs, r.telemetry, r.commands, r.files = nil, nil, nil, nil
-		}
-		return window
-	}
-	// A server that dies as the measurement starts has logged only its warm-up.
-	const lastLine = 60
-	logged := window
-	if !r.job.Shared && !r.job.Unproven {
-		logged.From -= lastLine
-	}
-	logFits := func(log *serverLog) bool { return log.span().overlaps(logged) }
-	gpuFits := func(g *gpuTrack) bool { return g.span().overlaps(window) }
-	anyLogFits := slices.ContainsFunc(r.logs, logFits)
-	anyFits := anyLogFits || slices.ContainsFunc(r.telemetry, gpuFits) || r.trace != nil || r.series.measured.span().known()
-	elsewhen := func(name string) {
-		r.Note("The times in %s lie outside the measurement, so it gives no figures. Its clock may be in another zone than UTC.", name)
-	}
-	drop := anyFits || r.job.Unproven
-	r.logs = slices.DeleteFunc(r.logs, func(log *serverLog) bool {
-		if logFits(log) || !log.span().known() && !r.job.Unproven {
-			return false
-		}
-		if !anyLogFits {
-			elsewhen(log.name)
-		}
-		if drop {
-			log.engines = nil // its launch still stands, unless it may be another result's
-		}
-		return r.job.Unproven || anyLogFits
-	})
-	r.telemetry = slices.DeleteFunc(r.telemetry, func(g *gpuTrack) bool {
-		if !gpuFits(g) && !r.job.Unproven {
-			elsewhen(g.file)
-		}
-		return drop && !gpuFits(g)
-	})
-	if !drop && len(enginesIn(r.logs))+len(r.telemetry) > 0 {
-		r.job.Shared = true // and so no figures come from the whole log
-		return Span{}
-	}
-	return window
 }
 
 // serverFigures prefers the server's metrics to its log, which has no queue times.
@@ -245,7 +165,7 @@ func (r *Reader) countFromOrigin(e *diagnosis.Evidence, window Span) {
 }
 
 // noteAbsent says what cannot be told for want of a file.
-func (r *Reader) noteAbsent(s *diagnosis.Summary, window Span) {
+func (r *Reader) noteAbsent(s *diagnosis.Summary, isPlaced bool) {
 	hasServerSeries := slices.ContainsFunc(s.Series, func(series diagnosis.Series) bool { return series.Source != diagnosis.FromTelemetry })
 	if s.Server.QueueSeconds == nil {
 		r.Note("No server metrics give the time queued, so queueing cannot be told from prefill.")
@@ -253,16 +173,16 @@ func (r *Reader) noteAbsent(s *diagnosis.Summary, window Span) {
 	if !hasServerSeries {
 		r.Note("No log of vLLM or SGLang, and no server_metrics_export.json, shows the server over time.")
 	}
-	if !window.known() && len(s.Series) > 0 {
+	if !isPlaced && len(s.Series) > 0 {
 		r.Note("It is not known when in these files the measurement ran, so there are no means, and any peaks are of the whole log.")
 	}
-	if r.trace == nil && r.job.Agentic {
+	if !r.seen[artifact.TracePart] && r.job.Agentic {
 		r.Note("There is no request trace.")
 	}
 	if len(s.Launches) == 0 {
-		r.Note("Neither a command file nor a log says how the server was launched.")
+		r.Note("Nothing that was read says how the server was launched.")
 	}
-	if len(s.GPUs) == 0 {
+	if !r.seen[artifact.TelemetryPart] {
 		r.Note("There is no GPU telemetry.")
 	}
 }

@@ -98,21 +98,57 @@ func (r *Reader) readLog(name string, text io.Reader) (bool, error) {
 	})
 	found := len(log.engines)+len(log.launches) > 0
 	if found {
-		r.logs = append(r.logs, log)
+		r.addLog(log)
 	} else if errors.Is(err, errEmpty) && !strings.HasPrefix(path.Base(name), "server") {
 		return false, nil // a worker's empty error stream is no fault
 	}
 	return found, err
 }
 
-// roleIn gives the role that a file's name shows.
+var roleFolder = regexp.MustCompile(`(?i)(?:^|/)(prefill|decode)(?:[-_]?(?:workers?|node|w))?[-_]?\d*/`)
+
+// roleIn gives the role that a file's name shows, or else a folder that is named for nothing but a role.
 func roleIn(name string) string {
 	for _, role := range []string{"prefill", "decode"} {
 		if strings.Contains(strings.ToLower(path.Base(name)), role) {
 			return role
 		}
 	}
+	if match := roleFolder.FindStringSubmatch(name); match != nil {
+		return strings.ToLower(match[1])
+	}
 	return ""
+}
+
+// addLog keeps only the longer of a log and an earlier copy of it, whose counts would otherwise be added.
+func (r *Reader) addLog(log *serverLog) {
+	for i, known := range r.logs {
+		if known.isStartOf(log) {
+			r.logs[i] = log
+			return
+		}
+		if log.isStartOf(known) {
+			return
+		}
+	}
+	r.logs = append(r.logs, log)
+}
+
+func (log *serverLog) isStartOf(other *serverLog) bool {
+	for name, engine := range log.engines {
+		for _, q := range []diagnosis.Quantity{diagnosis.Running, diagnosis.KVUsage, diagnosis.OutputRate} {
+			// The last line may be cut.
+			own := engine.samples[q][:max(len(engine.samples[q])-1, 0)]
+			twin := other.engines[name]
+			if twin == nil || len(twin.samples[q]) < len(engine.samples[q]) || !slices.Equal(own, twin.samples[q][:len(own)]) {
+				return false
+			}
+		}
+	}
+	isBusy := func(e *loggedEngine) bool {
+		return len(e.samples[diagnosis.Running]) > 2 && slices.ContainsFunc(e.samples[diagnosis.Running], isPositive)
+	}
+	return log.role == other.role && slices.ContainsFunc(slices.Collect(maps.Values(log.engines)), isBusy)
 }
 
 // timeIn gives the first time in a line, as the node's clock showed it.

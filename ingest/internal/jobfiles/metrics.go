@@ -53,13 +53,16 @@ var meanings = map[string]meaning{
 	"vllm:prefix_cache_hits": cacheHits, "vllm:prefix_cache_queries": cacheQueries,
 }
 
-func meaningOf(name string) meaning { return meanings[strings.TrimSuffix(name, "_total")] }
+func newMetric(name string) metric {
+	return metric{meaning: meanings[strings.TrimSuffix(name, "_total")], ofSGLang: strings.HasPrefix(name, "sglang:")}
+}
 
 var errUnknownMetrics = errors.New("it has none of the metrics of vLLM or SGLang")
 
 // metric is one series of a server's metrics: a row of the CSV, or an entry of the JSON.
 type metric struct {
 	meaning  meaning
+	ofSGLang bool
 	endpoint string
 	labels   map[string]string
 	stats    metricStats
@@ -224,22 +227,42 @@ func (s server) total(wanted meaning) (sum *float64) {
 	return sum
 }
 
-// mean pools the requests of every engine.
-func (s server) mean(wanted meaning) *float64 {
+// mean pools the requests of every engine of a role.
+func (s server) mean(wanted meaning, role string) *float64 {
 	var sum, count *float64
 	for _, m := range s.of(wanted) {
-		if m.stats.Sum != nil && m.stats.Count != nil {
+		if m.stats.Sum != nil && m.stats.Count != nil && s.engineOf(m).Role == role {
 			sum, count = plus(sum, m.stats.Sum), plus(count, m.stats.Count)
 		}
 	}
 	return ratio(sum, count)
 }
 
+// waits gives the mean request's time queued and to its first token, and the role at which it queues longest.
+// With split roles it passes an engine of each. vLLM's each time their own part, while
+// SGLang's decode engine is sent the request at once, and so times the prefill too.
+func (s server) waits() (queued, toFirstToken *float64, longestAt string) {
+	if !s.split {
+		return s.mean(queueTime, ""), s.mean(firstTokenTime, ""), ""
+	}
+	atPrefill, atDecode := s.mean(queueTime, "prefill"), s.mean(queueTime, "decode")
+	prefill, decode := s.mean(firstTokenTime, "prefill"), s.mean(firstTokenTime, "decode")
+	longestAt = "prefill"
+	if atDecode != nil && (atPrefill == nil || *atDecode > *atPrefill) {
+		longestAt = "decode"
+	}
+	toFirstToken = plus(prefill, decode)
+	if s.metrics[0].ofSGLang && prefill != nil && decode != nil {
+		toFirstToken = new(max(*prefill, *decode))
+	}
+	return plus(atPrefill, atDecode), toFirstToken, longestAt
+}
+
 func (s server) bySource() []metric { return slices.Concat(s.of(tokensBySource), s.of(cachedTokens)) }
 
 func (s server) figures(engines []diagnosis.Engine) diagnosis.Server {
 	figures := ofEngines(engines, diagnosis.FromMetrics)
-	figures.QueueSeconds, figures.TTFTSeconds = s.mean(queueTime), s.mean(firstTokenTime)
+	figures.QueueSeconds, figures.TTFTSeconds, figures.QueueRole = s.waits()
 	figures.QueueShare = ratio(figures.QueueSeconds, figures.TTFTSeconds)
 	figures.Preemptions = s.total(preemptions)
 

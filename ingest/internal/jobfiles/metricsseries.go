@@ -83,8 +83,8 @@ func (s *seriesReader) eachField(read func(name string) error) error {
 
 func (s *seriesReader) readMetrics(into *metricSet) error {
 	return s.eachField(func(name string) error {
-		wanted := meaningOf(name)
-		if wanted == unwanted {
+		wanted := newMetric(name)
+		if wanted.meaning == unwanted {
 			return s.SkipValue()
 		}
 		var found []metric
@@ -96,12 +96,12 @@ func (s *seriesReader) readMetrics(into *metricSet) error {
 				if len(found) == maxParts*len(rankLabels) {
 					return errTooManyParts
 				}
-				found = append(found, metric{meaning: wanted})
+				found = append(found, wanted)
 				return s.readSeries(&found[len(found)-1])
 			})
 		})
 		// A sum over some of the engines would be wrong, but KV use is each engine's own.
-		if err != nil && wanted != kvUse {
+		if err != nil && wanted.meaning != kvUse {
 			return err
 		}
 		for _, m := range found {

@@ -33,10 +33,11 @@ func (r *Reader) readMetricsTable(_ string, text io.Reader) (bool, error) {
 			}
 			return ""
 		}
-		m := metric{meaning: meaningOf(cell("Metric")), endpoint: cell("Endpoint"), labels: map[string]string{}}
+		m := newMetric(cell("Metric"))
 		if m.meaning == unwanted {
 			return nil
 		}
+		m.endpoint, m.labels = cell("Endpoint"), map[string]string{}
 		m.stats = metricStats{
 			Mean: number(cell("avg")), Peak: number(cell("max")), Total: number(cell("total")),
 			Count: number(cell("count")), Sum: number(cell("sum")),

@@ -62,6 +62,8 @@ type Reader struct {
 	notes   []string
 	// taken holds, for each kind of part, the upload that supplied it. Others hold copies.
 	taken map[artifact.PartKind]string
+	// seen holds the kinds of part that the job has, readable or not.
+	seen map[artifact.PartKind]bool
 
 	trace     *trace
 	client    clientSummary
@@ -73,7 +75,9 @@ type Reader struct {
 }
 
 // NewReader gives a reader that has read nothing.
-func NewReader(job Job) *Reader { return &Reader{job: job, taken: map[artifact.PartKind]string{}} }
+func NewReader(job Job) *Reader {
+	return &Reader{job: job, taken: map[artifact.PartKind]string{}, seen: map[artifact.PartKind]bool{}}
+}
 
 // Note adds a sentence to what the summary says is missing.
 func (r *Reader) Note(format string, args ...any) {
@@ -100,6 +104,7 @@ func (r *Reader) Read(part artifact.Part) {
 		r.Note("%s was left out, as the job has another file of that name.", part.Path)
 		return
 	}
+	r.seen[part.Kind] = true
 	text := transform.NewReader(part.Reader, unicode.BOMOverride(transform.Nop))
 	found, err := readers[part.Kind](r, part.Path, text)
 	switch {

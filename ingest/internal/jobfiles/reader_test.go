@@ -164,7 +164,7 @@ func TestTelemetryIsAveragedOverTheMeasurement(t *testing.T) {
 		"'CTRL' + 'C' to stop watching output:", header, fmt.Sprint(at(1).Unix(), `,0,99,"[0, 0, 'N/A']",900,2400,N/A,50`), "",
 		header, fmt.Sprint(at(2).Unix(), `,0,99,"[0, 0, 'N/A']",1100,2200,71,50`)))
 	rt.Same(t, []diagnosis.GPU{{Index: 0, Power: new(1000.0), Temperature: new(71.0), Clock: new(2300.0)}}, amd.Summary.GPUs)
-	rt.Same(t, false, strings.Contains(fmt.Sprint(amd.Summary.Missing), "gpu_metrics"))
+	rt.Same(t, false, strings.Contains(fmt.Sprint(amd.Summary.Missing), "only in part"))
 }
 
 func TestALaunchIsReadFromItsCommandOrItsLog(t *testing.T) {
@@ -204,4 +204,81 @@ func TestSecretsAreNeverKept(t *testing.T) {
 	}
 	counts := read(minute, commandFile("SGLANG_MAX_DISPATCH_PER_TOKEN=4 vllm serve m --max-num-batched-tokens 8 --tokenizer t"))
 	rt.Same(t, false, strings.Contains(fmt.Sprint(counts.Summary.Launches), diagnosis.Hidden))
+}
+
+func TestLookalikeNamesAreSecretOnlyByTheirValues(t *testing.T) {
+	for _, command := range []string{
+		"HF_TOKEN_READ=hunter2 NGC_KEY_2=hunter2 HFTOKEN=hunter2 REDIS_PW=hunter2 MY_NEW_HF_TOKEN=hunter2 vllm serve m",
+		`vllm serve m --config '{"accessToken":"hunter2","privateKey":"hunter2","passphrase":"hunter2"}'`,
+		"vllm serve m --admin-api-key -Shunter2 --url redis://me:a/hunter2@host",
+		"docker run -e HF_TOKEN=hunter2 --password hunter2 image vllm serve m",
+	} {
+		if kept := fmt.Sprint(read(minute, commandFile(command)).Summary.Launches); strings.Contains(kept, "hunter2") || len(kept) < 40 {
+			t.Errorf("%s gives %s", command, kept)
+		}
+	}
+	const plain = `vllm serve m --compilation-config '{"pass_config":{"a":1}}' --speculative-token-map /a/map.pt --kv-key-dtype fp8`
+	rt.Same(t, plain, strings.Join(read(minute, commandFile(plain)).Summary.Launches[0].Command, " "))
+}
+
+func TestTheServerIsFoundInAShortScript(t *testing.T) {
+	for script, want := range map[string]string{
+		"#!/bin/sh\nset -e\nexport A=1\nvllm serve m \\\n  --x 1 > log 2>&1 &\ntail -f log": "A=1 vllm serve m --x 1",
+		"cd /work && A=1 vllm serve m --x 1 | tee log":                                      "A=1 vllm serve m --x 1",
+		"A=1 vllm serve m\n  --x 1\n":                                                       "A=1 vllm serve m --x 1",
+		"A=1 numactl --cpunodebind=0 vllm serve m --x 1":                                    "A=1 numactl --cpunodebind=0 vllm serve m --x 1",
+	} {
+		rt.Same(t, []diagnosis.Launch{{
+			Engine: "vllm", Typed: map[string]string{"model": "m", "x": "1"}, TypedEnv: map[string]string{"A": "1"},
+			Command: []string{"A=1", strings.TrimSuffix(want[4:], " --x 1"), "--x 1"},
+		}}, read(minute, commandFile(script)).Summary.Launches)
+	}
+}
+
+func TestARequestWaitsAtEachRoleInTurn(t *testing.T) {
+	table := func(engine, queue string, decodeTTFT float64) file {
+		return tableFile("Endpoint,Type,Metric,count,sum,dynamo_component",
+			"p,histogram,"+engine+queue+",10,120,prefill", "d,histogram,"+engine+queue+",10,10,backend",
+			"p,histogram,"+engine+"time_to_first_token_seconds,10,140,prefill",
+			fmt.Sprintf("d,histogram,%stime_to_first_token_seconds,10,%g,backend", engine, 10*decodeTTFT))
+	}
+	for _, f := range []file{table("vllm:", "request_queue_time_seconds", 1.5), table("sglang:", "queue_time_seconds", 15.5)} {
+		server := read(minute, f).Summary.Server
+		near(t, 13, server.QueueSeconds)
+		near(t, 15.5, server.TTFTSeconds)
+		rt.Same(t, "prefill", server.QueueRole)
+	}
+}
+
+func TestAWorkersRoleMayBeItsFolders(t *testing.T) {
+	launch := func(name string) file { return logFile(name, "non-default args: {'max_num_seqs': 1}") }
+	launches := read(minute, launch("logs/prefill/node0.log"), launch("logs/decode_0/node1.log"), launch("decode-test/server.log")).Summary.Launches
+	rt.Same(t, []string{"", "prefill", "decode"}, []string{launches[0].Role, launches[1].Role, launches[2].Role})
+}
+
+func TestAnEarlierCopyOfALogIsNotASecondEngine(t *testing.T) {
+	whole := []string{vllmLine(0, 0, 1, 0, 1), vllmLine(20, 0, 2, 0, 2), vllmLine(40, 0, 3, 0, 3), vllmLine(60, 0, 4, 0, 4)}
+	cut, full := logFile("server.log", whole[:3]...), logFile("logs/server.log", whole...)
+	for _, e := range []*diagnosis.Evidence{read(minute, cut, full), read(minute, full, cut), read(minute, full, full)} {
+		rt.Same(t, []string{": 0=1 20=2 40=3 60=4"}, series(e, diagnosis.Running))
+	}
+}
+
+func TestACommandAmongSeveralLaunchesIsNobodys(t *testing.T) {
+	job := minute
+	job.Shared, job.Unproven = true, true
+	e := read(job, commandFile("vllm serve m --max-num-seqs 4"), commandFile("vllm serve m --max-num-seqs 16"), someLog)
+	rt.Same(t, "16", e.Summary.Launches[0].Flags()["max-num-seqs"])
+	says(t, e, "the command files there are not tied to it")
+}
+
+func TestAFileThatStopsEarlySaysHowMuchItCovers(t *testing.T) {
+	e := read(minute, someLog, someTelemetry)
+	says(t, e, "server.log covers only 20 of the 60 seconds measured")
+	says(t, e, "gpu_metrics.csv covers only 2 of the 60 seconds measured")
+}
+
+func TestPythonsNaNCostsOnlyItsOwnFigure(t *testing.T) {
+	e := read(minute, traceFile(request(1, 100, "", `,"other":[NaN, -Infinity]`), strings.Replace(request(2, 100, "", ""), ":100,", ":NaN,", 1)))
+	rt.Same(t, diagnosis.RequestCounts{Measured: 2, P90TTFT: new(0.1)}, *e.Summary.Requests)
 }

@@ -8,21 +8,31 @@ import (
 )
 
 var (
-	secretName = regexp.MustCompile(
-		`(?i)secret|passw(?:or)?d|credential|api[-_]?keys?|authorization|(?:^|[-_.])(?:keys?|token|auth|pass|pwd|pat)$`)
-	// Servers also count and switch things by the token: SGLANG_MAX_DISPATCH_PER_TOKEN=4.
-	countName  = regexp.MustCompile(`(?i)(?:per|max|min|num|new|first|draft|by)[-_.](?:\w+[-_.])?token$`)
-	plainValue = regexp.MustCompile(`^(?:None|null|[Tt]rue|[Ff]alse|)$`)
+	secretName = regexp.MustCompile(`(?i)secret|passw(?:or)?d|passphrase|credential|api[-_]?keys?|authorization|(?:^|[-_.])(?:pass|pwd?)$`)
+	// Servers also count, switch and name things by the token and the key, so with these the value decides.
+	endsLikeSecret = regexp.MustCompile(`(?i)(?:keys?|token|(?:^|[-_.])(?:auth|pat))$`)
+	hintsAtSecret  = regexp.MustCompile(`(?i)(?:keys?|token|auth|(?:^|[-_.])pat)[-_.]`)
+	smallNumber    = regexp.MustCompile(`^-?[\d.]{1,7}$`)
+	opaqueValue    = regexp.MustCompile(`^[\w+=-][\w+/=.-]{6,}$`)
+	plainValue     = regexp.MustCompile(`^(?:None|null|[Tt]rue|[Ff]alse|)$`)
 
 	// assignment is name=value or "name": value, inside a URL, a header, JSON or Python.
 	assignment = regexp.MustCompile(`([\w.-]+)(\\*["']?\s*[:=]\s*)(\\*"(?:[^"\\]|\\[^"])*\\*"|'[^']*'|\[[^\]]*\]|(?:Bearer |Basic )?[^\s"',;&{}()]+)`)
 	// knownSecret is a token by its own form, or the password of a URL.
 	knownSecret = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{16,}|(?:sk|nvapi)-[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w+|AKIA[A-Z0-9]{16})|Bearer [\w.~+/=-]+`)
-	urlPassword = regexp.MustCompile(`://[^/@\s]+@`)
+	urlPassword = regexp.MustCompile(`://(?:[^/@\s]+|[^/@\s:]+:[^@\s]+)@`)
 )
 
 func isSecret(name, value string) bool {
-	return secretName.MatchString(name) && !countName.MatchString(name) && !plainValue.MatchString(value)
+	switch {
+	case plainValue.MatchString(value):
+		return false
+	case secretName.MatchString(name):
+		return true
+	case smallNumber.MatchString(value):
+		return false
+	}
+	return endsLikeSecret.MatchString(name) || hintsAtSecret.MatchString(name) && opaqueValue.MatchString(value)
 }
 
 const longestValue = 4000

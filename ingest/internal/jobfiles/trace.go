@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -16,6 +17,12 @@ import (
 
 // lenient reads what Python writes, and spares the work of checking names.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// Python writes these, and JSON has no such numbers.
+var (
+	notFinite = regexp.MustCompile(`([:,\[]\s*)(?:NaN|-?Infinity)\b`)
+	nullAfter = []byte("${1}null")
+)
 
 type trace struct {
 	requests []diagnosis.Request
@@ -70,7 +77,7 @@ func (r *Reader) readTrace(_ string, text io.Reader) (bool, error) {
 			return fmt.Errorf("it is past the limit of %d requests", maxRequests)
 		}
 		var parsed traceLine
-		if json.Unmarshal(line, &parsed, lenient) != nil {
+		if json.Unmarshal(line, &parsed, lenient) != nil && json.Unmarshal(notFinite.ReplaceAll(line, nullAfter), &parsed, lenient) != nil {
 			return errBadLine
 		}
 		return t.add(&parsed)

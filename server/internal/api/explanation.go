@@ -134,7 +134,7 @@ func DiagnosisText(r *query.Diagnosis) Response {
 		out.gap()
 		out.line(0, "What changed in the launch, against point %d of run %s:", r.Baseline.ID, r.Baseline.Run.ID)
 		if len(r.Launch.Changes) == 0 {
-			out.line(1, "No recorded flag or variable differs.")
+			out.line(1, "Ports, paths and secrets aside, no recorded flag or variable differs.")
 		}
 		out.changes(1, r.Launch.Changes)
 		for _, note := range r.Launch.Notes {

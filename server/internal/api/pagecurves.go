@@ -70,6 +70,10 @@ func CurvesCSV(r *query.Curves) Response {
 }
 
 func oldPointColumns(axes curve.Axes) []pointColumn {
+	xTitle := axes.X.Title()
+	if axes.X.Family == catalog.Concurrency {
+		xTitle += " (x)" // which has a column already
+	}
 	head := []pointColumn{
 		column("Model", func(p curve.Placed) any {
 			model, _ := axes.Catalog.LookupModel(p.Model)
@@ -85,7 +89,7 @@ func oldPointColumns(axes curve.Axes) []pointColumn {
 		column("Concurrency", func(p curve.Placed) any { return p.Conc }),
 		column("Date", func(p curve.Placed) any { return p.Run.Date }),
 		column(axes.Y.Title(), func(p curve.Placed) any { return p.Y }),
-		column(axes.X.Title(), func(p curve.Placed) any { return p.X }),
+		column(xTitle, func(p curve.Placed) any { return p.X }),
 		fieldColumn("Throughput/Chip (tok/s)", catalog.TotalRate),
 		fieldColumn("Output Throughput/Chip (tok/s)", catalog.OutputRate),
 		fieldColumn("Input Throughput/Chip (tok/s)", catalog.InputRate),

@@ -136,7 +136,7 @@ func launchSection(r *query.Pictures) views.Section {
 	against := fmt.Sprintf("Against %s at concurrency %d of run %s.", r.Baseline.Setup(), r.Baseline.Conc, r.Baseline.Run.ID)
 	changes := views.Section{Title: "What changed in the launch", Text: against, Table: changesTable(r.Launch.Changes), Notes: r.Launch.Notes}
 	if len(r.Launch.Changes) == 0 {
-		changes.Text += " No recorded flag or variable differs."
+		changes.Text += " Ports, paths and secrets aside, no recorded flag or variable differs."
 	}
 	section.Sections = append(section.Sections, changes)
 	return section
@@ -183,13 +183,17 @@ func figuresSection(r *query.Pictures) views.Section {
 		}
 		return views.Fact{Name: name, Value: words.Number(*value)}
 	}
+	added := ""
+	if len(record.Engines) > 1 {
+		added = ", each engine's peak added"
+	}
 	section := views.Section{ID: "figures", Title: "Server and GPUs", Text: "the figures read from the job's files", Folded: true}
 	section.Facts = present(
 		views.Fact{Name: "Figures from", Value: string(server.Source)},
 		number("Mean time queued (s)", server.QueueSeconds),
 		number("Mean TTFT at the server (s)", server.TTFTSeconds),
-		number("Most running", server.RunningPeak),
-		number("Most waiting", server.WaitingPeak),
+		number("Most running"+added, server.RunningPeak),
+		number("Most waiting"+added, server.WaitingPeak),
 		number("Preemptions", server.Preemptions),
 		views.Fact{Name: "Files read", Value: strings.Join(record.Files, "\n")},
 	)

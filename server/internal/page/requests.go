@@ -82,7 +82,7 @@ func distributionsSection(r *query.Pictures) views.Section {
 			f.X.Scale = views.Log
 		}
 		if limit > 0 {
-			f.Guides = []views.Guide{{Vertical: true, Value: limit, Label: words.Number(limit)}}
+			f.Guides = []views.Guide{{Vertical: true, Value: limit, Label: fmt.Sprint(limit)}}
 		}
 		section.Figures = append(section.Figures, f)
 	}
@@ -110,10 +110,10 @@ func cumulative(name string, percentiles []float64, unit string, style views.Sty
 func meetingText(d *query.Distributions) string {
 	var ttft, speed string
 	if d.MaxTTFT > 0 {
-		ttft = "got their first token within " + words.Number(d.MaxTTFT) + " s"
+		ttft = "got their first token within " + fmt.Sprint(d.MaxTTFT) + " s"
 	}
 	if d.MinSpeed > 0 {
-		speed = "ran at " + words.Number(d.MinSpeed) + " tok/s/user or more"
+		speed = "ran at " + fmt.Sprint(d.MinSpeed) + " tok/s/user or more"
 	}
 	if ttft+speed == "" {
 		return ""

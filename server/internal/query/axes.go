@@ -123,8 +123,16 @@ func noteUnplaced(n *Notices, traces []*curve.Trace, axes curve.Axes) {
 			unplaced += len(t.Points) - len(t.Placed)
 		}
 	}
-	if unplaced > 0 {
-		n.note("Not drawn: %s without %s or %s.", words.Plural(unplaced, "point"), axes.X.Field(), axes.Y.Field)
+	if unplaced == 0 {
+		return
+	}
+	fields := axes.X.Field() + " or " + axes.Y.Field
+	if axes.X.Family == catalog.Concurrency {
+		fields = axes.Y.Field
+	}
+	n.note("Not drawn: %s without %s.", words.Plural(unplaced, "point"), fields)
+	if axes.Y.Diagnostic {
+		n.note("This chart reads only result rows. A point's own page also reads its job's server metrics and log.")
 	}
 }
 

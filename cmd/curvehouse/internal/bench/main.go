@@ -58,7 +58,7 @@ func check(err error) {
 func main() {
 	dir := flag.String("dir", filepath.Join(os.TempDir(), "curvehouse-bench"), "where the generated warehouses are kept between runs")
 	sizes := flag.String("points", "100000,1000000", "the warehouses' sizes")
-	only := flag.String("only", "", "measure only these of start, pages, api, browser, ingest, rebuild")
+	only := flag.String("only", "", "measure only these of start, pages, api, browser, evidence, ingest, rebuild")
 	beside := flag.String("beside", "", "a second `binary`, such as a release, to measure in the browser by turns with this one")
 	bare := flag.String("bare", "", "serve this file from a bare handler, for comparison")
 	flag.Parse()
@@ -84,6 +84,7 @@ func main() {
 		{name: "pages", measure: b.measurePages},
 		{name: "api", measure: b.measureAPI},
 		{name: "browser", measure: b.measureBrowser},
+		{name: "evidence", measure: b.measureEvidence},
 		{name: "ingest", measure: b.measureIngest},
 		{name: "rebuild", measure: b.measureRebuild},
 	}

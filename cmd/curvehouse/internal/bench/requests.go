@@ -116,14 +116,18 @@ func (b *bench) measurePages() {
 	cached := repeat(200, func(int) float64 { return timed(func() { b.get("/inference") }) })
 	b.report("`/inference`, cached", "%.2f ms", median(cached))
 	rate(b.server.URL + b.benchmarksPath())
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", b.server.PID())))
-	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
-	b.report("Peak memory over those pages and the API under load", "%d MB", must(strconv.Atoi(string(peak[1])))*1024/1e6)
+	b.report("Peak memory over those pages and the API under load", "%d MB", b.peakMegabytes())
 
 	// A filter by decision reviews every run, once.
 	first := timed(func() { b.get("/runs?decision=blocked") })
 	next := timed(func() { b.get("/runs?decision=look") })
 	b.report("`/runs?decision=`: first, next", "%.0f, %.0f ms", first, next)
+}
+
+func (b *bench) peakMegabytes() int {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", b.server.PID())))
+	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
+	return must(strconv.Atoi(string(peak[1]))) * 1024 / 1e6
 }
 
 // rate gives the requests a second that some connections get in two seconds.

@@ -24,6 +24,7 @@ const (
 	outOfMemoryRun = "9000000106"
 	unstagedRun    = "9000000109"
 	topologyRun    = "9000000113"
+	cliffRun       = "9000000120"
 )
 
 var (
@@ -131,7 +132,7 @@ func (p tab) until(condition string) {
 }
 
 const settled = `document.readyState === "complete" && document.querySelector(".charted") &&
-	!document.querySelector(".loading, [data-busy], .chart:not([data-ready=true])")`
+	!document.querySelector(".loading, [data-busy], #progress, .chart:not([data-ready=true]), .timed:not([data-shown])")`
 
 func (p tab) open(path string) tab {
 	p.Helper()
