@@ -36,6 +36,10 @@ function formatTime(time) {
 function addLayer(parent, className) {
   return parent.appendChild(Object.assign(document.createElement("div"), { className, hidden: true }));
 }
+function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
 var Clock = class {
   /** @param {ClockData} data @param {() => void} onZoom */
   constructor({ whole, home, shown, shades }, onZoom) {
@@ -67,7 +71,7 @@ var Clock = class {
     this.point(null);
     this.frame ||= requestAnimationFrame(() => {
       this.frame = 0;
-      for (const follower of this.followers) follower.draw();
+      for (const follower of this.followers.filter(({ element }) => isInSight(element))) follower.draw();
     });
     this.onZoom();
   }
@@ -513,6 +517,7 @@ function showEvidence(signal) {
     const span = clock.shown;
     remember({ span: clock.isHome ? "" : span.map((end) => Number(end.toFixed(2))).join(",") });
     if (!document.querySelector(".loading")) unsent = void 0;
+    draw();
     if (!panels.length) return;
     const text = await fetch(location.href, { signal }).then((response) => response.text(), () => "");
     if (signal.aborted || clock.shown !== span) return;

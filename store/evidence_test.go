@@ -65,13 +65,14 @@ func TestDistributionsAreOfTheMeasuredRequests(t *testing.T) {
 	rt.OK(t, err)
 	rt.Same(t, someRequests, requests)
 	for limits, want := range map[[2]float64]int{{0, 0}: 4, {2, 0}: 3, {0, 50}: 3, {2, 50}: 2, {0.5, 0}: 0} {
-		d, err := s.View().Distributions(t.Context(), record, limits[0], limits[1])
+		meeting, err := s.View().Meeting(t.Context(), record, limits[0], limits[1])
 		rt.OK(t, err)
-		rt.Same(t, want, d.Meeting)
-		rt.Same(t, []float64{1, 1.5, 3}, []float64{d.TTFT[0], d.TTFT[50], d.TTFT[100]})
-		rt.Same(t, []float64{10, 50}, []float64{d.Interactivity[0], d.Interactivity[100]})
-		rt.Same(t, 0, len(d.InputTokens))
+		rt.Same(t, want, meeting)
 	}
+	d := diagnosis.DistributionsOf(requests)
+	rt.Same(t, []float64{1, 1.5, 3}, []float64{d.TTFT[0], d.TTFT[50], d.TTFT[100]})
+	rt.Same(t, []float64{10, 50}, []float64{d.Interactivity[0], d.Interactivity[100]})
+	rt.Same(t, 0, len(d.InputTokens))
 }
 
 func TestEvidenceIsReplacedWholeAndGoesWithItsRun(t *testing.T) {

@@ -3,10 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
-
-	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 )
@@ -33,41 +29,18 @@ func (v *View) Requests(ctx context.Context, record *diagnosis.Record) ([]diagno
 	return requests, nil
 }
 
-// Distributions describes the measured requests of a trace. Each list holds
-// the percentiles from 0 to 100, and is empty if no request has the value.
-type Distributions struct {
-	TTFT, Interactivity, InputTokens, OutputTokens []float64
-	// Meeting counts those that met the limits that were asked about.
-	Meeting int
-}
-
-// Distributions sums up a trace. A limit of 0 is none. A request of one token has no speed, and is held to the TTFT alone.
-func (v *View) Distributions(ctx context.Context, record *diagnosis.Record, maxTTFT, minSpeed float64) (Distributions, error) {
-	meets := "true"
+// Meeting counts the measured requests of a trace that meet two limits. A limit
+// of 0 is none. A request of one token has no speed, and is held to the TTFT alone.
+func (v *View) Meeting(ctx context.Context, record *diagnosis.Record, maxTTFT, minSpeed float64) (count int, err error) {
+	query := fmt.Sprintf("SELECT count(*) FROM request_records WHERE evidence = %d AND NOT warmup AND error IS NULL", record.ID)
 	if maxTTFT > 0 {
-		meets += " AND ttft <= " + double(maxTTFT)
+		query += " AND ttft <= " + double(maxTTFT)
 	}
 	if minSpeed > 0 {
-		meets += " AND coalesce(itl <= " + double(1/minSpeed) + ", output_tokens <= 1)"
+		query += " AND coalesce(itl <= " + double(1/minSpeed) + ", output_tokens <= 1)"
 	}
-	shares := make([]string, 101)
-	for i := range shares {
-		shares[i] = strconv.FormatFloat(float64(i)/100, 'f', 2, 64)
+	if err := v.store.readOne(ctx, query, &count); err != nil {
+		return 0, fmt.Errorf("count requests: %w", err)
 	}
-	// Speed is the inverse of a percentile of ITL, as in a row.
-	query := fmt.Sprintf(`SELECT coalesce(quantile_cont(ttft, [%[1]s]), []),
-			coalesce(list_reverse(quantile_cont(nullif(itl, 0), [%[1]s])), []),
-			coalesce(quantile_cont(input_tokens, [%[1]s]), []), coalesce(quantile_cont(output_tokens, [%[1]s]), []),
-			count(*) FILTER (%[2]s)
-		FROM request_records WHERE evidence = %[3]d AND NOT warmup AND error IS NULL`, strings.Join(shares, ","), meets, record.ID)
-	var d Distributions
-	var ttft, itl, input, output duckdb.Composite[[]float64]
-	if err := v.store.readOne(ctx, query, &ttft, &itl, &input, &output, &d.Meeting); err != nil {
-		return d, fmt.Errorf("read the requests' distributions: %w", err)
-	}
-	d.TTFT, d.InputTokens, d.OutputTokens = ttft.Get(), input.Get(), output.Get()
-	for _, seconds := range itl.Get() {
-		d.Interactivity = append(d.Interactivity, 1/seconds)
-	}
-	return d, nil
+	return count, nil
 }

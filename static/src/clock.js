@@ -26,6 +26,12 @@ export function addLayer(parent, className) {
   return parent.appendChild(Object.assign(document.createElement("div"), { className, hidden: true }));
 }
 
+/** @param {HTMLElement} element */
+function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
 export class Clock {
   /** @param {ClockData} data @param {() => void} onZoom */
   constructor({ whole, home, shown, shades }, onZoom) {
@@ -62,7 +68,8 @@ export class Clock {
     this.point(null);
     this.frame ||= requestAnimationFrame(() => {
       this.frame = 0;
-      for (const follower of this.followers) follower.draw();
+      // Those out of sight are drawn when the zoom has come to rest.
+      for (const follower of this.followers.filter(({ element }) => isInSight(element))) follower.draw();
     });
     this.onZoom();
   }

@@ -31,6 +31,7 @@ export function showEvidence(signal) {
     const span = clock.shown;
     remember({ span: clock.isHome ? "" : span.map((end) => Number(end.toFixed(2))).join(",") });
     if (!document.querySelector(".loading")) unsent = undefined;
+    draw();
     if (!panels.length) return;
     const text = await fetch(location.href, { signal }).then((response) => response.text(), () => "");
     if (signal.aborted || clock.shown !== span) return;

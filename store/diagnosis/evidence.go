@@ -70,10 +70,11 @@ type Summary struct {
 	First float64 `json:"first,omitempty"`
 	Last  float64 `json:"last,omitempty"`
 
-	Server   Server         `json:"server"`
-	Engines  []Engine       `json:"engines,omitempty"`
-	Requests *RequestCounts `json:"requests,omitempty"`
-	GPUs     []GPU          `json:"gpus,omitempty"`
+	Server        Server         `json:"server"`
+	Engines       []Engine       `json:"engines,omitempty"`
+	Requests      *RequestCounts `json:"requests,omitempty"`
+	Distributions Distributions  `json:"distributions,omitzero"`
+	GPUs          []GPU          `json:"gpus,omitempty"`
 	// Launches has one for each role.
 	Launches []Launch `json:"launches,omitempty"`
 	Series   []Series `json:"series,omitempty"`

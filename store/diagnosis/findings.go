@@ -351,15 +351,6 @@ func outlier(engines []Engine, least float64, load func(Engine) *float64) (worst
 	return worst, itsMedian, found
 }
 
-// Percentile interpolates linearly, as the benchmark does. It sorts the values, of which there must be some.
-func Percentile(values []float64, share float64) float64 {
-	slices.Sort(values)
-	place := share * float64(len(values)-1)
-	below := int(place)
-	above := min(below+1, len(values)-1)
-	return values[below] + (values[above]-values[below])*(place-float64(below))
-}
-
 func (m Measured) traceMismatch() *Finding {
 	if m.Point == nil || m.Summary == nil || m.Summary.Requests == nil {
 		return nil

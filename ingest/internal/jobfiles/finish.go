@@ -32,6 +32,10 @@ func (r *Reader) Finish() *diagnosis.Evidence {
 	}
 	if r.trace != nil {
 		s.Requests, e.Requests = r.trace.counts(), r.trace.requests
+		s.Distributions = diagnosis.DistributionsOf(e.Requests)
+		if len(s.Distributions.TTFT) > 0 {
+			s.Requests.P90TTFT = &s.Distributions.TTFT[90]
+		}
 	}
 	r.countFromOrigin(e, window)
 	r.noteAbsent(s, isPlaced)

@@ -137,7 +137,6 @@ func errorText(raw jsontext.Value) string {
 
 func (t *trace) counts() *diagnosis.RequestCounts {
 	counts := &diagnosis.RequestCounts{Partial: t.partial}
-	var ttfts []float64
 	byError := map[string]int{}
 	for _, request := range t.requests {
 		switch {
@@ -150,13 +149,7 @@ func (t *trace) counts() *diagnosis.RequestCounts {
 			}
 		default:
 			counts.Measured++
-			if request.TTFT != nil {
-				ttfts = append(ttfts, *request.TTFT)
-			}
 		}
-	}
-	if len(ttfts) > 0 {
-		counts.P90TTFT = new(diagnosis.Percentile(ttfts, 0.9))
 	}
 	return counts
 }

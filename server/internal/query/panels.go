@@ -133,9 +133,10 @@ func AskRequests(ctx context.Context, source Source, subject Subject, _ link.Que
 // Distributions sums up a subject's measured requests.
 type Distributions struct {
 	Read
-	store.Distributions
-	// MaxTTFT and MinSpeed are the reader's limits. 0 is none.
+	diagnosis.Distributions
+	// MaxTTFT and MinSpeed are the reader's limits, where 0 is none. Meeting counts the requests that meet both.
 	MaxTTFT, MinSpeed float64
+	Meeting           int
 }
 
 // AskDistributions sums up a subject's trace, and counts the requests that meet the link's max_ttft and target.
@@ -148,9 +149,9 @@ func AskDistributions(ctx context.Context, source Source, subject Subject, q lin
 }
 
 func distributionsOf(ctx context.Context, view *store.View, read Read, q link.Query) (r *Distributions, err error) {
-	r = &Distributions{Read: read, MaxTTFT: q.TTFTLimit, MinSpeed: cmp.Or(q.Targets...)}
+	r = &Distributions{Read: read, Distributions: read.Record.Distributions, MaxTTFT: q.TTFTLimit, MinSpeed: cmp.Or(q.Targets...)}
 	if read.Record.Requests != nil {
-		r.Distributions, err = view.Distributions(ctx, read.Record, r.MaxTTFT, r.MinSpeed)
+		r.Meeting, err = view.Meeting(ctx, read.Record, r.MaxTTFT, r.MinSpeed)
 	}
 	return r, err
 }
