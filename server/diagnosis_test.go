@@ -38,7 +38,8 @@ func jobFiles(row standin.Row, flags string) standin.Artifact {
 		}
 	}
 	return standin.Artifact{Name: "agentic_" + row.JobName(), Data: standin.Zip(map[string]string{
-		"sglang_command.txt":                    fmt.Sprintf("python3 -m sglang.launch_server --port %d --api-key hunter2 %s", 8000+len(flags), flags),
+		"sglang_command.txt": fmt.Sprintf("python3 -m sglang.launch_server --port %d --api-key hunter2 %s",
+			8000+len(flags), flags),
 		"server.log":                            log.String(),
 		"aiperf_artifacts/profile_export.jsonl": trace.String(),
 		"aiperf_artifacts/server_metrics_export.csv": fmt.Sprintf("Endpoint,Metric,avg,max,count,sum\nh,sglang:token_usage,%[1]g,%[1]g,,\n"+
@@ -105,9 +106,11 @@ func TestAPointsPageExplainsItBesideItsWholeCurve(t *testing.T) {
 	for _, export := range html.Find(`a[href*="format="]`).EachIter() {
 		s.get(export.AttrOr("href", "")).is(http.StatusOK).omits("hunter2")
 	}
-	s.get(points[2] + "?max_ttft=3&target=50").says("3 of 5 requests (60%) got their first token within 3 s and ran at 50 tok/s/user or more.")
+	s.get(points[2] + "?max_ttft=3&target=50").
+		says("3 of 5 requests (60%) got their first token within 3 s and ran at 50 tok/s/user or more.")
 	s.get(points[2]+"?max_ttft=3&target=51").says("0 of 5 requests (0%)", "The 1 that failed count as missing it.")
-	s.get(points[2]+"?over="+strings.TrimPrefix(points[0], "/points/")).says("Laid over it is TP8 at concurrency 4", "Running · concurrency 4")
+	s.get(points[2]+"?over="+strings.TrimPrefix(points[0], "/points/")).says("Laid over it is TP8 at concurrency 4",
+		"Running · concurrency 4")
 	s.get(points[2] + "?over=1").is(http.StatusNotFound).says("lay over this one")
 	s.get(points[2] + "?span=5,1").is(http.StatusBadRequest)
 	s.get(points[2] + "?panel=heat&format=csv").is(http.StatusBadRequest).says("kv, queue")
@@ -127,7 +130,8 @@ func TestAReviewSaysWhatChangedInTheLaunchAndDecidesAsBefore(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.add(official(1, march(1, 0), withEvidence("--mem-fraction-static 0.85")...),
-		official(2, march(2, 0), withEvidence("--mem-fraction-static 0.87 --x")...), preview(3, withEvidence("--mem-fraction-static 0.89 --x")...))
+		official(2, march(2, 0), withEvidence("--mem-fraction-static 0.87 --x")...),
+		preview(3, withEvidence("--mem-fraction-static 0.89 --x")...))
 	before := s.get("/api/v1/runs/3/review").Body.String()
 	e, points := s.explain("3")
 	same(t, "changes", e.Curves[0].Launch.Changes, []object{{"name": "mem-fraction-static", "from": "0.87", "to": "0.89", "where": ""}})
@@ -155,7 +159,8 @@ func TestChartsNeverWaitForEvidenceAndItsPagesShowProgress(t *testing.T) {
 		same(t, path, list(waiting.Header().Get("Cache-Control"), waiting.html().Find("body").AttrOr("data-refresh", "")), "no-store 1")
 	}
 	hurried := &site{backend: s.backend, t: t, server: server.New(s.options).Waiting(time.Millisecond, time.Millisecond)}
-	same(t, "when to ask again", hurried.get("/api/v1"+point+"/diagnosis").is(http.StatusServiceUnavailable).Header().Get("Retry-After"), "1")
+	same(t, "when to ask again", hurried.get("/api/v1"+point+"/diagnosis").is(http.StatusServiceUnavailable).Header().Get("Retry-After"),
+		"1")
 	release()
 	s.comesToSay(point, "The trace has 4 measured")
 	s.comesToSay("/runs/1", "KV cache full from concurrency 16")

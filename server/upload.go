@@ -30,7 +30,7 @@ type Imported struct {
 }
 
 func (u upload) request(c echo.Context) (ingest.ImportRequest, error) {
-	r := ingest.ImportRequest{Files: slices.Clone(u.results), Evidence: u.evidence, Label: u.values.Get("label"), Actor: callerOf(c).actor()}
+	r := ingest.ImportRequest{Files: u.results, Evidence: u.evidence, Label: u.values.Get("label"), Actor: callerOf(c).actor()}
 	var errs [3]error
 	r.As, errs[0] = parsed("as", u.values.Get("as"), result.ParseState)
 	r.RunID, errs[1] = parsed("run_id", u.values.Get("run_id"), result.ParseRunRef)

@@ -62,7 +62,8 @@ func (f uploadedFiles) discard() {
 
 var errUploadTooLarge = echo.NewHTTPError(http.StatusRequestEntityTooLarge,
 	fmt.Sprintf("the upload passes the limit of %d MiB of results, %d GiB of traces and logs, or %d files; "+
-		"import a folder rather than a zip of it, or import it in parts", MaxUploadBytes>>20, artifact.MaxEvidenceBytes>>30, artifact.MaxMembers))
+		"import a folder rather than a zip of it, or import it in parts", MaxUploadBytes>>20, artifact.MaxEvidenceBytes>>30,
+		artifact.MaxMembers))
 
 // readUpload reads a multipart body, or takes the whole body as one file. The caller discards its files.
 func readUpload(c echo.Context) (upload, error) {

@@ -87,7 +87,8 @@ func TestTheWorkersOfAMultiNodeJobAreReadFromItsTarball(t *testing.T) {
 	w := newWorld(t)
 	row := standin.FixedRow(64, 1000, 100)
 	row.Prefill, row.Decode = standin.Pool{Workers: 1, TP: 4, EP: 1}, standin.Pool{Workers: 1, TP: 8, EP: 1}
-	logs := tarball(t, map[string]string{"logs/node0_prefill_w0.out": launchLog(4), "logs/decode/node1.log": launchLog(512), "logs/a.err": ""})
+	logs := tarball(t, map[string]string{"logs/node0_prefill_w0.out": launchLog(4), "logs/decode/node1.log": launchLog(512),
+		"logs/a.err": ""})
 	w.ingest(standin.Run{ID: 1, Artifacts: append(standin.JobResults(row),
 		standin.Zipped("multinode_server_logs_"+row.JobName(), "multinode_server_logs.tar.gz", logs))})
 	contains(t, w.ok("explain", w.sql("SELECT id FROM points")),
@@ -107,4 +108,14 @@ func TestARerunJobsPointGetsTheEvidenceOfItsOwnAttempt(t *testing.T) {
 	w.ok("ingest", "1")
 	contains(t, w.diagnosisAt(4), `"max-num-seqs":"1"`)
 	contains(t, w.diagnosisAt(8), `"max-num-seqs":"2"`)
+}
+
+func TestAFoldersLogsAreAllShownByName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.importAs(writeFolder(t, filepath.Join(t.TempDir(), "mine"),
+		map[string]string{"mine.json": resultAt(4), "server_prefill.log": "first", "server_decode.log": "second"}))
+	s, _, _ := w.serve()
+	same(t, s.get("/points/"+w.sql("SELECT id FROM points")+"/log?format=text"),
+		"==> mine/server_decode.log <==\nsecond\n==> mine/server_prefill.log <==\nfirst\n")
 }

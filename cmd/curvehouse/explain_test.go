@@ -64,7 +64,8 @@ func (w *world) wantExpectedEvidence(runOf func(folder, tp string) string) {
 	for _, want := range expected {
 		settings := jobSettings.FindStringSubmatch(want.Artifact)
 		offloads := strings.Contains(want.Artifact, "hicache") || strings.Contains(want.Artifact, "lmcache")
-		id := w.sql(fmt.Sprintf("SELECT id FROM points WHERE run_id = '%s' AND prefill_tp = %s AND conc = %s AND (offload_mode = 'on') = %t",
+		id := w.sql(fmt.Sprintf("SELECT id FROM points WHERE run_id = '%s' AND prefill_tp = %s AND conc = %s "+
+			"AND (offload_mode = 'on') = %t",
 			runOf(path.Dir(want.Artifact), settings[1]), settings[1], settings[2], offloads))
 		got := decode[figures](w.t, w.ok("explain", id, "--format", "json"))
 		w.t.Run(want.Artifact, func(t *testing.T) {
@@ -87,7 +88,8 @@ func (w *world) wantExpectedEvidence(runOf func(folder, tp string) string) {
 
 func (w *world) wantTheCliffAndTheFailedJob(s site, failedRun string) {
 	contains(w.t, w.ok("explain", "29003473063"), "KV cache full from concurrency 16.", "Cache hits collapse from concurrency 16.",
-		"Batch limit reached at concurrency 1, 4 and 8.", "55 of the 59 seconds to the first token", "from 95% of the prompt tokens", "to 9% here")
+		"Batch limit reached at concurrency 1, 4 and 8.", "55 of the 59 seconds to the first token", "from 95% of the prompt tokens",
+		"to 9% here")
 	job := regexp.MustCompile(`/runs/[^"]+/evidence/\w+`).FindString(s.get("/runs/" + failedRun))
 	contains(w.t, s.get(job+"?format=json"), `"measured":0,"failed":32`, "server_metrics_export.json", `"max-num-seqs":"32"`)
 	contains(w.t, s.get(job+"?format=csv&panel=kv"), "kv_usage,engine 0,server metrics")

@@ -23,7 +23,7 @@ import (
 
 var update = flag.Bool("update", false, "write the folder of the newest format again, if that is not released")
 
-const newestFormat = "format2"
+const newestFormat = "format3"
 
 // formatFolder is a data folder of one format, as that version wrote it.
 type formatFolder string
@@ -72,9 +72,6 @@ func TestFormat1OpensWhole(t *testing.T) {
 }
 
 func TestFormat2OpensWhole(t *testing.T) {
-	if *update {
-		writeNewestFormat(t)
-	}
 	formatFolder("format2").opensWhole(t, func(t *testing.T, w *world) {
 		same(t, w.sql("SELECT run_id, prefill_dp_size, gpus FROM points WHERE prefill_dp_size > 1"), "700,8,8")
 		same(t, w.sql("SELECT run_id, framework, count(*) FROM points WHERE run_id IN ('800', '900') GROUP BY ALL ORDER BY 1"),
@@ -83,6 +80,18 @@ func TestFormat2OpensWhole(t *testing.T) {
 		contains(t, w.ok("use-source", "900"), "900 official: 2 points")
 		contains(t, w.ok("runs", "--format", "json"), `"held":"Some of its results`, "could not check for a newer attempt")
 		contains(t, w.ok("verify"), "OK: 12 runs")
+	})
+}
+
+func TestFormat3OpensWhole(t *testing.T) {
+	if *update {
+		writeNewestFormat(t)
+	}
+	formatFolder("format3").opensWhole(t, func(t *testing.T, w *world) {
+		same(t, w.sql("SELECT run_id, conversation, ttft FROM requests"), "980,generated,0.25")
+		contains(t, w.diagnosisAt(3), `"kv_peak":0.5`, `"max-num-seqs":"3"`, `"p90_ttft":0.25`, "expired on GitHub before it was archived")
+		contains(t, w.diagnosisAt(5), `"kv_peak":0.7`)
+		contains(t, w.ok("verify"), "OK: 14 runs")
 	})
 }
 
@@ -174,12 +183,32 @@ func (w *world) guardedHistory() {
 	w.gh.SetDown(false)
 }
 
+// evidenceHistory reads the evidence of 980, some of which has expired since it was listed, and of an imported folder.
+func (w *world) evidenceHistory() {
+	row := standin.AgenticRow(3, 1000, 50)
+	trace := fmt.Sprintf(`{"metadata":{"request_start_ns":%d,"request_end_ns":%d,"conversation_id":"generated"},`+
+		`"metrics":{"time_to_first_token":{"value":250}}}`, int64(178e16), int64(178e16+1e9))
+	telemetry := standin.Zipped("gpu_metrics_"+row.JobName(), "gpu_metrics.csv", "")
+	w.ingest(standin.Run{ID: 980, Artifacts: append(standin.JobResults(row), telemetry, standin.Artifact{
+		Name: "agentic_" + row.JobName(),
+		Data: standin.Zip(map[string]string{
+			"server.log": launchLog(3), "server_metrics_export.csv": kvTable(0.5), "profile_export.jsonl": trace,
+		}),
+	})})
+	w.gh.ExpireArtifacts(980, telemetry.Name)
+	w.diagnosisAt(3)
+	w.importAs(writeFolder(w.t, filepath.Join(w.t.TempDir(), "mine"),
+		map[string]string{"mine.json": resultAt(5), "server_metrics_export.csv": kvTable(0.7)}))
+	w.diagnosisAt(5)
+}
+
 func writeNewestFormat(t *testing.T) {
 	f := formatFolder(newestFormat)
 	w := newWorld(t).with("GITHUB_ACTOR=maintainer")
 	w.history()
 	w.laterHistory()
 	w.guardedHistory()
+	w.evidenceHistory()
 	// Only what is stored is kept: verdicts and charts are free to improve.
 	answers := w.answers()
 	maps.DeleteFunc(answers, func(path, _ string) bool {

@@ -131,6 +131,16 @@ func (j JobFiles) Logs() JobFiles {
 	return j
 }
 
+// LogsWith lists an artifact and, if that is an imported log, the others that came the same way, such as each worker's.
+func (j JobFiles) LogsWith(a result.Artifact) []result.Artifact {
+	at := placeOfFile(&a)
+	if a.ID != 0 || at.part() != LogPart {
+		return []result.Artifact{a}
+	}
+	j.files = slices.DeleteFunc(j.Logs().files, func(f evidenceFile) bool { return f.ID != 0 || f.member != "" || f.at.kind != at.kind })
+	return j.Artifacts()
+}
+
 // Part is one file of evidence, being read.
 type Part struct {
 	Kind PartKind

@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	unzip "github.com/klauspost/compress/zip"
+
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // TestMain makes the property tests repeatable. A flag still overrides the seed.
@@ -157,4 +159,19 @@ func FuzzZip(f *testing.F) {
 func FuzzCSV(f *testing.F) {
 	fuzzFiles(f, "rows.csv", oldPage, csvOf(fixedRow(4)), csvOf(apiRow(4)), "\xff\xfeh\x00w\x00",
 		"model;conc;tput_per_gpu\r\na;4;\"1.234,5\"")
+}
+
+func FuzzEvidence(f *testing.F) {
+	f.Add(string(zipped("conc_1/profile_export.jsonl", "{}", "server.log.gz", "\x1f\x8b", "logs.zip", zipped("server.log", "a"))))
+	f.Add("\x1f\x8b\x08")
+	f.Fuzz(func(t *testing.T, data string) {
+		for _, name := range []string{"agentic_job", "multinode_server_logs_job"} {
+			a := result.Artifact{ID: 1, Name: name}
+			files := JobFiles{files: []evidenceFile{{Artifact: a}}}
+			files.Walk(a, sectionOf([]byte(data)), func(part Part) {
+				same(t, true, part.Kind != notEvidence)
+				_, _ = io.CopyN(io.Discard, part, 1<<20)
+			})
+		}
+	})
 }

@@ -140,7 +140,9 @@ var metrics = func() []Metric {
 		Key: ttftKey, Group: why, Label: TTFT.Label, Unit: TTFT.Unit, Field: "mean_ttft", LowerIsBetter: true, Diagnostic: true,
 	})
 	share := func(key, label, field string) {
-		table = append(table, Metric{Key: "y_" + key, Group: why, Label: label, Unit: "%", Field: field, Diagnostic: true, formula: percentage})
+		table = append(table, Metric{
+			Key: "y_" + key, Group: why, Label: label, Unit: "%", Field: field, Diagnostic: true, formula: percentage,
+		})
 	}
 	share("kvUse", "Peak KV cache use", PeakKVUse)
 	share("gpuCacheHits", "GPU cache hit rate", GPUCacheHits)

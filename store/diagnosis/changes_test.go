@@ -42,7 +42,8 @@ func TestPortsPathsSecretsAndSpellingsAreNoChange(t *testing.T) {
 		"kv-transfer-config": `{"kv_role":"kv_both","engine_id":"b","extra":{"lmcache.mp.port":2,"size":3}}`,
 	}
 	rt.Same(t, []string{
-		"chat-template not set → a local file", "kv-transfer-config.extra.size 2 → 3", "mem-fraction-static 0.85 → 0.89", "old true → not set",
+		"chat-template not set → a local file", "kv-transfer-config.extra.size 2 → 3", "mem-fraction-static 0.85 → 0.89",
+		"old true → not set",
 	}, said(Pair{Baseline: typed(4, before), Run: typed(4, after)}))
 }
 
@@ -54,7 +55,8 @@ func TestAValueThatFollowsConcurrencyIsSaidOnce(t *testing.T) {
 		said(Pair{Baseline: capped(4, 4), Run: capped(4, 8)}, Pair{Baseline: capped(8, 8), Run: capped(8, 16)}))
 	rt.Same(t, []string{"max-num-seqs 64 → 128 at concurrency 8"},
 		said(Pair{Baseline: capped(4, 64), Run: capped(4, 64)}, Pair{Baseline: capped(8, 64), Run: capped(8, 128)}))
-	rt.Same(t, []string{"tensor-parallel-size 4 → 8"}, said(Pair{Baseline: typed(4, settings{"tp": "4"}), Run: typed(8, settings{"tp": "8"})}))
+	rt.Same(t, []string{"tensor-parallel-size 4 → 8"},
+		said(Pair{Baseline: typed(4, settings{"tp": "4"}), Run: typed(8, settings{"tp": "8"})}))
 }
 
 func TestOnlyLikeIsComparedWithLike(t *testing.T) {
@@ -97,7 +99,8 @@ func TestSwappingTheSidesSwapsEachChange(t *testing.T) {
 func TestAnotherModelInAFolderAndAListThatFollowsNothingAreChanges(t *testing.T) {
 	before := typed(4, settings{"model": "amd/GLM-FP4", "cuda-graph-bs": "1 2 4"})
 	rt.Same(t, []string{"cuda-graph-bs follows concurrency on both sides."},
-		said(Pair{Baseline: before, Run: typed(8, settings{"model": "/hub/models--amd--GLM-FP4/snapshots/ab12", "cuda-graph-bs": "1 2 4 8"})}))
+		said(Pair{Baseline: before, Run: typed(8,
+			settings{"model": "/hub/models--amd--GLM-FP4/snapshots/ab12", "cuda-graph-bs": "1 2 4 8"})}))
 	rt.Same(t, []string{"cuda-graph-bs 1 2 4 → 1", "model amd/GLM-FP4 → a local file"},
 		said(Pair{Baseline: before, Run: typed(8, settings{"model": "/models/GLM-FP8", "cuda-graph-bs": "1"})}))
 }

@@ -28,7 +28,9 @@ func row(conc int, metrics map[string]float64) Measured {
 // served is a server whose requests take ten seconds to their first token, under a cap of 8.
 func served(queueShare, kvPeak, running float64) *Summary {
 	return &Summary{
-		Server:   Server{Source: FromMetrics, KVPeak: &kvPeak, QueueSeconds: new(10 * queueShare), TTFTSeconds: new(10.0), QueueShare: &queueShare},
+		Server: Server{
+			Source: FromMetrics, KVPeak: &kvPeak, QueueSeconds: new(10 * queueShare), TTFTSeconds: new(10.0), QueueShare: &queueShare,
+		},
 		Engines:  []Engine{{Name: "engine 0", RunningPeak: &running}},
 		Launches: []Launch{{Typed: map[string]string{"max-num-seqs": "8"}}},
 	}
@@ -153,7 +155,8 @@ func TestAPercentileLiesBetweenItsNeighboursInOrder(t *testing.T) {
 
 func TestAFullCacheIsBlamedOnlyWhereRequestsWait(t *testing.T) {
 	s := served(0.9, 0.96, 0)
-	s.Engines = []Engine{{Role: "prefill", KVPeak: new(0.2), RunningPeak: new(1.0)}, {Role: "decode", KVPeak: new(0.96), RunningPeak: new(8.0)}}
+	s.Engines = []Engine{{Role: "prefill", KVPeak: new(0.2), RunningPeak: new(1.0)},
+		{Role: "decode", KVPeak: new(0.96), RunningPeak: new(8.0)}}
 	s.Server.QueueRole = "prefill"
 	rt.Same(t, []Kind{Queueing}, kindsOf(Measured{Summary: s}))
 	s.Server.QueueRole = "decode"

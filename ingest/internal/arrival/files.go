@@ -18,11 +18,15 @@ func withFiles(known, arriving []result.Artifact) []result.Artifact {
 
 	// Beside new results, a file of an old name is theirs. Otherwise it corrects the old one.
 	known = slices.DeleteFunc(slices.Clone(known), func(old result.Artifact) bool {
-		return old.ID == 0 && len(newResults) == 0 && slices.ContainsFunc(evidence, func(file result.Artifact) bool { return file.Name == old.Name })
+		return old.ID == 0 && len(newResults) == 0 && slices.ContainsFunc(evidence, func(file result.Artifact) bool {
+			return file.Name == old.Name
+		})
 	})
 	// A result that first came alone joins the folder that it now comes in.
 	for i, old := range known {
-		at := slices.IndexFunc(results, func(file result.Artifact) bool { return file.SHA256 == old.SHA256 && path.Base(file.Name) == old.Name })
+		at := slices.IndexFunc(results, func(file result.Artifact) bool {
+			return file.SHA256 == old.SHA256 && path.Base(file.Name) == old.Name
+		})
 		if old.ID == 0 && at >= 0 && len(evidence) > 0 {
 			known[i].Name = results[at].Name
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github"
@@ -67,19 +68,42 @@ func (r *Reader) Log(ctx context.Context, subject diagnosis.Subject, who limits.
 	}
 	var log string
 	err = readFirst(subject.Run, what, files.Logs().Artifacts(), func(a result.Artifact) (lacks, err error) {
-		data, err := r.open(ctx, subject.Run, p, a)
-		if err != nil {
-			return nil, err
-		}
-		defer data.Close()
-		text, truncated, lacks := files.ServerLog(a, data.SectionReader, maxServerLogBytes)
-		if truncated {
-			text += fmt.Sprintf("\n[Cut at %d MiB; the artifact holds the whole log.]\n", maxServerLogBytes>>20)
-		}
-		log = text
-		return lacks, nil
+		log, lacks, err = r.joinLogs(ctx, subject.Run, p, files, files.LogsWith(a))
+		return lacks, err
 	})
 	return log, err
+}
+
+// joinLogs gives the logs of some artifacts, each under its name if there are several. lacks says why they hold none.
+func (r *Reader) joinLogs(
+	ctx context.Context, run *result.Run, p *payer, files artifact.JobFiles, artifacts []result.Artifact,
+) (joined string, lacks, err error) {
+	var log strings.Builder
+	for _, a := range artifacts {
+		data, err := r.open(ctx, run, p, a)
+		if err != nil {
+			return "", nil, err
+		}
+		text, truncated, none := files.ServerLog(a, data.SectionReader, maxServerLogBytes-log.Len())
+		_ = data.Close() // it was only read
+		if none != nil {
+			lacks = none
+			continue
+		}
+		if len(artifacts) > 1 {
+			fmt.Fprintf(&log, "==> %s <==\n", a.Name)
+			text = strings.TrimSuffix(text, "\n") + "\n"
+		}
+		log.WriteString(text)
+		if truncated {
+			fmt.Fprintf(&log, "\n[Cut at %d MiB; the artifact holds the whole log.]\n", maxServerLogBytes>>20)
+			break
+		}
+	}
+	if log.Len() > 0 {
+		lacks = nil
+	}
+	return log.String(), lacks, nil
 }
 
 // asItsJobUploadedIt finds a point of an aggregate in its job's own artifact,

@@ -91,7 +91,8 @@ func serverAt(words []string) int {
 func groupEnd(words []string, after int) int {
 	end := after + 1
 	// A key may start with a dash.
-	if end < len(words) && secretName.MatchString(words[after]) && !strings.Contains(words[after], "=") && !strings.HasPrefix(words[end], "--") {
+	if end < len(words) && secretName.MatchString(words[after]) && !strings.Contains(words[after], "=") &&
+		!strings.HasPrefix(words[end], "--") {
 		end++
 	}
 	for end < len(words) && !isFlag(words[end]) {

@@ -68,7 +68,8 @@ func request(from, ttftMillis float64, more, rest string) string {
 func vllmLine(seconds float64, engine, running, waiting int, kvPercent float64) string {
 	return fmt.Sprintf("\x1b[0;36m(APIServer pid=1)\x1b[0;0m INFO %s [loggers.py:1] Engine %03d: Avg prompt throughput: 100.0 tokens/s, "+
 		"Avg generation throughput: 50.0 tokens/s, Running: %d reqs, Waiting: %d reqs, GPU KV cache usage: %.1f%%, "+
-		"Prefix cache hit rate: 80.0%%, External prefix cache hit rate: 5.0%%", at(seconds).Format("01-02 15:04:05"), engine, running, waiting, kvPercent)
+		"Prefix cache hit rate: 80.0%%, External prefix cache hit rate: 5.0%%", at(seconds).Format("01-02 15:04:05"), engine, running,
+		waiting, kvPercent)
 }
 
 func sglangLine(seconds float64, rank string, running int, kv float64) string {
@@ -83,7 +84,8 @@ func nvidiaLine(seconds float64, gpu int, watts float64) string {
 func timeslices(field string, values ...float64) string {
 	var each []string
 	for i, value := range values {
-		each = append(each, fmt.Sprintf(`{"start_ns":%d,"end_ns":%d,%q:%g}`, at(float64(i)).UnixNano(), at(float64(i+1)).UnixNano(), field, value))
+		each = append(each, fmt.Sprintf(`{"start_ns":%d,"end_ns":%d,%q:%g}`, at(float64(i)).UnixNano(), at(float64(i+1)).UnixNano(),
+			field, value))
 	}
 	return `"timeslices":[` + strings.Join(each, ",") + "]"
 }

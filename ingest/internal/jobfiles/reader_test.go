@@ -169,7 +169,8 @@ func TestTelemetryIsAveragedOverTheMeasurement(t *testing.T) {
 
 func TestALaunchIsReadFromItsCommandOrItsLog(t *testing.T) {
 	typed := read(minute, someLog, someCommand).Summary.Launches[0]
-	rt.Same(t, map[string]string{"model": "org/m", "max-num-seqs": "16", "tensor-parallel-size": "4", "trust-remote-code": "true"}, typed.Flags())
+	rt.Same(t, map[string]string{"model": "org/m", "max-num-seqs": "16", "tensor-parallel-size": "4", "trust-remote-code": "true"},
+		typed.Flags())
 	rt.Same(t, map[string]string{"VLLM_USE_V1": "1"}, typed.Env())
 	rt.Same(t, strings.TrimSpace(someCommand.text), strings.Join(typed.Command, " "))
 
@@ -180,9 +181,11 @@ func TestALaunchIsReadFromItsCommandOrItsLog(t *testing.T) {
 		"[2026-06-11 02:58:00] server_args=ServerArgs(model_path='a, b', tp_size=2, api_key=None, cuda_graph_bs=[1, 2], "+
 			"mode=<Mode.FULL: 2>, extra={'k': (1, True)}, mem_fraction_static=0.85)")).Summary.Launches[0]
 	rt.Same(t, map[string]string{
-		"model-path": "a, b", "tp-size": "2", "cuda-graph-bs": "1 2", "mode": "Mode.FULL", "extra": `{"k":[1,true]}`, "mem-fraction-static": "0.85",
+		"model-path": "a, b", "tp-size": "2", "cuda-graph-bs": "1 2", "mode": "Mode.FULL", "extra": `{"k":[1,true]}`,
+		"mem-fraction-static": "0.85",
 	}, sglang.Flags())
-	rt.Same(t, "python3 -m sglang.launch_server --model-path 'a, b' --tp-size 2 --mem-fraction-static 0.85", strings.Join(sglang.Command, " "))
+	rt.Same(t, "python3 -m sglang.launch_server --model-path 'a, b' --tp-size 2 --mem-fraction-static 0.85",
+		strings.Join(sglang.Command, " "))
 	rt.Same(t, "1", sglang.Env()["SGLANG_USE_AITER"])
 }
 
@@ -226,7 +229,7 @@ func TestTheServerIsFoundInAShortScript(t *testing.T) {
 		"#!/bin/sh\nset -e\nexport A=1\nvllm serve m \\\n  --x 1 > log 2>&1 &\ntail -f log": "A=1 vllm serve m --x 1",
 		"cd /work && A=1 vllm serve m --x 1 | tee log":                                      "A=1 vllm serve m --x 1",
 		"A=1 vllm serve m\n  --x 1\n":                                                       "A=1 vllm serve m --x 1",
-		"A=1 numactl --cpunodebind=0 vllm serve m --x 1":                                    "A=1 numactl --cpunodebind=0 vllm serve m --x 1",
+		"A=1 numactl -N0 vllm serve m --x 1":                                                "A=1 numactl -N0 vllm serve m --x 1",
 	} {
 		rt.Same(t, []diagnosis.Launch{{
 			Engine: "vllm", Typed: map[string]string{"model": "m", "x": "1"}, TypedEnv: map[string]string{"A": "1"},
@@ -252,7 +255,8 @@ func TestARequestWaitsAtEachRoleInTurn(t *testing.T) {
 
 func TestAWorkersRoleMayBeItsFolders(t *testing.T) {
 	launch := func(name string) file { return logFile(name, "non-default args: {'max_num_seqs': 1}") }
-	launches := read(minute, launch("logs/prefill/node0.log"), launch("logs/decode_0/node1.log"), launch("decode-test/server.log")).Summary.Launches
+	launches := read(minute, launch("logs/prefill/node0.log"), launch("logs/decode_0/node1.log"),
+		launch("decode-test/server.log")).Summary.Launches
 	rt.Same(t, []string{"", "prefill", "decode"}, []string{launches[0].Role, launches[1].Role, launches[2].Role})
 }
 
@@ -279,6 +283,7 @@ func TestAFileThatStopsEarlySaysHowMuchItCovers(t *testing.T) {
 }
 
 func TestPythonsNaNCostsOnlyItsOwnFigure(t *testing.T) {
-	e := read(minute, traceFile(request(1, 100, "", `,"other":[NaN, -Infinity]`), strings.Replace(request(2, 100, "", ""), ":100,", ":NaN,", 1)))
+	e := read(minute, traceFile(request(1, 100, "", `,"other":[NaN, -Infinity]`),
+		strings.Replace(request(2, 100, "", ""), ":100,", ":NaN,", 1)))
 	rt.Same(t, diagnosis.RequestCounts{Measured: 2, P90TTFT: new(0.1)}, *e.Summary.Requests)
 }

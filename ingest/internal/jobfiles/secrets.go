@@ -14,12 +14,14 @@ var (
 	hintsAtSecret  = regexp.MustCompile(`(?i)(?:keys?|token|auth|(?:^|[-_.])pat)[-_.]`)
 	smallNumber    = regexp.MustCompile(`^-?[\d.]{1,7}$`)
 	opaqueValue    = regexp.MustCompile(`^[\w+=-][\w+/=.-]{6,}$`)
-	plainValue     = regexp.MustCompile(`^(?:None|null|[Tt]rue|[Ff]alse|)$`)
+	plainValue     = regexp.MustCompile(`(?i)^(?:none|null|true|false|)$`)
 
 	// assignment is name=value or "name": value, inside a URL, a header, JSON or Python.
-	assignment = regexp.MustCompile(`([\w.-]+)(\\*["']?\s*[:=]\s*)(\\*"(?:[^"\\]|\\[^"])*\\*"|'[^']*'|\[[^\]]*\]|(?:Bearer |Basic )?[^\s"',;&{}()]+)`)
+	assignment = regexp.MustCompile(
+		`([\w.-]+)(\\*["']?\s*[:=]\s*)(\\*"(?:[^"\\]|\\[^"])*\\*"|'[^']*'|\[[^\]]*\]|(?:Bearer |Basic )?[^\s"',;&{}()]+)`)
 	// knownSecret is a token by its own form, or the password of a URL.
-	knownSecret = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{16,}|(?:sk|nvapi)-[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w+|AKIA[A-Z0-9]{16})|Bearer [\w.~+/=-]+`)
+	knownSecret = regexp.MustCompile(
+		`\b(?:hf_[A-Za-z0-9]{16,}|(?:sk|nvapi)-[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w+|AKIA[A-Z0-9]{16})|Bearer [\w.~+/=-]+`)
 	urlPassword = regexp.MustCompile(`://(?:[^/@\s]+|[^/@\s:]+:[^@\s]+)@`)
 )
 

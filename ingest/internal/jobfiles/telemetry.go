@@ -93,7 +93,8 @@ func (r *Reader) readTelemetry(name string, text io.Reader) (bool, error) {
 			if len(r.telemetry) == maxParts {
 				return errTooManyParts
 			}
-			gpus[index] = &gpuTrack{file: name, index: index, onNodeClock: onNodeClock, samples: map[diagnosis.Quantity][]diagnosis.Sample{}}
+			samples := map[diagnosis.Quantity][]diagnosis.Sample{}
+			gpus[index] = &gpuTrack{file: name, index: index, onNodeClock: onNodeClock, samples: samples}
 			r.telemetry = append(r.telemetry, gpus[index])
 		}
 		for q, at := range header.values {

@@ -49,7 +49,8 @@ func (r *Reader) correctClocks(window Span) {
 func (r *Reader) keepWhatOverlaps(window Span) Span {
 	if !window.known() {
 		if r.job.Unproven && len(r.logs)+len(r.telemetry)+len(r.commands) > 0 {
-			r.Note("Its folder holds several results, and this one does not say when it was measured, so the files there are not tied to it.")
+			r.Note("Its folder holds several results, and this one does not say when it was measured, " +
+				"so the files there are not tied to it.")
 			r.logs, r.telemetry, r.commands, r.files = nil, nil, nil, nil
 		}
 		return window

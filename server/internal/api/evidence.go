@@ -39,7 +39,12 @@ func ofPoint[Body, Result any](
 		return asJSON(result), nil
 	}
 	return Route{
-		Path: "/api/v1/points/{id}/" + name, Summary: summary, Params: params, Body: reflect.TypeFor[Body](), Handle: handle, ReadsEvidence: true,
+		Path:          "/api/v1/points/{id}/" + name,
+		Summary:       summary,
+		Params:        params,
+		Body:          reflect.TypeFor[Body](),
+		Handle:        handle,
+		ReadsEvidence: true,
 	}
 }
 
@@ -110,7 +115,12 @@ type launch struct {
 
 func launchOf(l diagnosis.Launch) launch {
 	return launch{
-		Role: null(l.Role), Engine: l.Engine, Command: strings.Join(l.Command, " "), Flags: l.Flags(), Env: l.Env(), FromLog: len(l.Typed) == 0,
+		Role:    null(l.Role),
+		Engine:  l.Engine,
+		Command: strings.Join(l.Command, " "),
+		Flags:   l.Flags(),
+		Env:     l.Env(),
+		FromLog: len(l.Typed) == 0,
 	}
 }
 

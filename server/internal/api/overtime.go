@@ -49,7 +49,8 @@ func SeriesJSON(r *query.Series) Response {
 			Values: lists.Map(s.Samples, func(at diagnosis.Sample) float64 { return at.Value }),
 		}
 	})
-	return JSON(timeSeries{subjectName: subjectNameOf(r.Read), clock: clockOf(r.Record), Samples: r.Limit, Series: series}).asFarAs(r.Progress)
+	out := timeSeries{subjectName: subjectNameOf(r.Read), clock: clockOf(r.Record), Samples: r.Limit, Series: series}
+	return JSON(out).asFarAs(r.Progress)
 }
 
 // SeriesCSV writes time series, a sample a row.
@@ -159,7 +160,11 @@ func percentilesOf(r *query.Distributions) []percentile {
 			return &values[i]
 		}
 		rows = append(rows, percentile{
-			Percentile: i, TTFT: at(r.TTFT), Interactivity: at(r.Interactivity), InputTokens: at(r.InputTokens), OutputTokens: at(r.OutputTokens),
+			Percentile:    i,
+			TTFT:          at(r.TTFT),
+			Interactivity: at(r.Interactivity),
+			InputTokens:   at(r.InputTokens),
+			OutputTokens:  at(r.OutputTokens),
 		})
 	}
 	return rows

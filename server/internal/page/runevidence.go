@@ -74,8 +74,8 @@ func launchChangesSection(e *query.Explanation) views.Section {
 		Text:  "Flags and environment, less ports, paths and secrets." + leftOutText(e),
 	}
 	for _, c := range curves {
-		part := views.Section{ID: fmt.Sprint("launch-", c.Number), Title: c.Label, Text: c.LaunchText(), Table: changesTable(c.Launch.Changes)}
-		if part.Table != nil {
+		part := views.Section{ID: fmt.Sprint("launch-", c.Number), Title: c.Label, Text: c.LaunchText()}
+		if part.Table = changesTable(c.Launch.Changes); part.Table != nil {
 			section.Sections = append(section.Sections, part)
 		} else {
 			section.Facts = append(section.Facts, views.Fact{Name: part.Title, Value: part.Text})

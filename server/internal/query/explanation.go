@@ -59,7 +59,7 @@ func (c ExplainedCurve) LaunchText() string {
 	}
 	basis := fmt.Sprintf("%d of %s against the nearest of %s", c.Launch.Compared, words.Plural(len(c.Points), "point"), against)
 	if len(c.Launch.Changes) == 0 {
-		return words.Join(" ", "Ports, paths and secrets aside, no recorded flag or variable differs, for "+basis+".", strings.Join(c.Launch.Notes, " "))
+		basis = "Ports, paths and secrets aside, no recorded flag or variable differs, for " + basis
 	}
 	return words.Join(" ", basis+".", strings.Join(c.Launch.Notes, " "))
 }
