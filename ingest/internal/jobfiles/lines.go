@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 
@@ -85,7 +84,7 @@ func eachRecord(text io.Reader, take func(cells []string) error) error {
 	records.LazyQuotes = true
 	records.ReuseRecord = true
 	return eachLine(text, func(next []byte) error {
-		if next[0] == '#' {
+		if next[0] == '#' || len(bytes.Trim(next, ", ")) == 0 {
 			return nil
 		}
 		line.Reset(next)
@@ -114,7 +113,7 @@ func number(text string) *float64 {
 
 // ratio is nil unless both are known and the quotient is a number.
 func ratio(over, under *float64) *float64 {
-	if over == nil || under == nil || math.IsNaN(*over / *under) || *over / *under > largestValue {
+	if over == nil || under == nil || !isSound(*over / *under) {
 		return nil
 	}
 	return new(*over / *under)

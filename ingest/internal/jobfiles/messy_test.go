@@ -40,6 +40,14 @@ func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 	}
 }
 
+func TestATableThatWentThroughAnotherToolReadsTheSame(t *testing.T) {
+	changed := strings.NewReplacer("Endpoint,Type,Metric,", "ENDPOINT ,type, metric ,",
+		"\n\n", "\n,,,\n", `"agent_depth":1`, `"agent_depth":1.0`)
+	for _, f := range []file{someTable, someTrace, someTelemetry.with(someTelemetry.text + "\n")} {
+		rt.Same(t, read(minute, f), read(minute, f.with(changed.Replace(f.text))))
+	}
+}
+
 func TestABadFileGivesWhatItCanAndSaysWhatItCannot(t *testing.T) {
 	cutBy := func(f file, n int) file { return f.with(f.text[:len(f.text)-n]) }
 	e := read(minute, cutBy(someTrace, 20), cutBy(someSeries, 20), cutBy(someTelemetry, 20), commandFile("vllm serve --a 'b"))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -39,8 +40,8 @@ type traceLine struct {
 		Conversation string  `json:"conversation_id"`
 		Session      string  `json:"x_correlation_id"`
 		Parent       string  `json:"parent_correlation_id"`
-		Turn         int32   `json:"turn_index"`
-		Depth        int32   `json:"agent_depth"`
+		Turn         float64 `json:"turn_index"`
+		Depth        float64 `json:"agent_depth"`
 		Phase        string  `json:"benchmark_phase"`
 		Cancelled    bool    `json:"was_cancelled"`
 	} `json:"metadata"`
@@ -93,7 +94,7 @@ func (t *trace) add(line *traceLine) error {
 	meta := &line.Metadata
 	request := diagnosis.Request{
 		Session: t.name(cmp.Or(meta.Session, meta.Conversation)), Parent: t.name(meta.Parent), Conversation: t.name(meta.Conversation),
-		Turn: int(meta.Turn), Depth: int(meta.Depth),
+		Turn: index(meta.Turn), Depth: index(meta.Depth),
 		Warmup: meta.Phase != "" && meta.Phase != "profiling", Cancelled: meta.Cancelled, Error: t.name(errorText(line.Error)),
 		Start: meta.Start / 1e9, End: meta.End / 1e9,
 		TTFT: line.Metrics.TTFT.seconds(), ITL: line.Metrics.ITL.seconds(),
@@ -108,6 +109,9 @@ func (t *trace) add(line *traceLine) error {
 	t.requests = append(t.requests, request)
 	return nil
 }
+
+// index keeps a count within what the store holds. A table library may have written it as 1.0.
+func index(value float64) int { return int(min(max(value, 0), math.MaxInt32)) }
 
 func (t *trace) name(text string) string {
 	text = clip(text, 200)
