@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/query"
@@ -118,8 +119,10 @@ func meetingText(d *query.Distributions) string {
 	if ttft+speed == "" {
 		return ""
 	}
-	// Rounding down keeps a miss from reading as 100%.
-	share := float64(1000*d.Meeting/d.Sent()) / 10
+	share := math.Round(1000*float64(d.Meeting)/float64(d.Sent())) / 10
+	if d.Meeting < d.Sent() {
+		share = min(share, 99.9) // a miss must not read as 100%
+	}
 	text := fmt.Sprintf("%s of %s (%g%%) %s.", count(d.Meeting), words.Plural(d.Sent(), "request"), share, words.Join(" and ", ttft, speed))
 	if failed := d.Record.Requests.Failed; failed > 0 {
 		text += " The " + count(failed) + " that failed count as missing it."
