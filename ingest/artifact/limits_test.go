@@ -162,7 +162,7 @@ func FuzzCSV(f *testing.F) {
 }
 
 func FuzzEvidence(f *testing.F) {
-	f.Add(string(zipped("conc_1/profile_export.jsonl", "{}", "server.log.gz", "\x1f\x8b", "logs.zip", zipped("server.log", "a"))))
+	f.Add(zipped("conc_1/profile_export.jsonl", "{}", "server.log.gz", "\x1f\x8b", "logs.zip", zipped("server.log", "a")))
 	f.Add("\x1f\x8b\x08")
 	f.Fuzz(func(t *testing.T, data string) {
 		for _, name := range []string{"agentic_job", "multinode_server_logs_job"} {
