@@ -151,7 +151,7 @@ func TestS3Faults(t *testing.T) {
 
 	point := "/points/" + decode[[]struct{ ID string }](t, s.get("/api/v1/runs/100/points"))[0].ID
 	_, release = relay.hold("/blobs/")
-	contains(t, s.get(point), "By concurrency", "cannot be read just now")
+	contains(t, s.get(point), "Where the time went", "cannot be read just now")
 	release()
 	contains(t, s.get(point), "infmax_model_prefix")
 

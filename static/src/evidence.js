@@ -33,7 +33,7 @@ export function showEvidence(signal) {
     if (!document.querySelector(".loading")) unsent = undefined;
     draw();
     if (!panels.length) return;
-    const text = await fetch(location.href, { signal }).then((response) => response.text(), () => "");
+    const text = await fetch(location.href, { signal }).then((response) => response.text()).catch(() => "");
     if (signal.aborted || clock.shown !== span) return;
     const page = new DOMParser().parseFromString(text, "text/html");
     for (const panel of panels) panel.refill(page);

@@ -91,7 +91,7 @@ func TestAPointHasATooltipAndAPageAndBackKeepsTheLegendAndTheZoom(t *testing.T) 
 
 	p.do(chromedp.MouseClickXY(at.X, at.Y))
 	p.until(fmt.Sprintf(`location.pathname === %q && %s`, href, settled))
-	p.wantText("main", "Configuration", "By concurrency", "Across runs", "All metrics")
+	p.wantText("main", "Configuration", "Where the time went", "Across runs", "All metrics")
 	p.hover(point{X: 1, Y: 1})
 	eval[bool](p, `history.back(), true`)
 	p.until(`location.pathname === "/inference" && ` + settled)
