@@ -12,9 +12,6 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 )
 
-// readAttempts bounds the tries at an object whose download breaks off.
-const readAttempts = 3
-
 // ErrCorrupt says that an object is not what was written.
 var ErrCorrupt = errors.New("the archive's copy is damaged: restore it from a backup")
 
@@ -50,11 +47,8 @@ func DeleteBlob(ctx context.Context, a Archive, sha string) error { return a.Del
 // Read gives a whole object, and starts again if the download breaks off.
 func Read(ctx context.Context, a Archive, key string) ([]byte, error) {
 	var data []byte
-	err := retry.Do(ctx, retry.Policy{Tries: readAttempts}, func() error {
-		body, err := a.Open(ctx, key)
-		if err != nil {
-			return retry.Stop(err)
-		}
+	open := func() (io.ReadCloser, error) { return a.Open(ctx, key) }
+	err := retry.Reading(ctx, open, func(body io.ReadCloser) (err error) {
 		data, err = io.ReadAll(body)
 		if err := errors.Join(err, body.Close()); err != nil {
 			return fmt.Errorf("read %q from the archive: %w", key, err)

@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
+	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 )
 
 // Scratch gives a temporary file that has no name, so that it goes when it is closed, or when the process is killed.
@@ -54,11 +55,19 @@ type File struct {
 }
 
 // Open is archive.GetBlob for bytes that may not fit in memory. Those of a bucket go to a temporary file.
-func Open(ctx context.Context, a archive.Archive, sha string) (*File, error) {
-	body, err := a.Open(ctx, archive.BlobKey(sha))
-	if err != nil {
-		return nil, err
-	}
+func Open(ctx context.Context, a archive.Archive, sha string) (file *File, err error) {
+	err = reading(ctx, a, sha, func(body io.ReadCloser) (err error) {
+		file, err = onDisk(sha, body)
+		return err
+	})
+	return file, err
+}
+
+func reading(ctx context.Context, a archive.Archive, sha string, read func(io.ReadCloser) error) error {
+	return retry.Reading(ctx, func() (io.ReadCloser, error) { return a.Open(ctx, archive.BlobKey(sha)) }, read)
+}
+
+func onDisk(sha string, body io.ReadCloser) (_ *File, err error) {
 	file, isLocal := body.(*os.File)
 	checked := io.Reader(body)
 	if !isLocal {
@@ -82,12 +91,10 @@ func Open(ctx context.Context, a archive.Archive, sha string) (*File, error) {
 
 // Check reads a blob through, and fails as archive.GetBlob does.
 func Check(ctx context.Context, a archive.Archive, sha string) error {
-	body, err := a.Open(ctx, archive.BlobKey(sha))
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	return check(sha, body)
+	return reading(ctx, a, sha, func(body io.ReadCloser) error {
+		defer body.Close()
+		return check(sha, body)
+	})
 }
 
 func check(sha string, body io.Reader) error {
@@ -96,7 +103,7 @@ func check(sha string, body io.Reader) error {
 	case err != nil:
 		return fmt.Errorf("read %q from the archive: %w", archive.BlobKey(sha), err)
 	case found != sha:
-		return fmt.Errorf("%s hashes to %s: %w", archive.BlobKey(sha), found, archive.ErrCorrupt)
+		return retry.Stop(fmt.Errorf("%s hashes to %s: %w", archive.BlobKey(sha), found, archive.ErrCorrupt))
 	}
 	return nil
 }
