@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/ingest/internal/evidence"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
@@ -75,7 +76,7 @@ func (in *Ingester) EvidenceCost(ctx context.Context, subjects []diagnosis.Subje
 func (in *Ingester) WantEvidence(name string, subjects []diagnosis.Subject, who Visitor) *Fetch {
 	// A limit that stopped a visitor must not answer for one who has none.
 	name = fmt.Sprint("evidence/", who.Trusted, "/", name)
-	return (*Fetch)(in.visits.Start(name, "Reading traces, logs and telemetry", func(ctx context.Context, report progress.Func) error {
+	return (*Fetch)(in.visits.Start(name, evidence.Reading, func(ctx context.Context, report progress.Func) error {
 		return in.evidence.Read(ctx, subjects, who.internal(), report)
 	}))
 }

@@ -61,7 +61,7 @@ func (e visitorEvidence) Read(ctx context.Context, name string, subjects []diagn
 	case !ended && e.forProgram:
 		return query.Progress{}, &stillReading{done: step.Done, total: step.Total}
 	case !ended:
-		return query.Progress{Pending: true, Done: step.Done, Total: step.Total}, nil
+		return query.Progress{Pending: true, Message: step.Message, Done: step.Done, Total: step.Total}, nil
 	case err == nil:
 		return query.Progress{}, nil
 	case e.s.needsWriter(err):

@@ -72,7 +72,7 @@ func readUpload(c echo.Context) (upload, error) {
 	name := cmp.Or(u.values.Get("name"), "upload")
 	limit := int64(MaxUploadBytes)
 	isForm := strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/")
-	if isForm || isEvidence(name) {
+	if isForm || artifact.IsEvidencePath(name) {
 		limit += artifact.MaxEvidenceBytes
 	}
 	if r.ContentLength > limit {
@@ -127,13 +127,11 @@ func (u *upload) addPart(part *multipart.Part) error {
 		u.values.Add(params["name"], strings.TrimSpace(string(value)))
 		return err
 	}
-	if name == "" || strings.Contains(name, "/") && !artifact.WantedPath(name) && !isEvidence(name) {
+	if name == "" || strings.Contains(name, "/") && !artifact.WantedPath(name) && !artifact.IsEvidencePath(name) {
 		return nil
 	}
 	return u.addFile(name, part)
 }
-
-func isEvidence(name string) bool { return artifact.IsEvidence(result.Artifact{Name: name}) }
 
 func (u *upload) readAll(from io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(from, MaxUploadBytes+1-u.inMemory))
@@ -145,7 +143,7 @@ func (u *upload) readAll(from io.Reader) ([]byte, error) {
 }
 
 func (u *upload) addFile(name string, from io.Reader) (err error) {
-	if !isEvidence(name) {
+	if !artifact.IsEvidencePath(name) {
 		data, err := u.readAll(from)
 		u.results = append(u.results, artifact.File{Artifact: result.Artifact{Name: name}, Data: data})
 		return err

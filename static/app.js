@@ -684,6 +684,17 @@ function connectLegend(chart, legend) {
   legend.querySelector("summary")?.addEventListener("click", () => remember({ i_legend: legend.hasAttribute("open") ? "0" : "" }));
 }
 
+// src/page.js
+var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
+document.querySelectorAll(selector)];
+async function copyText(text, control, label) {
+  await navigator.clipboard.writeText(text);
+  control.textContent = "Copied";
+  setTimeout(() => {
+    control.textContent = label;
+  }, 1500);
+}
+
 // src/picture.js
 var MIN_WIDTH = 760;
 var COLUMN_WIDTH = 370;
@@ -749,8 +760,6 @@ var shown = new AbortController();
 var refreshTimer = 0;
 var shownSearch = location.search;
 var typing = null;
-var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
-document.querySelectorAll(selector)];
 function start() {
   charts = all(".chart").map((element) => new Chart(element));
   performance.mark("chart-drawn");
@@ -860,16 +869,8 @@ function submit(form, stale) {
   }
   show(`${form.getAttribute("action")}?${query}`, "push");
 }
-async function copy(link) {
-  try {
-    await navigator.clipboard.writeText(link.href);
-    link.textContent = "Copied";
-    setTimeout(() => {
-      link.textContent = "Copy link";
-    }, 1500);
-  } catch {
-    location.assign(link.href);
-  }
+function copy(link) {
+  copyText(link.href, link, "Copy link").catch(() => location.assign(link.href));
 }
 async function addDropped(body, entry) {
   if (entry.isFile) {

@@ -148,6 +148,17 @@ var Clock = class {
   }
 };
 
+// src/page.js
+var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
+document.querySelectorAll(selector)];
+async function copyText(text, control, label) {
+  await navigator.clipboard.writeText(text);
+  control.textContent = "Copied";
+  setTimeout(() => {
+    control.textContent = label;
+  }, 1500);
+}
+
 // src/panel.js
 import { init, setAsPrimitive } from "./vendor/echarts.js";
 
@@ -500,8 +511,6 @@ var Timeline = class {
 // src/evidence.js
 var SETTLE_MS = 200;
 var unsent;
-var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
-document.querySelectorAll(selector)];
 function showEvidence(signal) {
   let timer = 0;
   const clock = new Clock(JSON.parse(document.getElementById("time-axis")?.textContent ?? ""), () => {
@@ -558,20 +567,12 @@ function markButtons({ shown, whole, isHome }) {
   const idle = { out: atStart && atEnd, whole: atStart && atEnd, earlier: atStart, later: atEnd, home: isHome };
   for (const button of all("[data-span]")) button.ariaDisabled = String(idle[button.dataset.span ?? ""] ?? false);
 }
-async function copyCode(button) {
+function copyCode(button) {
   const code = (
     /** @type {HTMLElement} */
     button.nextElementSibling
   );
-  try {
-    await navigator.clipboard.writeText(code.textContent ?? "");
-    button.textContent = "Copied";
-    setTimeout(() => {
-      button.textContent = "Copy";
-    }, 1500);
-  } catch {
-    getSelection()?.selectAllChildren(code);
-  }
+  copyText(code.textContent ?? "", button, "Copy").catch(() => getSelection()?.selectAllChildren(code));
 }
 export {
   showEvidence

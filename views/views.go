@@ -31,8 +31,6 @@ type Frame struct {
 type Link struct {
 	Text, Href string
 	Current    bool
-	// Carries says that the script keeps the link in step with the zoom.
-	Carries bool
 }
 
 // Tone colours a word by what it means. The word always says it too.

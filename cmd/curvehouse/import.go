@@ -18,7 +18,6 @@ import (
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/server"
-	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
@@ -102,9 +101,7 @@ func (f localFile) addTo(form *multipart.Writer) error {
 	return err
 }
 
-func isEvidence(name string) bool { return artifact.IsEvidence(result.Artifact{Name: name}) }
-
-func isWanted(name string) bool { return artifact.WantedPath(name) || isEvidence(name) }
+func isWanted(name string) bool { return artifact.WantedPath(name) || artifact.IsEvidencePath(name) }
 
 // findFiles lists the named files, and those in the named folders that may hold results or evidence.
 func findFiles(paths []string) ([]localFile, error) {
@@ -112,7 +109,7 @@ func findFiles(paths []string) ([]localFile, error) {
 	var resultBytes, evidenceBytes int64
 	add := func(file localFile, size int64) {
 		files = append(files, file)
-		if isEvidence(file.name) {
+		if artifact.IsEvidencePath(file.name) {
 			evidenceBytes += size
 		} else {
 			resultBytes += size

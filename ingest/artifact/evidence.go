@@ -84,6 +84,9 @@ func IsEvidence(a result.Artifact) bool {
 	return at.holdsEvidence() && at.besideResults()
 }
 
+// IsEvidencePath is [IsEvidence] for a file of an import, by its relative path.
+func IsEvidencePath(relPath string) bool { return IsEvidence(result.Artifact{Name: relPath}) }
+
 // Stream is a file that may not fit in memory, under its relative path with slashes.
 type Stream struct {
 	Name string

@@ -2,6 +2,7 @@
 // page when a control changes, so that nothing flashes or scrolls.
 import { Chart } from "./chart.js";
 import { afterNextFrame, connectLegend, connectZoom } from "./legend.js";
+import { all, copyText } from "./page.js";
 import { picture } from "./picture.js";
 
 const BUSY_POLL_MS = 150;
@@ -17,9 +18,6 @@ let refreshTimer = 0;
 let shownSearch = location.search;
 /** The text field whose value has not been sent yet. @type {HTMLInputElement | null} */
 let typing = null;
-
-/** @param {string} selector */
-const all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
 
 function start() {
   charts = all(".chart").map((element) => new Chart(element));
@@ -150,16 +148,8 @@ function submit(form, stale) {
 }
 
 /** @param {HTMLAnchorElement} link */
-async function copy(link) {
-  try {
-    await navigator.clipboard.writeText(link.href);
-    link.textContent = "Copied";
-    setTimeout(() => {
-      link.textContent = "Copy link";
-    }, 1500);
-  } catch {
-    location.assign(link.href); // no clipboard here, so the address bar gets it
-  }
+function copy(link) {
+  copyText(link.href, link, "Copy link").catch(() => location.assign(link.href)); // no clipboard here, so the address bar gets it
 }
 
 /**

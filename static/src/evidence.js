@@ -1,6 +1,7 @@
 // The charts of a point's or a job's evidence. Only those pages load this.
 import { remember } from "./address.js";
 import { Clock } from "./clock.js";
+import { all, copyText } from "./page.js";
 import { Panel } from "./panel.js";
 import { Timeline } from "./timeline.js";
 
@@ -9,9 +10,6 @@ const SETTLE_MS = 200;
 
 /** A zoom that the page now on its way was not asked for. @type {import("./clock.js").Span | undefined} */
 let unsent;
-
-/** @param {string} selector */
-const all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
 
 /** @param {AbortSignal} signal ends when another page takes this one's place */
 export function showEvidence(signal) {
@@ -78,15 +76,8 @@ function markButtons({ shown, whole, isHome }) {
 }
 
 /** @param {HTMLElement} button */
-async function copyCode(button) {
+function copyCode(button) {
   const code = /** @type {HTMLElement} */ (button.nextElementSibling);
-  try {
-    await navigator.clipboard.writeText(code.textContent ?? "");
-    button.textContent = "Copied";
-    setTimeout(() => {
-      button.textContent = "Copy";
-    }, 1500);
-  } catch {
-    getSelection()?.selectAllChildren(code); // no clipboard here, so it is left ready for Ctrl + C
-  }
+  // With no clipboard, it is left ready for Ctrl + C.
+  copyText(code.textContent ?? "", button, "Copy").catch(() => getSelection()?.selectAllChildren(code));
 }

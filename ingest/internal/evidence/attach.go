@@ -174,6 +174,11 @@ func (r *Reader) fetch(ctx context.Context, run *result.Run, p *payer, artifacts
 	return outcomes, err
 }
 
+func (r *Reader) fetchOne(ctx context.Context, run *result.Run, p *payer, a result.Artifact) (sha string, err error) {
+	outcomes, err := r.fetch(ctx, run, p, []result.Artifact{a})
+	return outcomes[0].SHA256, cmp.Or(err, outcomes[0].err)
+}
+
 func tooLarge(a result.Artifact, limit int64) error {
 	return refusal.New(github.ErrTooLarge, "its %d MiB pass the limit of %d MiB: download it from GitHub", a.Size>>20, limit>>20)
 }
@@ -192,10 +197,10 @@ func (r *Reader) attachmentOf(run *result.Run, a result.Artifact) *attachment {
 
 // open gives one artifact from the archive, after fetching it if need be.
 func (r *Reader) open(ctx context.Context, run *result.Run, p *payer, a result.Artifact) (*blobs.File, error) {
-	outcomes, err := r.fetch(ctx, run, p, []result.Artifact{a})
+	sha, err := r.fetchOne(ctx, run, p, a)
 	var file *blobs.File
-	if err = cmp.Or(err, outcomes[0].err); err == nil {
-		file, err = blobs.Open(ctx, r.Archive, outcomes[0].SHA256)
+	if err == nil {
+		file, err = blobs.Open(ctx, r.Archive, sha)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("artifact %s: %w", a.Name, err)

@@ -61,8 +61,8 @@ func NewReader(config Config) *Reader {
 
 // Open gives the original bytes of one of a run's artifacts, on disk.
 func (r *Reader) Open(ctx context.Context, run *result.Run, a result.Artifact, who limits.Visitor) (*blobs.File, error) {
-	if isOnGitHub(a) && a.Size > maxArtifactBytes {
-		return nil, fmt.Errorf("artifact %s: %w", a.Name, tooLarge(a, maxArtifactBytes))
+	if err := checkHandOver(a); err != nil {
+		return nil, err
 	}
 	return r.open(ctx, run, r.visitor(who), a)
 }
@@ -72,17 +72,22 @@ func (r *Reader) Artifact(ctx context.Context, run *result.Run, a result.Artifac
 	return r.load(ctx, run, r.visitor(who), a)
 }
 
+// checkHandOver refuses an artifact that is too large to be fetched and handed over as it is.
+func checkHandOver(a result.Artifact) error {
+	if isOnGitHub(a) && a.Size > maxArtifactBytes {
+		return fmt.Errorf("artifact %s: %w", a.Name, tooLarge(a, maxArtifactBytes))
+	}
+	return nil
+}
+
 func (r *Reader) load(ctx context.Context, run *result.Run, p *payer, a result.Artifact) (artifact.File, error) {
 	file := artifact.File{Artifact: a}
-	outcomes := []fetched{{Artifact: a}}
-	var err error
-	if isOnGitHub(a) && a.Size > maxArtifactBytes {
-		err = tooLarge(a, maxArtifactBytes)
-	} else {
-		outcomes, err = r.fetch(ctx, run, p, []result.Artifact{a})
+	if err := checkHandOver(a); err != nil {
+		return file, err
 	}
-	if err = cmp.Or(err, outcomes[0].err); err == nil {
-		file.Data, err = archive.GetBlob(ctx, r.Archive, outcomes[0].SHA256)
+	sha, err := r.fetchOne(ctx, run, p, a)
+	if err == nil {
+		file.Data, err = archive.GetBlob(ctx, r.Archive, sha)
 	}
 	if err != nil {
 		return file, fmt.Errorf("artifact %s: %w", a.Name, err)

@@ -25,6 +25,9 @@ import (
 // subjectsPerAdmission is how many jobs' evidence counts as one fetch of a visitor's.
 const subjectsPerAdmission = 12
 
+// Reading is what [Reader.Read] reports that it is doing.
+const Reading = "Reading traces, logs and telemetry"
+
 // Read fetches, decodes and stores the evidence of some subjects, in order. It goes on
 // past one that fails, with what is archived, and gives the first failure.
 func (r *Reader) Read(ctx context.Context, subjects []diagnosis.Subject, who limits.Visitor, report progress.Func) error {
@@ -38,7 +41,7 @@ func (r *Reader) readAll(ctx context.Context, subjects []diagnosis.Subject, p *p
 		if i%subjectsPerAdmission == 0 {
 			p.who.Admitted = false
 		}
-		report.Count(i, len(subjects), "Reading traces, logs and telemetry")
+		report.Count(i, len(subjects), Reading)
 		listed, err := runs.of(ctx, subject.Run)
 		if err == nil {
 			err = r.read(ctx, subject, listed, p)

@@ -60,7 +60,7 @@ func (im *Importer) Import(ctx context.Context, r Request) ([]Imported, error) {
 	batch := im.Journal.NewBatch()
 	r.Files = slices.Clone(r.Files)
 	for _, stream := range r.Evidence {
-		if !artifact.IsEvidence(result.Artifact{Name: stream.Name}) {
+		if !artifact.IsEvidencePath(stream.Name) {
 			return nil, refusal.Invalid("%s is no trace, log, launch command or telemetry by its name", stream.Name)
 		}
 		file, err := batch.HoldOnDisk(stream.Name, stream.Data)

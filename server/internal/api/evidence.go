@@ -168,13 +168,6 @@ type explainedPoint struct {
 	Findings    []diagnosis.Finding `json:"findings"`
 }
 
-func known(value float64, ok bool) *float64 {
-	if !ok {
-		return nil
-	}
-	return &value
-}
-
 func explainedPointOf(p query.Explained) explainedPoint {
 	m := p.Measured()
 	hits, _, hasHits := m.GPUHitRate()
@@ -183,10 +176,10 @@ func explainedPointOf(p query.Explained) explainedPoint {
 		Conc:        p.Conc,
 		Setup:       p.Setup(),
 		HasEvidence: p.Summary != nil,
-		Throughput:  known(p.Metrics.Get(catalog.TotalRate)),
+		Throughput:  query.Optional(p.Metrics.Get(catalog.TotalRate)),
 		TimeSpent:   m.TimeSpent(),
-		KVPeak:      known(m.KVPeak()),
-		GPUHitRate:  known(hits, hasHits),
+		KVPeak:      query.Optional(m.KVPeak()),
+		GPUHitRate:  query.Optional(hits, hasHits),
 		Findings:    list(p.Findings),
 	}
 }
@@ -196,28 +189,19 @@ func TimeSpentJSON(r *query.Diagnosis) Response {
 	return JSON(neighbours{subjectName: subjectNameOf(r.Read), Points: lists.Map(r.Neighbours, explainedPointOf)}).asFarAs(r.Progress)
 }
 
-func figureColumn[T any](header string, value func(T) *float64) csvColumn[T] {
-	return column(header, func(row T) any {
-		if figure := value(row); figure != nil {
-			return *figure
-		}
-		return nil
-	})
-}
-
 // TimeSpentCSV writes where the time went at a point and at its neighbours.
 func TimeSpentCSV(r *query.Diagnosis) Response {
 	return csvTable("time-"+r.FileName()+".csv", lists.Map(r.Neighbours, explainedPointOf), []csvColumn[explainedPoint]{
 		column("point_id", func(p explainedPoint) any { return p.ID }),
 		column("conc", func(p explainedPoint) any { return p.Conc }),
 		column("setup", func(p explainedPoint) any { return p.Setup }),
-		figureColumn("queued", func(p explainedPoint) *float64 { return p.TimeSpent.Queued }),
-		figureColumn("prefill", func(p explainedPoint) *float64 { return p.TimeSpent.Prefill }),
-		figureColumn("first_token", func(p explainedPoint) *float64 { return p.TimeSpent.FirstToken }),
-		figureColumn("decode", func(p explainedPoint) *float64 { return p.TimeSpent.Decode }),
-		figureColumn("tput_per_gpu", func(p explainedPoint) *float64 { return p.Throughput }),
-		figureColumn("kv_peak", func(p explainedPoint) *float64 { return p.KVPeak }),
-		figureColumn("gpu_cache_hit_rate", func(p explainedPoint) *float64 { return p.GPUHitRate }),
+		column("queued", func(p explainedPoint) any { return p.TimeSpent.Queued }),
+		column("prefill", func(p explainedPoint) any { return p.TimeSpent.Prefill }),
+		column("first_token", func(p explainedPoint) any { return p.TimeSpent.FirstToken }),
+		column("decode", func(p explainedPoint) any { return p.TimeSpent.Decode }),
+		column("tput_per_gpu", func(p explainedPoint) any { return p.Throughput }),
+		column("kv_peak", func(p explainedPoint) any { return p.KVPeak }),
+		column("gpu_cache_hit_rate", func(p explainedPoint) any { return p.GPUHitRate }),
 		column("findings", func(p explainedPoint) any {
 			return strings.Join(lists.Map(p.Findings, func(f diagnosis.Finding) string { return string(f.Kind) }), " ")
 		}),

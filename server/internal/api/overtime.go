@@ -125,10 +125,10 @@ func RequestsCSV(r *query.Requests) Response {
 		column("error", func(r row) any { return r.Error }),
 		column("start_s", func(r row) any { return r.Start }),
 		column("end_s", func(r row) any { return r.End }),
-		figureColumn("ttft", func(r row) *float64 { return r.TTFT }),
-		figureColumn("itl", func(r row) *float64 { return r.ITL }),
-		figureColumn("input_tokens", func(r row) *float64 { return r.InputTokens }),
-		figureColumn("output_tokens", func(r row) *float64 { return r.OutputTokens }),
+		column("ttft", func(r row) any { return r.TTFT }),
+		column("itl", func(r row) any { return r.ITL }),
+		column("input_tokens", func(r row) any { return r.InputTokens }),
+		column("output_tokens", func(r row) any { return r.OutputTokens }),
 	}).asFarAs(r.Progress)
 }
 
@@ -186,9 +186,9 @@ func DistributionsJSON(r *query.Distributions) Response {
 func DistributionsCSV(r *query.Distributions) Response {
 	return csvTable("distributions-"+r.FileName()+".csv", percentilesOf(r), []csvColumn[percentile]{
 		column("percentile", func(p percentile) any { return p.Percentile }),
-		figureColumn("ttft", func(p percentile) *float64 { return p.TTFT }),
-		figureColumn("intvty", func(p percentile) *float64 { return p.Interactivity }),
-		figureColumn("input_tokens", func(p percentile) *float64 { return p.InputTokens }),
-		figureColumn("output_tokens", func(p percentile) *float64 { return p.OutputTokens }),
+		column("ttft", func(p percentile) any { return p.TTFT }),
+		column("intvty", func(p percentile) any { return p.Interactivity }),
+		column("input_tokens", func(p percentile) any { return p.InputTokens }),
+		column("output_tokens", func(p percentile) any { return p.OutputTokens }),
 	}).asFarAs(r.Progress)
 }

@@ -81,7 +81,7 @@ func progressOf(progress query.Progress) *views.Progress {
 	if !progress.Pending {
 		return nil
 	}
-	return &views.Progress{Message: "Reading traces, logs and telemetry", Done: progress.Done, Total: progress.Total}
+	return &views.Progress{Message: progress.Message, Done: progress.Done, Total: progress.Total}
 }
 
 // unaskedAlerts offers to fetch the evidence that a page left on GitHub.

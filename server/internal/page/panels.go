@@ -136,23 +136,21 @@ func panelOf(r *query.Pictures, panel query.Panel) views.Panel {
 	if unit == "ratio" {
 		shown.Unit, shown.Top = "%", 100
 	}
-	own, all := panelSeries(panel, r.Own.Series)
+	own, all := panelSeries(panel, r.Series)
 	for i, s := range own {
 		shown.Lines = append(shown.Lines, panelLine(s, own, views.LineStyle(i)))
 	}
-	if r.Overlay != nil {
-		over, _ := panelSeries(panel, r.Overlay.Series)
-		for i, s := range over {
-			// While there are few lines, each can have a colour of its own.
-			style := views.LineStyle(len(own) + i)
-			if len(own)+len(over) > 6 {
-				style = views.LineStyle(i)
-				style.Faded, style.Dash = true, []int{4, 3}
-			}
-			line := panelLine(s, over, style)
-			line.Name += " · " + overlayName(r)
-			shown.Lines = append(shown.Lines, line)
+	over, _ := panelSeries(panel, r.Overlay)
+	for i, s := range over {
+		// While there are few lines, each can have a colour of its own.
+		style := views.LineStyle(len(own) + i)
+		if len(own)+len(over) > 6 {
+			style = views.LineStyle(i)
+			style.Faded, style.Dash = true, []int{4, 3}
 		}
+		line := panelLine(s, over, style)
+		line.Name += " · " + overlayName(r)
+		shown.Lines = append(shown.Lines, line)
 	}
 	shown.Note = panelNote(own, all)
 	if flag, value, ok := r.Record.RunningCap(); ok && slices.Contains(panel.Quantities, diagnosis.Running) {

@@ -7,6 +7,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/views"
 )
 
@@ -44,7 +45,7 @@ func timelineSection(r *query.Pictures) views.Section {
 }
 
 func distributionsSection(r *query.Pictures) views.Section {
-	d := r.Own.Distributions
+	d := r.Distributions
 	if counts := r.Record.Requests; counts == nil || counts.Measured == 0 {
 		return views.Section{}
 	}
@@ -61,9 +62,9 @@ func distributionsSection(r *query.Pictures) views.Section {
 		Links:  panelExports(r, link.Query{TTFTLimit: r.Link.TTFTLimit, Targets: r.Link.Targets}, query.DistributionsPanel),
 		Notes:  []string{"Of the measured requests. A request's speed is the inverse of its mean time between tokens."},
 	}
-	var over query.Distributions
-	if r.Overlay != nil {
-		over = *r.Overlay.Distributions
+	var over diagnosis.Distributions
+	if r.Over != nil {
+		over = r.Over.Record.Distributions
 	}
 	add := func(id, title, unit string, own, other []float64, limit float64) {
 		if len(own) == 0 {

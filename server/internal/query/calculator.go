@@ -156,7 +156,7 @@ func fleetOf(s *Selection, r *Reading, assumptions catalog.Assumptions) Fleet {
 	assumptions.AllGPUs = true
 	output := catalog.Metric{Field: catalog.OutputRate}
 	rate, hasRate := r.Along(func(p *result.Point) (float64, bool) { return output.Measured(p, assumptions) })
-	fleet := Fleet{GPUs: &gpus, Users: optional(math.Floor(gpus*rate/r.Target), hasRate)}
+	fleet := Fleet{GPUs: &gpus, Users: Optional(math.Floor(gpus*rate/r.Target), hasRate)}
 	if r.Price != nil {
 		fleet.MonthlyCost = new(gpus * *r.Price * hoursPerMonth)
 	}

@@ -38,6 +38,7 @@ type Evidence interface {
 // Progress says how far the evidence of an answer has been read. The zero value says that all has.
 type Progress struct {
 	Pending     bool
+	Message     string
 	Done, Total int
 	// Failure is a sentence that says why some could not be had just now.
 	Failure string

@@ -110,8 +110,8 @@ func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.R
 			Label:  labels[t.CurveKey],
 			Place:  place,
 			Hidden: inactive || slices.Contains(s.q.Hidden, item),
-			Value:  optional(value, at.Reach == curve.Within),
-			Bound:  optional(value, at.Reach == curve.Faster),
+			Value:  Optional(value, at.Reach == curve.Within),
+			Bound:  Optional(value, at.Reach == curve.Faster),
 		})
 	}
 	if outside := lists.Count(rows, func(m *Measurement) bool { return m.Value == nil }); outside > 0 {

@@ -15,15 +15,9 @@ type Pictures struct {
 	Link link.Query
 	// Whole reaches over all the samples. Home is what shows unless the link gives a span, and Shown what does.
 	Whole, Home, Shown Span
-	Own                Drawn
-	// Overlay is set if Over is.
-	Overlay *Drawn
-}
-
-// Drawn is what a page draws of one subject.
-type Drawn struct {
-	Series        []Sampled
-	Distributions *Distributions
+	// Overlay holds the series of Over.
+	Series, Overlay []Sampled
+	Distributions   *Distributions
 }
 
 // AskPictures gives the evidence of a point or a job as its page shows it.
@@ -45,24 +39,24 @@ func AskPictures(ctx context.Context, source Source, subject Subject, q link.Que
 	if q.Span != nil && q.Span[0] < r.Whole.To && q.Span[1] > r.Whole.From {
 		r.Shown = Span{From: max(q.Span[0], r.Whole.From), To: min(q.Span[1], r.Whole.To)}
 	}
-	if r.Own, err = r.draw(ctx, source.View, d.Read); err != nil || d.Over == nil {
-		return r, err
+	if r.Series, err = r.sampleShown(ctx, source.View, d.Record); err != nil {
+		return nil, err
 	}
-	overlay, err := r.draw(ctx, source.View, *d.Over)
-	r.Overlay = &overlay
+	if d.Over != nil {
+		if r.Overlay, err = r.sampleShown(ctx, source.View, d.Over.Record); err != nil {
+			return nil, err
+		}
+	}
+	r.Distributions, err = distributionsOf(ctx, source.View, d.Read, r.Link)
 	return r, err
 }
 
-func (r *Pictures) draw(ctx context.Context, view *store.View, read Read) (drawn Drawn, err error) {
+func (r *Pictures) sampleShown(ctx context.Context, view *store.View, record *diagnosis.Record) ([]Sampled, error) {
 	const each, total = 800, 16_000
 	// A line must reach the edge of its chart from a sample beyond it, and a log may have one only every ten seconds.
 	margin := max((r.Shown.To-r.Shown.From)/20, 15)
-	span := Span{From: r.Shown.From - margin, To: r.Shown.To + margin}
-	if drawn.Series, _, err = sample(ctx, view, read.Record, span, each, total); err != nil {
-		return drawn, err
-	}
-	drawn.Distributions, err = distributionsOf(ctx, view, read, r.Link)
-	return drawn, err
+	series, _, err := sample(ctx, view, record, Span{From: r.Shown.From - margin, To: r.Shown.To + margin}, each, total)
+	return series, err
 }
 
 func (s Span) and(other Span) Span {

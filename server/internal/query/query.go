@@ -121,8 +121,8 @@ func (s *Selection) pinned(q link.Query) link.Query {
 	return q
 }
 
-// optional gives nil for an absent value.
-func optional(value float64, ok bool) *float64 {
+// Optional gives nil for an absent value.
+func Optional(value float64, ok bool) *float64 {
 	if !ok {
 		return nil
 	}

@@ -88,16 +88,16 @@ type Reading struct {
 
 func priced(s *Selection, p Pricing, at curve.Reading) Reading {
 	price := s.Catalog().Price(at.Trace.Hardware, p.Tier, p.Axes.Assumptions)
-	r := Reading{Reading: at, Label: s.Label(at.Trace.CurveKey), Price: optional(price, price > 0)}
+	r := Reading{Reading: at, Label: s.Label(at.Trace.CurveKey), Price: Optional(price, price > 0)}
 	r.Slowest, r.Fastest = at.Trace.Range()
 	switch at.Reach {
 	case curve.Within:
 		r.Tput = new(at.Value)
-		r.Cost = optional(at.Metric(p.Cost()))
-		r.TputPerMW = optional(at.Metric(catalog.PerMegawatt(catalog.TotalRate)))
+		r.Cost = Optional(at.Metric(p.Cost()))
+		r.TputPerMW = Optional(at.Metric(catalog.PerMegawatt(catalog.TotalRate)))
 	case curve.Faster:
 		r.TputBound = new(at.Value)
-		r.CostBound = optional(at.Metric(p.Cost()))
+		r.CostBound = Optional(at.Metric(p.Cost()))
 	}
 	return r
 }
@@ -107,7 +107,7 @@ func (r *Reading) Exact(m catalog.Metric) *float64 {
 	if r.Reach != curve.Within {
 		return nil
 	}
-	return optional(r.Metric(m))
+	return Optional(r.Metric(m))
 }
 
 // Concurrency is that of the operating point, if the target is within the frontier.
@@ -115,7 +115,7 @@ func (r *Reading) Concurrency() *float64 {
 	if r.Reach != curve.Within {
 		return nil
 	}
-	return optional(r.Along(func(p *result.Point) (float64, bool) { return float64(p.Conc), true }))
+	return Optional(r.Along(func(p *result.Point) (float64, bool) { return float64(p.Conc), true }))
 }
 
 // Around gives the measured points on either side of the target, where there are any.
