@@ -106,10 +106,11 @@ func (s *Server) send(c echo.Context, a *answer) error {
 	r := c.Request()
 	h.Set("Content-Type", a.contentType)
 	h.Set("Vary", "Accept-Encoding, Cookie")
-	h.Set("Cache-Control", cmp.Or(a.cacheControl, "no-cache"))
-	if a.cacheControl == "" && callerOf(c).admin {
-		h.Set("Cache-Control", "private, no-cache")
+	caching := cmp.Or(a.cacheControl, "no-cache")
+	if callerOf(c).admin && !strings.HasPrefix(caching, "public") {
+		caching = "private, " + caching
 	}
+	h.Set("Cache-Control", caching)
 	if a.fileName != "" {
 		attachment(c, a.fileName)
 	}

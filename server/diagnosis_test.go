@@ -157,6 +157,7 @@ func TestChartsNeverWaitForEvidenceAndItsPagesShowProgress(t *testing.T) {
 	for _, path := range []string{"/runs/1", point} {
 		waiting := s.get(path).is(http.StatusOK).says("Reading traces, logs and telemetry").omits("No trace")
 		same(t, path, list(waiting.Header().Get("Cache-Control"), waiting.html().Find("body").AttrOr("data-refresh", "")), "no-store 1")
+		same(t, path+" for an admin", s.get(path, "Cookie", s.signIn()).Header().Get("Cache-Control"), "private, no-store")
 	}
 	hurried := &site{backend: s.backend, t: t, server: server.New(s.options).Waiting(time.Millisecond, time.Millisecond)}
 	same(t, "when to ask again", hurried.get("/api/v1"+point+"/diagnosis").is(http.StatusServiceUnavailable).Header().Get("Retry-After"),
