@@ -27,6 +27,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/mirror"
 	"github.com/curvehouse/curvehouse/ingest/internal/prbot"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
+	"github.com/curvehouse/curvehouse/ingest/internal/pulls"
 	"github.com/curvehouse/curvehouse/ingest/internal/queue"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
@@ -67,6 +68,7 @@ type Ingester struct {
 
 	visits   *visits.Tracker
 	evidence *evidence.Reader
+	pulls    *pulls.Reader
 
 	queue    *queue.Queue
 	receiver *signals.Receiver
@@ -121,6 +123,7 @@ func wire(opts Options, j *journal.Journal, q *queue.Queue) *Ingester {
 	in.evidence = evidence.NewReader(evidence.Config{
 		GitHub: gh, Archive: opts.Archive, Store: opts.Store, Journal: j, Repos: in.repos, Limiter: limiter, Now: now,
 	})
+	in.pulls = pulls.NewReader(pulls.Config{GitHub: gh, Notes: opts.Store, Repos: in.repos, Rules: rules, Sweeps: sweepFinder, Now: now})
 
 	// The background work.
 	if opts.EvidenceBytes > 0 {
@@ -129,12 +132,13 @@ func wire(opts Options, j *journal.Journal, q *queue.Queue) *Ingester {
 	}
 	bot := &prbot.Bot{
 		GitHub: gh, Notes: opts.Store, View: j.View, Repos: in.repos, Rules: rules,
-		Sweeps: sweepFinder, Fetcher: in.fetcher, Decider: in.decider,
+		Sweeps: sweepFinder, Fetcher: in.fetcher, Decider: in.decider, Pulls: in.pulls,
+		Evidence: in.evidence, Keeper: in.evidenceKeeper, Background: in.visits,
 		StageLabels: opts.StageLabels, PostsReviews: opts.ReviewComments, PublicURL: opts.PublicURL,
 		Log: opts.Log, Now: now,
 	}
-	in.receiver = &signals.Receiver{Queue: q, Repos: in.repos, Rules: rules, View: j.View}
-	in.worker = &signals.Worker{Journal: j, Repos: in.repos, Fetcher: in.fetcher, Bot: bot}
+	in.receiver = &signals.Receiver{Queue: q, Repos: in.repos, Rules: rules, View: j.View, Bot: bot}
+	in.worker = &signals.Worker{Queue: q, Journal: j, Repos: in.repos, Fetcher: in.fetcher, Bot: bot}
 	in.drift = &drift.Watcher{
 		GitHub: gh, Notes: opts.Store, View: j.View, Repos: in.repos, Rules: rules,
 		IgnoredArtifacts: opts.IgnoredArtifacts, ResultSchema: opts.ResultSchema,

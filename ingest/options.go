@@ -50,7 +50,7 @@ type Options struct {
 	// StageLabels lists the labels of which a sweep's PR must have had one for
 	// a comment to stage it. Empty requires none.
 	StageLabels []string
-	// ReviewComments posts a review on the PR of each finished sweep.
+	// ReviewComments keeps one comment on each PR, which reviews its newest sweep.
 	ReviewComments bool
 	// PublicURL starts the links in comments.
 	PublicURL string

@@ -11,6 +11,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/views"
@@ -54,12 +55,32 @@ type fetchReport struct {
 	outdated error
 	// refresh is the seconds after which the page may change.
 	refresh int
+	// pull is the pull request that the request needs. refused is set if it asks about one of which nothing can be had.
+	pull    query.PullState
+	refused error
 }
 
 // runFailure says why a run cannot be had.
 type runFailure struct {
 	id  string
 	err error
+}
+
+// fetch gets what a question needs from GitHub, as far as it can in a while.
+func (s *Server) fetch(c echo.Context, needs query.Needs, wait time.Duration) fetchReport {
+	if needs.Pull.Number != 0 {
+		return s.fetchPull(c, needs.Pull, wait)
+	}
+	report := s.fetchRuns(c, needs.Runs, wait)
+	view := s.opts.Store.View()
+	if run := view.Run(needs.PullOf); run != nil {
+		// A page shows the rest of a run meanwhile.
+		if wait != s.waits.data {
+			wait = 0
+		}
+		s.addPull(c, &report, query.PullOf(view, run), wait)
+	}
+	return report
 }
 
 // fetchRuns starts fetching the runs that are not stored and waits a while for
@@ -155,12 +176,17 @@ func (s *Server) noteStale(c echo.Context, report *fetchReport, run *result.Run,
 // blocking gives the error that stops a request. A bad run does so only if the
 // request cannot do without it.
 func (r fetchReport) blocking(c echo.Context, needed bool) error {
+	if r.refused != nil {
+		return r.refused
+	}
 	if len(r.failures) > 0 && needed {
 		return r.failures[0].err
 	}
 	if len(r.pending) > 0 && wantsJSON(c) {
 		c.Response().Header().Set("Retry-After", "5")
-		return echo.NewHTTPError(http.StatusServiceUnavailable, "the run is still being fetched; ask again")
+		return errStillFetching
 	}
 	return nil
 }
+
+var errStillFetching = echo.NewHTTPError(http.StatusServiceUnavailable, "the run is still being fetched; ask again")

@@ -44,6 +44,7 @@ func (s *Server) routePages() {
 	s.get("/runs/:id/badge.svg", withRun(s.badge), s.readers)
 	s.get("/runs/:id/artifacts/:key", withRun(s.download), s.readers)
 	s.routeEvidence()
+	s.routePulls()
 	s.echo.Match([]string{http.MethodGet, http.MethodPost}, "/login", s.login)
 	s.echo.POST("/logout", s.logout)
 	s.routeOldLinks()
@@ -104,7 +105,7 @@ func (s *Server) runPage(c echo.Context, id string) error {
 		page: func(r *query.Run) page.Page { return page.Run(r, callerOf(c).admin) },
 		json: api.ReviewJSON,
 	}
-	return s.servePage(c, pageCall{reply: run.reply, run: id, varies: s.evidenceVersion()})
+	return s.servePage(c, pageCall{reply: run.reply, run: id, withPull: true, varies: s.evidenceVersion()})
 }
 
 // reviewNewest gives nil if the archive cannot be read, as the rest of the run's page does not need it.

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
 )
 
@@ -62,17 +63,19 @@ func (s *Server) routeAPI() {
 }
 
 func (s *Server) serveAPI(c echo.Context, route api.Route) error {
-	if route.Runs != nil {
-		if err := s.fetchForAPI(c, route); err != nil {
-			return err
-		}
+	fetched, err := s.fetchForAPI(c, route)
+	if err != nil {
+		return err
 	}
-	varies := ""
+	notices := slices.Concat(s.failureNotices(c, fetched.failures), fetched.stale)
+	varies := fmt.Sprint(fetched.pullVersion(), notices)
 	if route.ReadsEvidence {
-		varies = s.evidenceVersion()
+		varies += s.evidenceVersion()
 	}
 	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
-		response, err := route.Handle(ctx, s.apiRequest(c, view))
+		request := apiRequest(c, s.sourceAfter(c, view, fetched))
+		request.Notices = notices
+		response, err := route.Handle(ctx, request)
 		if err != nil {
 			return nil, err
 		}
@@ -80,22 +83,33 @@ func (s *Server) serveAPI(c echo.Context, route api.Route) error {
 	})
 }
 
-func (s *Server) apiRequest(c echo.Context, view *store.View) api.Request {
-	return api.Request{Source: s.source(c, view), Params: c.QueryParams(), ID: c.Param("id"), Origin: s.opts.PublicURL}
+func apiRequest(c echo.Context, source query.Source) api.Request {
+	return api.Request{Source: source, Params: c.QueryParams(), ID: cmp.Or(c.Param("id"), c.Param("number"))}
 }
 
-// fetchForAPI fails unless every run that a call names is here and current.
-func (s *Server) fetchForAPI(c echo.Context, route api.Route) error {
-	ids, err := route.Runs(s.apiRequest(c, s.opts.Store.View()))
+func (s *Server) fetchForAPI(c echo.Context, route api.Route) (fetchReport, error) {
+	if route.Needs == nil {
+		return fetchReport{}, nil
+	}
+	needs, err := route.Needs(apiRequest(c, s.source(c, s.opts.Store.View())))
 	if err != nil {
-		return err
+		return fetchReport{}, err
 	}
-	fetched := s.fetchRuns(c, ids, s.waits.data)
-	err = fetched.blocking(c, true)
-	if len(fetched.failures) > 0 && route.Params == "runId" && !s.needsWriter(err) {
+	fetched, err := s.fetchForProgram(c, needs)
+	if len(fetched.failures) > 0 && route.Path == api.UnofficialRunPath && !s.needsWriter(err) {
 		status, message := s.explain(c, err)
-		return &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", fetched.failures[0].id, message)}
+		err = &api.Error{Status: status, Message: fmt.Sprintf("GitHub API error for runId %s: %s", fetched.failures[0].id, message)}
 	}
-	// These answers have no place for a notice, and a gate must not pass on an old attempt.
-	return cmp.Or(err, fetched.outdated)
+	return fetched, err
+}
+
+// fetchForProgram fails unless every run that a call names is here and current: a gate must not pass on an old
+// attempt. The tries of a pull request are not named, and its answer says which of them could not be had.
+func (s *Server) fetchForProgram(c echo.Context, needs query.Needs) (fetchReport, error) {
+	fetched := s.fetch(c, needs, s.waits.data)
+	if needs.Pull.Number != 0 {
+		needsWriter := slices.ContainsFunc(fetched.failures, func(f runFailure) bool { return s.needsWriter(f.err) })
+		return fetched, fetched.blocking(c, needsWriter)
+	}
+	return fetched, cmp.Or(fetched.blocking(c, true), fetched.outdated)
 }

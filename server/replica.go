@@ -2,11 +2,13 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -14,6 +16,8 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 )
 
 const (
@@ -27,6 +31,8 @@ type replica struct {
 	writer *url.URL
 	log    *slog.Logger
 	nudged *otter.Cache[string, bool]
+	// pulls holds the writer's answers for pages, for as long as one waits to refresh.
+	pulls *otter.Cache[query.PullRef, pullLook]
 }
 
 func newReplica(writer *url.URL, log *slog.Logger) *replica {
@@ -36,6 +42,10 @@ func newReplica(writer *url.URL, log *slog.Logger) *replica {
 		nudged: otter.Must(&otter.Options[string, bool]{
 			MaximumSize:      1000,
 			ExpiryCalculator: otter.ExpiryCreating[string, bool](nudgeEvery),
+		}),
+		pulls: otter.Must(&otter.Options[query.PullRef, pullLook]{
+			MaximumSize:      1000,
+			ExpiryCalculator: otter.ExpiryWriting[query.PullRef, pullLook](refreshSoon * time.Second),
 		}),
 	}
 }
@@ -109,4 +119,47 @@ func (r *replica) nudge(id, token string) {
 			_ = response.Body.Close() // it has none
 		}
 	}()
+}
+
+// askPull has the writer look at a pull request. A page waits for it only a moment.
+func (r *replica) askPull(ctx context.Context, ref query.PullRef, who ingest.Visitor, forProgram bool, token string) pullLook {
+	if look, ok := r.pulls.GetIfPresent(ref); ok && !forProgram {
+		return look
+	}
+	address := r.writer.JoinPath("api/v1", link.Pull(ref.Number).URL(), "check")
+	params, patience := url.Values{"repo": {ref.Repo}}, defaultWaits.page
+	if forProgram {
+		params.Set("wait", "1")
+		patience += defaultWaits.data
+	}
+	address.RawQuery = params.Encode()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var look pullLook
+	if err := r.getJSON(ctx, address, who, token, &look); err != nil {
+		r.log.Debug("the writer cannot be reached", "error", err)
+		const fault = "this replica cannot reach its writer, which alone asks GitHub"
+		look = pullLook{PullState: query.PullState{PullRef: ref, Fault: fault}, Status: http.StatusBadGateway}
+	}
+	r.pulls.Set(ref, look)
+	return look
+}
+
+func (r *replica) getJSON(ctx context.Context, address *url.URL, who ingest.Visitor, token string, into *pullLook) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("X-Forwarded-For", strings.TrimSuffix(who.Address, "/64"))
+	request.Header.Set(handedHeader, "1")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return json.NewDecoder(response.Body).Decode(into)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/page"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -27,8 +28,25 @@ type pageCall struct {
 	reply replier
 	// run is the run that the path names, if it names one.
 	run string
+	// withPull says that the page shows that run's pull request too. pull is the one that the path names, if it names one.
+	withPull bool
+	pull     int
 	// varies holds what the page shows beside the warehouse and the date.
 	varies string
+}
+
+func (call pageCall) needs(q link.Query) query.Needs {
+	switch {
+	case call.pull != 0:
+		return query.Needs{Pull: query.PullRef{Repo: q.Repo, Number: call.pull}}
+	case call.run == "":
+		return query.Needs{Runs: q.ChartedRuns()}
+	}
+	needs := query.Needs{Runs: link.Query{Runs: []string{call.run}, Baseline: q.Baseline}.NamedRuns()}
+	if call.withPull && q.Format == "" {
+		needs.PullOf = call.run
+	}
+	return needs
 }
 
 // servePage parses the link, fetches the runs that it names, asks its question
@@ -38,15 +56,12 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 	if err != nil {
 		return err
 	}
-	named := q.ChartedRuns()
-	if call.run != "" {
-		named = link.Query{Runs: []string{call.run}, Baseline: q.Baseline}.NamedRuns()
-	}
+	needs := call.needs(q)
 	wait := s.waits.page
 	if q.Format != "" {
 		wait = s.waits.data
 	}
-	fetched := s.fetchRuns(c, named, wait)
+	fetched := s.fetch(c, needs, wait)
 	if at := slices.IndexFunc(fetched.failures, func(f runFailure) bool { return s.needsWriter(f.err) }); at >= 0 {
 		err := s.handOver(c)
 		if err == nil {
@@ -54,7 +69,7 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		}
 		fetched.failures[at].err = err // without its writer, a replica still shows the runs that it has
 	}
-	needsThem := call.run != "" || len(fetched.failures) == len(named) && !q.NamesDay()
+	needsThem := call.run != "" || call.pull == 0 && len(fetched.failures) == len(needs.Runs) && !q.NamesDay()
 	if err := fetched.blocking(c, needsThem); err != nil {
 		return err
 	}
@@ -64,16 +79,16 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 	}
 	q.Notices = slices.Concat(q.Notices, s.failureNotices(c, fetched.failures), fetched.stale)
 
-	varies := fmt.Sprint(call.varies, result.Day(time.Now()), fetched.refresh, q.Notices)
+	varies := fmt.Sprint(call.varies, result.Day(time.Now()), fetched.refresh, q.Notices, fetched.pullVersion())
 	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
-		r, err := call.reply(ctx, s.source(c, view), q)
+		r, err := call.reply(ctx, s.sourceAfter(c, view, fetched), q)
 		if err != nil {
 			return nil, err
 		}
 		if r.page == nil {
 			return s.dataAnswer(r.data)
 		}
-		live := liveness{refresh: fetched.refresh, version: strconv.FormatInt(view.Seq(), 10)}
+		live := liveness{refresh: fetched.refresh, version: strconv.FormatInt(view.Seq(), 10) + fetched.pullVersion()}
 		if r.page.Awaiting != "" {
 			live = liveness{refresh: refreshSoon, version: r.page.Awaiting}
 		}

@@ -114,7 +114,7 @@ func isLocal(c echo.Context) bool { return c.Request().Context().Value(localKey{
 
 // get routes GET and HEAD.
 func (s *Server) get(path string, handler echo.HandlerFunc, guards ...echo.MiddlewareFunc) {
-	s.echo.Match([]string{http.MethodGet, http.MethodHead}, strings.NewReplacer("{id}", ":id").Replace(path), handler, guards...)
+	s.echo.Match([]string{http.MethodGet, http.MethodHead}, strings.NewReplacer("{id}", ":id", "{number}", ":number").Replace(path), handler, guards...)
 }
 
 // normalise drops the old dashboard's prefixes and a trailing slash.

@@ -17,7 +17,22 @@ import (
 // source is all that a request's question may read.
 func (s *Server) source(c echo.Context, view *store.View) query.Source {
 	files := visitorFiles{in: s.opts.Ingester, who: visitor(c)}
-	return query.Source{View: view, Files: files, Evidence: s.evidenceFor(c), Band: s.opts.Band, Now: time.Now()}
+	return query.Source{
+		View:     view,
+		Files:    files,
+		Evidence: s.evidenceFor(c),
+		Repo:     s.opts.Ingester.Repo,
+		Site:     s.opts.PublicURL,
+		Band:     s.opts.Band,
+		Now:      time.Now(),
+	}
+}
+
+// sourceAfter is source with what was fetched for the question.
+func (s *Server) sourceAfter(c echo.Context, view *store.View, fetched fetchReport) query.Source {
+	source := s.source(c, view)
+	source.Pull = fetched.pull
+	return source
 }
 
 // visitorFiles fetches logs and samples within one visitor's limits.

@@ -12,6 +12,8 @@ type Figure struct {
 	Band float64
 	// LineLabels names each line on the chart.
 	LineLabels bool
+	// Wide gives a section's figure the room of a main one.
+	Wide bool
 	// Framed fits the axes to the series that are not faded.
 	Framed bool
 	// Zoom is left, right, bottom and top, or empty.

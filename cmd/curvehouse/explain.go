@@ -57,10 +57,15 @@ func (a *app) explainCommand() *cobra.Command {
 	return cmd
 }
 
-// printWhenRead asks for as long as the server says that it is still at work.
+// printWhenRead prints an answer that rests on evidence.
 func (a *app) printWhenRead(ctx context.Context, c *client, path string) error {
+	return a.whileBusy(func() error { return c.copy(ctx, a.stdout, path) })
+}
+
+// whileBusy asks for as long as the server says that it is still at work.
+func (a *app) whileBusy(ask func() error) error {
 	for {
-		err := c.copy(ctx, a.stdout, path)
+		err := ask()
 		if refused, ok := errors.AsType[*refusal](err); !ok || !refused.isBusy {
 			return err
 		}

@@ -19,6 +19,11 @@ type PullRequest struct {
 	HeadSHA  string
 	Labels   []string
 	Merged   bool
+
+	Title, Author, URL string
+	// ClosedAt is zero while it is open.
+	CreatedAt, ClosedAt time.Time
+	Private             bool
 }
 
 // PullRequest fetches one pull request.
@@ -98,6 +103,13 @@ func convertPullRequest(pr *gh.PullRequest) PullRequest {
 		HeadSHA:  pr.GetHead().GetSHA(),
 		// Lists carry only the time.
 		Merged: pr.GetMerged() || !pr.GetMergedAt().IsZero(),
+
+		Title:     pr.GetTitle(),
+		Author:    pr.GetUser().GetLogin(),
+		URL:       pr.GetHTMLURL(),
+		CreatedAt: pr.GetCreatedAt().UTC(),
+		ClosedAt:  pr.GetClosedAt().UTC(),
+		Private:   pr.GetBase().GetRepo().GetPrivate(),
 	}
 	for _, label := range pr.Labels {
 		converted.Labels = append(converted.Labels, label.GetName())

@@ -1,5 +1,5 @@
 // Package catalog holds what is known about hardware, models, frameworks,
-// prices and eval thresholds, and the one table of metrics. A name that is
+// prices, eval thresholds and merge rules, and the one table of metrics. A name that is
 // absent from the catalog is passed through, never dropped.
 package catalog
 
@@ -29,6 +29,7 @@ type Catalog struct {
 	Precisions   []Precision `json:"precisions"`
 	// Thresholds maps a task, or a prefix ending in *, to its lowest passing score.
 	Thresholds map[string]float64 `json:"thresholds"`
+	Signoff    Signoff            `json:"signoff"`
 }
 
 // Tier is one way of paying for a GPU.
@@ -107,6 +108,7 @@ func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 		Frameworks   []json.RawMessage
 		Precisions   []json.RawMessage
 		Thresholds   map[string]float64
+		Signoff      json.RawMessage
 	}
 	out := *c
 	file.DefaultModel = &out.DefaultModel
@@ -120,6 +122,9 @@ func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 	out.Thresholds = map[string]float64{}
 	maps.Copy(out.Thresholds, c.Thresholds)
 	maps.Copy(out.Thresholds, file.Thresholds)
+	if err == nil {
+		out.Signoff, err = c.Signoff.extend(file.Signoff)
+	}
 	if err == nil {
 		err = errors.Join(out.checkHardware(), out.checkThresholds(),
 			checkAliases(out.Hardware, func(h Hardware) (string, []string) { return h.Key, h.Aliases }),

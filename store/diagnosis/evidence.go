@@ -77,10 +77,20 @@ type Summary struct {
 	GPUs          []GPU          `json:"gpus,omitempty"`
 	// Launches has one for each role.
 	Launches []Launch `json:"launches,omitempty"`
-	Series   []Series `json:"series,omitempty"`
+	// Client is nil if no file says how the requests were sent.
+	Client *Client  `json:"client,omitempty"`
+	Series []Series `json:"series,omitempty"`
 	// Files names what was read. Missing says, in sentences, what was not.
 	Files   []string `json:"files,omitempty"`
 	Missing []string `json:"missing,omitempty"`
+}
+
+// Client is how the benchmark's client sent its prompts.
+type Client struct {
+	// Setting is the flag or the field that says so, with its value.
+	Setting string `json:"setting"`
+	// Chat says that they went through the model's chat template.
+	Chat bool `json:"chat"`
 }
 
 // Server sums up the engines over the measurement. Shares and KV use run from 0 to 1.

@@ -72,6 +72,13 @@ func (l Launch) Flags() map[string]string {
 	return flags
 }
 
+// Settings gives every flag that has a value, and each field of a JSON one under a dotted name. The log's word counts most.
+func (l Launch) Settings() map[string]string {
+	settings := flattened(l.Typed)
+	maps.Copy(settings, flattened(l.Logged))
+	return settings
+}
+
 // Env gives all that is known of the environment.
 func (l Launch) Env() map[string]string {
 	env := map[string]string{}

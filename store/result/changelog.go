@@ -18,6 +18,12 @@ type ChangelogEntry struct {
 	Retired bool `json:"retired,omitempty"`
 }
 
+// PR gives the pull request that the entry links to, or 0.
+func (e ChangelogEntry) PR() int {
+	_, number := ParsePullRef(e.PRLink)
+	return number
+}
+
 // AppendOnly reports whether there are entries that measure, and all are append-only.
 func (c Changelog) AppendOnly() bool {
 	measuring := c.count(func(e ChangelogEntry) bool { return !e.Retired })

@@ -1,6 +1,9 @@
 package result
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Detail is the part of a run that only its own pages need.
 type Detail struct {
@@ -34,6 +37,15 @@ func (j Job) Failed() bool {
 		return true
 	}
 	return false
+}
+
+// LastAttempts keeps, of the jobs with one name, those of the newest attempt.
+func LastAttempts(jobs []Job) []Job {
+	newest := map[string]int{}
+	for _, job := range jobs {
+		newest[job.Name] = max(newest[job.Name], job.Attempt)
+	}
+	return slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return job.Attempt < newest[job.Name] })
 }
 
 // Artifact is one upload of a run, or one imported file.

@@ -5,6 +5,8 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -127,6 +129,22 @@ type Run struct {
 // Finished reports whether GitHub will add nothing to the current attempt.
 func (r *Run) Finished() bool { return r.Status == "" || r.Status == "completed" }
 
+// forkSweepTitle marks the run that a maintainer starts for a fork's pull request.
+var forkSweepTitle = regexp.MustCompile(`^e2e Test - External PR #(\d{1,9}) @ ([0-9a-f]{12})$`)
+
+// ForkSweepIn reads the pull request and the start of the commit from the title of a fork's sweep. It gives 0 for another title.
+func ForkSweepIn(title string) (pr int, sha string) {
+	match := forkSweepTitle.FindStringSubmatch(title)
+	if match == nil {
+		return 0, ""
+	}
+	pr, _ = strconv.Atoi(match[1]) // the pattern admits only digits
+	return pr, match[2]
+}
+
+// IsSweep reports whether the run measured a pull request, under whatever workflow.
+func (r *Run) IsSweep() bool { return r.Event == "pull_request" || forkSweepTitle.MatchString(r.Title) }
+
 // AttemptURL is the page on GitHub of the attempt that is stored.
 func (r *Run) AttemptURL() string {
 	if r.URL == "" || r.Attempt == 0 {
@@ -146,6 +164,9 @@ func (r *Run) LacksResults() bool { return r.Incomplete || r.Expired > 0 || r.Da
 
 // Empty reports whether the run has neither points nor evals.
 func (r *Run) Empty() bool { return r.Points+r.Evals == 0 }
+
+// HasOutcome reports whether the run has something to review: results, or an eval that could not run.
+func (r *Run) HasOutcome() bool { return !r.Empty() || len(r.FailedEvals) > 0 }
 
 // Day gives the UTC day of an instant as YYYY-MM-DD.
 func Day(t time.Time) string { return t.UTC().Format(time.DateOnly) }

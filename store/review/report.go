@@ -92,9 +92,25 @@ func (r *Review) Markdown(link string, limit int) string { return r.Comment("", 
 
 // Comment is Markdown with a note, itself Markdown, under the decision and the verdict.
 func (r *Review) Comment(note, link string, limit int) string {
+	lines := r.markdownHead(note)
+	if link != "" {
+		lines = append(lines, fmt.Sprintf("\n[Full review of run %s](%s)", r.RunID, link))
+	}
+	return joinWithin(append(lines, r.markdownDetails()...), limit)
+}
+
+// FoldedComment is Comment with all that follows the note folded away.
+func (r *Review) FoldedComment(note string, limit int) string {
+	const end = "\n</details>\n"
+	lines := append(r.markdownHead(note), "\n<details><summary>Warnings, evals and curves</summary>")
+	return joinWithin(append(lines, r.markdownDetails()...), limit-len(end)) + end
+}
+
+// joinWithin keeps as many lines as fit in limit bytes, and says so if that is not all.
+func joinWithin(lines []string, limit int) string {
 	const cut = "\n\nCut short to fit a comment.\n"
 	var out strings.Builder
-	for _, line := range r.markdownLines(note, link) {
+	for _, line := range lines {
 		if out.Len()+len(line)+len("\n")+len(cut) > limit {
 			if len(cut) <= limit {
 				out.WriteString(cut)
@@ -106,15 +122,16 @@ func (r *Review) Comment(note, link string, limit int) string {
 	return out.String()
 }
 
-// markdownLines gives the pieces between which a comment may be cut short.
-func (r *Review) markdownLines(note, link string) []string {
+func (r *Review) markdownHead(note string) []string {
 	lines := []string{"**" + r.Title() + ": " + r.grounds(Literal) + "**", "\n" + r.Summary}
 	if note != "" {
 		lines = append(lines, "\n"+note)
 	}
-	if link != "" {
-		lines = append(lines, fmt.Sprintf("\n[Full review of run %s](%s)", r.RunID, link))
-	}
+	return lines
+}
+
+// markdownDetails gives the pieces between which a comment may be cut short.
+func (r *Review) markdownDetails() []string {
 	var warnings, evals, curves, points []string
 	for _, w := range r.Warnings {
 		warnings = append(warnings, fmt.Sprintf("- **%s**: %s", w.Kind, Literal(w.Message)))
@@ -135,7 +152,7 @@ func (r *Review) markdownLines(note, link string) []string {
 		curves = append(curves, tableRow(c.Verdict.Title(), c.Change(), Literal(c.Label), c.baselineName(), Literal(c.Effect())))
 		points = append(points, c.sharedPointLines()...)
 	}
-	return slices.Concat(lines,
+	return slices.Concat(
 		headed("\n", warnings),
 		headed("\n| Eval | Score | Configuration |\n|---|---|---|\n", evals),
 		headed("\n| Verdict | Change | Curve | Baseline | Effect |\n|---|--:|---|---|---|\n", curves),

@@ -94,6 +94,8 @@ type Review struct {
 	Finding string `json:"-"`
 	// QuotedProblems are those of the run's problems that a warning repeats.
 	QuotedProblems []string `json:"-"`
+	// UnmatchedKeys are the changelog's config keys that have no results.
+	UnmatchedKeys []string `json:"-"`
 	// Sweep is set on a merge that reuses one.
 	Sweep *Review `json:"-"`
 
@@ -126,6 +128,7 @@ func Judge(in Input) *Review {
 	r.FailedEvals = FailedEvals(in.Catalog, in.Run)
 	r.EvalsOnly = in.Run.EvalsOnly
 	r.QuotedProblems = quotedProblems(in.Run)
+	r.UnmatchedKeys = unmatchedKeys(in)
 	r.Verdict = overall(r.Curves)
 	if in.Publishing == nil {
 		concerns := concernsOf(in, r)

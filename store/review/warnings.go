@@ -2,7 +2,6 @@ package review
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,14 +61,13 @@ type Warning struct {
 
 func concernsOf(in Input, r *Review) concernList {
 	var list concernList
-	lines := measuredLines(in)
 	list.addFailedEvals(r)
 	list.addComparisons(r)
 	list.addCurves(in, r)
-	list.addRun(in, lines)
+	list.addRun(in, measuredLines(in))
 	// A merge's changelog is checked on the run that it published.
 	if in.Run.ReusedRunID == "" && in.Run.NothingToPublish == "" {
-		list.addChangelog(in, lines)
+		list.addChangelog(in, r)
 	}
 	slices.SortStableFunc(list, func(a, b concern) int { return graverFirst(a.Warning, b.Warning) })
 	return list
@@ -220,20 +218,27 @@ func (l *concernList) addRun(in Input, lines []result.Line) {
 	}
 }
 
-var pullNumber = regexp.MustCompile(`/pull/(\d+)`)
-
-func (l *concernList) addChangelog(in Input, lines []result.Line) {
+func (l *concernList) addChangelog(in Input, r *Review) {
 	for _, entry := range in.Run.Changelog.Entries {
-		match := pullNumber.FindStringSubmatch(entry.PRLink)
-		if match != nil && in.Run.PR != 0 && match[1] != strconv.Itoa(in.Run.PR) {
+		if linked := entry.PR(); linked != 0 && in.Run.PR != 0 && linked != in.Run.PR {
 			l.add(ChangelogLink, noCurve, reason{words: "the changelog links to another pull request"},
-				"The changelog's pr-link names PR %s, but this run belongs to PR %d.", match[1], in.Run.PR)
+				"The changelog's pr-link names PR %d, but this run belongs to PR %d.", linked, in.Run.PR)
 		}
+	}
+	for _, key := range r.UnmatchedKeys {
+		l.add(ChangelogUnmatched, noCurve, reason{words: "a configuration in the changelog has no results", quoted: key},
+			"The changelog names %s, which has no results in this run.", key)
+	}
+}
+
+func unmatchedKeys(in Input) (unmatched []string) {
+	lines := measuredLines(in)
+	for _, entry := range in.Run.Changelog.Entries {
 		for _, key := range entry.ConfigKeys {
 			if !entry.Retired && !slices.ContainsFunc(lines, func(line result.Line) bool { return in.Catalog.MatchesKey(key, line) }) {
-				l.add(ChangelogUnmatched, noCurve, reason{words: "a configuration in the changelog has no results", quoted: key},
-					"The changelog names %s, which has no results in this run.", key)
+				unmatched = append(unmatched, key)
 			}
 		}
 	}
+	return unmatched
 }

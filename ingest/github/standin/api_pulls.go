@@ -121,6 +121,11 @@ func (s *Server) wirePullRequest(pr *PullRequest) *gh.PullRequest {
 	wire := &gh.PullRequest{
 		ID:             new(int64(pr.Number)),
 		Number:         &pr.Number,
+		Title:          &pr.Title,
+		User:           &gh.User{Login: &pr.Author},
+		HTMLURL:        new(PullRequestURL(pr.Repo, pr.Number)),
+		CreatedAt:      timestamp(pr.CreatedAt),
+		ClosedAt:       timestamp(pr.MergedAt),
 		MergedAt:       timestamp(pr.MergedAt),
 		MergeCommitSHA: optional(pr.MergeSHA),
 		Head:           &gh.PullRequestBranch{Ref: &pr.Branch, Repo: s.wireRepo(pr.HeadRepo)},

@@ -25,6 +25,11 @@ type PullRequest struct {
 	// LabelEvents are the later changes, oldest first.
 	LabelEvents []LabelEvent
 	Comments    []Comment
+
+	// Title and Author default to those of its first run.
+	Title, Author string
+	// CreatedAt may be left zero, for a pull request that has always been there.
+	CreatedAt time.Time
 }
 
 // LabelEvent adds or removes a label, by default now.
@@ -127,6 +132,8 @@ func (s *Server) attachToPullRequest(run *Run) {
 	pr := s.pulls[run.PR]
 	fill(&run.HeadRepo, pr.HeadRepo)
 	fill(&run.Branch, pr.Branch)
+	fill(&pr.Title, run.Title)
+	fill(&pr.Author, run.Actor)
 	if !slices.Contains(pr.Commits, run.SHA) {
 		pr.Commits = append(pr.Commits, run.SHA)
 	}

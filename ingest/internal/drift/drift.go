@@ -248,7 +248,7 @@ func (w *Watcher) silence(sighted []sighting) []Sign {
 	}
 	finished := slices.Clone(sighted)
 	for _, run := range w.View().Runs() {
-		measured := policy.LooksLikeSweep(run) && run.Finished() && !run.Empty()
+		measured := run.IsSweep() && run.Finished() && !run.Empty()
 		if measured && !slices.ContainsFunc(sighted, func(s sighting) bool { return s.ID == run.ID }) {
 			finished = append(finished, sighting{ID: run.ID, Workflow: run.Workflow, At: run.CreatedAt})
 		}

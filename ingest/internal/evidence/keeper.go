@@ -11,14 +11,16 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
+	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // keeperPause is how long a run waits after a fault, or once the budget or the quota is spent.
 const keeperPause = 15 * time.Minute
 
-// Keeper archives the evidence of staged and official runs before GitHub deletes it. One goroutine at a time may use it.
+// Keeper archives the evidence of staged and official runs before GitHub deletes it. One goroutine at a time may make a Pass.
 type Keeper struct {
 	Reader *Reader
 	// Limiter holds a daily budget of the keeper's own, and the quota's reserve.
@@ -55,6 +57,11 @@ func (k *Keeper) Pass(ctx context.Context) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// Read reads some subjects of any run within the keeper's budget, less a reserve for archiving. Any goroutine may call it.
+func (k *Keeper) Read(ctx context.Context, subjects []diagnosis.Subject, report progress.Func) error {
+	return k.Reader.readAll(ctx, subjects, &payer{actor: "sign-off", limiter: k.Limiter, who: limits.Visitor{Browsing: true}}, report)
 }
 
 func (k *Keeper) pauseAll() {

@@ -28,22 +28,12 @@ var (
 
 // readCommand reads a file such as vllm_command.txt. That of a helper, such as lmcache, is a role of its own.
 func (r *Reader) readCommand(name string, text io.Reader) (bool, error) {
-	data, err := io.ReadAll(io.LimitReader(text, maxCommandBytes+1))
-	switch {
-	case err != nil:
-		return false, err
-	case len(data) > maxCommandBytes:
-		return false, fmt.Errorf("it is past the limit of %d KiB", maxCommandBytes>>10)
-	case len(r.commands) == maxCommands:
+	if len(r.commands) == maxCommands {
 		return false, fmt.Errorf("the job is past the limit of %d commands", maxCommands)
 	}
-	statements, err := statementsIn(string(data))
+	launch, err := commandIn(text)
 	if err != nil {
 		return false, err
-	}
-	launch := launchAmong(statements)
-	if len(launch.Typed) == 0 {
-		return false, errors.New("it holds no command with flags")
 	}
 	launch.Role = roleIn(name)
 	program := clip(strings.TrimSuffix(strings.ToLower(path.Base(name)), "_command.txt"), 40)
@@ -53,6 +43,25 @@ func (r *Reader) readCommand(name string, text io.Reader) (bool, error) {
 	launch.Engine = cmp.Or(launch.Engine, program)
 	r.commands = append(r.commands, launch)
 	return true, nil
+}
+
+func commandIn(text io.Reader) (launch diagnosis.Launch, err error) {
+	data, err := io.ReadAll(io.LimitReader(text, maxCommandBytes+1))
+	if err != nil {
+		return launch, err
+	}
+	if len(data) > maxCommandBytes {
+		return launch, fmt.Errorf("it is past the limit of %d KiB", maxCommandBytes>>10)
+	}
+	statements, err := statementsIn(string(data))
+	if err != nil {
+		return launch, err
+	}
+	launch = launchAmong(statements)
+	if len(launch.Typed) == 0 {
+		return launch, errors.New("it holds no command with flags")
+	}
+	return launch, nil
 }
 
 // launchAmong gives the statement that starts a server, or else the last with flags, under the variables set before it.

@@ -24,6 +24,7 @@ func (r *Reader) Finish() *diagnosis.Evidence {
 	engines := enginesIn(r.logs)
 	s.Server, s.Engines = r.serverFigures(engines, window)
 	s.Launches = r.launches(window)
+	s.Client = r.clientSetting()
 	var gpuTracks []track
 	s.GPUs, gpuTracks = gpuFigures(r.telemetry, window)
 	for _, t := range append(r.serverTracks(engines), from(diagnosis.FromTelemetry, gpuTracks)...) {
@@ -114,13 +115,15 @@ func (r *Reader) launches(window Span) []diagnosis.Launch {
 		}
 	}
 	for _, log := range r.logs {
-		logged, ok := log.launch(window)
+		logged, shown := log.launch(window)
 		switch at := placeOf(logged.Role); {
-		case !ok:
-		case at < 0:
+		case at < 0 && shown:
 			all = append(all, logged)
-		case all[at].Logged == nil:
-			all[at].Logged, all[at].LoggedEnv, all[at].ListsDefaults = logged.Logged, logged.LoggedEnv, logged.ListsDefaults
+		case at >= 0 && all[at].Logged == nil:
+			all[at].Logged, all[at].ListsDefaults = logged.Logged, logged.ListsDefaults
+			if len(logged.LoggedEnv) > 0 {
+				all[at].LoggedEnv = logged.LoggedEnv
+			}
 		}
 	}
 	rank := func(l diagnosis.Launch) int { return -slices.Index([]string{"decode", "prefill", ""}, l.Role) }

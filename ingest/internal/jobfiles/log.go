@@ -69,7 +69,7 @@ var (
 	logTime       = regexp.MustCompile(`(\d{4}-)?(\d\d-\d\d)[ T](\d\d:\d\d:\d\d)`)
 	engineMark    = regexp.MustCompile(`\bEngine 0*(\d+):| DP(\d+)\b`)
 	rankMark      = regexp.MustCompile(`\b(?:PP|TP|CP|EP)\d+\b`)
-	envLine       = regexp.MustCompile(`^((?:SGLANG|SGL|VLLM)_\w+)=(.*)$`)
+	envLine       = regexp.MustCompile(`^((?:SGLANG|SGL|VLLM|TLLM)_\w+)=(.*)$`)
 )
 
 const maxEnv = 500
@@ -81,6 +81,7 @@ func (r *Reader) readLog(name string, text io.Reader) (bool, error) {
 	log := &serverLog{name: name, role: roleIn(name), engines: map[string]*loggedEngine{}, env: map[string]string{}}
 	err := eachLine(text, func(raw []byte) error {
 		has := func(mark string) bool { return bytes.Contains(raw, []byte(mark)) }
+		starts := func(mark string) bool { return bytes.HasPrefix(raw, []byte(mark)) }
 		clean := func() string { return terminalCodes.ReplaceAllString(string(raw), "") }
 		switch {
 		case has("Avg generation throughput"):
@@ -89,14 +90,14 @@ func (r *Reader) readLog(name string, text io.Reader) (bool, error) {
 			return log.addStatistics(r, clean(), sglangFields)
 		case has(vllmArguments) || has(sglangArguments):
 			return log.addLaunch(clean())
-		case len(log.env) < maxEnv && (bytes.HasPrefix(raw, []byte("SGL")) || bytes.HasPrefix(raw, []byte("VLLM_"))):
+		case len(log.env) < maxEnv && (starts("SGL") || starts("VLLM_") || starts("TLLM_")):
 			if match := envLine.FindStringSubmatch(clean()); match != nil {
 				log.env[clip(match[1], 200)] = safeValue(match[1], match[2])
 			}
 		}
 		return nil
 	})
-	found := len(log.engines)+len(log.launches) > 0
+	found := len(log.engines)+len(log.launches)+len(log.env) > 0
 	if found {
 		r.addLog(log)
 	} else if errors.Is(err, errEmpty) && !strings.HasPrefix(path.Base(name), "server") {
@@ -234,10 +235,10 @@ func (log *serverLog) span() (s Span) {
 	return s
 }
 
-// launch gives the last one before the measurement.
-func (log *serverLog) launch(window Span) (diagnosis.Launch, bool) {
+// launch gives the last one before the measurement. A log that shows none still gives its role and its environment.
+func (log *serverLog) launch(window Span) (launch diagnosis.Launch, shown bool) {
 	if len(log.launches) == 0 {
-		return diagnosis.Launch{}, false
+		return diagnosis.Launch{Role: log.role, LoggedEnv: log.env}, false
 	}
 	chosen := log.launches[0]
 	for _, launch := range log.launches {

@@ -22,7 +22,7 @@ import (
 )
 
 // Version must rise whenever the same files would give other evidence, so that it is read again.
-const Version = "1"
+const Version = "2"
 
 // The limits on one job. What comes before a limit is kept.
 const (
@@ -65,13 +65,15 @@ type Reader struct {
 	// seen holds the kinds of part that the job has, readable or not.
 	seen map[artifact.PartKind]bool
 
-	trace     *trace
-	client    clientSummary
-	table     []metric
-	series    metricSeries
-	logs      []*serverLog
-	commands  []diagnosis.Launch
-	telemetry []*gpuTrack
+	trace    *trace
+	client   clientSummary
+	table    []metric
+	series   metricSeries
+	logs     []*serverLog
+	commands []diagnosis.Launch
+	// typedClient is what the client's own command says.
+	typedClient *diagnosis.Client
+	telemetry   []*gpuTrack
 }
 
 // NewReader gives a reader that has read nothing.
@@ -95,8 +97,13 @@ func (r *Reader) Note(format string, args ...any) {
 func (r *Reader) Read(part artifact.Part) {
 	upload, known := r.taken[part.Kind]
 	isSingle := part.Kind != artifact.LogPart && part.Kind != artifact.TelemetryPart && part.Kind != artifact.CommandPart
+	text := transform.NewReader(part.Reader, unicode.BOMOverride(transform.Nop))
+	isClients := strings.HasPrefix(strings.ToLower(path.Base(part.Path)), "benchmark")
 	switch {
-	case strings.HasPrefix(strings.ToLower(path.Base(part.Path)), "benchmark"): // the client's, which may echo the server's
+	case isClients && part.Kind == artifact.CommandPart:
+		r.readClientCommand(part.Path, text)
+		return
+	case isClients: // its log may echo the server's
 		return
 	case known && upload != part.Upload && part.Kind != artifact.CommandPart:
 		return
@@ -105,7 +112,6 @@ func (r *Reader) Read(part artifact.Part) {
 		return
 	}
 	r.seen[part.Kind] = true
-	text := transform.NewReader(part.Reader, unicode.BOMOverride(transform.Nop))
 	found, err := readers[part.Kind](r, part.Path, text)
 	switch {
 	case found && err != nil:

@@ -171,12 +171,17 @@ func (t *trace) span(warmup bool) (s Span) {
 	return s
 }
 
-// clientSummary is the little that is needed of profile_export_aiperf.json: when things happened.
+// clientSummary is the little that is needed of profile_export_aiperf.json: when things happened, and where requests went.
 type clientSummary struct {
 	clientPhase
 	Warmup clientPhase `json:"warmup_metrics"`
 	// LocalStart is on the node's own clock.
 	LocalStart string `json:"start_time"`
+	Config     struct {
+		Endpoint struct {
+			Type string `json:"type"`
+		} `json:"endpoint"`
+	} `json:"input_config"`
 }
 
 type clientPhase struct {

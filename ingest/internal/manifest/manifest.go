@@ -53,13 +53,9 @@ func (m *Manifest) Files() []result.Artifact {
 
 // FailedJobs counts the jobs whose last attempt failed.
 func (m *Manifest) FailedJobs() int {
-	lastAttempt := map[string]int{}
-	for _, job := range m.Jobs {
-		lastAttempt[job.Name] = max(lastAttempt[job.Name], job.Attempt)
-	}
 	failed := 0
-	for _, job := range m.Jobs {
-		if job.Failed() && job.Attempt == lastAttempt[job.Name] {
+	for _, job := range result.LastAttempts(m.Jobs) {
+		if job.Failed() {
 			failed++
 		}
 	}

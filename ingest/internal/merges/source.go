@@ -21,11 +21,8 @@ import (
 
 const maxLogBytes = 32 << 20
 
-var (
-	// Only JSON at the start of a line counts, as a log also quotes text that a PR's author wrote.
-	sourceInLog  = regexp.MustCompile(`(?m)^(?:\S+Z )?[ \t]*(?:\{.*)?"reuse-source-run-id":\s*"(\d*)"`)
-	reuseCommand = regexp.MustCompile(`(?m)^[ \t]*(?:/reuse-sweep-run(?:[ \t]+(\d+))?|(/use)[ \t]+(\d+))[ \t\r]*$`)
-)
+// Only JSON at the start of a line counts, as a log also quotes text that a PR's author wrote.
+var sourceInLog = regexp.MustCompile(`(?m)^(?:\S+Z )?[ \t]*(?:\{.*)?"reuse-source-run-id":\s*"(\d*)"`)
 
 // Finder asks GitHub which sweep a merge run reuses.
 type Finder struct {
@@ -127,11 +124,16 @@ func (f *Finder) sourceFromComments(ctx context.Context, merge Run) (string, err
 		return "", refusal.New(store.ErrNotFound,
 			"its log names no source, and its commit belongs to %d pull requests, not one", len(pulls))
 	}
-	choice, err := f.lastChoice(ctx, merge, pulls[0].Number)
+	counting := sweeps.Counting{Until: merge.Merge().At, ByAssociation: !merge.hasIngestJob()}
+	choice, err := f.Sweeps.LastChoice(ctx, merge.Run.Repo, pulls[0].Number, counting)
 	if err != nil {
 		return "", err
 	}
-	candidates, err := f.Sweeps.Chosen(ctx, merge.Run.Repo, pulls[0], choice)
+	if choice == nil {
+		return "", refusal.New(store.ErrNotFound,
+			"its log names no source, and PR %d has no /use or /reuse-sweep-run from a maintainer", pulls[0].Number)
+	}
+	candidates, err := f.Sweeps.Chosen(ctx, merge.Run.Repo, pulls[0], *choice)
 	if err != nil {
 		return "", err
 	}
@@ -149,31 +151,4 @@ func (f *Finder) sourceFromComments(ctx context.Context, merge Run) (string, err
 		}
 	}
 	return "", refusal.New(store.ErrNotFound, "PR %d has no successful sweep with results from before the merge", pulls[0].Number)
-}
-
-// lastChoice gives the newest command from before the merge whose author may give one.
-func (f *Finder) lastChoice(ctx context.Context, merge Run, pr int) (sweeps.Choice, error) {
-	comments, err := f.GitHub.Comments(ctx, merge.Run.Repo, pr)
-	if err != nil {
-		return sweeps.Choice{}, err
-	}
-	slices.SortStableFunc(comments, func(a, b github.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	for _, comment := range slices.Backward(comments) {
-		matches := reuseCommand.FindAllStringSubmatch(comment.Body, -1)
-		if len(matches) == 0 || comment.CreatedAt.After(merge.Merge().At) {
-			continue
-		}
-		last := matches[len(matches)-1]
-		// Before /use and the ingest job, association decided, and only a PR's own sweeps counted.
-		current := last[2] != "" || merge.hasIngestJob()
-		allowed := slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, comment.Association)
-		if current {
-			allowed, err = f.GitHub.CanWrite(ctx, merge.Run.Repo, comment.Author)
-		}
-		if allowed || err != nil {
-			return sweeps.Choice{RunID: last[1] + last[3], AnyPR: current}, err
-		}
-	}
-	return sweeps.Choice{}, refusal.New(store.ErrNotFound,
-		"its log names no source, and PR %d has no /use or /reuse-sweep-run from a maintainer", pr)
 }

@@ -1,24 +1,25 @@
 // Package prbot speaks on pull requests: it carries out the staging commands in
-// their comments, and posts the reviews of their sweeps.
+// their comments, and keeps one comment that reviews their sweeps.
 package prbot
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strconv"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/ingest/internal/evidence"
 	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
 	"github.com/curvehouse/curvehouse/ingest/internal/lifecycle"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
 	"github.com/curvehouse/curvehouse/ingest/internal/policy"
+	"github.com/curvehouse/curvehouse/ingest/internal/pulls"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
 	"github.com/curvehouse/curvehouse/ingest/internal/sweeps"
+	"github.com/curvehouse/curvehouse/ingest/internal/visits"
 	"github.com/curvehouse/curvehouse/store"
-	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // ReplyPrefix starts the notes that keep the ID of each comment of ours, so
@@ -35,42 +36,23 @@ type Bot struct {
 	Sweeps  *sweeps.Finder
 	Fetcher *fetch.Fetcher
 	Decider *lifecycle.Decider
+	Pulls   *pulls.Reader
+
+	Evidence *evidence.Reader
+	// Keeper reads the evidence that a sign-off lacks, in the Background. If it is nil, the comment does without.
+	Keeper     *evidence.Keeper
+	Background *visits.Tracker
 
 	// StageLabels lists the labels of which a sweep's PR must have had one for
 	// a comment to stage it. Empty requires none.
 	StageLabels []string
-	// PostsReviews turns PostReview on.
+	// PostsReviews turns the review comment on.
 	PostsReviews bool
 	// PublicURL starts the links in comments.
 	PublicURL string
 
 	Log *slog.Logger
 	Now func() time.Time
-}
-
-// PostReview comments on the pull request of a finished sweep that has been
-// fetched. It says nothing of other runs, or of one without results.
-func (b *Bot) PostReview(ctx context.Context, sweep github.Run) error {
-	run := b.View().Run(strconv.FormatInt(sweep.ID, 10))
-	ofPR := run.PR != 0 && (run.Event == "pull_request" || b.Rules.IsSweep(sweep))
-	if !b.PostsReviews || !ofPR || run.Empty() && len(run.FailedEvals) == 0 {
-		return nil
-	}
-	body, err := b.withReview(ctx, run, fmt.Sprintf("Results of run %s, attempt %d: [curves](%s) and [evals](%s).",
-		run.ID, run.Attempt, b.PublicURL+run.ChartPath(), b.PublicURL+run.EvalsPath()))
-	if err != nil {
-		return err
-	}
-	return b.reply(ctx, "review/"+run.ID, run.Repo, run.PR, body)
-}
-
-// withReview gives as much of the run's review as a comment can hold, with a note under its decision.
-func (b *Bot) withReview(ctx context.Context, run *result.Run, note string) (string, error) {
-	judged, err := b.Decider.Review(ctx, run)
-	if err != nil {
-		return note, err
-	}
-	return judged.Comment(note, b.PublicURL+run.Path(), github.MaxCommentLength), nil
 }
 
 // reply posts the comment that key names, or edits it if it has been posted.

@@ -31,8 +31,8 @@ var (
 // much later could undo what a person has done since.
 const replyPatience = 10 * time.Minute
 
-// TaskOf gives the staging that a new comment on a pull request asks for, if any.
-func TaskOf(pr int, comment github.Comment) (queue.Task, bool) {
+// StageTask gives the staging that a new comment on a pull request asks for, if any.
+func StageTask(pr int, comment github.Comment) (queue.Task, bool) {
 	t := queue.Task{Key: fmt.Sprint("comment/", comment.ID), Stage: true, PR: pr, Actor: comment.Author, Once: true}
 	body := strings.TrimSpace(comment.Body)
 	if match := useCommand.FindStringSubmatch(body); match != nil {
@@ -60,7 +60,7 @@ func (b *Bot) Stage(ctx context.Context, t queue.Task) error {
 		if run.NewerAttempt > 0 {
 			note += fmt.Sprintf("\n\nAttempt %d is newer, and is not staged.", run.NewerAttempt)
 		}
-		body, err := b.withReview(ctx, run, note)
+		body, err := b.withReview(ctx, t, run, note)
 		return errors.Join(err, b.answer(ctx, t, body))
 	case errors.Is(err, refusal.ErrOtherAttempt):
 		return b.showOtherAttempt(ctx, t)
@@ -71,6 +71,19 @@ func (b *Bot) Stage(ctx context.Context, t queue.Task) error {
 		b.answerForNow(ctx, t, "Staging is delayed and will be tried again: "+review.Literal(err.Error()))
 	}
 	return err
+}
+
+// withReview gives a note with as much of the run's review as a comment can hold. Where the
+// pull request has a comment for its review, a link takes the place of a second one.
+func (b *Bot) withReview(ctx context.Context, t queue.Task, run *result.Run, note string) (string, error) {
+	if b.PostsReviews && run.PR == t.PR {
+		return fmt.Sprintf("%s\n\n[Its review](%s)", note, b.PublicURL+run.Path()), nil
+	}
+	judged, err := b.Decider.Review(ctx, run)
+	if err != nil {
+		return note, err
+	}
+	return judged.Comment(note, b.PublicURL+run.Path(), github.MaxCommentLength), nil
 }
 
 // showOtherAttempt replies to a dispatch for an attempt that is not the run's newest.

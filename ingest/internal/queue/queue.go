@@ -47,10 +47,12 @@ type Task struct {
 	// SourceHint is the run that a dispatch says RunID reuses.
 	SourceHint string `json:"source,omitempty"`
 
-	// Stage asks for a run of a PR to be staged; otherwise RunID goes to the policy.
+	// Stage asks for a run of a PR to be staged. Without that or Review, RunID goes to the policy.
 	Stage bool   `json:"stage,omitempty"`
 	PR    int    `json:"pr,omitempty"`
 	Actor string `json:"actor,omitempty"`
+	// Review asks for the PR's review comment to be brought up to date.
+	Review bool `json:"review,omitempty"`
 	// Use is set for /use, which may name the sweep of another PR.
 	Use bool `json:"use,omitempty"`
 	// Vetted says that the sender has checked the request, as a dispatch's workflow has.

@@ -39,12 +39,12 @@ func (s *Set) Same(a, b string) bool {
 
 // Has reports whether a repository is configured.
 func (s *Set) Has(repo string) bool {
-	_, ok := s.configured(repo)
+	_, ok := s.Configured(repo)
 	return ok
 }
 
-// configured gives a repository as the settings spell it.
-func (s *Set) configured(repo string) (string, bool) {
+// Configured gives a repository as the settings spell it.
+func (s *Set) Configured(repo string) (string, bool) {
 	at := slices.IndexFunc(s.Names, func(known string) bool { return s.Same(known, repo) })
 	if at < 0 {
 		return "", false
@@ -58,7 +58,7 @@ const renameCheckTime = 5 * time.Second
 // Resolve gives the configured spelling of a name that GitHub sent, which may be
 // the first that we hear of a renaming.
 func (s *Set) Resolve(ctx context.Context, repo string) (string, bool) {
-	if known, ok := s.configured(repo); ok {
+	if known, ok := s.Configured(repo); ok {
 		return known, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, renameCheckTime)
@@ -68,7 +68,7 @@ func (s *Set) Resolve(ctx context.Context, repo string) (string, bool) {
 			s.Log.Warn("could not ask whether a repository was renamed", "repo", known, "error", err)
 		}
 	}
-	return s.configured(repo)
+	return s.Configured(repo)
 }
 
 // Locate finds a run on GitHub. It looks in every repository, unless likely or
@@ -82,7 +82,7 @@ func (s *Set) Locate(ctx context.Context, id, likely string) (github.Run, error)
 		likely = cmp.Or(likely, known.Repo)
 	}
 	candidates := s.Names
-	if repo, ok := s.configured(likely); ok {
+	if repo, ok := s.Configured(likely); ok {
 		candidates = []string{repo}
 	}
 	for _, repo := range candidates {
@@ -92,15 +92,21 @@ func (s *Set) Locate(ctx context.Context, id, likely string) (github.Run, error)
 			continue
 		case err != nil:
 			return run, fmt.Errorf("run %s: %w", id, err)
-		case run.Private && !s.AllowPrivate:
-			return run, refusal.Invalid("%s is a private repository: pass --private, so that reading its results needs sign-in", repo)
 		}
 		run.Repo = repo
-		return run, nil
+		return run, s.CheckPrivacy(repo, run.Private)
 	}
 	return github.Run{}, refusal.New(store.ErrNotFound,
 		"there is no run %s in %s. Check the ID, and add the repository to --repo if it is another. GitHub deletes runs after 90 days",
 		id, strings.Join(candidates, " or "))
+}
+
+// CheckPrivacy refuses a private repository on a site that anyone may read.
+func (s *Set) CheckPrivacy(repo string, private bool) error {
+	if private && !s.AllowPrivate {
+		return refusal.Invalid("%s is a private repository: pass --private, so that reading its results needs sign-in", repo)
+	}
+	return nil
 }
 
 // Runs lists a repository's runs of several workflows.

@@ -15,6 +15,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/queue"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
+	"github.com/curvehouse/curvehouse/ingest/internal/sweeps"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -25,6 +26,7 @@ type Receiver struct {
 	Repos *repos.Set
 	Rules policy.Rules
 	View  func() *store.View
+	Bot   *prbot.Bot
 }
 
 // Webhook queues what a delivery asks for, and reports whether that was anything.
@@ -33,29 +35,40 @@ func (r *Receiver) Webhook(ctx context.Context, kind string, body []byte) (queue
 	if err != nil {
 		return false, refusal.Invalid("%v", err)
 	}
-	t, wanted := r.taskOf(event)
-	if !wanted {
+	tasks := r.tasksOf(event)
+	if len(tasks) == 0 {
 		return false, nil
 	}
 	repo, ours := r.Repos.Resolve(ctx, event.Repo)
 	if !ours {
 		return false, nil
 	}
-	t.Repo = repo
-	return true, r.Queue.Add(ctx, t)
+	for _, t := range tasks {
+		t.Repo = repo
+		if err := r.Queue.Add(ctx, t); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
 }
 
-// taskOf gives the work that an event asks for, if any.
-func (r *Receiver) taskOf(event github.Event) (queue.Task, bool) {
+// tasksOf gives the work that an event asks for.
+func (r *Receiver) tasksOf(event github.Event) (tasks []queue.Task) {
 	switch {
 	case event.Kind == "workflow_run" && event.Action == "completed":
 		id := strconv.FormatInt(event.Run.ID, 10)
-		watched := r.Rules.Publishes(event.Run) || r.Rules.IsSweep(event.Run) || r.View().Run(id) != nil
-		return queue.Task{Key: "run/" + id, RunID: id}, watched
-	case event.Kind == "issue_comment" && event.Action == "created" && event.PR != 0:
-		return prbot.TaskOf(event.PR, event.Comment)
+		if r.Rules.Publishes(event.Run) || r.Rules.IsSweep(event.Run) || r.View().Run(id) != nil {
+			tasks = append(tasks, queue.Task{Key: "run/" + id, RunID: id})
+		}
+	case event.Kind == "issue_comment" && event.PR != 0:
+		if t, asked := prbot.StageTask(event.PR, event.Comment); asked && event.Action == "created" {
+			tasks = append(tasks, t)
+		}
+		if r.Bot.PostsReviews && sweeps.HasChoice(event.Comment.Body) {
+			tasks = append(tasks, prbot.ReviewTask(event.Repo, event.PR))
+		}
 	}
-	return queue.Task{}, false
+	return tasks
 }
 
 // dispatch is a repository_dispatch body as the benchmark's workflows send it.

@@ -13,6 +13,7 @@ import (
 
 // Worker carries out the tasks that a Receiver queued.
 type Worker struct {
+	Queue   *queue.Queue
 	Journal *journal.Journal
 	Repos   *repos.Set
 	Fetcher *fetch.Fetcher
@@ -21,8 +22,11 @@ type Worker struct {
 
 // Do is the queue's handler.
 func (w *Worker) Do(ctx context.Context, t queue.Task) error {
-	if t.Stage {
+	switch {
+	case t.Stage:
 		return w.Bot.Stage(ctx, t)
+	case t.Review:
+		return w.Bot.PostReview(ctx, t)
 	}
 	return w.judge(ctx, t)
 }
@@ -47,5 +51,8 @@ func (w *Worker) judge(ctx context.Context, t queue.Task) error {
 	if l.AwaitsPolicy(run.Attempt) {
 		return fmt.Errorf("some results of run %s could not be fetched yet", t.RunID)
 	}
-	return w.Bot.PostReview(ctx, run)
+	if stored := w.Journal.View().Run(t.RunID); w.Bot.PostsReviews && stored.PR != 0 && stored.IsSweep() {
+		return w.Queue.Add(ctx, prbot.ReviewTask(run.Repo, stored.PR))
+	}
+	return nil
 }

@@ -23,31 +23,45 @@ type Finder struct {
 	View   func() *store.View
 }
 
-// Of lists a pull request's finished sweeps, newest first.
+// Of lists the finished sweeps of the commits that a pull request has now, newest first.
 func (f *Finder) Of(ctx context.Context, repo string, pr github.PullRequest) ([]github.Run, error) {
-	commits, err := f.GitHub.PullRequestCommits(ctx, repo, pr.Number)
+	all, commits, err := f.All(ctx, repo, pr)
+	return slices.DeleteFunc(all, func(run github.Run) bool { return run.Status != "completed" || !f.tested(run, pr, commits) }), err
+}
+
+// All lists every sweep of a pull request, newest first, and the commits that it has now.
+func (f *Finder) All(ctx context.Context, repo string, pr github.PullRequest) (found []github.Run, commits []string, err error) {
+	commits, err = f.GitHub.PullRequestCommits(ctx, repo, pr.Number)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	filters := []github.RunFilter{{Branch: pr.Branch, Event: "pull_request"}}
 	if !f.Repos.Same(pr.HeadRepo, repo) {
-		filters = append(filters, github.RunFilter{Branch: f.Rules.Branch, Event: "workflow_dispatch"})
+		filters = append(filters, github.RunFilter{Branch: f.Rules.Branch, Event: "workflow_dispatch", From: pr.CreatedAt})
 	}
-	var found []github.Run
 	for _, filter := range filters {
 		runs, err := f.Repos.Runs(ctx, repo, f.Rules.Sweeping, filter)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, run := range runs {
-			if run.Status == "completed" && f.Rules.IsSweep(run) && f.tested(run, pr, commits) {
+			if f.Rules.IsSweep(run) && (f.tested(run, pr, commits) || f.ranOnBranchOf(run, pr)) {
 				run.Repo = repo
 				found = append(found, run)
 			}
 		}
 	}
 	slices.SortFunc(found, func(a, b github.Run) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID)) })
-	return found, nil
+	return found, commits, nil
+}
+
+// ranOnBranchOf ties a sweep to a pull request that its commit has left. A branch's name
+// is not enough: other forks have it too, and so may an earlier or a later pull request.
+func (f *Finder) ranOnBranchOf(sweep github.Run, pr github.PullRequest) bool {
+	wasOpen := !sweep.CreatedAt.Before(pr.CreatedAt) && (pr.ClosedAt.IsZero() || !sweep.CreatedAt.After(pr.ClosedAt))
+	// GitHub lists the open pull requests of the branch, and so never a closed one.
+	isAnothers := pr.ClosedAt.IsZero() && len(sweep.PRs) > 0 && !slices.Contains(sweep.PRs, pr.Number)
+	return sweep.Event == "pull_request" && f.Repos.Same(sweep.HeadRepo, pr.HeadRepo) && wasOpen && !isAnothers
 }
 
 // tested reports whether a sweep ran on a pull request that has these commits.
@@ -56,14 +70,6 @@ func (f *Finder) tested(sweep github.Run, pr github.PullRequest, commits []strin
 		return fork.PR == pr.Number
 	}
 	return sweep.SHA == pr.HeadSHA || slices.Contains(commits, sweep.SHA)
-}
-
-// Choice is a maintainer's command to take a sweep.
-type Choice struct {
-	// RunID is empty for the newest sweep that succeeded.
-	RunID string
-	// AnyPR admits a sweep of another pull request.
-	AnyPR bool
 }
 
 // Chosen lists the sweeps that a command on a pull request may mean, newest first.
@@ -129,7 +135,10 @@ func (f *Finder) MayHaveResults(ctx context.Context, run github.Run) (bool, erro
 		return true, nil
 	}
 	artifacts, err := f.GitHub.Artifacts(ctx, run.Repo, run.ID)
-	return slices.ContainsFunc(artifacts, func(a github.Artifact) bool {
-		return !a.Expired && manifest.HoldsResults(f.Rules.MarkResults(a.Artifact))
-	}), err
+	return slices.ContainsFunc(artifacts, func(a github.Artifact) bool { return !a.Expired && f.HoldsResults(a) }), err
+}
+
+// HoldsResults reports whether an artifact has, or had, rows.
+func (f *Finder) HoldsResults(a github.Artifact) bool {
+	return manifest.HoldsResults(f.Rules.MarkResults(a.Artifact))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
+	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -114,6 +115,47 @@ func (t *Tracker) Start(name, message string, work func(context.Context, progres
 	if f, ok := t.fetches.GetIfPresent(name); ok && f.stands(t.config.Now()) {
 		return f
 	}
+	return t.start(name, message, 0, work)
+}
+
+// Question is something to ask GitHub on a visitor's behalf.
+type Question struct {
+	Name, Message string
+	// Answered says that an earlier answer is stored, so that asking is only a check.
+	Answered bool
+	// Anew takes no answer that had come before it was asked for.
+	Anew bool
+	Ask  func(context.Context) error
+}
+
+// Ask is Start within a visitor's limits. An answer stands for a while too.
+func (t *Tracker) Ask(q Question, who limits.Visitor) *Fetch {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f, ok := t.fetches.GetIfPresent(q.Name); ok && f.stands(t.config.Now()) {
+		if _, ended, _ := f.State(); !ended || !q.Anew {
+			return f
+		}
+	}
+	var refused error
+	switch {
+	case t.config.Journal.Replica():
+		refused = refusal.ErrReplica
+	case !t.config.GitHub.HasToken():
+		refused = github.ErrNoToken
+	case !q.Answered || who.Trusted || !t.config.Limiter.AllowCheck(who):
+		refused = t.config.Limiter.Admit(who)
+	}
+	if refused != nil {
+		f := newFetch(q.Message)
+		f.end(refused, t.config.Now())
+		return f
+	}
+	return t.start(q.Name, q.Message, recheckFinished, func(ctx context.Context, _ progress.Func) error { return q.Ask(ctx) })
+}
+
+// start begins work whose success stands for so long. The caller holds t.mu.
+func (t *Tracker) start(name, message string, stands time.Duration, work func(context.Context, progress.Func) error) *Fetch {
 	f := newFetch(message)
 	if t.ctx.Err() != nil {
 		f.end(t.ctx.Err(), t.config.Now())
@@ -123,11 +165,11 @@ func (t *Tracker) Start(name, message string, work func(context.Context, progres
 	t.running.Go(func() {
 		ctx, cancel := context.WithTimeout(t.ctx, workTimeout)
 		defer cancel()
-		if err := recovering(func() error { return work(ctx, f.report) }); err != nil {
-			f.end(err, t.config.Now().Add(rememberFault))
-		} else {
-			f.end(nil, t.config.Now())
+		err := recovering(func() error { return work(ctx, f.report) })
+		if err != nil {
+			stands = rememberFault
 		}
+		f.end(err, t.config.Now().Add(stands))
 	})
 	return f
 }

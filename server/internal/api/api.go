@@ -17,16 +17,17 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
+	"github.com/curvehouse/curvehouse/store/signoff"
 )
 
 // Request is one call.
 type Request struct {
 	query.Source
 	Params url.Values
-	// ID is the {id} in the route's path.
+	// ID is the {id} or the {number} in the route's path.
 	ID string
-	// Origin starts an absolute link to this server.
-	Origin string
+	// Notices say what could not be fetched, for the answers that can do without it.
+	Notices []string
 }
 
 // Error is a refusal in the old dashboard's words.
@@ -50,12 +51,15 @@ type Route struct {
 	Params string
 	// Body is the type of the JSON answer.
 	Body reflect.Type
-	// Runs names the runs to fetch from GitHub first. It may be nil.
-	Runs   func(Request) ([]string, error)
+	// Needs says what to fetch from GitHub first. It may be nil.
+	Needs  func(Request) (query.Needs, error)
 	Handle func(context.Context, Request) (Response, error)
 	// ReadsEvidence says that the answer changes as evidence is read.
 	ReadsEvidence bool
 }
+
+// UnofficialRunPath is the route whose errors name GitHub, as the old dashboard's do.
+const UnofficialRunPath = "/api/unofficial-run"
 
 // Routes lists the read API.
 func Routes() []Route {
@@ -90,11 +94,11 @@ func Routes() []Route {
 			Handle:  tco,
 		},
 		{
-			Path:    "/api/unofficial-run",
+			Path:    UnofficialRunPath,
 			Summary: "The rows of runs of any state, fetched if need be",
 			Params:  "runId",
 			Body:    reflect.TypeFor[unofficialRuns](),
-			Runs:    unofficialRunIDs,
+			Needs:   unofficialRunNeeds,
 			Handle:  unofficialRun,
 		},
 		typed("/api/v1/runs", "Runs, newest first; next is the address of the following page",
@@ -111,7 +115,7 @@ func Routes() []Route {
 			Summary: "A run against its baseline; format may be json, text or markdown",
 			Params:  "baseline format",
 			Body:    reflect.TypeFor[review.Review](),
-			Runs:    reviewedRuns,
+			Needs:   reviewedRuns,
 			Handle:  runReview,
 		},
 		{
@@ -119,9 +123,26 @@ func Routes() []Route {
 			Summary:       "The findings of a run's curves, and what changed in their launch; format may be json or text",
 			Params:        "baseline format",
 			Body:          reflect.TypeFor[explanation](),
-			Runs:          reviewedRuns,
+			Needs:         reviewedRuns,
 			Handle:        runExplanation,
 			ReadsEvidence: true,
+		},
+		{
+			Path:          "/api/v1/runs/{id}/signoff",
+			Summary:       "The checks that a run must pass before its pull request merges",
+			Params:        "format",
+			Body:          reflect.TypeFor[signoff.Signoff](),
+			Needs:         signedOffRun,
+			Handle:        runSignoff,
+			ReadsEvidence: true,
+		},
+		{
+			Path:    "/api/v1/pulls/{number}",
+			Summary: "The sweeps of a pull request, oldest first, found on GitHub",
+			Params:  "repo",
+			Body:    reflect.TypeFor[pull](),
+			Needs:   namedPull,
+			Handle:  onePull,
 		},
 		ofPoint[pointDiagnosis]("diagnosis", "Why a point performs as it does; format may be json or text", "format",
 			query.AskDiagnosis, DiagnosisJSON, "text", DiagnosisText),

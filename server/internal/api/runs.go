@@ -168,12 +168,12 @@ func runPoints(ctx context.Context, r Request) (Response, error) {
 	return rowWriter{}.respond(points), err
 }
 
-func reviewedRuns(r Request) ([]string, error) {
+func reviewedRuns(r Request) (query.Needs, error) {
 	q, err := link.Parse(r.Params)
 	if err == nil && !result.ValidRunID(r.ID) {
 		_, err = query.FindRun(r.View, r.ID)
 	}
-	return link.Query{Runs: []string{r.ID}, Baseline: q.Baseline}.NamedRuns(), err
+	return query.Needs{Runs: link.Query{Runs: []string{r.ID}, Baseline: q.Baseline}.NamedRuns()}, err
 }
 
 func runReview(ctx context.Context, r Request) (Response, error) {
@@ -192,8 +192,8 @@ func runReview(ctx context.Context, r Request) (Response, error) {
 		return plainText("", judged.Text()), nil
 	case "markdown":
 		address := ""
-		if r.Origin != "" {
-			address = r.Origin + link.Query{Baseline: q.Baseline}.URL(link.Run(judged.RunID))
+		if r.Site != "" {
+			address = r.Site + link.Query{Baseline: q.Baseline}.URL(link.Run(judged.RunID))
 		}
 		return plainText("", judged.Markdown(address, github.MaxCommentLength)), nil
 	}

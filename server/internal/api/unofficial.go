@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -62,6 +63,11 @@ func unofficialRunIDs(r Request) ([]string, error) {
 		return nil, badRequest("runId must be provided")
 	}
 	return ids, nil
+}
+
+func unofficialRunNeeds(r Request) (query.Needs, error) {
+	ids, err := unofficialRunIDs(r)
+	return query.Needs{Runs: ids}, err
 }
 
 func unofficialRun(ctx context.Context, r Request) (Response, error) {

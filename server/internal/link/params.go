@@ -99,6 +99,7 @@ func (q *Query) params() []param {
 		list("verdict", &q.Verdicts, parseVerdict),
 		single("branch", &q.Branch, anyText),
 		single("pr", &q.PR, PositiveInt),
+		single("repo", &q.Repo, anyText),
 		single("q", &q.Search, anyText),
 		single("page", &q.PageNumber, PositiveInt),
 		single("baseline", &q.Baseline, ParseBaseline),

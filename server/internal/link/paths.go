@@ -52,6 +52,9 @@ func ArtifactKey(a result.Artifact) string {
 // RunAPI is a route of the API under one run, such as "review" or "stage".
 func RunAPI(runID, route string) Page { return "/api/v1" + Run(runID) + "/" + Page(route) }
 
+// Pull is a pull request's page. Its repository goes in the query.
+func Pull(number int) Page { return Page(result.PullPath("", number)) }
+
 // RunExport is the link to a run's points as CSV.
 func RunExport(runID string) string { return "/api/v1/export?format=csv&run=" + url.QueryEscape(runID) }
 

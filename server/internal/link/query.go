@@ -114,10 +114,12 @@ type Query struct {
 	Decisions, Verdicts []string
 	Branch              string
 	PR                  int64
-	Search              string
-	PageNumber          int64
-	Baseline            string
-	Curve               int64
+	// Repo is that of a pull request, if it is not the one of the official runs.
+	Repo       string
+	Search     string
+	PageNumber int64
+	Baseline   string
+	Curve      int64
 	// Attempt is the one that the reader saw last.
 	Attempt int64
 

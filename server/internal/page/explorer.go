@@ -25,6 +25,9 @@ func startExplorer(r *query.Common, heading string, page link.Page, form views.F
 	}
 	for _, linked := range r.Linked {
 		alert := decisionAlert(linked.Review)
+		if linked.PullURL != "" {
+			alert.Links = append(alert.Links, views.Link{Text: numbered("PR", linked.Review.Run.PR), Href: linked.PullURL})
+		}
 		if links := otherResults(r, linked.Elsewhere, page); len(links) > 0 {
 			section := views.Section{ID: "other-" + linked.Review.RunID, Title: "Other results of run " + linked.Review.RunID, Links: links}
 			alert.Links = append(alert.Links, views.Link{Text: "Its other results (" + count(len(links)) + ")", Href: "#" + section.ID})

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,10 @@ func launchSection(r *query.Pictures) views.Section {
 		section = views.Section{Sections: lists.Map(launches, commandSection)}
 	}
 	section.ID, section.Title = "launch", "Launch"
+	if client := r.Record.Client; client != nil {
+		how := map[bool]string{true: "through the chat template", false: "raw"}[client.Chat]
+		section.Notes = append(section.Notes, fmt.Sprintf("The client sent its prompts %s (%s).", how, client.Setting))
+	}
 	if r.Launch.Compared == 0 {
 		return section
 	}
@@ -44,6 +49,16 @@ func commandSection(l diagnosis.Launch) views.Section {
 	}
 	if len(l.Typed) == 0 && l.ListsDefaults {
 		section.Text += " That lists every default too, so only the main ones are here, and the job may have set others."
+	}
+	if len(l.LoggedEnv) > 0 {
+		lines := lists.Map(slices.Sorted(maps.Keys(l.LoggedEnv)), func(name string) string { return name + "=" + l.LoggedEnv[name] })
+		section.Sections = []views.Section{{
+			ID:     words.Join("-", "environment", l.Role),
+			Title:  "Environment",
+			Text:   "as the server's log lists it",
+			Folded: true,
+			Code:   strings.Join(lines, "\n"),
+		}}
 	}
 	if strings.Contains(section.Code, diagnosis.Hidden) {
 		section.Notes = []string{diagnosis.Hidden + " stands for a key, a token or a password."}

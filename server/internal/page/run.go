@@ -24,6 +24,7 @@ func Run(r *query.Run, signedIn bool) Page {
 	curves := judgedCurves(r)
 	doc.Sections = titled(
 		curvesSection(r, curves),
+		signoffSection(r.Signoff),
 		launchChangesSection(r.Explanation),
 		findingsSection(r.Explanation),
 		effectSection(r, curves),
@@ -35,9 +36,17 @@ func Run(r *query.Run, signedIn bool) Page {
 		sourceSection(r),
 	)
 	progress := r.Explanation.Progress
-	doc.Warnings = append(doc.Warnings, evidenceAlerts(r)...)
+	if r.Signoff != nil && r.Run.IsSweep() && r.Run.State != result.Retracted {
+		doc.Warnings = append(doc.Warnings, signoffAlert(r.Signoff))
+	}
+	doc.Warnings = append(doc.Warnings, evidenceAlerts(progress, r.Link, link.Run(r.Run.ID))...)
+	return awaitingEvidence(doc, "Run "+r.Run.ID+": "+r.Review.Title(), showing(r.Run), progress)
+}
+
+// awaitingEvidence gives a page that asks again for as long as its evidence is being read.
+func awaitingEvidence(doc views.Document, title string, carried link.Query, progress query.Progress) Page {
 	doc.Progress = progressOf(progress)
-	p := Page{Title: "Run " + r.Run.ID + ": " + r.Review.Title(), Content: views.DocumentPage(doc), Link: showing(r.Run)}
+	p := Page{Title: title, Content: views.DocumentPage(doc), Link: carried}
 	p.Fleeting = !progress.Settled()
 	if progress.Pending {
 		p.Awaiting = "evidence"
@@ -76,6 +85,9 @@ func runHeading(r *query.Run) views.Document {
 		doc.Lead = words.Capital(r.Review.Finding)
 		doc.Then = r.Review.Headline
 		addLink("Review of run "+run.ReusedRunID, link.Run(run.ReusedRunID).URL())
+	}
+	if r.PullURL != "" {
+		addLink(fmt.Sprint("Every try of PR ", run.PR), r.PullURL)
 	}
 	if run.Points > 0 {
 		addLink("Explore the curves", run.ChartPath())

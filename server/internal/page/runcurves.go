@@ -18,9 +18,8 @@ const (
 	unfoldedCurves = 8
 )
 
-// judgedCurve is a curve of a review with its place on the page.
-type judgedCurve struct {
-	*review.Curve
+// curvePlace is where one of a page's curves stands.
+type curvePlace struct {
 	// number counts from 1, and href leads to the curve's card.
 	number int
 	href   string
@@ -28,21 +27,34 @@ type judgedCurve struct {
 	detailed bool
 }
 
-func judgedCurves(r *query.Run) []judgedCurve {
-	asked := int(r.Link.Curve)
-	if asked > len(r.Review.Curves) {
+// curvePlaces gives cards to the first few of so many curves, or to the one that the link asks for.
+func curvePlaces(n int, q link.Query, page link.Page) []curvePlace {
+	asked := int(q.Curve)
+	if asked > n {
 		asked = 0
 	}
-	var curves []judgedCurve
-	for i := range r.Review.Curves {
-		c := judgedCurve{Curve: &r.Review.Curves[i], number: i + 1, href: fmt.Sprint("#curve-", i+1)}
-		c.detailed = c.number == asked || asked == 0 && c.number <= detailedCurves
-		if !c.detailed {
-			c.href = link.Query{Baseline: r.Link.Baseline, Curve: int64(c.number)}.URL(link.Run(r.Run.ID)) + c.href
+	places := make([]curvePlace, n)
+	for i := range places {
+		at := curvePlace{number: i + 1, href: fmt.Sprint("#curve-", i+1)}
+		at.detailed = at.number == asked || asked == 0 && at.number <= detailedCurves
+		if !at.detailed {
+			at.href = link.Query{Repo: q.Repo, Baseline: q.Baseline, Curve: int64(at.number)}.URL(page) + at.href
 		}
-		curves = append(curves, c)
+		places[i] = at
 	}
-	return curves
+	return places
+}
+
+// judgedCurve is a curve of a review with its place on the page.
+type judgedCurve struct {
+	*review.Curve
+	curvePlace
+}
+
+func judgedCurves(r *query.Run) []judgedCurve {
+	return lists.Map(curvePlaces(len(r.Review.Curves), r.Link, link.Run(r.Run.ID)), func(at curvePlace) judgedCurve {
+		return judgedCurve{Curve: &r.Review.Curves[at.number-1], curvePlace: at}
+	})
 }
 
 var curveColumn = cellColumn("Curve", func(c judgedCurve) views.Cell { return views.Cell{Text: c.Label, Href: c.href} })

@@ -194,9 +194,8 @@ func RunEvidence(r *query.RunEvidence) Page {
 }
 
 // evidenceAlerts say what keeps a review's findings from being whole.
-func evidenceAlerts(r *query.Run) []views.Alert {
-	progress := r.Explanation.Progress
-	alerts := unaskedAlerts(progress, r.Link, link.Run(r.Run.ID))
+func evidenceAlerts(progress query.Progress, q link.Query, page link.Page) []views.Alert {
+	alerts := unaskedAlerts(progress, q, page)
 	if progress.Failure != "" {
 		alerts = slices.Insert(alerts, 0, views.Alert{Tone: views.Quiet, Badge: "Evidence", Text: progress.Failure})
 	}

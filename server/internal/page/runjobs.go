@@ -21,6 +21,13 @@ func jobOutcome(job result.Job) string {
 	return cmp.Or(jobOutcomes[job.Conclusion], spaced(cmp.Or(job.Conclusion, job.Status)))
 }
 
+// jobCounts gives "1 failed, 7 succeeded".
+func jobCounts(jobs []result.Job) string {
+	return strings.Join(lists.Map(lists.Distinct(jobs, jobOutcome), func(outcome string) string {
+		return fmt.Sprint(lists.Count(jobs, func(j result.Job) bool { return jobOutcome(j) == outcome }), " ", outcome)
+	}), ", ")
+}
+
 func jobsSection(r *query.Run) views.Section {
 	if len(r.Detail.Jobs) == 0 {
 		return views.Section{}
@@ -36,10 +43,7 @@ func jobsSection(r *query.Run) views.Section {
 // attemptSection shows the failed jobs of one attempt, and folds the rest.
 func attemptSection(run *result.Run, jobs []result.Job) views.Section {
 	attempt := jobs[0].Attempt
-	counts := lists.Map(lists.Distinct(jobs, jobOutcome), func(outcome string) string {
-		return fmt.Sprint(lists.Count(jobs, func(j result.Job) bool { return jobOutcome(j) == outcome }), " ", outcome)
-	})
-	section := views.Section{Title: fmt.Sprint("Attempt ", attempt), Text: strings.Join(counts, ", ") + "."}
+	section := views.Section{Title: fmt.Sprint("Attempt ", attempt), Text: jobCounts(jobs) + "."}
 	noun := "job"
 	if failed := lists.Keep(jobs, result.Job.Failed); len(failed) > 0 {
 		slices.SortStableFunc(failed, func(a, b result.Job) int { return cmp.Compare(jobOutcome(b), jobOutcome(a)) })

@@ -47,7 +47,12 @@ func Runs(r *query.Runs, health Health) Page {
 			cellColumn("State", func(l query.ListedRun) views.Cell { return stateCell(l.Run) }),
 			textColumn("Date", func(l query.ListedRun) string { return l.Date }),
 		)
-		doc.Sections = []views.Section{runList(r, link.Runs, "run", columns)}
+		list := runList(r, link.Runs, "run", columns)
+		if r.Pull != nil {
+			text := "Its page sets every try beside the published curve, with the sign-off."
+			doc.Warnings = append(doc.Warnings, views.Alert{Tone: views.Info, Text: text, Links: []views.Link{offerLink(*r.Pull)}})
+		}
+		doc.Sections = []views.Section{list}
 	}
 	return Page{Title: "Runs", Content: views.DocumentPage(doc)}
 }
@@ -112,7 +117,7 @@ func runColumns(c *catalog.Catalog) []column[query.ListedRun] {
 			if l.PR == 0 {
 				return views.Cell{}
 			}
-			return views.Cell{Text: strconv.Itoa(l.PR), Href: pullURL(l.Run)}
+			return views.Cell{Text: strconv.Itoa(l.PR), Href: l.PullURL}
 		}),
 		cellColumn("Models and hardware", func(l query.ListedRun) views.Cell {
 			return views.Cell{Text: names(l.Models, modelName), Sub: names(l.Hardware, hardwareName), Wrap: true}

@@ -26,6 +26,9 @@ type Explanation struct {
 	LeftOut  int
 	Progress Progress
 	Kept     Kept
+
+	// baselines holds, by a point's ID, the nearest of its baseline.
+	baselines map[int64]curve.Point
 }
 
 // ExplainedCurve is one curve of a review.
@@ -74,13 +77,14 @@ func AskExplanation(ctx context.Context, source Source, id string, q link.Query)
 	if err != nil {
 		return nil, err
 	}
-	return explainCurves(ctx, source, judged.Run, numberCurves(judged), true)
+	e := &Explanation{Run: judged.Run, Curves: numberCurves(judged)}
+	return e, explainAll(ctx, source, true, e)
 }
 
-// explainReview explains as many curves as a page can, from the one that the link asks for.
-func explainReview(ctx context.Context, source Source, judged *review.Review, q link.Query) (*Explanation, error) {
+// forPage gives an explanation, not yet filled, of as many curves as a page can take, from the one with a number on.
+func forPage(judged *review.Review, number int64) *Explanation {
 	curves := numberCurves(judged)
-	if asked := int(q.Curve); asked >= 1 && asked <= len(curves) {
+	if asked := int(number); asked >= 1 && asked <= len(curves) {
 		curves = slices.Concat(curves[asked-1:], curves[:asked-1])
 	}
 	fitting, points := 0, 0
@@ -90,11 +94,7 @@ func explainReview(ctx context.Context, source Source, judged *review.Review, q 
 		}
 	}
 	shown := lists.Sorted(curves[:fitting], func(a, b ExplainedCurve) int { return a.Number - b.Number })
-	r, err := explainCurves(ctx, source, judged.Run, shown, q.AllEvidence)
-	if err == nil {
-		r.LeftOut = len(curves) - fitting
-	}
-	return r, err
+	return &Explanation{Run: judged.Run, Curves: shown, LeftOut: len(curves) - fitting}
 }
 
 func numberCurves(judged *review.Review) []ExplainedCurve {
@@ -105,44 +105,55 @@ func numberCurves(judged *review.Review) []ExplainedCurve {
 	return curves
 }
 
-func explainCurves(ctx context.Context, source Source, run *result.Run, curves []ExplainedCurve, all bool) (*Explanation, error) {
-	r := &Explanation{Run: run, Curves: curves}
-	var err error
-	if r.Kept, err = keptOf(ctx, source, run); err != nil {
-		return nil, err
-	}
+// explainAll fills some explanations from one reading of their evidence. all fetches it whatever that costs.
+func explainAll(ctx context.Context, source Source, all bool, explanations ...*Explanation) error {
 	var subjects []diagnosis.Subject
-	baselines := map[int64]curve.Point{}
-	for _, c := range curves {
+	for _, e := range explanations {
+		var err error
+		if e.Kept, err = keptOf(ctx, source, e.Run); err != nil {
+			return err
+		}
+		subjects = append(subjects, e.pairPoints()...)
+	}
+	found, progress, err := readEvidence(ctx, source, nil, subjects, all)
+	for _, e := range explanations {
+		e.Progress = progress
+		e.fill(found)
+	}
+	return err
+}
+
+// pairPoints finds each point's nearest in its baseline, and lists the points of both sides.
+func (e *Explanation) pairPoints() (subjects []diagnosis.Subject) {
+	e.baselines = map[int64]curve.Point{}
+	for _, c := range e.Curves {
 		for _, p := range c.Run.Points {
-			if len(r.Kept.Jobs) == 0 && p.Run == run {
+			if len(e.Kept.Jobs) == 0 && p.Run == e.Run {
 				continue // there is nothing to compare its baseline's with
 			}
 			subjects = append(subjects, subjectOf(p))
 			// An append-only run inherits points, which have not changed.
-			if c.Baseline != nil && p.Run == run && len(c.Baseline.Points) > 0 {
-				baselines[p.ID] = *nearestOf(p, c.Baseline.Points)
-				subjects = append(subjects, subjectOf(baselines[p.ID]))
+			if c.Baseline != nil && p.Run == e.Run && len(c.Baseline.Points) > 0 {
+				e.baselines[p.ID] = *nearestOf(p, c.Baseline.Points)
+				subjects = append(subjects, subjectOf(e.baselines[p.ID]))
 			}
 		}
 	}
-	found, progress, err := readEvidence(ctx, source, nil, subjects, all)
-	if err != nil {
-		return nil, err
-	}
-	r.Progress = progress
-	for i := range curves {
-		c := &curves[i]
+	return subjects
+}
+
+func (e *Explanation) fill(found records) {
+	for i := range e.Curves {
+		c := &e.Curves[i]
 		c.Points = found.explain(byConcurrency(c.Run.Points), c.Run.Points)
 		c.Headlines = diagnosis.Headlines(lists.Map(c.Points, Explained.Measured),
 			lists.Map(c.Points, func(p Explained) []diagnosis.Finding { return p.Findings }))
 		var pairs []diagnosis.Pair
 		for _, p := range c.Points {
-			if baseline, ok := baselines[p.ID]; ok {
+			if baseline, ok := e.baselines[p.ID]; ok {
 				pairs = append(pairs, diagnosis.Pair{Run: p.Measured(), Baseline: found.measured(baseline)})
 			}
 		}
 		c.Launch = diagnosis.CompareLaunches(pairs)
 	}
-	return r, nil
 }

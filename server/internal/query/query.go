@@ -29,9 +29,24 @@ type Source struct {
 	View     *store.View
 	Files    Files
 	Evidence Evidence
+	// Repo gives a repository as the settings spell it, if it is among them. An empty name is that of the official runs.
+	Repo func(name string) (configured string, ok bool)
+	// Pull is the pull request that the question [Needs], if it needs one.
+	Pull PullState
+	// Site starts a link that leaves the browser, and may be empty.
+	Site string
 	// Band is the noise band in percent.
 	Band float64
 	Now  time.Time
+}
+
+// Needs is what must be had from GitHub before a question is asked.
+type Needs struct {
+	Runs []string
+	// PullOf is the run whose pull request is needed.
+	PullOf string
+	// Pull is needed with its newest tries, unless its number is 0.
+	Pull PullRef
 }
 
 // Files reads what the database does not hold, on behalf of whoever asks. A
@@ -69,6 +84,8 @@ type Preview struct {
 // LinkedRun is a run that a link names.
 type LinkedRun struct {
 	Review *review.Review
+	// PullURL is the page of its pull request, if it has one.
+	PullURL string
 	// Elsewhere are the run's tracks outside the selection.
 	Elsewhere []*curve.Track
 }
@@ -82,7 +99,7 @@ func (s *Selection) finish(ctx context.Context, filled link.Query, n Notices, em
 			return Common{}, err
 		}
 		elsewhere := lists.Keep(s.offered, func(t *curve.Track) bool { return hasRun(t, run) && !slices.Contains(s.tracks, t) })
-		common.Linked = append(common.Linked, LinkedRun{Review: judged, Elsewhere: elsewhere})
+		common.Linked = append(common.Linked, LinkedRun{Review: judged, PullURL: s.source.PullURL(run), Elsewhere: elsewhere})
 	}
 	return common, nil
 }

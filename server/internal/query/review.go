@@ -57,8 +57,11 @@ type Run struct {
 	Newer *review.Review
 	// Notices leave out what the review says.
 	Notices []RunNotice
-	// Explanation is nil until Explain.
+	// PullURL is the page of its pull request, if it has one.
+	PullURL string
+	// Explanation is nil until Explain, and Signoff too. A merge has no sign-off.
 	Explanation *Explanation
+	Signoff     *Signoff
 }
 
 // AskRun describes one run.
@@ -82,11 +85,18 @@ func AskRun(ctx context.Context, source Source, id string, q link.Query) (*Run, 
 		Review:  judged,
 		Detail:  detail,
 		Notices: untold,
+		PullURL: source.PullURL(judged.Run),
 	}, nil
 }
 
 // Explain adds what the run's evidence shows so far. Unless the link asks for all of it, it never waits for more.
 func (r *Run) Explain(ctx context.Context, source Source) (err error) {
-	r.Explanation, err = explainReview(ctx, source, r.Review, r.Link)
+	r.Explanation = forPage(r.Review, r.Link.Curve)
+	if err := explainAll(ctx, source, r.Link.AllEvidence, r.Explanation); err != nil {
+		return err
+	}
+	if r.Run.ReusedRunID == "" && r.Run.NothingToPublish == "" && r.Run.Origin != "" {
+		r.Signoff, err = signoffSoFar(ctx, source, r.Review, r.Detail, r.Explanation.Kept)
+	}
 	return err
 }

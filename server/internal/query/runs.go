@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,8 @@ type Runs struct {
 	Total int
 	// Stored lists every run, whatever the filters say.
 	Stored []*result.Run
+	// Pull leads to the pull request that the search or the filter names, if one does.
+	Pull *Offer
 	// Empty says why no run passes the filters of /runs.
 	Empty *Empty
 }
@@ -38,6 +41,8 @@ type ListedRun struct {
 	*store.Outline
 	// Sweep is the run that a merge reuses, or nil.
 	Sweep *result.Run
+	// PullURL is the page of its pull request, if it has one.
+	PullURL string
 }
 
 // AskRuns lists the runs that pass a link's filters, newest first.
@@ -47,10 +52,41 @@ func AskRuns(ctx context.Context, source Source, q link.Query) (*Runs, error) {
 		return nil, err
 	}
 	r, err := listRuns(ctx, source, q, matching)
-	if err == nil && r.Total == 0 {
-		r.Empty = whyNoRuns(source.View, q)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	ref, isNamed := PullNamedBy(q, matching)
+	if url := source.pullURL(ref); isNamed && url != "" {
+		r.Pull = &Offer{Text: fmt.Sprint("Open PR ", ref.Number), URL: url}
+	}
+	switch {
+	case r.Total > 0:
+	case r.Pull != nil:
+		title := fmt.Sprintf("No stored run of PR %d matches", ref.Number)
+		r.Empty = &Empty{Title: title, Text: "Its page finds its sweeps on GitHub.", Offers: []Offer{*r.Pull}}
+	case isNamed:
+		r.Empty = &Empty{Title: "No run matches", Text: ref.Repo + " is not among this server's repositories."}
+	default:
+		r.Empty = whyNoRuns(source, q)
+	}
+	return r, nil
+}
+
+// PullNamedBy gives the pull request that a list's search or filter names. A bare number does so if a matching run is of that one.
+func PullNamedBy(q link.Query, matching []*result.Run) (ref PullRef, ok bool) {
+	id, err := result.ParseRunRef(q.Search)
+	switch {
+	case q.PR != 0:
+		ref = PullRef{Repo: q.Repo, Number: int(q.PR)}
+	case err != nil:
+		ref.Repo, ref.Number = result.ParsePullRef(q.Search)
+	case len(matching) > 0 && strconv.Itoa(matching[0].PR) == id:
+		ref.Number = matching[0].PR
+	}
+	if ref.Repo == "" && len(matching) > 0 {
+		ref.Repo = matching[0].Repo
+	}
+	return ref, ref.Number != 0
 }
 
 // AskStaged lists the staged runs, the last to be staged first.
@@ -72,18 +108,25 @@ func listRuns(ctx context.Context, source Source, q link.Query, runs []*result.R
 	}
 	r := &Runs{Catalog: source.View.Catalog(), Link: q, Now: source.Now, Paging: paging, Total: len(runs), Stored: source.View.Runs()}
 	for i, run := range shown {
-		r.Rows = append(r.Rows, ListedRun{Run: run, Outline: outlines[i], Sweep: source.View.Run(run.ReusedRunID)})
+		sweep := source.View.Run(run.ReusedRunID)
+		r.Rows = append(r.Rows, ListedRun{Run: run, Outline: outlines[i], Sweep: sweep, PullURL: source.PullURL(run)})
 	}
 	return r, nil
 }
 
-func whyNoRuns(view *store.View, q link.Query) *Empty {
+func whyNoRuns(source Source, q link.Query) *Empty {
+	view := source.View
 	if id, err := result.ParseRunRef(q.Search); err == nil && view.Run(id) == nil {
-		return &Empty{
+		empty := &Empty{
 			Title:  "Run " + id + " is not stored yet",
 			Text:   "Opening it fetches it from GitHub.",
 			Offers: []Offer{{Text: "Open run " + id, URL: link.Run(id).URL()}},
 		}
+		// Runs have far longer numbers than pull requests.
+		if number, err := strconv.ParseInt(q.Search, 10, 21); err == nil {
+			empty.Offers = append(empty.Offers, Offer{Text: "Open PR " + id, URL: link.Pull(int(number)).URL()})
+		}
+		return empty
 	}
 	if len(view.Runs()) == 0 {
 		return noData(view)
@@ -126,7 +169,7 @@ func described(view *store.View, q link.Query) []*result.Run {
 			run.Date >= q.From && (q.To == "" || run.Date <= q.To) &&
 			allowsAny(models, run.Models) && allowsAny(q.Hardware, run.Hardware) &&
 			(q.Branch == "" || run.Branch == q.Branch) &&
-			(q.PR == 0 || int64(run.PR) == q.PR) &&
+			(q.PR == 0 || int64(run.PR) == q.PR) && (q.Repo == "" || strings.EqualFold(run.Repo, q.Repo)) &&
 			found(run)
 	})
 }
@@ -135,10 +178,15 @@ func allowsAny(list, values []string) bool {
 	return len(list) == 0 || slices.ContainsFunc(values, func(value string) bool { return slices.Contains(list, value) })
 }
 
-// searchFor takes a run, its merge or its pull request by number, and anything else as text.
+// searchFor takes a run, its merge or its pull request by number or address, and anything else as text.
 func searchFor(text string) func(*result.Run) bool {
 	if id, err := result.ParseRunRef(text); err == nil {
 		return func(run *result.Run) bool { return run.ID == id || run.MergeRunID == id || strconv.Itoa(run.PR) == id }
+	}
+	if repo, number := result.ParsePullRef(text); number != 0 {
+		return func(run *result.Run) bool {
+			return run.PR == number && (repo == "" || strings.EqualFold(run.Repo, repo))
+		}
 	}
 	text = strings.ToLower(text)
 	return func(run *result.Run) bool {

@@ -64,7 +64,7 @@ func Populate(gh *standin.Server, now time.Time) Script {
 	gh.SetPermission(contributor, "read")
 	for _, tell := range []func(){
 		g.newModel, g.history, g.usedThenMerged, g.brokenEval,
-		g.clearGain, g.cliff, g.topologyChange, g.mixedResult, g.failingEval, g.narrowSweep,
+		g.clearGain, g.cliff, g.twoTries, g.secondAttempt, g.topologyChange, g.mixedResult, g.failingEval, g.narrowSweep,
 		g.timedOutJobs, g.wrongChangelogLink, g.noBaseline,
 		g.stagedThenMerged, g.outOfMemory, g.manualRun, g.retractedRun, g.appendOnly, g.evalsOnly,
 	} {

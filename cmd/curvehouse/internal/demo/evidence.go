@@ -75,12 +75,18 @@ func (j job) command(memoryFraction float64) string {
 	if j.row.Offload != "" {
 		command += " --enable-hierarchical-cache"
 	}
+	if j.recipe.mtp {
+		command += " --speculative-algorithm EAGLE --speculative-num-steps 3 --speculative-eagle-topk 1 --speculative-num-draft-tokens 4"
+	}
 	return command + "\n"
 }
 
 func (j job) log() string {
 	var log strings.Builder
 	log.WriteString(strings.Join(startupLog(j.row), "\n") + "\n")
+	if j.recipe.acceptance > 0 {
+		fmt.Fprintf(&log, "SGLANG_DEFAULT_THINKING=1\nSGLANG_SIMULATE_ACC_LEN=%g\n", j.recipe.acceptance)
+	}
 	sent := 0
 	for _, m := range j.moments {
 		prompt := 0.0
@@ -121,7 +127,8 @@ func (j job) serverMetrics() string {
 }
 
 func (j job) clientSummary() string {
-	return fmt.Sprintf(`{"min_request_timestamp": {"avg": %d}, "max_response_timestamp": {"avg": %d}}`,
+	return fmt.Sprintf(`{"input_config": {"endpoint": {"type": "chat"}}, `+
+		`"min_request_timestamp": {"avg": %d}, "max_response_timestamp": {"avg": %d}}`,
 		j.at(j.measured()[0].sent).UnixNano(), j.at(j.moments[len(j.moments)-1].at).UnixNano())
 }
 

@@ -36,6 +36,8 @@ type recipe struct {
 	legs      []leg
 	// queues makes the requests that find no room in the KV cache wait.
 	queues bool
+	// acceptance is the length that speculation is made to accept, or 0.
+	acceptance float64
 }
 
 // leg is one topology and the concurrencies that it runs at.
@@ -67,6 +69,11 @@ func split(prefillWorkers, decodeGPUs int, concs ...int) leg {
 
 func (r recipe) withMTP() recipe {
 	r.mtp = true
+	return r
+}
+
+func (r recipe) simulating(acceptance float64) recipe {
+	r.mtp, r.acceptance = true, acceptance
 	return r
 }
 

@@ -29,6 +29,9 @@ const (
 	brokenEvalRun
 	mergeIngestRun
 	cliffRun
+	secondAttemptRun
+	firstTryRun
+	secondTryRun
 )
 
 const nextRelease = currentRelease + 1

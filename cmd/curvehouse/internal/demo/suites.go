@@ -13,21 +13,22 @@ var (
 
 // The official recipes that a story changes.
 var (
-	dsv4B200SGLang   = newRecipe(dsv4, b200, sglang, fp4, eightGPUs)
-	dsv4B300MTP      = newRecipe(dsv4, b300, sglang, fp4, fourGPUs).withMTP()
-	dsv4H200SGLang   = newRecipe(dsv4, h200, sglang, fp8, eightGPUs)
-	dsv4B200VLLM     = newRecipe(dsv4, b200, vllm, fp4, eightGPUs)
-	dsv4B200TRT      = newRecipe(dsv4, b200, trt, fp4, eightGPUs)
-	dsv4MI355X       = newRecipe(dsv4, mi355x, sglang, fp4, eightGPUs)
-	dsv4HostOffload  = offloaded(8, "hicache", 16, 32, 48)
-	dsv4MI355XAgents = newRecipe(dsv4, mi355x, sglang, fp4, node(8, 1, 2, 4, 8), dsv4HostOffload).agentic()
-	dsv4GB200        = newRecipe(dsv4, gb200, dynamoTRT, fp4, fullRack...)
-	dsv4GB300Agents  = newRecipe(dsv4, gb300, dynamoSGLang, fp4, split(1, 8, 8, 16, 64, 128), split(3, 16, 256, 512)).withMTP().agentic()
-	dsr1B200SGLang   = newRecipe(dsr1, b200, sglang, fp8, eightGPUs)
-	dsr1GB200        = newRecipe(dsr1, gb200, dynamoTRT, fp4, fullRack...)
-	gptossH200       = newRecipe(gptoss, h200, vllm, fp4, twoGPUs)
-	qwenMI355X       = newRecipe(qwen, mi355x, sglang, fp8, fourGPUs)
-	glm52B200        = newRecipe(glm52, b200, sglang, fp8, eightGPUs)
+	dsv4B200SGLang     = newRecipe(dsv4, b200, sglang, fp4, eightGPUs)
+	dsv4B300MTP        = newRecipe(dsv4, b300, sglang, fp4, fourGPUs).withMTP()
+	dsv4H200SGLang     = newRecipe(dsv4, h200, sglang, fp8, eightGPUs)
+	dsv4B200VLLM       = newRecipe(dsv4, b200, vllm, fp4, eightGPUs)
+	dsv4B200TRT        = newRecipe(dsv4, b200, trt, fp4, eightGPUs)
+	dsv4MI355X         = newRecipe(dsv4, mi355x, sglang, fp4, eightGPUs)
+	dsv4HostOffload    = offloaded(8, "hicache", 16, 32, 48)
+	dsv4MI355XAgents   = newRecipe(dsv4, mi355x, sglang, fp4, node(8, 1, 2, 4, 8), dsv4HostOffload).agentic()
+	dsv4B200VLLMAgents = newRecipe(dsv4, b200, vllm, fp4, node(8, 1, 2, 4, 8, 16), offloaded(8, "lmcache", 32, 64)).agentic()
+	dsv4GB200          = newRecipe(dsv4, gb200, dynamoTRT, fp4, fullRack...)
+	dsv4GB300Agents    = newRecipe(dsv4, gb300, dynamoSGLang, fp4, split(1, 8, 8, 16, 64, 128), split(3, 16, 256, 512)).withMTP().agentic()
+	dsr1B200SGLang     = newRecipe(dsr1, b200, sglang, fp8, eightGPUs)
+	dsr1GB200          = newRecipe(dsr1, gb200, dynamoTRT, fp4, fullRack...)
+	gptossH200         = newRecipe(gptoss, h200, vllm, fp4, twoGPUs)
+	qwenMI355X         = newRecipe(qwen, mi355x, sglang, fp8, fourGPUs)
+	glm52B200          = newRecipe(glm52, b200, sglang, fp8, eightGPUs)
 )
 
 // suite is the recipes that one pull request updates together.
@@ -54,7 +55,7 @@ var suites = []suite{
 	{name: "DeepSeek-V4 vLLM and TRT-LLM", runs: 5, recipes: append(
 		inBothLengths(dsv4B200VLLM, dsv4B200TRT, newRecipe(dsv4, b300, trt, fp4, fourGPUs).withMTP(),
 			newRecipe(dsv4, h200, vllm, fp8, eightGPUs)),
-		newRecipe(dsv4, b200, vllm, fp4, node(8, 1, 2, 4, 8, 16), offloaded(8, "lmcache", 32, 64)).agentic(),
+		dsv4B200VLLMAgents,
 	)},
 	{name: "DeepSeek-V4 Dynamo on NVL72", runs: 5, recipes: append(
 		inBothLengths(dsv4GB200, newRecipe(dsv4, gb300, dynamoSGLang, fp4, fullRack...).withMTP()),

@@ -1,0 +1,106 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+// PullRef names a pull request. An empty Repo is that of the official runs.
+type PullRef struct {
+	Repo   string
+	Number int
+}
+
+// PullState is what is known of a pull request just now.
+type PullState struct {
+	PullRef
+	// Known is nil until GitHub has answered once.
+	Known *result.Pull
+	// Asking says that GitHub is being asked, and Fault why it could not be.
+	Asking bool
+	Fault  string
+}
+
+// PullOf names the pull request that a run swept, or for a merge the one that its sweep did. Its number is 0 if there is none.
+func PullOf(view *store.View, run *result.Run) PullRef {
+	run = cmp.Or(view.Run(run.ReusedRunID), run)
+	if !run.IsSweep() || run.Origin != result.FromGitHub {
+		return PullRef{}
+	}
+	return PullRef{Repo: run.Repo, Number: run.PR}
+}
+
+// PullURL gives the page of a run's pull request, or "".
+func (s Source) PullURL(run *result.Run) string {
+	if run.Repo == "" {
+		return ""
+	}
+	return s.pullURL(PullRef{Repo: run.Repo, Number: run.PR})
+}
+
+func (s Source) pullURL(ref PullRef) string {
+	if ref.Number == 0 {
+		return ""
+	}
+	q, ok := s.pullLink(ref.Repo)
+	if !ok {
+		return ""
+	}
+	return q.URL(link.Pull(ref.Number))
+}
+
+// pullLink names a repository only where a link must.
+func (s Source) pullLink(name string) (link.Query, bool) {
+	repo, ok := s.Repo(name)
+	if official, _ := s.Repo(""); repo == official {
+		repo = ""
+	}
+	return link.Query{Repo: repo}, ok
+}
+
+// isOfPull reports whether a run belongs to the pull request, as a sweep or as its merge.
+func (s Source) isOfPull(run *result.Run) bool {
+	if run.PR != s.Pull.Number || run.Repo == "" {
+		return false
+	}
+	repo, _ := s.Repo(run.Repo)
+	return repo == s.Pull.Repo
+}
+
+func (s Source) tries() (tries result.Tries, idle []result.Sweep) {
+	var listed []result.Sweep
+	if s.Pull.Known != nil {
+		listed = s.Pull.Known.Sweeps
+	}
+	return result.TriesOf(listed, s.View.Runs(), s.isOfPull)
+}
+
+// HasRunsOfPull reports whether the warehouse alone has something to show of the pull request.
+func (s Source) HasRunsOfPull() bool { return slices.ContainsFunc(s.View.Runs(), s.isOfPull) }
+
+// TriesToFetch lists those of the pull request's newest tries, and its chosen one, that GitHub has more of than is stored.
+func (s Source) TriesToFetch() (ids []string) {
+	if s.Pull.Known == nil {
+		return nil
+	}
+	tries, _ := s.tries()
+	for i, t := range slices.Backward(tries) {
+		isWanted := len(tries)-i <= maxTries || t.ID == chosenRun(s.Pull.Known)
+		isBehind := t.Run == nil || !t.Run.Finished() || t.Run.Incomplete || max(t.Run.Attempt, t.Run.NewerAttempt) < t.Attempt
+		if isWanted && isBehind {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
+func chosenRun(pull *result.Pull) string {
+	if pull == nil || pull.Reuse == nil {
+		return ""
+	}
+	return pull.Reuse.RunID
+}

@@ -1,0 +1,156 @@
+package signoff
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
+)
+
+// supportLane matches the jobs that plan, gather and report. Any other is taken to measure, so that a new kind cannot fail unseen.
+var supportLane = regexp.MustCompile(`^(?:setup|check|collect|trigger|calc|compare|upload|comment|get|ingest)\b|\b(?:select|gate)\b`)
+
+// measures is false of a support job, and of a lane that was skipped for having no work, which names no configuration.
+func measures(job result.Job) bool {
+	lane, configuration, _ := strings.Cut(job.Name, "/")
+	isEmptyLane := job.Conclusion == "skipped" && (strings.Trim(configuration, " /") == "" || strings.Contains(configuration, "${{"))
+	return !supportLane.MatchString(lane) && !isEmptyLane
+}
+
+// hasPull is false of a run that belongs to a pull request only as its merge.
+func (j *judge) hasPull() bool { return j.Pull != nil || j.run.PR != 0 && j.run.IsSweep() }
+
+func (j *judge) pullFault() quoted { return quoted(cmp.Or(j.PullFault, "GitHub has not been asked")) }
+
+func (j *judge) sweep() outcome {
+	if j.run.Origin == result.FromImport {
+		return notApplicable("A local import has no jobs")
+	}
+	jobs := j.jobsOutcome().at(j.section("jobs"))
+	if j.run.NewerAttempt > 0 {
+		jobs.status = Unknown
+		return jobs.then(" in attempt %d, which is pinned, but attempt %d is newer", j.run.Attempt, j.run.NewerAttempt)
+	}
+	if jobs.status == Fail {
+		return jobs
+	}
+	commit := quoted(result.ShortSHA(j.run.SHA))
+	var holds, known bool
+	if j.Pull != nil {
+		holds, known = j.Pull.Holds(j.run.SHA)
+	}
+	switch {
+	case known && !holds:
+		return fail("Its commit %s is no longer in PR %d", commit, j.Pull.Number).at(j.Pull.URL + "/commits")
+	case jobs.status == Unknown:
+		return jobs
+	case holds:
+		return jobs.then(", on commit %s, which is still in PR %d", commit, j.Pull.Number)
+	}
+	jobs.status = Unknown
+	switch {
+	case !j.hasPull():
+		return jobs.then(", but the run is no sweep of a known pull request")
+	case j.Pull == nil:
+		return jobs.then(", but whether commit %s is still in PR %d is not known: %s", commit, j.run.PR, j.pullFault())
+	}
+	return jobs.then(", but commit %s is not among those that GitHub lists of PR %d, which stop at 250", commit, j.Pull.Number)
+}
+
+func (j *judge) jobsOutcome() outcome {
+	jobs := slices.DeleteFunc(result.LastAttempts(j.Jobs), func(job result.Job) bool { return !measures(job) })
+	unsuccessful := slices.DeleteFunc(slices.Clone(jobs), func(job result.Job) bool {
+		return job.Conclusion == "success" || job.Conclusion == ""
+	})
+	all := review.Plural(len(jobs), "benchmark job")
+	switch {
+	case len(unsuccessful) > 0:
+		first := unsuccessful[0]
+		return fail("%d of %s did not succeed, such as %s (%s)", len(unsuccessful), all, quoted(first.Name), quoted(first.Conclusion))
+	case !j.run.Finished() || slices.ContainsFunc(jobs, func(job result.Job) bool { return job.Conclusion == "" }):
+		return unknown("The run is still in progress")
+	case len(j.Jobs) == 0:
+		return unknown("No job of this run is known here")
+	case len(jobs) == 0:
+		return fail("No benchmark job ran")
+	case j.run.EvalsOnly:
+		return fail("It ran only evals, and no benchmark job")
+	case j.run.Points == 0:
+		return j.unlessPartial(fail("No benchmark job gave a point"))
+	case len(jobs) == 1:
+		return pass("Its one benchmark job succeeded%s", byAttempt(j.run))
+	}
+	return pass("All %s succeeded%s", all, byAttempt(j.run))
+}
+
+func byAttempt(run *result.Run) sentence {
+	if run.Attempt > 1 && run.NewerAttempt == 0 {
+		return say(" by attempt %d", run.Attempt)
+	}
+	return say("")
+}
+
+func (j *judge) reuse() outcome {
+	switch {
+	case !j.hasPull():
+		return notApplicable("The run is no sweep of a known pull request")
+	case j.Pull == nil:
+		return unknown("The comments of PR %d are not known: %s", j.run.PR, j.pullFault())
+	}
+	choice := j.Pull.Reuse
+	switch {
+	case j.Pull.ReuseFault != "":
+		return unknown("Which run PR %d has chosen is not known: %s", j.Pull.Number, quoted(j.Pull.ReuseFault)).at(j.Pull.URL)
+	case choice == nil:
+		return fail("Nobody with write access has chosen a run: to choose this one, comment %s", quoted("/use "+j.run.ID)).at(j.Pull.URL)
+	}
+	command := say("The newest authorised %s, by %s,", choice.Command, quoted(choice.Author))
+	switch choice.RunID {
+	case j.run.ID:
+		return pass("%s leads to this run", command).at(choice.URL)
+	case "":
+		return fail("%s finds no successful sweep on a commit of the pull request", command).at(choice.URL)
+	}
+	return fail("%s leads to run %s, and not to this one", command, quoted(choice.RunID)).at(choice.URL)
+}
+
+func (j *judge) changelog() outcome {
+	if j.run.Origin == result.FromImport {
+		return notApplicable("A local import has no pull request to name")
+	}
+	entries := j.run.Changelog.Entries
+	if len(entries) == 0 {
+		return unknown("No changelog of this run is known here")
+	}
+	return j.changelogOutcome(entries).at(j.section("changelog"))
+}
+
+func (j *judge) changelogOutcome(entries []result.ChangelogEntry) outcome {
+	own := j.run.PR
+	if j.Pull != nil {
+		own = j.Pull.Number
+	}
+	for _, entry := range entries {
+		switch linked := entry.PR(); {
+		case own == 0 || linked == own:
+		case entry.PRLink == "":
+			return fail("An entry has no pr-link, which should name PR %d", own)
+		case linked == 0:
+			return fail("The pr-link %s names no pull request, and should name PR %d", quoted(entry.PRLink), own)
+		default:
+			return fail("A pr-link names PR %d, but this run belongs to PR %d", linked, own)
+		}
+	}
+	switch unmatched := j.Review.UnmatchedKeys; {
+	case len(unmatched) == 1:
+		return j.unlessPartial(fail("The config key %s has no results", quoted(unmatched[0])))
+	case len(unmatched) > 1:
+		return j.unlessPartial(fail("%d config keys have no results, such as %s", len(unmatched), quoted(unmatched[0])))
+	case own == 0:
+		return unknown("Every config key has results, but the run's pull request is not known, so pr-link cannot be checked")
+	}
+	return pass("Its pr-link names PR %d, and every config key has results", own)
+}
