@@ -88,8 +88,8 @@ func wantsJSON(c echo.Context) bool {
 	if r.Method == http.MethodPost && callerOf(c).browser && strings.Contains(r.Header.Get("Accept"), "text/html") {
 		return false
 	}
-	return strings.HasPrefix(r.URL.Path+"/", "/api/") || strings.HasPrefix(r.URL.Path, "/webhooks/") || r.URL.Path == "/metrics" ||
-		c.QueryParam("format") == "json" || c.QueryParam("format") == "csv"
+	return strings.HasPrefix(r.URL.Path+"/", "/api/") || strings.HasPrefix(r.URL.Path, "/webhooks/") ||
+		r.URL.Path == "/metrics" || r.URL.Path == agentsPath || c.QueryParam("format") == "json" || c.QueryParam("format") == "csv"
 }
 
 // fail is the one place where an error becomes an answer.

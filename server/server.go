@@ -85,6 +85,7 @@ func New(opts Options) *Server {
 	e.Use(s.observe, recoverPanics, s.secure, s.identify, wholeQuery)
 	s.routePages()
 	s.routeAPI()
+	s.routeAgents()
 	s.routeAdmin()
 	s.routeService()
 	return s

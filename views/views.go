@@ -80,6 +80,8 @@ type Section struct {
 	// Answer is the section's finding in a sentence, and Notes say how to read it.
 	Answer string
 	Notes  []string
+	// Items are a plain list.
+	Items []string
 	// Key names the colours of the bars in the table or the timeline.
 	Key []BarPart
 	// Panels and Timeline follow their document's Clock. Timeline is the address of its requests as JSON.

@@ -87,7 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	a.declare(root.PersistentFlags())
 	root.AddCommand(a.serveCommand(), a.syncCommand(), a.importCommand(), a.mirrorCommand(), a.runsCommand(), a.reviewCommand(),
-		a.explainCommand(), a.signoffCommand(),
+		a.explainCommand(), a.signoffCommand(), a.mcpCommand(),
 		a.exportCommand(), a.sqlCommand(), a.verifyCommand(), a.rebuildCommand(), a.pruneCommand(), a.versionCommand())
 	root.AddCommand(a.decisionCommands()...)
 	root.InitDefaultHelpFlag() // or --help would take the next word for its value

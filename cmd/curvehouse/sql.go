@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -34,23 +35,29 @@ func (a *app) sqlCommand() *cobra.Command {
 		if err := oneOf("format", format, "text", "csv", "json"); err != nil {
 			return err
 		}
-		path := "/api/v1/snapshot"
-		if namesRequests.MatchString(args[0]) { // traces are large, so other queries go without them
-			path += "?requests=1"
+		table := newTableWriter(a.stdout, format)
+		if err := querySnapshot(cmd.Context(), a.withClient, args[0], table.header, table.row); err != nil {
+			return err
 		}
-		// The database is let go before the query, which may be long, begins.
-		ctx := cmd.Context()
-		return withScratchFile(func(w io.Writer) error {
-			return a.withClient(ctx, func(c *client) error { return c.copy(ctx, w, path) })
-		}, func(snapshot string) error {
-			table := newTableWriter(a.stdout, format)
-			if err := store.QuerySnapshot(ctx, snapshot, args[0], table.header, table.row); err != nil {
-				return err
-			}
-			return table.close()
-		})
+		return table.close()
 	}
 	return cmd
+}
+
+// querySnapshot runs a query on a copy of the database. The database is let go before the query, which may be long, begins.
+func querySnapshot(
+	ctx context.Context, withClient func(context.Context, func(*client) error) error,
+	query string, header func([]string) error, row func([]any) error,
+) error {
+	path := "/api/v1/snapshot"
+	if namesRequests.MatchString(query) { // traces are large, so other queries go without them
+		path += "?requests=1"
+	}
+	return withScratchFile(func(w io.Writer) error {
+		return withClient(ctx, func(c *client) error { return c.copy(ctx, w, path) })
+	}, func(snapshot string) error {
+		return store.QuerySnapshot(ctx, snapshot, query, header, row)
+	})
 }
 
 // tableWriter prints a query's result in one format.

@@ -38,7 +38,7 @@ func (j *judge) evalsOutcome() outcome {
 	case len(evals) == 1:
 		return fail("Its eval scores %s, under the threshold of %g", score, closest.Threshold)
 	case closest.Passed:
-		return j.soFar(pass("All %d evals reach their thresholds; the closest scores %s against %g", len(evals), score, closest.Threshold))
+		return j.soFar(pass("Each of %d evals reaches its threshold; the closest scores %s against %g", len(evals), score, closest.Threshold))
 	}
 	return fail("%d of %d evals fall short; the worst scores %s against %g", len(failing), len(evals), score, closest.Threshold)
 }

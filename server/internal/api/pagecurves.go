@@ -39,7 +39,7 @@ func CurvesJSON(r *query.Curves) Response {
 	curves := lists.Map(r.Visible(), func(c *query.Curve) chartCurve {
 		return chartCurve{curveName: nameOf(c.Trace), Points: lists.Map(c.Shown, chartPointOf)}
 	})
-	return JSON(pageCurves{Selection: selectionOf(&r.Common, r.Axes), Notices: noticesOf(r.Notices, r.Empty), Curves: curves})
+	return JSON(pageCurves{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(), Curves: curves})
 }
 
 func chartPointOf(p curve.Placed) chartPoint {

@@ -31,7 +31,7 @@ func EvalsJSON(r *query.Evals) Response {
 	failed := lists.Map(r.Failed, func(e review.FailedEval) string { return e.Sentence() })
 	return JSON(pageEvals{
 		Selection: evalSelection{Model: null(r.Models()[0]), Task: null(r.Link.Task), Date: null(r.Scope().Date)},
-		Notices:   noticesOf(r.Notices, r.Empty, failed...),
+		Notices:   r.AllNotices(failed...),
 		Evals: lists.Map(r.Visible(), func(e *query.Eval) checkedEval {
 			return checkedEval{Eval: e.Eval, State: e.Source.Run.State, RunID: e.Source.RunID, Date: e.Source.Run.Date}
 		}),

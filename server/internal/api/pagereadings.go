@@ -139,7 +139,7 @@ func OverviewJSON(r *query.Overview) Response {
 	})
 	ofEveryModel := selectionOf(&r.Common, r.Axes)
 	ofEveryModel.Model = nil
-	return JSON(pageRows[overviewCell]{Selection: ofEveryModel, Notices: noticesOf(r.Notices, nil), Rows: cells})
+	return JSON(pageRows[overviewCell]{Selection: ofEveryModel, Notices: r.Notices.All(nil), Rows: cells})
 }
 
 // OverviewCSV writes /compare without sides.

@@ -26,7 +26,7 @@ type jobRate struct {
 func ReliabilityJSON(r *query.Reliability) Response {
 	return JSON(pageReliability{
 		Selection: period{From: null(r.From), To: null(r.To)},
-		Notices:   noticesOf(r.Notices, r.Empty),
+		Notices:   r.AllNotices(),
 		Rows:      lists.Map(r.Rates, func(j query.JobRate) jobRate { return jobRate{JobStats: j.JobStats, Percent: j.Percent} }),
 	})
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 
-	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -32,21 +31,6 @@ func selectionOf(r *query.Common, axes curve.Axes) selection {
 	}
 }
 
-// noticesOf lists all that a page says around its chart. More alerts may follow the result's own.
-func noticesOf(n query.Notices, empty *query.Empty, more ...string) []string {
-	all := append([]string{}, n.Alerts...)
-	if empty != nil {
-		all = append(all, empty.Title+": "+empty.Text)
-	}
-	for _, alert := range more {
-		all = lists.AppendNew(all, alert)
-	}
-	if n.Legend != "" {
-		all = append(all, n.Legend)
-	}
-	return append(all, n.Notes...)
-}
-
 // pageRows is the JSON of a page that is a list of rows.
 type pageRows[T any] struct {
 	Selection selection `json:"selection"`
@@ -55,7 +39,7 @@ type pageRows[T any] struct {
 }
 
 func rowsJSON[T any](r *query.Common, axes curve.Axes, rows []T) Response {
-	return JSON(pageRows[T]{Selection: selectionOf(r, axes), Notices: noticesOf(r.Notices, r.Empty), Rows: rows})
+	return JSON(pageRows[T]{Selection: selectionOf(r, axes), Notices: r.AllNotices(), Rows: rows})
 }
 
 // csvName names a page's file after its model.

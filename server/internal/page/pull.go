@@ -16,7 +16,7 @@ import (
 // Pull is /pulls/{number}.
 func Pull(r *query.Pull) Page {
 	doc := pullHeading(r)
-	doc.Sections = titled(pullCurvesSection(r), triesSection(r), choiceSection(r), signoffSection(r.Signoff), triesInDetail(r))
+	doc.Sections = titled(pullCurvesSection(r), triesSection(r), triesInDetail(r), choiceSection(r), signoffSection(r.Signoff))
 	doc.Contents = len(doc.Sections) > 2
 	title := fmt.Sprint("PR ", r.Number)
 	var carried link.Query

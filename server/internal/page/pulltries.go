@@ -3,7 +3,6 @@ package page
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -200,7 +199,7 @@ func trySince(judged *review.Review, e *query.Explanation, id, against string) v
 			continue
 		}
 		for _, d := range review.Differences(c.Baseline.Points, c.Run.Points) {
-			rows = append(rows, curveChange{curve: c.Label, name: strings.ToLower(d.Aspect), values: d.Sides[0] + " → " + d.Sides[1]})
+			rows = append(rows, curveChange{curve: c.Label, name: d.Aspect, values: d.Sides[0] + " → " + d.Sides[1]})
 		}
 		for _, change := range c.Launch.Changes {
 			rows = append(rows, curveChange{curve: c.Label, name: change.Name, values: change.Values(), where: change.Where})

@@ -46,7 +46,7 @@ func signoffSection(s *query.Signoff) views.Section {
 		Text:  "Run " + s.RunID + ": " + s.Summary + " Each check's name leads to its evidence. This signs nothing.",
 		Table: table,
 		Sections: []views.Section{
-			{ID: "signoff-people", Title: "What only a person can judge", Notes: s.LeftToPeople},
+			{ID: "signoff-people", Title: "What only a person can judge", Items: s.LeftToPeople},
 			{ID: "signoff-markdown", Title: "As Markdown", Text: "to paste into the pull request", Folded: true,
 				Code: s.Markdown(s.Site), Copyable: true},
 		},

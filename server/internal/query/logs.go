@@ -151,9 +151,16 @@ type Excerpt struct {
 
 // Excerpt gives the part of the log that the link asks for.
 func (r *ServerLog) Excerpt() Excerpt {
-	lines := linesOf(r.Text)
+	excerpt := SearchLog(r.Text, r.Link.Search)
+	excerpt.Lines, excerpt.Paging = paged(excerpt.Lines, logLinesPerPage, r.Link.PageNumber)
+	return excerpt
+}
+
+// SearchLog gives, unpaged, the lines around those that hold some text, or all of them for none.
+func SearchLog(log, text string) Excerpt {
+	lines := linesOf(log)
 	excerpt := Excerpt{Total: len(lines)}
-	if wanted := strings.ToLower(r.Link.Search); wanted != "" {
+	if wanted := strings.ToLower(text); wanted != "" {
 		for i := range lines {
 			if strings.Contains(strings.ToLower(lines[i].Text), wanted) {
 				lines[i].Marked = true
@@ -162,6 +169,6 @@ func (r *ServerLog) Excerpt() Excerpt {
 		}
 		lines = aroundMarks(lines, 2, 2)
 	}
-	excerpt.Lines, excerpt.Paging = paged(lines, logLinesPerPage, r.Link.PageNumber)
+	excerpt.Lines = lines
 	return excerpt
 }

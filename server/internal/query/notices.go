@@ -131,3 +131,18 @@ func (s *Selection) noteNamedRuns(n *Notices, what string) {
 		}
 	}
 }
+
+// All lists the notices in one list, with the reason that there is nothing to show, if there is one.
+func (n Notices) All(empty *Empty, more ...string) []string {
+	all := append([]string{}, n.Alerts...)
+	if empty != nil {
+		all = append(all, empty.Title+": "+empty.Text)
+	}
+	for _, alert := range more {
+		all = lists.AppendNew(all, alert)
+	}
+	if n.Legend != "" {
+		all = append(all, n.Legend)
+	}
+	return append(all, n.Notes...)
+}

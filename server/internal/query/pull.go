@@ -2,12 +2,10 @@ package query
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
-	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -33,7 +31,7 @@ type Pull struct {
 	ChosenRunID string
 	// Curves are those of the Drawn tries, the lead's first.
 	Curves []PullCurve
-	// Notices say what could not be had.
+	// Notices are those of the PullState, and say which tries could not be had.
 	Notices []string
 
 	// Signoff is the lead's. It and Progress are set by Explain.
@@ -76,16 +74,11 @@ type TriedCurve struct {
 
 // AskPull sets out the tries of the source's pull request.
 func AskPull(ctx context.Context, source Source, q link.Query) (*Pull, error) {
-	r := &Pull{PullState: source.Pull, Catalog: source.View.Catalog(), ChosenRunID: chosenRun(source.Pull.Known), Notices: q.Notices}
+	r := &Pull{PullState: source.Pull, Catalog: source.View.Catalog(), ChosenRunID: source.Pull.ChosenRun()}
+	r.Notices = slices.Concat(q.Notices, source.Pull.Notices())
 	r.Link, _ = source.pullLink(r.Repo)
 	r.Link.Curve, r.Link.AllEvidence = q.Curve, q.AllEvidence
 	r.Merges = lists.Keep(source.View.Runs(), func(run *result.Run) bool { return source.isOfPull(run) && run.Event == "push" })
-	if r.Fault != "" {
-		r.Notices = append(slices.Clone(r.Notices), r.faultNotice())
-	}
-	if r.Known != nil && r.Known.ReuseFault != "" {
-		r.Notices = append(slices.Clone(r.Notices), words.Sentence("which run has been chosen is not known: "+r.Known.ReuseFault))
-	}
 	var tries result.Tries
 	tries, r.Idle = source.tries()
 	var previous *Try
@@ -104,14 +97,6 @@ func AskPull(ctx context.Context, source Source, q link.Query) (*Pull, error) {
 	}
 	r.Curves = pullCurves(r.Catalog, r.Drawn())
 	return r, nil
-}
-
-func (r *Pull) faultNotice() string {
-	if r.Known == nil {
-		return words.Sentence("only the sweeps that are stored here are shown, as GitHub could not be asked: " + r.Fault)
-	}
-	return words.Sentence(fmt.Sprintf("the pull request is shown as it was at %s, as GitHub could not be asked again: %s",
-		r.Known.SeenAt.UTC().Format("2006-01-02 15:04 UTC"), r.Fault))
 }
 
 func reviewTry(ctx context.Context, source Source, sweep result.Try, previous *Try) (t *Try, err error) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -23,6 +25,30 @@ type PullState struct {
 	// Asking says that GitHub is being asked, and Fault why it could not be.
 	Asking bool
 	Fault  string
+}
+
+// ChosenRun gives the run that /use leads to, or "".
+func (s PullState) ChosenRun() string {
+	if s.Known == nil || s.Known.Reuse == nil {
+		return ""
+	}
+	return s.Known.Reuse.RunID
+}
+
+// Notices say what GitHub could not be asked.
+func (s PullState) Notices() (notices []string) {
+	switch {
+	case s.Fault == "":
+	case s.Known == nil:
+		notices = []string{"only the sweeps that are stored here are shown, as GitHub could not be asked: " + s.Fault}
+	default:
+		seen := s.Known.SeenAt.UTC().Format("2006-01-02 15:04 UTC")
+		notices = []string{"the pull request is shown as it was at " + seen + ", as GitHub could not be asked again: " + s.Fault}
+	}
+	if s.Known != nil && s.Known.ReuseFault != "" {
+		notices = append(notices, "which run has been chosen is not known: "+s.Known.ReuseFault)
+	}
+	return lists.Map(notices, words.Sentence)
 }
 
 // PullOf names the pull request that a run swept, or for a merge the one that its sweep did. Its number is 0 if there is none.
@@ -89,18 +115,11 @@ func (s Source) TriesToFetch() (ids []string) {
 	}
 	tries, _ := s.tries()
 	for i, t := range slices.Backward(tries) {
-		isWanted := len(tries)-i <= maxTries || t.ID == chosenRun(s.Pull.Known)
+		isWanted := len(tries)-i <= maxTries || t.ID == s.Pull.ChosenRun()
 		isBehind := t.Run == nil || !t.Run.Finished() || t.Run.Incomplete || max(t.Run.Attempt, t.Run.NewerAttempt) < t.Attempt
 		if isWanted && isBehind {
 			ids = append(ids, t.ID)
 		}
 	}
 	return ids
-}
-
-func chosenRun(pull *result.Pull) string {
-	if pull == nil || pull.Reuse == nil {
-		return ""
-	}
-	return pull.Reuse.RunID
 }

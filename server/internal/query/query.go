@@ -73,6 +73,9 @@ type Common struct {
 	Preview *Preview
 }
 
+// AllNotices lists all that a page says around its chart. More alerts may follow the result's own.
+func (r *Common) AllNotices(more ...string) []string { return r.Notices.All(r.Empty, more...) }
+
 // Preview says where the staged results are.
 type Preview struct {
 	Runs int

@@ -17,12 +17,12 @@ func (g *generator) twoTries() {
 
 	forked := agents
 	forked.engine.rocm = "rocm/sgl-dev:sglang-0.5.%d-mtp"
-	first := newSweep(firstTryRun, pr, g.ago(97*time.Minute), title, uniformly(nextRelease, 0.9), forked)
+	first := newSweep(firstTryRun, pr, g.ago(4*time.Hour), title, uniformly(nextRelease, 0.72), forked)
 	first.withEvidence(forked, 0.85, false)
 	g.ingest(first.run())
 
-	agents = agents.withLegs(node(4, 1, 2, 4, 8), dsv4HostOffload)
-	second := newSweep(secondTryRun, pr, g.ago(96*time.Minute), title, uniformly(nextRelease, 1), agents)
+	agents = agents.withLegs(node(4, 1, 2, 3, 4, 6, 8), dsv4HostOffload)
+	second := newSweep(secondTryRun, pr, g.ago(96*time.Minute), title, uniformly(nextRelease, 0.76), agents)
 	second.describe("TP4 at concurrency 1 to 8 replaces TP8", "--mem-fraction-static rises to 0.89")
 	second.evals[0].Score = attainable(0.9674, gsm8kDocuments)
 	second.withEvidence(agents, 0.89, false)

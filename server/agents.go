@@ -1,0 +1,79 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/server/internal/mcp"
+	"github.com/curvehouse/curvehouse/server/internal/query"
+)
+
+const agentsPath = "/mcp"
+
+func (s *Server) routeAgents() {
+	s.echo.Match([]string{http.MethodPost, http.MethodGet, http.MethodDelete}, agentsPath, s.serveAgent, s.readers)
+}
+
+func (s *Server) serveAgent(c echo.Context) error {
+	if err := s.sameSite(c); err != nil {
+		return err
+	}
+	r := c.Request()
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, mcp.MaxRequestBytes))
+	if err != nil {
+		return err
+	}
+	// Any tool may need GitHub, so a replica answers only while its writer is away.
+	if s.replica != nil {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if s.handOver(c) == nil {
+			return nil
+		}
+	}
+	if isLocal(c) {
+		allowTime(c, time.Hour)
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	mcp.Serve(c.Response(), r, s.agentCaller(r, callerOf(c)))
+	return nil
+}
+
+// agentCaller runs tool calls as the sender of a request. A call may outlast the request,
+// whose context Echo then reuses, so each has one of its own whose headers go nowhere.
+func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
+	return func(ctx context.Context, call func(mcp.Fetch) error) (err error) {
+		c := s.echo.NewContext(r.Clone(ctx), httptest.NewRecorder())
+		c.Set(callerKey, who)
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+			if err != nil {
+				_, message := s.explain(c, err)
+				err = errors.New(message)
+			}
+		}()
+		fetch := func(needs query.Needs) (query.Source, []string, error) {
+			fetched, err := s.fetchForProgram(c, needs)
+			return s.sourceAfter(c, s.opts.Store.View(), fetched), slices.Concat(s.failureNotices(c, fetched.failures), fetched.stale), err
+		}
+		for {
+			err = call(fetch)
+			_, isReading := errors.AsType[*stillReading](err)
+			// A command's own server ends with the call, and with it the work that asking again would wait for.
+			if !isLocal(c) || !isReading && !errors.Is(err, errStillFetching) || ctx.Err() != nil {
+				return err
+			}
+		}
+	}
+}
