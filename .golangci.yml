@@ -20,7 +20,7 @@ linters:
       rules:
         pure:
           files:
-            - "**/store/{result,catalog,curve,review,diagnosis}/**"
+            - "**/store/{result,catalog,curve,review,diagnosis,signoff}/**"
             - "**/ingest/artifact/**"
             - "**/ingest/internal/{corrections,jobfiles,ledger}/**"
             - "**/server/internal/{link,lists,words}/**"
@@ -52,10 +52,15 @@ linters:
             - { pkg: github.com/curvehouse/curvehouse/server/internal/api, desc: "pages and data both start from the result" }
             - { pkg: net/http, desc: "knows nothing of HTTP" }
         api:
-          files: ["**/server/internal/api/**"]
+          files: ["**/server/internal/{api,mcp}/**"]
           deny:
             - { pkg: github.com/curvehouse/curvehouse/server/internal/page, desc: "pages and data both start from the result" }
             - { pkg: github.com/curvehouse/curvehouse/views, desc: "pages and data both start from the result" }
+        tools:
+          files: ["**/server/internal/mcp/**"]
+          deny:
+            - { pkg: github.com/curvehouse/curvehouse/ingest, desc: "a tool only asks the questions of package query" }
+            - { pkg: github.com/curvehouse/curvehouse/store$, desc: "a tool only asks the questions of package query" }
         jobs:
           files: ["**/ingest/internal/**"]
           deny:

@@ -72,7 +72,8 @@ func (s *Server) adminTable() []adminRoute {
 		admin("/api/v1/mirror", "Copy another dashboard's published history", "url", s.mirror),
 		admin("/api/v1/verify", "Check the archive and the database", "", s.verify),
 		admin("/api/v1/prune", "List old runs that were never staged or published; with runs, remove those", "before runs", s.prune),
-		admin(importsPath, "Import the files of a multipart body, or the body itself", "as run_id date label set preview", s.importFiles),
+		admin(importsPath, "Import the files of a multipart body, or the body itself",
+			"as=unofficial|staged|official run_id date label set preview name", s.importFiles),
 	}
 }
 
@@ -82,8 +83,12 @@ func (s *Server) adminRoutes() []api.Route {
 		Path:    dispatchesPath,
 		Summary: "Queue a repository_dispatch body. The dispatch token is enough",
 		Body:    reflect.TypeFor[api.Accepted](),
+		Sent:    api.DispatchBody(),
 	}}
 	for _, route := range s.adminTable() {
+		if route.Path == importsPath {
+			route.Sent = api.FilesBody()
+		}
 		routes = append(routes, route.Route)
 	}
 	return routes

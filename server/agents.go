@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -49,10 +48,10 @@ func (s *Server) serveAgent(c echo.Context) error {
 }
 
 // agentCaller runs tool calls as the sender of a request. A call may outlast the request,
-// whose context Echo then reuses, so each has one of its own whose headers go nowhere.
+// whose context Echo then reuses, so each has one of its own.
 func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
 	return func(ctx context.Context, call func(mcp.Fetch) error) (err error) {
-		c := s.echo.NewContext(r.Clone(ctx), httptest.NewRecorder())
+		c := s.echo.NewContext(r.Clone(ctx), unsent{header: http.Header{}})
 		c.Set(callerKey, who)
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -77,3 +76,10 @@ func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
 		}
 	}
 }
+
+// unsent is a response that goes nowhere.
+type unsent struct{ header http.Header }
+
+func (u unsent) Header() http.Header       { return u.header }
+func (unsent) Write(p []byte) (int, error) { return len(p), nil }
+func (unsent) WriteHeader(int)             {}

@@ -37,7 +37,7 @@ func (s *Server) routeAPI() {
 	export := api.Route{
 		Path:    "/api/v1/export",
 		Summary: "Points or evals as CSV, JSON or Parquet",
-		Params:  "table format model hardware framework run state from to",
+		Params:  "table=points|evals format=csv|json|parquet model hardware framework run state=official|staged|unofficial|retracted|all from to",
 	}
 	slots := make(chan struct{}, maxExports)
 	s.get(export.Path, func(c echo.Context) error {
@@ -53,7 +53,7 @@ func (s *Server) routeAPI() {
 	}, s.readers)
 	s.get("/api/openapi.json", func(c echo.Context) error {
 		return s.sendCached(c, "", func(context.Context, *store.View) (*answer, error) {
-			doc, err := api.Describe(append(slices.Clone(routes), export), s.adminRoutes())
+			doc, err := api.Describe(slices.Concat(routes, []api.Route{export}, api.PageRoutes()), s.adminRoutes())
 			if err != nil {
 				return nil, err
 			}

@@ -257,9 +257,17 @@ func TestRoutesRefuseInTheOldWords(t *testing.T) {
 
 // operation is what the OpenAPI document promises of one route.
 type operation struct {
-	Responses map[string]struct {
-		Content map[string]struct{ Schema *jsonschema.Schema }
+	Parameters []struct {
+		Name     string
+		Required bool
+		Schema   *jsonschema.Schema
 	}
+	RequestBody content
+	Responses   map[string]content
+}
+
+type content struct {
+	Content map[string]struct{ Schema *jsonschema.Schema }
 }
 
 // operations gives the document's operations by path and method.
@@ -332,6 +340,10 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 		"/api/v1/server-log":         {"id=" + s.firstPoint("201")},
 		"/api/v1/tco-feed":           {"model=dsr1", "model=dsr1&view=scores", "model=dsv4"},
 		"/api/unofficial-run":        {"runId=201,203"},
+		"/inference":                 {"format=json", "format=json&unofficialRun=201,203", "format=json&g_model=kimik2.5"},
+		"/evaluation":                {"format=json", "format=json&unofficialRun=201"},
+		"/compare":                   {"format=json", "format=json&compare=7d", "format=json&g_model=dsr1&i_gpus=b200,mi355x&target=10,50,500"},
+		"/calculator":                {"format=json", "format=json&target=10&c_mw=1", "format=json&target=500"},
 	}
 	for path, methods := range paths {
 		op, reads := methods["get"]
@@ -344,10 +356,14 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 		}
 		if addresses == nil {
 			for _, id := range []string{"101", "105", "106", "201", "203"} {
-				if strings.HasPrefix(path, "/api/v1/points/") {
+				if strings.Contains(path, "/points/{id}") {
 					id = s.firstPoint(id)
 				}
-				addresses = append(addresses, strings.Replace(path, "{id}", id, 1))
+				address := strings.NewReplacer("{id}", id, "{number}", "1201").Replace(path)
+				if !strings.HasPrefix(path, "/api/") {
+					address = as("json", address)
+				}
+				addresses = append(addresses, address)
 			}
 		}
 		for _, address := range slices.Compact(addresses) {
@@ -356,7 +372,69 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 			r.keeps(op)
 		}
 	}
-	same(t, "paths", len(paths), 35)
+	same(t, "paths", len(paths), 48)
+}
+
+func TestTheOpenAPIDocumentTypesParametersAndBodies(t *testing.T) {
+	s := world(t)
+	paths := s.operations()
+	typeOf := func(path, name string) string {
+		for _, op := range paths[path] {
+			for _, p := range op.Parameters {
+				if p.Name == name {
+					return string(must(json.Marshal(p.Schema)))
+				}
+			}
+		}
+		return "absent"
+	}
+	for _, c := range [][3]string{
+		{"/api/v1/benchmarks/history", "isl", `{"type":"integer"}`},
+		{"/api/v1/benchmarks", "date", `{"type":"string","format":"date"}`},
+		{"/api/v1/pulls/{number}", "number", `{"type":"integer"}`},
+		{"/api/v1/runs/{id}/publish", "force", `{"type":"boolean"}`},
+		{"/calculator", "target", `{"type":"array","items":{"type":"number"}}`},
+		{"/inference", "i_spec", `{"type":"array","items":{"type":"string","enum":["mtp","stp"]}}`},
+		{"/inference", "format", `{"type":"string","enum":["json","csv"]}`},
+	} {
+		same(t, c[0]+" "+c[1], typeOf(c[0], c[1]), c[2])
+	}
+	for _, c := range []struct {
+		path, body string
+		fits       bool
+	}{
+		{"/api/v1/dispatches", `{"event_type": "stage-results", "client_payload": {"run-id": 2}}`, true},
+		{"/api/v1/dispatches", `{"event_type": "other", "client_payload": {}}`, false},
+		{"/api/v1/runs/{id}/retract", `{"reason": "wrong clocks", "point": 7}`, true},
+		{"/api/v1/runs/{id}/retract", `{"point": [7]}`, false},
+	} {
+		var body any
+		must(0, json.Unmarshal([]byte(c.body), &body))
+		schema := paths[c.path]["post"].RequestBody.Content["application/json"].Schema
+		same(t, c.body+" fits", must(schema.Resolve(nil)).Validate(body) == nil, c.fits)
+	}
+	same(t, "an import's bodies", len(paths["/api/v1/imports"]["post"].RequestBody.Content), 2)
+}
+
+func TestEveryChoiceInTheOpenAPIDocumentIsTaken(t *testing.T) {
+	s := world(t)
+	tried := 0
+	for path, methods := range s.operations() {
+		if strings.Contains(path, "{") || strings.HasPrefix(path, "/api/") {
+			continue
+		}
+		for _, p := range methods["get"].Parameters {
+			choices := p.Schema.Enum
+			if p.Schema.Items != nil {
+				choices = p.Schema.Items.Enum
+			}
+			for _, choice := range choices {
+				s.get(path + "?format=json&" + p.Name + "=" + text(choice)).is(http.StatusOK)
+				tried++
+			}
+		}
+	}
+	same(t, "over a hundred were tried", tried > 100, true)
 }
 
 func TestReadsAllowOtherOriginsCachingAndCompression(t *testing.T) {

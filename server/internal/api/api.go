@@ -44,13 +44,15 @@ func badRequest(format string, args ...any) error {
 
 func notFound(message string) error { return &Error{Status: http.StatusNotFound, Message: message} }
 
-// Route is one GET route.
+// Route is one route.
 type Route struct {
 	Path, Summary string
-	// Params are the query's names, separated by spaces.
+	// Params are the query's names, separated by spaces. "format=json|csv" lists the values, and a last "!" makes one required.
 	Params string
 	// Body is the type of the JSON answer.
 	Body reflect.Type
+	// Sent is what a POST takes as its body, if that is more than its Params.
+	Sent *RequestBody
 	// Needs says what to fetch from GitHub first. It may be nil.
 	Needs  func(Request) (query.Needs, error)
 	Handle func(context.Context, Request) (Response, error)
@@ -61,48 +63,52 @@ type Route struct {
 // UnofficialRunPath is the route whose errors name GitHub, as the old dashboard's do.
 const UnofficialRunPath = "/api/unofficial-run"
 
+const (
+	benchmarkTypes = "benchmarkType=single_turn|agentic_traces"
+	runFilters     = "state decision verdict from to model hardware branch pr repo q page"
+)
+
 // Routes lists the read API.
 func Routes() []Route {
 	return []Route{
 		{
 			Path:    "/api/v1/benchmarks",
 			Summary: "The latest points of a model",
-			Params:  "model date exact runId exactRun view sequence powerValid",
+			Params:  "model! date exact runId exactRun view=calculator sequence powerValid=strictV2",
 			Body:    reflect.TypeFor[[]benchmarkRow](),
 			Handle:  benchmarks,
 		},
 		{
 			Path:    "/api/v1/benchmarks/history",
 			Summary: "The points of every official run of a model and scenario",
-			Params:  "model isl osl benchmarkType",
+			Params:  "model! isl osl " + benchmarkTypes,
 			Body:    reflect.TypeFor[[]benchmarkRow](),
 			Handle:  history,
 		},
 		typed("/api/v1/availability", "What was measured on which day", "", availability),
-		typed("/api/v1/workflow-info", "The runs and changelogs of one day", "date benchmarkType", workflowInfo),
+		typed("/api/v1/workflow-info", "The runs and changelogs of one day", "date "+benchmarkTypes, workflowInfo),
 		typed("/api/v1/evaluations", "Every official eval", "", evaluations),
-		typed("/api/v1/eval-samples", "The documents of one eval", "eval_result_id filter offset limit doc_id", evalSamples),
+		typed("/api/v1/eval-samples", "The documents of one eval", "eval_result_id! filter offset limit doc_id", evalSamples),
 		typed("/api/v1/reliability", "Job counts by run and hardware", "", reliability),
 		typed("/api/v1/submissions", "Point counts by configuration and day", "", submissions),
-		typed("/api/v1/server-log", "The server log of one point", "id", serverLog),
+		typed("/api/v1/server-log", "The server log of one point", "id!", serverLog),
 		typed("/api/v1/latest-images", "The newest image of each series and scenario", "", latestImages),
 		{
 			Path:    "/api/v1/tco-feed",
 			Summary: "Output throughput by hardware at interactivity tiers",
-			Params:  "model workloads tiers date format view weights workload_weights alpha",
+			Params:  "model workloads tiers date format=json|csv view=points|scores weights workload_weights alpha",
 			Body:    reflect.TypeFor[tcoFeed](),
 			Handle:  tco,
 		},
 		{
 			Path:    UnofficialRunPath,
 			Summary: "The rows of runs of any state, fetched if need be",
-			Params:  "runId",
+			Params:  "runId!",
 			Body:    reflect.TypeFor[unofficialRuns](),
 			Needs:   unofficialRunNeeds,
 			Handle:  unofficialRun,
 		},
-		typed("/api/v1/runs", "Runs, newest first; next is the address of the following page",
-			"state decision verdict from to model hardware branch pr q page", listRuns),
+		typed("/api/v1/runs", "Runs, newest first; next is the address of the following page", runFilters, listRuns),
 		typed("/api/v1/runs/{id}", "One run", "", oneRun),
 		{
 			Path:    "/api/v1/runs/{id}/points",
@@ -112,16 +118,16 @@ func Routes() []Route {
 		},
 		{
 			Path:    "/api/v1/runs/{id}/review",
-			Summary: "A run against its baseline; format may be json, text or markdown",
-			Params:  "baseline format",
+			Summary: "A run against its baseline",
+			Params:  "baseline format=json|text|markdown",
 			Body:    reflect.TypeFor[review.Review](),
 			Needs:   reviewedRuns,
 			Handle:  runReview,
 		},
 		{
 			Path:          "/api/v1/runs/{id}/explanation",
-			Summary:       "The findings of a run's curves, and what changed in their launch; format may be json or text",
-			Params:        "baseline format",
+			Summary:       "The findings of a run's curves, and what changed in their launch",
+			Params:        "baseline format=json|text",
 			Body:          reflect.TypeFor[explanation](),
 			Needs:         reviewedRuns,
 			Handle:        runExplanation,
@@ -130,7 +136,7 @@ func Routes() []Route {
 		{
 			Path:          "/api/v1/runs/{id}/signoff",
 			Summary:       "The checks that a run must pass before its pull request merges",
-			Params:        "format",
+			Params:        "format=json|text|markdown",
 			Body:          reflect.TypeFor[signoff.Signoff](),
 			Needs:         signedOffRun,
 			Handle:        runSignoff,
@@ -144,11 +150,11 @@ func Routes() []Route {
 			Needs:   namedPull,
 			Handle:  onePull,
 		},
-		ofPoint[pointDiagnosis]("diagnosis", "Why a point performs as it does; format may be json or text", "format",
+		ofPoint[pointDiagnosis]("diagnosis", "Why a point performs as it does", "evidence",
 			query.AskDiagnosis, DiagnosisJSON, "text", DiagnosisText),
-		ofPoint[timeSeries]("series", "A point's server and GPUs over time; format may be json or csv", "panel span samples format",
+		ofPoint[timeSeries]("series", "A point's server and GPUs over time", "panel span samples",
 			query.AskSeries, SeriesJSON, "csv", SeriesCSV),
-		ofPoint[trace]("requests", "A point's request trace; format may be json or csv", "format",
+		ofPoint[trace]("requests", "A point's request trace", "",
 			query.AskRequests, RequestsJSON, "csv", RequestsCSV),
 	}
 }

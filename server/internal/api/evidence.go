@@ -41,7 +41,7 @@ func ofPoint[Body, Result any](
 	return Route{
 		Path:          "/api/v1/points/{id}/" + name,
 		Summary:       summary,
-		Params:        params,
+		Params:        params + " format=json|" + otherFormat,
 		Body:          reflect.TypeFor[Body](),
 		Handle:        handle,
 		ReadsEvidence: true,

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -30,15 +31,70 @@ type securityScheme struct {
 type operation struct {
 	Summary    string                `json:"summary"`
 	Parameters []parameter           `json:"parameters,omitempty"`
+	Body       *RequestBody          `json:"requestBody,omitempty"`
 	Security   []map[string][]string `json:"security,omitempty"`
 	Responses  map[string]response   `json:"responses"`
 }
 
 type parameter struct {
-	Name     string             `json:"name"`
-	In       string             `json:"in"`
-	Required bool               `json:"required"`
-	Schema   *jsonschema.Schema `json:"schema"`
+	Name        string `json:"name"`
+	In          string `json:"in"`
+	Description string `json:"description"`
+	Required    bool   `json:"required"`
+	// Explode is false for a list, whose values commas separate.
+	Explode *bool              `json:"explode,omitempty"`
+	Schema  *jsonschema.Schema `json:"schema"`
+}
+
+// RequestBody is what a POST may be sent, by content type.
+type RequestBody struct {
+	Required bool             `json:"required"`
+	Content  map[string]media `json:"content"`
+}
+
+// FilesBody is several files as a form, or one as the whole body.
+func FilesBody() *RequestBody {
+	file := func() *jsonschema.Schema {
+		return &jsonschema.Schema{Type: "string", ContentMediaType: "application/octet-stream"}
+	}
+	form := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"files": {Type: "array", Items: file()}}}
+	return &RequestBody{Required: true, Content: map[string]media{
+		"multipart/form-data":      {Schema: form},
+		"application/octet-stream": {Schema: file()},
+	}}
+}
+
+// DispatchBody is a repository_dispatch as the benchmark's workflows send it.
+func DispatchBody() *RequestBody {
+	payload := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for _, name := range strings.Fields("run-id source-run-id merge-run-id run-attempt pr-number comment-id") {
+		payload.Properties[name] = &jsonschema.Schema{Types: []string{"string", "integer"}}
+	}
+	for _, name := range []string{"source-repository", "requested-by"} {
+		payload.Properties[name] = &jsonschema.Schema{Type: "string"}
+	}
+	kind := &jsonschema.Schema{Type: "string", Enum: []any{"ingest-results", "ingest-agentic-results", "stage-results"}}
+	return &RequestBody{Required: true, Content: map[string]media{jsonType: {Schema: &jsonschema.Schema{
+		Type:       "object",
+		Properties: map[string]*jsonschema.Schema{"event_type": kind, "client_payload": payload},
+		Required:   []string{"event_type", "client_payload"},
+	}}}}
+}
+
+// formBody lets an admin call's parameters come as a form or a flat JSON object. It gives nil for none.
+func formBody(params []parameter) *RequestBody {
+	fields := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for _, p := range params {
+		if p.In == "query" {
+			field := *p.Schema
+			field.Description = p.Description
+			fields.Properties[p.Name] = &field
+		}
+	}
+	if len(fields.Properties) == 0 {
+		return nil
+	}
+	return &RequestBody{Content: map[string]media{jsonType: {Schema: fields}, "application/x-www-form-urlencoded": {Schema: fields}}}
 }
 
 type response struct {
@@ -75,6 +131,7 @@ func Describe(reads, writes []Route) (Document, error) {
 			}
 			if method == "post" {
 				op.Security = []map[string][]string{{"token": {}}}
+				op.Body = cmp.Or(route.Sent, formBody(op.Parameters))
 			}
 			doc.Paths[route.Path] = map[string]operation{method: op}
 		}
@@ -96,20 +153,41 @@ func (route Route) describe() (operation, error) {
 		status = "202"
 	}
 	op := operation{Summary: route.Summary, Responses: map[string]response{status: answer, "default": failure}}
-	text := &jsonschema.Schema{Type: "string"}
-	if strings.Contains(route.Path, "{id}") {
-		op.Parameters = append(op.Parameters, parameter{Name: "id", In: "path", Required: true, Schema: text})
+	inPath := func(name, kind, description string) {
+		if strings.Contains(route.Path, "{"+name+"}") {
+			p := parameter{Name: name, In: "path", Description: description, Required: true, Schema: &jsonschema.Schema{Type: kind}}
+			op.Parameters = append(op.Parameters, p)
+		}
 	}
-	for _, name := range strings.Fields(route.Params) {
-		op.Parameters = append(op.Parameters, parameter{Name: name, In: "query", Schema: text})
+	inPath("id", "string", "The ID of the run or the point")
+	inPath("number", "integer", "The pull request's number")
+	for _, word := range strings.Fields(route.Params) {
+		p, err := parameterOf(word)
+		if err != nil {
+			return operation{}, err
+		}
+		op.Parameters = append(op.Parameters, p)
+		if p.Name == "format" {
+			addFormats(answer.Content, p.Schema.Enum)
+		}
 	}
 	return op, nil
+}
+
+// addFormats adds what a route answers in beside JSON.
+func addFormats(content map[string]media, formats []any) {
+	types := map[any]string{"csv": "text/csv", "text": "text/plain", "markdown": "text/plain", "parquet": "application/vnd.apache.parquet"}
+	for _, format := range formats {
+		if contentType := types[format]; contentType != "" {
+			content[contentType] = media{Schema: &jsonschema.Schema{Type: "string"}}
+		}
+	}
 }
 
 // responseOf takes nil for a body that is not one type of JSON.
 func responseOf(description string, body reflect.Type) (response, error) {
 	if body == nil {
-		return response{Description: description}, nil
+		return response{Description: description, Content: map[string]media{jsonType: {Schema: &jsonschema.Schema{}}}}, nil
 	}
 	schema, err := schemaOf(body)
 	return response{Description: description, Content: map[string]media{jsonType: {Schema: schema}}}, err

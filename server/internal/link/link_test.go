@@ -22,7 +22,7 @@ const everything = "unofficialRun=1,local-0123abcd&staged=1&g_model=DeepSeek-R1-
 	"&e_rundate=2026-03-03&e_view=time&e_active=b200_trt&eval=5&sample=0" +
 	"&filter=failed&target=35,50.5&by=spec&ref=b200&engine=all&compare=7d&c_tier=costr&c_mw=2&c_costcap=0.5" +
 	"&max_ttft=3&r_range=all-time&r_active=h100" +
-	"&state=staged&decision=look,blocked&verdict=worse&branch=a/b&pr=6&q=two+words&page=2" +
+	"&state=staged&decision=look,blocked&verdict=worse&branch=a/b&pr=6&repo=o/r&q=two+words&page=2" +
 	"&baseline=2026-03-04&curve=7&attempt=8&over=9&span=-60,12.5&panel=kv&samples=100&evidence=1&format=csv"
 
 // spellings pairs query strings with the links that they become.

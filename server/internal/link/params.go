@@ -20,43 +20,50 @@ type param struct {
 	// read takes the parameter's values, of which there is at least one.
 	read  func(values []string) error
 	write func() string
+	// These give its [Shape]. field points to the Query's, and is nil for text of a form of its own.
+	field   any
+	choices []string
+	isDay   bool
 }
 
 // These are made once, as the table is made again for every link that is built.
 var (
-	parseDecision = OneOf(Names(review.Decisions())...)
-	parseVerdict  = OneOf(Names(review.Verdicts())...)
+	decisionNames = Names(review.Decisions())
+	verdictNames  = Names(review.Verdicts())
+	stateNames    = Names([]result.State{result.Official, result.Staged, result.Unofficial, result.Retracted})
+	statNames     = catalog.Stats()
+	basisNames    = []string{"all", "pool"}
 )
 
 // params is the one table of parameters, in the order that links spell them.
 func (q *Query) params() []param {
 	return []param{
-		{name: "unofficialRun", read: q.readRuns, write: func() string { return strings.Join(q.Runs, ",") }},
+		{name: "unofficialRun", field: &q.Runs, read: q.readRuns, write: func() string { return strings.Join(q.Runs, ",") }},
 		onOff("staged", &q.Staged),
 		single("g_model", &q.Model, anyText),
 		{name: "i_seq", read: q.readScenario, write: q.writeScenario},
 		list("i_prec", &q.Precisions, lowered),
-		single("g_rundate", &q.RunDate, result.ParseDay),
+		day("g_rundate", &q.RunDate),
 		single("g_runid", &q.AsOfRun, result.ParseRunRef),
 		list("i_dates", &q.Dates, parseWhen),
-		single("i_dstart", &q.From, result.ParseDay),
-		single("i_dend", &q.To, result.ParseDay),
+		day("i_dstart", &q.From),
+		day("i_dend", &q.To),
 		onOff("i_merge", &q.Merge),
 
 		list("i_gpus", &q.Series, lowered),
 		list("i_vendor", &q.Vendors, anyText),
 		list("i_hw", &q.Hardware, lowered),
 		list("i_fw", &q.Frameworks, lowered),
-		list("i_disagg", &q.Deployments, OneOf("single-node", "multi-node", "disagg", "agg")),
-		list("i_spec", &q.Speculation, OneOf("mtp", "stp")),
+		choices("i_disagg", &q.Deployments, "single-node", "multi-node", "disagg", "agg"),
+		choices("i_spec", &q.Speculation, "mtp", "stp"),
 		setup("i_overview_current", &q.Current),
 		setup("i_overview_baseline", &q.Compared),
 
 		single("i_metric", &q.Metric, parseMetric),
-		single("i_xmode", &q.XMode, OneOf(axisModes()...)),
-		single("i_pctl", &q.Stat, parseStat),
+		choice("i_xmode", &q.XMode, axisModes()...),
+		single("i_pctl", &q.Stat, parseStat).among(statNames),
 		single("i_xmetric", &q.XMetric, parseAxisField),
-		{name: "basis", read: q.readBasis, write: q.writeBasis},
+		{name: "basis", choices: basisNames, read: q.readBasis, write: q.writeBasis},
 		figures("gpu_price", &q.Price),
 		figures("gpu_kw", &q.KW),
 		list("i_active", &q.Active, lowered),
@@ -69,34 +76,34 @@ func (q *Query) params() []param {
 		flag("i_linelabel", &q.LineLabels),
 		onOff("i_log", &q.LogY),
 		onOff("i_hc", &q.HighContrast),
-		single("i_scale", &q.XScale, OneOf("auto", "linear", "log")),
-		{name: "zoom", read: q.readZoom, write: func() string { return join(q.Zoom) }},
+		choice("i_scale", &q.XScale, "auto", "linear", "log"),
+		{name: "zoom", field: &q.Zoom, read: q.readZoom, write: func() string { return join(q.Zoom) }},
 		single("sort", &q.Sort, lowered),
 
 		single("e_bench", &q.Task, lowered),
-		single("e_rundate", &q.EvalDate, result.ParseDay),
-		single("e_view", &q.EvalView, OneOf("scores", "concurrency", "time")),
+		day("e_rundate", &q.EvalDate),
+		choice("e_view", &q.EvalView, "scores", "concurrency", "time"),
 		list("e_active", &q.EvalActive, lowered),
 		single("eval", &q.EvalID, PositiveInt),
 		{name: "sample", read: q.readSample, write: q.writeSample},
-		single("filter", &q.SampleFilter, OneOf("all", "passed", "failed")),
+		choice("filter", &q.SampleFilter, "all", "passed", "failed"),
 
 		list("target", &q.Targets, positive),
-		single("by", &q.SplitBy, OneOf("precision", "spec")),
+		choice("by", &q.SplitBy, "precision", "spec"),
 		single("ref", &q.Reference, lowered),
-		single("engine", &q.Engine, OneOf("community", "all")),
-		single("compare", &q.ChangeOver, OneOf("hardware", "7d", "30d", "60d", "90d")),
+		choice("engine", &q.Engine, "community", "all"),
+		choice("compare", &q.ChangeOver, "hardware", "7d", "30d", "60d", "90d"),
 		single("c_tier", &q.Tier, lowered),
 		single("c_mw", &q.Megawatts, positive),
 		single("c_costcap", &q.CostCap, positive),
 		single("max_ttft", &q.TTFTLimit, positive),
 
-		single("r_range", &q.Window, OneOf("last-3-days", "last-7-days", "last-month", "last-3-months", "all-time")),
+		choice("r_range", &q.Window, "last-3-days", "last-7-days", "last-month", "last-3-months", "all-time"),
 		list("r_active", &q.ReliableHardware, lowered),
 
-		single("state", &q.State, result.ParseState),
-		list("decision", &q.Decisions, parseDecision),
-		list("verdict", &q.Verdicts, parseVerdict),
+		single("state", &q.State, result.ParseState).among(stateNames),
+		choices("decision", &q.Decisions, decisionNames...),
+		choices("verdict", &q.Verdicts, verdictNames...),
 		single("branch", &q.Branch, anyText),
 		single("pr", &q.PR, PositiveInt),
 		single("repo", &q.Repo, anyText),
@@ -107,11 +114,11 @@ func (q *Query) params() []param {
 		single("attempt", &q.Attempt, PositiveInt),
 
 		single("over", &q.Over, PositiveInt),
-		{name: "span", read: q.readSpan, write: func() string { return join(q.Span) }},
+		{name: "span", field: &q.Span, read: q.readSpan, write: func() string { return join(q.Span) }},
 		single("panel", &q.Panel, lowered),
 		single("samples", &q.Samples, PositiveInt),
 		onOff("evidence", &q.AllEvidence),
-		single("format", &q.Format, OneOf("json", "csv", "markdown", "text")),
+		choice("format", &q.Format, "json", "csv", "markdown", "text"),
 	}
 }
 

@@ -22,7 +22,7 @@ func single[T comparable](name string, field *T, parse func(string) (T, error)) 
 		*field, err = parse(values[len(values)-1])
 		return err
 	}
-	return param{name: name, read: read, write: func() string {
+	return param{name: name, field: field, read: read, write: func() string {
 		if *field == *new(T) {
 			return ""
 		}
@@ -47,7 +47,27 @@ func list[T comparable](name string, field *[]T, parse func(string) (T, error)) 
 		}
 		return nil
 	}
-	return param{name: name, read: read, write: func() string { return join(*field) }}
+	return param{name: name, field: field, read: read, write: func() string { return join(*field) }}
+}
+
+// among names the only values that a parameter's parser takes.
+func (p param) among(values []string) param {
+	p.choices = values
+	return p
+}
+
+func choice(name string, field *string, values ...string) param {
+	return single(name, field, OneOf(values...)).among(values)
+}
+
+func choices(name string, field *[]string, values ...string) param {
+	return list(name, field, OneOf(values...)).among(values)
+}
+
+func day(name string, field *string) param {
+	p := single(name, field, result.ParseDay)
+	p.isDay = true
+	return p
 }
 
 // Split gives the items of a parameter that is comma-separated, repeated, or both.
@@ -112,7 +132,7 @@ func onOff(name string, field *bool) param {
 		}
 		return ""
 	}
-	return param{name: name, read: read, write: write}
+	return param{name: name, field: field, read: read, write: write}
 }
 
 func anyText(text string) (string, error) { return text, nil }
@@ -157,7 +177,7 @@ func parseMetric(text string) (string, error) {
 }
 
 func parseStat(text string) (string, error) {
-	return OneOf(catalog.Stats()...)(strings.Replace(strings.ToLower(text), "p50", "median", 1))
+	return OneOf(statNames...)(strings.Replace(strings.ToLower(text), "p50", "median", 1))
 }
 
 func parseAxisField(text string) (string, error) {
@@ -223,7 +243,7 @@ func (q *Query) writeScenario() string {
 }
 
 func (q *Query) readBasis(values []string) error {
-	basis, err := OneOf("all", "pool")(values[len(values)-1])
+	basis, err := OneOf(basisNames...)(values[len(values)-1])
 	q.AllGPUs = basis == "all"
 	return err
 }

@@ -60,8 +60,8 @@ var handler = sync.OnceValue(func() http.Handler {
 // tool is what an agent reads before it calls one.
 type tool struct {
 	name, description string
-	// choices lists the values of the inputs that take only some.
-	choices map[string][]string
+	// choices names, for each input that takes only some values, the parameter of a link that lists them.
+	choices map[string]string
 }
 
 // answered is a pointer to a tool's output.
@@ -72,8 +72,9 @@ type answered[Out any] interface {
 
 func add[In, Out any, Ptr answered[Out]](server *sdk.Server, t tool, answer func(context.Context, *call, In) (Out, error)) {
 	input, output := schemaOf[In](), schemaOf[Out]()
-	for name, values := range t.choices {
-		for _, value := range values {
+	for name, param := range t.choices {
+		shape, _ := link.ShapeOf(param)
+		for _, value := range shape.Choices {
 			input.Properties[name].Enum = append(input.Properties[name].Enum, value)
 		}
 	}

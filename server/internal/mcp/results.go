@@ -9,7 +9,6 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
-	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -83,10 +82,7 @@ var curvesTool = tool{
 	name: "curves",
 	description: "Give the measured points of a model's curves, by default throughput per GPU against interactivity. " +
 		"To read curves at one speed, use compare, and do not interpolate.",
-	choices: map[string][]string{
-		"x": lists.Map(catalog.ChartFamilies(), func(f catalog.Family) string { return f.Mode }),
-		"y": lists.Map(catalog.Metrics(), func(m catalog.Metric) string { return m.Key }),
-	},
+	choices: map[string]string{"x": "i_xmode"},
 }
 
 type curvesInput struct {
@@ -94,7 +90,7 @@ type curvesInput struct {
 	ofScenario
 	Series    []string `json:"series,omitempty" jsonschema:"such as b200_sglang or mi355x_sglang_mtp"`
 	X         string   `json:"x,omitempty"`
-	Y         string   `json:"y,omitempty"`
+	Y         string   `json:"y,omitempty" jsonschema:"y_tpPerGpu, y_outputTputPerGpu, y_costh, y_costr, y_tpPerMw, or another i_metric of the page"`
 	AllPoints bool     `json:"all_points,omitempty" jsonschema:"also the points that are not on a frontier"`
 	paged
 }

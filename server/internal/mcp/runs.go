@@ -18,11 +18,7 @@ var findRunsTool = tool{
 	name: "find_runs",
 	description: "List benchmark runs, newest first, each with its decision (may it be published?) and verdict (is it better?). " +
 		"Naming a pull request finds its sweeps on GitHub. Start here to get a run's ID for the other tools.",
-	choices: map[string][]string{
-		"state":    link.Names([]result.State{result.Official, result.Staged, result.Unofficial, result.Retracted}),
-		"decision": link.Names(review.Decisions()),
-		"verdict":  link.Names(review.Verdicts()),
-	},
+	choices: map[string]string{"state": "state", "decision": "decision", "verdict": "verdict"},
 }
 
 type findRunsInput struct {
