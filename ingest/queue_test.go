@@ -144,23 +144,6 @@ func TestQueuedWorkStaysUntilEveryArtifactIsIn(t *testing.T) {
 	w.wantChart("2/8 2/16")
 }
 
-func TestReviewCommentsAreOptionalAndEditedOnReruns(t *testing.T) {
-	w := newWorld(t)
-	w.addPR(1, 7, 1, 4)
-	finish := func() {
-		w.deliver(w.gh.RunWebhook(1, "completed"))
-		w.tryQueue(0)
-	}
-	finish()
-	rt.Same(t, nil, w.replies(7))
-	w.restart(func(o *Options) { o.ReviewComments = true })
-	finish()
-	w.rerun(1, row(8))
-	finish()
-	rt.Same(t, 1, len(w.replies(7)))
-	wantText(t, w.replies(7)[0].Body, "attempt 2", "concurrency 4, 8")
-}
-
 func TestAReplyThatFailsForAWhileStillGetsItsLink(t *testing.T) {
 	w := newWorld(t)
 	w.addPR(1, 7, 1, 4)

@@ -14,7 +14,10 @@ func TestMergedPullRequest(t *testing.T) {
 	server, client := start(t)
 	first := server.AddRun(standin.Run{PR: 7, Branch: "tune"})
 	second := server.AddRun(standin.Run{PR: 7})
-	want := PullRequest{Number: 7, Branch: "tune", HeadRepo: repo, HeadSHA: second.SHA, Labels: []string{standin.SweepLabel}}
+	want := PullRequest{
+		Number: 7, Branch: "tune", HeadRepo: repo, HeadSHA: second.SHA, Labels: []string{standin.SweepLabel},
+		Title: first.Title, Author: first.Actor, URL: standin.PullRequestURL(repo, 7),
+	}
 	pr, err := client.PullRequest(t.Context(), repo, 7)
 	wantError(t, err, nil)
 	wantEqual(t, pr, want)
@@ -23,7 +26,7 @@ func TestMergedPullRequest(t *testing.T) {
 	wantEqual(t, commits, []string{first.SHA, second.SHA})
 
 	merge := server.AddMergeRun(standin.Merge{Source: second.ID})
-	want.Merged = true
+	want.Merged, want.ClosedAt = true, merge.CreatedAt
 	prs, err := client.PullRequestsOfCommit(t.Context(), repo, merge.SHA)
 	wantError(t, err, nil)
 	wantEqual(t, prs, []PullRequest{want})

@@ -74,12 +74,13 @@ func (j *judge) overridesOf(p curve.Point) outcome {
 	lacksRole := func(role string) bool {
 		return !slices.ContainsFunc(servers, func(l diagnosis.Launch) bool { return l.Role == role })
 	}
+	isSplit := p.Split() || p.Disagg && lacksRole("")
 	switch {
 	case len(doubts) > 0:
 		return doubts[0]
 	case len(servers) == 0:
 		return j.lacking(p, noLaunch)
-	case p.Split() && (lacksRole("prefill") || lacksRole("decode")):
+	case isSplit && (lacksRole("prefill") || lacksRole("decode")):
 		return j.lacking(p, "The launches of the prefill and the decode workers are not both known")
 	case slices.ContainsFunc(servers, hasHiddenSettings):
 		return unknown(hiddenSettings)

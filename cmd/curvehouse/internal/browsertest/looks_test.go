@@ -17,7 +17,7 @@ func everyPage(p tab) []string {
 		"/inference?unofficialRun=" + topologyRun, "/inference?g_model=none", "/evaluation?unofficialRun=" + failingEvalRun,
 		"/compare", "/compare?i_gpus=b200,mi355x", "/calculator", "/historical", "/reliability",
 		"/runs", "/runs/" + failingEvalRun, "/staging", "/import", "/login", point, samples, jobLog,
-		"/runs/" + cliffRun, "/runs/" + cliffRun + "/evidence", p.cliffPoint(),
+		"/runs/" + cliffRun, "/runs/" + cliffRun + "/evidence", p.cliffPoint(), "/pulls/1180",
 	}
 }
 
