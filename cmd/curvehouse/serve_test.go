@@ -128,6 +128,8 @@ func TestDemoHoldsItsStories(t *testing.T) {
 	contains(t, s.get("/runs/9000000103/badge.svg"), "curvehouse: retracted: ")
 	contains(t, s.get("/inference?staged=1&format=json"), `"state":"staged"`)
 
+	wantTheDemosSignoffs(t, s)
+
 	const used = "9000000117"
 	contains(t, s.get("/runs/"+used), "/use on PR", "Published by merge")
 	contains(t, s.get("/inference?format=csv"), used)

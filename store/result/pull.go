@@ -69,6 +69,18 @@ func (p *Pull) Holds(sha string) (holds, known bool) {
 	return holds, holds || len(p.Commits) < mostListed
 }
 
+// NewerAttemptOf gives a run's newest attempt, if that is not the stored one, and else 0. p may be nil.
+func (p *Pull) NewerAttemptOf(run *Run) int {
+	if p != nil {
+		for _, sweep := range p.Sweeps {
+			if sweep.ID == run.ID && sweep.Attempt > run.Attempt {
+				return max(sweep.Attempt, run.NewerAttempt)
+			}
+		}
+	}
+	return run.NewerAttempt
+}
+
 // ShortSHA gives a commit as people write it.
 func ShortSHA(sha string) string { return sha[:min(len(sha), 7)] }
 

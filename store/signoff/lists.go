@@ -74,7 +74,7 @@ func (j *judge) deprecationOf(key result.CurveKey) outcome {
 	list := dated(j.lists.AsOf.Deprecations)
 	for _, d := range j.lists.Deprecations {
 		if d.Ends(key, j.run.Date) {
-			return fail("%s has been deprecated since %s, by %s", j.subjectOf(d, key), d.From, list)
+			return fail("%s has been deprecated since %s by %s, and the run is dated %s", j.subjectOf(d, key), d.From, list, j.run.Date)
 		}
 	}
 	if _, known := j.Catalog.LookupModel(key.Model); !known {

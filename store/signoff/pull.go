@@ -30,9 +30,9 @@ func (j *judge) sweep() outcome {
 		return notApplicable("A local import has no jobs")
 	}
 	jobs := j.jobsOutcome().at(j.section("jobs"))
-	if j.run.NewerAttempt > 0 {
+	if newer := j.Pull.NewerAttemptOf(j.run); newer > 0 {
 		jobs.status = Unknown
-		return jobs.then(" in attempt %d, which is pinned, but attempt %d is newer", j.run.Attempt, j.run.NewerAttempt)
+		return jobs.then(", but that is as of attempt %d, and attempt %d is newer", j.run.Attempt, newer)
 	}
 	if jobs.status == Fail {
 		return jobs
@@ -87,7 +87,7 @@ func (j *judge) jobsOutcome() outcome {
 }
 
 func byAttempt(run *result.Run) sentence {
-	if run.Attempt > 1 && run.NewerAttempt == 0 {
+	if run.Attempt > 1 {
 		return say(" by attempt %d", run.Attempt)
 	}
 	return say("")

@@ -66,6 +66,7 @@ var answers = map[string][]answer{
 		{Unknown, "still in progress", func(f *facts) { f.run.Status = "in_progress" }},
 		{Unknown, "No job of this run is known", func(f *facts) { f.jobs = nil }},
 		{Unknown, "attempt 2 is newer", func(f *facts) { f.run.NewerAttempt = 2 }},
+		{Unknown, "as of attempt 1, and attempt 3 is newer", func(f *facts) { f.pull.Sweeps = []result.Sweep{{ID: "2", Attempt: 3}} }},
 		{NotApplicable, "local import", imported},
 	},
 	"evals": {

@@ -41,7 +41,7 @@ type explained struct {
 type explainedCurve struct {
 	Number     int       `json:"curve"`
 	Label      foreign   `json:"label"`
-	Points     int       `json:"points"`
+	Points     int       `json:"point_count"`
 	PointsRead int       `json:"points_with_evidence" jsonschema:"the others have no finding for lack of files"`
 	Headlines  []foreign `json:"headlines"`
 	Launch     foreign   `json:"launch" jsonschema:"what its launch changes rest on"`
@@ -120,10 +120,13 @@ func explain(ctx context.Context, c *call, in explainInput) (out explained, err 
 	default:
 		out, err = explainRun(ctx, c, in)
 	}
+	if err != nil {
+		return out, err
+	}
 	out.Units = evidenceUnits
 	out.Findings = append([]finding{}, onPage(c, out.Findings, evidencePerPage)...)
 	out.Changes = append([]launchChange{}, onPage(c, out.Changes, evidencePerPage)...)
-	return out, err
+	return out, nil
 }
 
 func explainRun(ctx context.Context, c *call, in explainInput) (out explained, err error) {

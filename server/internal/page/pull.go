@@ -92,8 +92,8 @@ func leadAlerts(r *query.Pull) (alerts []views.Alert) {
 		text := fmt.Sprintf("Try %d is newer, and %s.", newest.Number, newest.Lacks())
 		add(views.Warn, "newer", text, views.Link{Text: "Open it", Href: link.Run(newest.ID).URL()})
 	}
-	if lead.Run.NewerAttempt > 0 {
-		text := fmt.Sprintf("Try %d is pinned at attempt %d, and attempt %d is newer.", lead.Number, lead.Run.Attempt, lead.Run.NewerAttempt)
+	if newer := r.Known.NewerAttemptOf(lead.Run); newer > 0 {
+		text := fmt.Sprintf("Try %d is shown as of attempt %d, and attempt %d is newer.", lead.Number, lead.Run.Attempt, newer)
 		add(views.Warn, "newer", text, views.Link{Text: "Open it", Href: lead.Run.Path()})
 	}
 	switch commit := result.ShortSHA(lead.SHA); {
