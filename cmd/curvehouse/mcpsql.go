@@ -84,10 +84,4 @@ func (r *agentRelay) sql(ctx context.Context, _ *sdk.CallToolRequest, in sqlInpu
 	return nil, out, nil
 }
 
-func shortCell(text string) string {
-	runes := []rune(review.Printable(text))
-	if len(runes) > sqlCellRunes {
-		runes = append(runes[:sqlCellRunes], '…')
-	}
-	return string(runes)
-}
+func shortCell(text string) string { return review.Shorten(review.Visible(text), sqlCellRunes) }

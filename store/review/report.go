@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 )
@@ -62,28 +61,6 @@ func (c *Curve) baselineName() string {
 		return "–"
 	}
 	return "run " + *c.BaselineRunID + " of " + *c.BaselineDate
-}
-
-// Printable turns a run's own text into one line with no control characters,
-// so that it cannot drive a terminal or break a table.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-// Literal makes a run's own text safe in GitHub's Markdown. Inside a code span
-// nothing is a mention, a link or markup; the characters that could end the
-// span or its table cell give way to look-alikes.
-func Literal(text string) string {
-	runes := []rune(Printable(text))
-	if len(runes) > 400 {
-		runes = append(runes[:400], '…')
-	}
-	return "`" + strings.NewReplacer("`", "ˋ", "|", "∣", "@", "＠", "<", "‹").Replace(string(runes)) + " `"
 }
 
 // Markdown writes the review for a pull-request comment, in at most limit

@@ -27,11 +27,7 @@ func (s sentence) text(quote func(string) string) string {
 	for i, value := range values {
 		switch value := value.(type) {
 		case quoted:
-			runes := []rune(string(value))
-			if len(runes) > longestQuote {
-				runes = append(runes[:longestQuote], '…')
-			}
-			values[i] = quote(string(runes))
+			values[i] = quote(review.Shorten(string(value), longestQuote))
 		case sentence:
 			values[i] = value.text(quote)
 		}

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -35,16 +34,7 @@ type foreign string
 // quote keeps text to one line of a bounded length, with nothing invisible in it.
 func quote(text string) foreign {
 	const longest = 600
-	runes := []rune(strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, review.Printable(text)))
-	if len(runes) > longest {
-		runes = append(runes[:longest], '…')
-	}
-	return foreign(strings.TrimRight(string(runes), " "))
+	return foreign(strings.TrimRight(review.Shorten(review.Visible(text), longest), " "))
 }
 
 func quoteAll(texts []string) []foreign { return lists.Map(texts, quote) }

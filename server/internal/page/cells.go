@@ -43,11 +43,7 @@ func Badge(r *review.Review) templ.Component {
 	if !isJudged {
 		title = r.Title()
 	}
-	reason := []rune(r.FirstReason())
-	if len(reason) > longestReason {
-		reason = append(reason[:longestReason-1], '…')
-	}
-	text := words.Join(": ", strings.ToLower(title), string(reason))
+	text := words.Join(": ", strings.ToLower(title), review.Shorten(r.FirstReason(), longestReason))
 	if isJudged && len(r.Curves) > 0 {
 		text += " · " + strings.ToLower(r.Verdict.Title())
 		if len(r.Curves) == 1 && r.Curves[0].ChangePct != nil {

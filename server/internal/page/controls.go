@@ -11,6 +11,7 @@ import (
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
 
@@ -121,11 +122,7 @@ func filterMenu(s *query.Selection, loaded query.Loaded, more ...views.Field) vi
 
 func runLabel(run *result.Run) string {
 	const longest = 48
-	title := strings.TrimPrefix(run.Title, "Run Sweep - ")
-	if letters := []rune(title); len(letters) > longest {
-		title = string(letters[:longest]) + "…"
-	}
-	return run.Date + " · " + run.ID + " " + title
+	return run.Date + " · " + run.ID + " " + review.Shorten(strings.TrimPrefix(run.Title, "Run Sweep - "), longest)
 }
 
 // sideBySideField offers recent runs to draw beside each other.
