@@ -39,6 +39,12 @@ func point(conc int, throughput, latency float64) result.Point {
 	})
 }
 
+func eval(conc int, score float64) result.Eval {
+	e := rt.Eval(conc, score)
+	e.Config, e.Scenario = point(conc, 1, 1).Config, result.Scenario{}
+	return e
+}
+
 func frontier(n int) (points []result.Point) {
 	for i := range n {
 		points = append(points, point(1<<i, float64(100*(i+1)), float64(i+1)))
@@ -61,6 +67,7 @@ const sglangMTP = "speculative-algorithm=EAGLE speculative-num-steps=3"
 func passing() *facts {
 	run := rt.Run("2", 25)
 	run.State, run.Event, run.PR, run.SHA, run.Attempt, run.Status = result.Unofficial, "pull_request", 7, "abcdef123456", 1, "completed"
+	run.Repo = "o/r"
 	run.Changelog.Entries = []result.ChangelogEntry{{
 		ConfigKeys: []string{"dsv4-fp4-mi355x-sglang-agentic-mtp"},
 		PRLink:     "https://github.com/o/r/pull/7",
@@ -69,7 +76,7 @@ func passing() *facts {
 		catalog: catalog.Default(),
 		run:     run,
 		points:  frontier(5),
-		evals:   []result.Eval{rt.Eval(4, 0.9674)},
+		evals:   []result.Eval{eval(4, 0.9674)},
 		jobs: []result.Job{
 			{Name: "setup", Conclusion: "success", Attempt: 1},
 			{Name: "agentic / dsv4 c1", Conclusion: "success", Attempt: 1},
@@ -99,8 +106,8 @@ func (f *facts) each(change func(*result.Point)) {
 
 func (f *facts) framework(name string) { f.each(func(p *result.Point) { p.Framework = name }) }
 
-func (f *facts) fixedLength(isl, osl int) {
-	f.each(func(p *result.Point) { p.Scenario = result.Scenario{ISL: isl, OSL: osl} })
+func (f *facts) fixedLength(isl int) {
+	f.each(func(p *result.Point) { p.Scenario = result.Scenario{ISL: isl, OSL: 1024} })
 }
 
 // appending makes the run add one point to four that are published.

@@ -2,6 +2,7 @@ package signoff
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,15 +36,50 @@ func (j *judge) serversOf(p curve.Point) []diagnosis.Launch {
 	})
 }
 
-// hasHiddenSettings is true of a command that takes settings from a file, unless a log lists them.
-func hasHiddenSettings(l diagnosis.Launch) bool { return l.Typed["config"] != "" && len(l.Logged) == 0 }
+// unexpanded matches a script, or a shell variable, whose flags a command does not show.
+var unexpanded = regexp.MustCompile(`\.sh\b|\$[{(@\w]`)
+
+// hasHiddenSettings is true of a command that takes settings from elsewhere, unless a log lists them.
+func hasHiddenSettings(l diagnosis.Launch) bool {
+	return len(l.Logged) == 0 && (l.Typed["config"] != "" || slices.ContainsFunc(l.Command, unexpanded.MatchString))
+}
 
 const (
 	noLaunch       = "No launch command or server log that shows the launch is known of the job"
-	hiddenSettings = "The launch takes settings from a file that the job did not upload"
+	hiddenSettings = "The launch takes settings from a file, a script or a variable that the job's files do not show"
 )
 
 var overrideFlags = []string{"hf-overrides", "json-model-override-args"}
+
+// override is a flag that changes the model's configuration, with the keys that it names at any depth.
+type override struct {
+	given quoted
+	keys  []string
+}
+
+var objectKey = regexp.MustCompile(`["']([\w-]+)["']\s*:`)
+
+// overridesIn reads the flags whole, as one that sets a field to null changes the model too.
+func overridesIn(l diagnosis.Launch) (found []override) {
+	for _, settings := range []map[string]string{l.Logged, l.Typed} {
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			path, value := strings.Split(name, "."), settings[name]
+			isEmpty := len(path) == 1 && slices.Contains([]string{"", "{}", "null", diagnosis.Unset}, value)
+			if !slices.Contains(overrideFlags, path[0]) || isEmpty {
+				continue
+			}
+			keys := path[1:]
+			for _, match := range objectKey.FindAllStringSubmatch(value, -1) {
+				keys = append(keys, match[1])
+			}
+			for i := range keys {
+				keys[i] = strings.ReplaceAll(keys[i], "-", "_")
+			}
+			found = append(found, override{given: quoted("--" + name + " " + value), keys: keys})
+		}
+	}
+	return found
+}
 
 func (j *judge) overrides() outcome {
 	return j.eachPoint(func(p curve.Point) outcome { return j.overridesOf(p).atPoint(p, launchPart) })
@@ -51,24 +87,15 @@ func (j *judge) overrides() outcome {
 
 func (j *judge) overridesOf(p curve.Point) outcome {
 	servers := j.serversOf(p)
-	var doubts []outcome
+	var found []override
 	for _, l := range servers {
-		settings := l.Settings()
-		for _, name := range slices.Sorted(maps.Keys(settings)) {
-			flag, field, _ := strings.Cut(name, ".")
-			if !slices.Contains(overrideFlags, flag) {
-				continue
+		found = append(found, overridesIn(l)...)
+	}
+	for _, o := range found {
+		for _, key := range o.keys {
+			if slices.Contains(j.lists.RefusedOverrides, key) {
+				return fail("The launch has %s, and the catalog refuses any override of %s", o.given, quoted(key))
 			}
-			given := quoted("--" + flag + " " + l.Setting(flag))
-			if l.Setting(flag) == "" {
-				given = quoted("--" + name + " " + settings[name])
-			}
-			for key := range strings.SplitSeq(strings.ReplaceAll(field, "-", "_"), ".") {
-				if slices.Contains(j.lists.RefusedOverrides, key) {
-					return fail("The launch has %s, and the catalog refuses any override of %s", given, quoted(key))
-				}
-			}
-			doubts = append(doubts, unknown("The launch has %s, and a person must judge whether that changes the model", given))
 		}
 	}
 	lacksRole := func(role string) bool {
@@ -76,8 +103,8 @@ func (j *judge) overridesOf(p curve.Point) outcome {
 	}
 	isSplit := p.Split() || p.Disagg && lacksRole("")
 	switch {
-	case len(doubts) > 0:
-		return doubts[0]
+	case len(found) > 0:
+		return unknown("The launch has %s, and a person must judge whether that changes the model", found[0].given)
 	case len(servers) == 0:
 		return j.lacking(p, noLaunch)
 	case isSplit && (lacksRole("prefill") || lacksRole("decode")):

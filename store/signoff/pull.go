@@ -80,6 +80,9 @@ func (j *judge) jobsOutcome() outcome {
 		return fail("It ran only evals, and no benchmark job")
 	case j.run.Points == 0:
 		return j.unlessPartial(fail("No benchmark job gave a point"))
+	case j.run.Rows.Failed+j.run.Rows.Rejected > 0:
+		rows := j.run.Rows
+		return unknown("No benchmark job failed, yet %d of %s gave no result", rows.Failed+rows.Rejected, review.Plural(rows.Read, "row"))
 	case len(jobs) == 1:
 		return pass("Its one benchmark job succeeded%s", byAttempt(j.run))
 	}
@@ -95,6 +98,8 @@ func byAttempt(run *result.Run) sentence {
 
 func (j *judge) reuse() outcome {
 	switch {
+	case !j.hasPull() && j.run.Event == "pull_request":
+		return unknown("Which pull request the run swept is not known")
 	case !j.hasPull():
 		return notApplicable("The run is no sweep of a known pull request")
 	case j.Pull == nil:
@@ -115,42 +120,4 @@ func (j *judge) reuse() outcome {
 		return fail("%s finds no successful sweep on a commit of the pull request", command).at(choice.URL)
 	}
 	return fail("%s leads to run %s, and not to this one", command, quoted(choice.RunID)).at(choice.URL)
-}
-
-func (j *judge) changelog() outcome {
-	if j.run.Origin == result.FromImport {
-		return notApplicable("A local import has no pull request to name")
-	}
-	entries := j.run.Changelog.Entries
-	if len(entries) == 0 {
-		return unknown("No changelog of this run is known here")
-	}
-	return j.changelogOutcome(entries).at(j.section("changelog"))
-}
-
-func (j *judge) changelogOutcome(entries []result.ChangelogEntry) outcome {
-	own := j.run.PR
-	if j.Pull != nil {
-		own = j.Pull.Number
-	}
-	for _, entry := range entries {
-		switch linked := entry.PR(); {
-		case own == 0 || linked == own:
-		case entry.PRLink == "":
-			return fail("An entry has no pr-link, which should name PR %d", own)
-		case linked == 0:
-			return fail("The pr-link %s names no pull request, and should name PR %d", quoted(entry.PRLink), own)
-		default:
-			return fail("A pr-link names PR %d, but this run belongs to PR %d", linked, own)
-		}
-	}
-	switch unmatched := j.Review.UnmatchedKeys; {
-	case len(unmatched) == 1:
-		return j.unlessPartial(fail("The config key %s has no results", quoted(unmatched[0])))
-	case len(unmatched) > 1:
-		return j.unlessPartial(fail("%d config keys have no results, such as %s", len(unmatched), quoted(unmatched[0])))
-	case own == 0:
-		return unknown("Every config key has results, but the run's pull request is not known, so pr-link cannot be checked")
-	}
-	return pass("Its pr-link names PR %d, and every config key has results", own)
 }

@@ -1,10 +1,10 @@
 package signoff
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -14,34 +14,6 @@ import (
 
 // fewestFrontierPoints is what the benchmark asks of a curve of throughput against end-to-end latency.
 const fewestFrontierPoints = 5
-
-func (j *judge) evals() outcome { return j.evalsOutcome().at(j.section("evals")) }
-
-func (j *judge) evalsOutcome() outcome {
-	evals := j.Review.Evals
-	if unrun := j.Review.FailedEvals; len(unrun) > 0 {
-		return fail("%s could not run: %s", review.Plural(len(unrun), "eval"), quoted(unrun[0].Error))
-	}
-	if len(evals) == 0 {
-		return j.unlessPartial(fail("The run has no evals"))
-	}
-	margin := func(e review.Eval) float64 { return e.Source.Lowest().Value - e.Threshold }
-	closest := slices.MinFunc(evals, func(a, b review.Eval) int { return cmp.Compare(margin(a), margin(b)) })
-	score := say("%.4f on %s", closest.Score, quoted(closest.Task))
-	if lowest := closest.Source.Lowest(); lowest.Value < closest.Score && (!closest.Passed || len(evals) > 1) {
-		score = say("%.4f (%s) on %s", lowest.Value, lowest.Name, quoted(closest.Task))
-	}
-	failing := slices.DeleteFunc(slices.Clone(evals), func(e review.Eval) bool { return e.Passed })
-	switch {
-	case len(evals) == 1 && closest.Passed:
-		return j.soFar(pass("Its eval scores %s, which reaches the threshold of %g", score, closest.Threshold))
-	case len(evals) == 1:
-		return fail("Its eval scores %s, under the threshold of %g", score, closest.Threshold)
-	case closest.Passed:
-		return j.soFar(pass("Each of %d evals reaches its threshold; the closest scores %s against %g", len(evals), score, closest.Threshold))
-	}
-	return fail("%d of %d evals fall short; the worst scores %s against %g", len(failing), len(evals), score, closest.Threshold)
-}
 
 func (j *judge) appendOnly() outcome {
 	if !j.run.AppendOnly {
@@ -57,16 +29,14 @@ func (j *judge) appended(c *review.Curve) outcome {
 	if c.Baseline == nil {
 		return unknown("No curve of %s is published here for it to extend", quoted(c.Label))
 	}
-	own := measuredBy(j.run, c.Run.Points)
-	for _, p := range own {
-		for _, old := range c.Baseline.Points {
-			switch {
-			case old.Line() != p.Line():
-			case p.Image == "" || old.Image == "":
-				return unknown("The images of %s cannot be compared, as one side records none", quoted(c.Label))
-			case p.Image != old.Image:
-				return fail("Its image %s is not the published curve's, %s", quoted(p.Image), quoted(old.Image))
-			}
+	for _, p := range measuredBy(j.run, c.Run.Points) {
+		published := imagesFor(p, c.Baseline.Points)
+		switch {
+		case p.Image != "" && slices.Contains(published, p.Image):
+		case p.Image == "" || slices.Contains(published, ""):
+			return unknown("The images of %s cannot be compared, as one side records none", quoted(c.Label))
+		default:
+			return fail("Its image %s is not the published curve's, %s", quoted(p.Image), quoted(strings.Join(published, " or ")))
 		}
 	}
 	switch {
@@ -76,6 +46,18 @@ func (j *judge) appended(c *review.Curve) outcome {
 		return fail("It loses %s of %s", review.Plural(len(c.PointsLost), "published point"), quoted(c.Label))
 	}
 	return pass("It only adds points, with the published curve's image, and measures none again")
+}
+
+// imagesFor gives the published images of a point's line or, if that is new, of its whole curve.
+func imagesFor(p curve.Point, published []curve.Point) (images []string) {
+	isOnLine := func(old curve.Point) bool { return old.Line() == p.Line() }
+	isNewLine := !slices.ContainsFunc(published, isOnLine)
+	for _, old := range published {
+		if (isNewLine || isOnLine(old)) && !slices.Contains(images, old.Image) {
+			images = append(images, old.Image)
+		}
+	}
+	return images
 }
 
 // frontierCount is the size of one curve's frontier.

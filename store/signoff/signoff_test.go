@@ -39,6 +39,28 @@ func vllmWith(config string) func(*facts) {
 	return func(f *facts) { f.launch("vllm", "speculative-config="+config, "") }
 }
 
+func prLink(address string) func(*facts) {
+	return func(f *facts) { f.run.Changelog.Entries[0].PRLink = address }
+}
+
+func alsoKey(name string) func(*facts) {
+	return func(f *facts) {
+		f.run.Changelog.Entries[0].ConfigKeys = append(f.run.Changelog.Entries[0].ConfigKeys, name)
+	}
+}
+
+func command(words ...string) func(*facts) {
+	return func(f *facts) { f.launches[0].Command = words }
+}
+
+// appendingOffload adds a point on a line that the published curve lacks.
+func appendingOffload(imageName string) func(*facts) {
+	return func(f *facts) {
+		f.appending()
+		f.points[0].Offload, f.points[0].Image = "on", imageName
+	}
+}
+
 func published(framework string) []result.CurveKey {
 	p := point(1, 1, 1)
 	p.Framework = framework
@@ -64,6 +86,7 @@ var answers = map[string][]answer{
 		{Unknown, "which stop at 250", func(f *facts) { f.pull.Commits = slices.Repeat([]string{"other"}, 250) }},
 		{Unknown, "is not known: GitHub is down", noPull},
 		{Unknown, "still in progress", func(f *facts) { f.run.Status = "in_progress" }},
+		{Unknown, "No benchmark job failed, yet 1 of 6 rows gave no result", func(f *facts) { f.run.Rows.Read, f.run.Rows.Failed = 6, 1 }},
 		{Unknown, "No job of this run is known", func(f *facts) { f.jobs = nil }},
 		{Unknown, "attempt 2 is newer", func(f *facts) { f.run.NewerAttempt = 2 }},
 		{Unknown, "as of attempt 1, and attempt 3 is newer", func(f *facts) { f.pull.Sweeps = []result.Sweep{{ID: "2", Attempt: 3}} }},
@@ -72,13 +95,19 @@ var answers = map[string][]answer{
 	"evals": {
 		{Pass, "Its eval scores 0.9674 on gsm8k, which reaches the threshold of", asIs},
 		{Fail, "The run has no evals.", func(f *facts) { f.evals = nil }},
-		{Fail, "1 of 2 evals fall short; the worst scores 0.5000", func(f *facts) { f.evals = append(f.evals, rt.Eval(8, 0.5)) }},
+		{Fail, "1 of 2 evals fall short; the worst scores 0.5000", func(f *facts) { f.evals = append(f.evals, eval(8, 0.5)) }},
 		{Fail, "0.4000 (em_flexible)", func(f *facts) {
 			f.evals[0].Metrics = result.NewMetrics(map[string]float64{"em_strict": 0.97, "em_flexible": 0.4})
 		}},
 		{Fail, "1 eval could not run: no server", func(f *facts) { f.run.FailedEvals = []result.FailedEval{{Error: "no server"}} }},
 		{Unknown, "no evals, but the run is still in progress", func(f *facts) { f.evals, f.run.Status = nil, "in_progress" }},
 		{Unknown, "some of the run's results are missing", func(f *facts) { f.run.Expired = 1 }},
+		{Unknown, "but the job agentic eval / c8 did not succeed", func(f *facts) {
+			f.jobs = append(f.jobs, result.Job{Name: "agentic eval / c8", Conclusion: "failure", Attempt: 1})
+		}},
+		{Unknown, "no eval is of a configuration that the run's curves measure", func(f *facts) { f.evals[0].Hardware = "b200" }},
+		{Pass, "; no eval covers 1 of its 2 curves.", func(f *facts) { f.points[0].Hardware = "b200" }},
+		{Pass, "0, which no score can miss", func(f *facts) { f.evals[0].Task = "bfcl_v3" }},
 	},
 	"reuse": {
 		{Pass, "The newest authorised /use, by owner, leads to this run.", asIs},
@@ -87,12 +116,14 @@ var answers = map[string][]answer{
 		{Fail, "finds no successful sweep", func(f *facts) { f.pull.Reuse.RunID = "" }},
 		{Unknown, "GitHub is down", noPull},
 		{Unknown, "not known: 403", func(f *facts) { f.pull.Reuse, f.pull.ReuseFault = nil, "403" }},
+		{Unknown, "Which pull request the run swept is not known", func(f *facts) { f.run.PR, f.pull = 0, nil }},
 		{NotApplicable, "no sweep of a known pull request", imported},
 	},
 	"upstream_image": {
 		{Pass, "lmsysorg/sglang:v1 is one of SGLang's own images.", asIs},
 		{Pass, "own images", image("docker.io/lmsysorg/sglang@sha256:12ab")},
-		{Fail, "rocm/sgl-dev:1 is not one of SGLang's own images, which start with lmsysorg/ by the list of 2026-08-22", image("rocm/sgl-dev:1")},
+		{Fail, "rocm/sgl-dev:1 is not one of SGLang's own images, which start with lmsysorg/ by the list of 2026-08-22",
+			image("rocm/sgl-dev:1")},
 		{Fail, "is not one", image("ghcr.io/lmsysorg/sglang")},
 		{Fail, "start with vllm/", func(f *facts) { f.framework("vllm") }},
 		{Fail, "(1 of 5 points)", func(f *facts) { f.points[3].Image = "mine" }},
@@ -118,13 +149,16 @@ var answers = map[string][]answer{
 	},
 	"deprecated": {
 		{Pass, "no model or scenario of this run was deprecated on 2026-08-25", asIs},
-		{Fail, "Every model at 1k/1k has been deprecated since 2026-07-17", func(f *facts) { f.fixedLength(1024, 1024); f.run.Date = "2026-07-17" }},
-		{Pass, "on 2026-07-16", func(f *facts) { f.fixedLength(1024, 1024); f.run.Date = "2026-07-16" }},
+		{Fail, "Every model at 1k/1k has been deprecated since 2026-07-17", func(f *facts) {
+			f.fixedLength(1024)
+			f.run.Date = "2026-07-17"
+		}},
+		{Pass, "on 2026-07-16", func(f *facts) { f.fixedLength(1024); f.run.Date = "2026-07-16" }},
 		{Fail, "in BF16 has been deprecated since 2026-08-04", func(f *facts) {
 			f.each(func(p *result.Point) { p.Model, p.Precision = "qwen3.5", "bf16" })
 		}},
 		{Fail, "at agentic-traces", func(f *facts) { f.each(func(p *result.Point) { p.Model = "kimik2.5" }) }},
-		{Pass, "no model", func(f *facts) { f.fixedLength(1024, 1024); f.extend(`{"deprecations": [{"key": "1k1k", "from": ""}]}`) }},
+		{Pass, "no model", func(f *facts) { f.fixedLength(1024); f.extend(`{"deprecations": [{"key": "1k1k", "from": ""}]}`) }},
 		{Unknown, "does not know the model newmodel", func(f *facts) { f.each(func(p *result.Point) { p.Model = "newmodel" }) }},
 	},
 	"overrides": {
@@ -138,6 +172,14 @@ var answers = map[string][]answer{
 			f.launch("sglang", `json-model-override-args={"text":{"index_topk":512}}`, "")
 			f.extend(`{"refused_overrides": ["index_topk"]}`)
 		}},
+		{Unknown, `{"quantization_config":null}`, func(f *facts) { f.launch("vllm", `hf-overrides={"quantization_config":null}`, "") }},
+		{Fail, "refuses any override of rope_scaling", func(f *facts) {
+			f.launches[0].Logged = pairs(`json-model-override-args={"rope_scaling":{}}`)
+			f.extend(`{"refused_overrides": ["rope_scaling"]}`)
+		}},
+		{Unknown, "a script or a variable", command("bash ./start.sh", "--tp 8")},
+		{Unknown, "a script or a variable", command("sglang serve", "--tp 8 '$EXTRA_ARGS'")},
+		{Pass, "No launch has", func(f *facts) { command("bash ./start.sh")(f); f.launches[0].Logged = pairs("tp-size=8") }},
 		{Unknown, "No launch command", func(f *facts) { f.launches = nil }},
 		{Unknown, "have not been read yet (2 of 5 points)", func(f *facts) { f.unread = 2 }},
 		{Unknown, "settings from a file", func(f *facts) { f.launch("vllm", "config=a.yaml", "") }},
@@ -158,25 +200,29 @@ var answers = map[string][]answer{
 		{Pass, "(thinking off), though the run does not show its thinking mode", func(f *facts) {
 			f.launch("sglang", sglangMTP, "SGLANG_SIMULATE_ACC_LEN=2.97")
 		}},
-		{Fail, "2.97 is not agreed for DeepSeek-V4-Pro, MTP, three draft tokens: the list of 2026-08-22 has 2.49 (thinking on).", func(f *facts) {
-			f.launches[0].LoggedEnv["SGLANG_SIMULATE_ACC_LEN"] = "2.97"
-		}},
+		{Fail, "2.97 is not agreed for DeepSeek-V4-Pro, MTP, three draft tokens: the list of 2026-08-22 has 2.49 (thinking on).",
+			func(f *facts) { f.launches[0].LoggedEnv["SGLANG_SIMULATE_ACC_LEN"] = "2.97" }},
 		{Fail, "two draft tokens", func(f *facts) { f.launches[0].Typed["speculative-num-steps"] = "2" }},
 		{Pass, "DSpark, five draft tokens", func(f *facts) {
-			f.launch("sglang", "speculative-algorithm=DSPARK speculative-num-steps=1 speculative-dspark-block-size=5", "SGLANG_SIMULATE_ACC_LEN=3.61")
+			f.launch("sglang", "speculative-algorithm=DSPARK speculative-num-steps=1 speculative-dspark-block-size=5",
+				"SGLANG_SIMULATE_ACC_LEN=3.61")
 		}},
 		{Pass, "1.79 is the agreed value for DeepSeek-V4-Pro, MTP, one draft token ",
 			vllmWith(`{"method":"deepseek_mtp","num_speculative_tokens":1,"synthetic_acceptance_length":1.79}`)},
 		{Fail, "real acceptance", vllmWith(`{"method":"mtp","num_speculative_tokens":3}`)},
 		{Fail, "real acceptance", func(f *facts) { f.launch("sglang", sglangMTP, "SGLANG_OTHER=1") }},
-		{Fail, "A fixed-length point simulates", func(f *facts) { f.fixedLength(8192, 1024) }},
-		{Pass, "measured and not simulated", func(f *facts) { f.fixedLength(8192, 1024); f.launch("sglang", sglangMTP, "SGLANG_OTHER=1") }},
-		{Unknown, "do not show the setting", func(f *facts) { f.fixedLength(8192, 1024); f.launch("sglang", sglangMTP, "") }},
+		{Pass, "2.49 is the agreed value", func(f *facts) { f.launches[0].LoggedEnv["SGLANG_SIMULATE_ACC_LEN"] = `"2.49"` }},
+		{Unknown, "do not show the setting", func(f *facts) { f.launch("sglang", sglangMTP, "SGLANG_SIMULATE_ACC_LEN=$GOLDEN") }},
+		{Unknown, "do not show the setting", func(f *facts) { f.launch("sglang", sglangMTP, "SGL_OTHER=1") }},
+		{Fail, "A fixed-length point simulates", func(f *facts) { f.fixedLength(8192) }},
+		{Pass, "measured and not simulated", func(f *facts) { f.fixedLength(8192); f.launch("sglang", sglangMTP, "SGLANG_OTHER=1") }},
+		{Unknown, "do not show the setting", func(f *facts) { f.fixedLength(8192); f.launch("sglang", sglangMTP, "") }},
 		{Unknown, "2.49 is simulated, but the launch does not show how many", func(f *facts) {
 			f.launch("trtllm", "", "TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS=1.49")
 		}},
 		{Unknown, "no agreed value", func(f *facts) { f.each(func(p *result.Point) { p.Model = "dsr1" }) }},
-		{Unknown, "no agreed value for DeepSeek-V4-Pro, MTP, 9 draft tokens", func(f *facts) { f.launches[0].Typed["speculative-num-steps"] = "9" }},
+		{Unknown, "no agreed value for DeepSeek-V4-Pro, MTP, 9 draft tokens",
+			func(f *facts) { f.launches[0].Typed["speculative-num-steps"] = "9" }},
 		{Pass, "agreed value", func(f *facts) {
 			f.each(func(p *result.Point) { p.Model = "dsr1" })
 			f.extend(`{"acceptance": [{"key": "mine", "model": "dsr1", "method": "mtp", "thinking_on": [1, 2, 2.49]}]}`)
@@ -188,6 +234,8 @@ var answers = map[string][]answer{
 		{NotApplicable, "not append-only", asIs},
 		{Pass, "It only adds points", (*facts).appending},
 		{Fail, "Its image other is not the published curve's, lmsysorg/sglang:v1", func(f *facts) { f.appending(); image("other")(f) }},
+		{Pass, "It only adds points", appendingOffload("lmsysorg/sglang:v1")},
+		{Fail, "Its image other is not the published curve's", appendingOffload("other")},
 		{Fail, "It measures 1 published point", func(f *facts) { f.appending(); f.points = frontier(5)[3:] }},
 		{Fail, "mixes append-only entries", func(f *facts) { f.run.Changelog.Entries[0].AppendOnly = true }},
 		{Unknown, "one side records none", func(f *facts) { f.appending(); image("")(f) }},
@@ -206,9 +254,20 @@ var answers = map[string][]answer{
 	},
 	"changelog": {
 		{Pass, "Its pr-link names PR 7, and every config key has results.", asIs},
-		{Fail, "names PR 8, but this run belongs to PR 7", func(f *facts) { f.run.Changelog.Entries[0].PRLink = "https://github.com/o/r/pull/8" }},
-		{Fail, "names no pull request", func(f *facts) { f.run.Changelog.Entries[0].PRLink = "https://github.com/o/r/pull/XXX" }},
-		{Fail, "no pr-link", func(f *facts) { f.run.Changelog.Entries[0].PRLink = "" }},
+		{Fail, "names PR 8, but this run belongs to PR 7", prLink("https://github.com/o/r/pull/8")},
+		{Fail, "names no pull request", prLink("https://github.com/o/r/pull/XXX")},
+		{Fail, "no pr-link", prLink("")},
+		{Unknown, "names PR 7 of other/r, which is this run's only if", prLink("https://github.com/other/r/pull/7")},
+		{Fail, "dsv4-fp4-b200-sglang has an eval, and no benchmark point", func(f *facts) {
+			alsoKey("dsv4-fp4-b200-sglang")(f)
+			f.evals[0].Hardware = "b200"
+		}},
+		{Unknown, "match the same results", alsoKey("dsv4-fp4-mi355x-sglang-agentic-hicache")},
+		{Pass, "every config key has results", func(f *facts) {
+			alsoKey("dsv4-fp4-mi355x-sglang-agentic")(f)
+			f.points[0].Spec = "none"
+		}},
+		{Pass, "every config key has results", alsoKey("dsv4-fp4-mi355x-*")},
 		{Fail, "dsv4-fp4-b200-vllm has no results", func(f *facts) { f.run.Changelog.Entries[0].ConfigKeys[0] = "dsv4-fp4-b200-vllm" }},
 		{Unknown, "No changelog", func(f *facts) { f.run.Changelog.Entries = nil }},
 		{Unknown, "pull request is not known", func(f *facts) { f.run.PR, f.pull = 0, nil }},

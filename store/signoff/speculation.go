@@ -3,6 +3,7 @@ package signoff
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -36,6 +37,11 @@ func number(text string) float64 {
 	return value
 }
 
+// logsEnvironment reports whether the log has the benchmark's list of every SGLANG_ variable. A command shows only some.
+func logsEnvironment(l diagnosis.Launch) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(l.LoggedEnv)), func(name string) bool { return strings.HasPrefix(name, "SGLANG_") })
+}
+
 func speculationOf(l diagnosis.Launch) speculation {
 	settings, env := l.Settings(), l.Env()
 	s := speculation{}
@@ -63,9 +69,11 @@ func speculationOf(l diagnosis.Launch) speculation {
 		if s.method == "eagle" || s.method == "nextn" {
 			s.method = "mtp"
 		}
-		s.length = max(number(env["SGLANG_SIMULATE_ACC_LEN"]), 0)
+		forced := strings.Trim(env["SGLANG_SIMULATE_ACC_LEN"], `"' `)
+		_, unreadable := strconv.ParseFloat(cmp.Or(forced, "0"), 64)
+		s.length = max(number(forced), 0)
 		s.simulated = s.length > 0
-		s.isReal = !s.simulated && len(l.LoggedEnv) > 0 // only the log lists the whole environment
+		s.isReal = !s.simulated && unreadable == nil && logsEnvironment(l)
 	case "trtllm":
 		// It counts the accepted drafts, without the token that verification adds.
 		if accepted := number(env["TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS"]); accepted > 0 {
