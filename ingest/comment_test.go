@@ -117,3 +117,29 @@ func TestACommentThatGitHubRefusedIsPostedLater(t *testing.T) {
 	w.tryQueue(0)
 	wantText(t, w.unfolded(7), "run 1")
 }
+
+func TestACommentWhoseAnswerWasLostIsNotPostedAgain(t *testing.T) {
+	w := newWorld(t, reviewing)
+	w.addPR(1, 7, 1, 4)
+	w.deliver(w.gh.RunWebhook(1, "completed"))
+	w.tryQueue(1)
+	w.gh.LoseAnswers("POST ", 1)
+	w.tryQueue(1)
+	copied := w.gh.AddComment(7, standin.Comment{Author: "stranger", Body: w.replies(7)[0].Body})
+	w.restart(reviewing)
+	w.tryQueue(0)
+	w.addPR(2, 7, 0, 4, 8)
+	w.finish(2)
+	wantText(t, w.unfolded(7), "run 2")
+	rt.Same(t, copied, w.gh.Comments(7)[1])
+}
+
+func TestASweepWhoseCommitHasLeftAForksPullRequestGetsTheComment(t *testing.T) {
+	w := newWorld(t, reviewing)
+	w.gh.AddPullRequest(standin.PullRequest{Number: 6, HeadRepo: "other/InferenceX", Branch: "tune"})
+	w.gh.AddPullRequest(standin.PullRequest{Number: 7, HeadRepo: "stranger/InferenceX", Branch: "tune"})
+	w.addPR(1, 7, 1, 4)
+	w.gh.UpdatePullRequest(7, func(pr *standin.PullRequest) { pr.Commits = []string{standin.CommitSHA(99)} })
+	w.finish(1)
+	wantText(t, w.unfolded(7), "is no longer in PR 7")
+}

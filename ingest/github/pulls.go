@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v93/github"
@@ -45,6 +46,17 @@ func (c *Client) PullRequestsOfCommit(ctx context.Context, repo, sha string) ([]
 	}
 	prs, err := list(ctx, c, repo, readPage)
 	return distinct(prs, convertPullRequest), wrap(err, "list the pull requests of commit %s", sha)
+}
+
+// PullRequestsOfBranch lists the pull requests, open or not, that come from a branch of headRepo.
+func (c *Client) PullRequestsOfBranch(ctx context.Context, repo, headRepo, branch string) ([]PullRequest, error) {
+	headOwner, _, _ := strings.Cut(headRepo, "/")
+	readPage := func(ctx context.Context, owner, name string, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		return c.api.PullRequests.List(ctx, owner, name,
+			&gh.PullRequestListOptions{State: "all", Head: headOwner + ":" + branch, ListOptions: page})
+	}
+	prs, err := list(ctx, c, repo, readPage)
+	return distinct(prs, convertPullRequest), wrap(err, "list the pull requests of branch %s", branch)
 }
 
 // PullRequestCommits lists the SHAs of a pull request's commits, oldest

@@ -41,6 +41,7 @@ func (s *Server) routes() http.Handler {
 		"GET /actions/runs/{id}/artifacts":       s.onRun(listArtifacts),
 		"GET /actions/artifacts/{id}/zip":        needToken(s.downloadArtifact),
 		"GET /actions/jobs/{id}/logs":            needToken(s.downloadLog),
+		"GET /pulls":                             s.listPullRequests,
 		"GET /pulls/{id}":                        s.onPullRequest(s.getPullRequest),
 		"GET /pulls/{id}/commits":                s.onPullRequest(listCommits),
 		"GET /commits/{sha}/pulls":               s.listPullRequestsOfCommit,
@@ -77,6 +78,9 @@ func (s *Server) serve(handle endpoint) http.HandlerFunc {
 func (s *Server) answer(r *http.Request, request Request, handle endpoint) answer {
 	s.quota.renew(time.Now())
 	if fault := s.faults.take(request); fault.answer.status != 0 {
+		if fault.carriedOut {
+			handle(r, r.PathValue("owner")+"/"+r.PathValue("name"))
+		}
 		return fault.answer
 	}
 	if given := r.Header.Get("Authorization"); request.Authorized && given != "Bearer "+s.Token && given != "token "+s.Token {

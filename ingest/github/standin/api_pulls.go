@@ -34,11 +34,24 @@ func (s *Server) getPullRequest(_ *http.Request, pr *PullRequest) answer {
 	return respond(http.StatusOK, wire)
 }
 
+// listPullRequests knows only the filters head and state=all.
+func (s *Server) listPullRequests(r *http.Request, repo string) answer {
+	head, all := r.FormValue("head"), r.FormValue("state") == "all"
+	return s.pullRequestsWhere(r, repo, func(pr *PullRequest) bool {
+		owner, _, _ := strings.Cut(pr.HeadRepo, "/")
+		return (head == "" || head == owner+":"+pr.Branch) && (all || pr.MergeSHA == "")
+	})
+}
+
 func (s *Server) listPullRequestsOfCommit(r *http.Request, repo string) answer {
-	var found []*PullRequest
 	sha := r.PathValue("sha")
+	return s.pullRequestsWhere(r, repo, func(pr *PullRequest) bool { return pr.MergeSHA == sha || slices.Contains(pr.Commits, sha) })
+}
+
+func (s *Server) pullRequestsWhere(r *http.Request, repo string, matches func(*PullRequest) bool) answer {
+	var found []*PullRequest
 	for _, number := range slices.Sorted(maps.Keys(s.pulls)) {
-		if pr := s.pulls[number]; strings.EqualFold(pr.Repo, repo) && (pr.MergeSHA == sha || slices.Contains(pr.Commits, sha)) {
+		if pr := s.pulls[number]; strings.EqualFold(pr.Repo, repo) && matches(pr) {
 			found = append(found, pr)
 		}
 	}

@@ -43,6 +43,8 @@ type fault struct {
 	left   int
 	answer answer
 	damage damage
+	// carriedOut says that the request takes effect all the same.
+	carriedOut bool
 }
 
 type faults struct {
@@ -73,6 +75,11 @@ func (s *Server) inject(f fault) {
 // contains match. "/storage/<artifact name>" matches one artifact's download.
 func (s *Server) Fail(match string, status, n int) {
 	s.inject(fault{match: match, left: n, answer: refusal(status, http.StatusText(status))})
+}
+
+// LoseAnswers carries out the next n requests that match, as for Fail, and answers 502.
+func (s *Server) LoseAnswers(match string, n int) {
+	s.inject(fault{match: match, left: n, answer: refusal(http.StatusBadGateway, "Bad Gateway"), carriedOut: true})
 }
 
 // SecondaryRateLimit refuses the next n API requests. A retryAfter of zero

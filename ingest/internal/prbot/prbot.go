@@ -3,10 +3,7 @@
 package prbot
 
 import (
-	"context"
-	"errors"
 	"log/slog"
-	"strconv"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
@@ -21,10 +18,6 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/visits"
 	"github.com/curvehouse/curvehouse/store"
 )
-
-// ReplyPrefix starts the notes that keep the ID of each comment of ours, so
-// that it is edited and never repeated. They are not in the archive.
-const ReplyPrefix = "reply/"
 
 // Bot reads and writes the comments of pull requests.
 type Bot struct {
@@ -53,23 +46,4 @@ type Bot struct {
 
 	Log *slog.Logger
 	Now func() time.Time
-}
-
-// reply posts the comment that key names, or edits it if it has been posted.
-func (b *Bot) reply(ctx context.Context, key, repo string, pr int, body string) error {
-	key = ReplyPrefix + key
-	posted, err := notes.Get(ctx, b.Notes, key)
-	if err != nil {
-		return err
-	}
-	if id, err := strconv.ParseInt(posted, 10, 64); err == nil {
-		if err := b.GitHub.EditComment(ctx, repo, id, body); !errors.Is(err, github.ErrNotFound) {
-			return err
-		}
-	}
-	id, err := b.GitHub.PostComment(ctx, repo, pr, body)
-	if err != nil {
-		return err
-	}
-	return notes.Put(ctx, b.Notes, key, strconv.FormatInt(id, 10))
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/evidence"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
@@ -58,7 +57,7 @@ func (b *Bot) PostReview(ctx context.Context, t queue.Task) error {
 	if err := b.adoptComment(ctx, pull, tries); err != nil {
 		return err
 	}
-	body := judged.FoldedComment(b.reviewNote(pull, tries, signoff.Judge(in)), github.MaxCommentLength)
+	body := judged.FoldedComment(b.reviewNote(pull, tries, signoff.Judge(in)), longestBody)
 	if err := b.reply(ctx, pulls.Key(pull.Repo, pull.Number), pull.Repo, pull.Number, body); err != nil || !isReading {
 		return err
 	}

@@ -83,7 +83,7 @@ func (b *Bot) withReview(ctx context.Context, t queue.Task, run *result.Run, not
 	if err != nil {
 		return note, err
 	}
-	return judged.Comment(note, b.PublicURL+run.Path(), github.MaxCommentLength), nil
+	return judged.Comment(note, b.PublicURL+run.Path(), longestBody), nil
 }
 
 // showOtherAttempt replies to a dispatch for an attempt that is not the run's newest.
@@ -94,7 +94,7 @@ func (b *Bot) showOtherAttempt(ctx context.Context, t queue.Task) error {
 	}
 	refused := fmt.Sprintf("Nothing was staged: the request names attempt %d of run %s, and its newest is attempt %d. "+
 		"Ask again to stage that one. This is its review.\n\n", t.Attempt, t.RunID, newest.Run.Attempt)
-	return b.answer(ctx, t, refused+newest.Markdown(b.PublicURL+newest.Run.Path(), github.MaxCommentLength-len(refused)))
+	return b.answer(ctx, t, refused+newest.Markdown(b.PublicURL+newest.Run.Path(), longestBody-len(refused)))
 }
 
 // answer replies to a request. It gives back a failure only while trying again soon may mend it.

@@ -111,7 +111,7 @@ func (f *Finder) finishedSweep(ctx context.Context, repo, id string) (github.Run
 	return run, nil
 }
 
-// PullRequestOf finds a run's PR, or gives 0. The number is a nicety, so failing is no error.
+// PullRequestOf finds a run's PR, or gives 0. A run can be stored without, so failing is no error.
 func (f *Finder) PullRequestOf(ctx context.Context, run github.Run) int {
 	if fork, ok := f.Rules.ForkSweepOf(run); ok {
 		return fork.PR
@@ -122,6 +122,11 @@ func (f *Finder) PullRequestOf(ctx context.Context, run github.Run) int {
 	pulls, _ := f.GitHub.PullRequestsOfCommit(ctx, run.Repo, run.SHA)
 	if len(pulls) > 1 {
 		pulls = slices.DeleteFunc(pulls, func(pr github.PullRequest) bool { return pr.Branch != run.Branch })
+	}
+	// GitHub ties no run to a fork's pull request or a closed one, and no commit to one that it has left.
+	if len(pulls) != 1 && run.Event == "pull_request" && run.HeadRepo != "" {
+		pulls, _ = f.GitHub.PullRequestsOfBranch(ctx, run.Repo, run.HeadRepo, run.Branch)
+		pulls = slices.DeleteFunc(pulls, func(pr github.PullRequest) bool { return !f.ranOnBranchOf(run, pr) })
 	}
 	if len(pulls) == 1 {
 		return pulls[0].Number
