@@ -113,7 +113,7 @@ func TestAToolSaysWhichInputIsWrong(t *testing.T) {
 		{"compare", `{"target": 0}`, "target"},
 		{"compare", `{"target": -5}`, "target"},
 		{"curves", `{"y": "speed"}`, "y"},
-		{"curves", `{"modle": "dsr1"}`, "modle"},
+		{"curves", `{"llm": "dsr1"}`, "llm"},
 		{"explain", `{}`, "either run or point"},
 		{"explain", `{"point": "1"}`, "point 1"},
 		{"explain", `{"run": "local-00000000"}`, "local-00000000"},
@@ -250,4 +250,15 @@ func TestAReplicaServesAgentsWithOrWithoutItsWriter(t *testing.T) {
 	listener.Close()
 	same(t, "its own answer", a.call("curves", `{"runs": ["1"]}`).Curves, handed.Curves)
 	same(t, "points", len(handed.Curves[0].Points), 3)
+}
+
+func TestFindRunsNamesTheTriesThatItDidNotFetch(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for id := int64(2); id < 14; id++ {
+		s.github.AddRun(sglangStory.run(id, 1))
+	}
+	found := s.agent().call("find_runs", `{"pr": 1162}`)
+	same(t, "listed", len(found.Runs), 10)
+	same(t, "the rest are named", strings.HasSuffix(strings.Join(found.Notices, " "), "fetches one: 2, 3."), true)
 }

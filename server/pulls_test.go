@@ -168,8 +168,12 @@ func TestAPullRequestsPageFindsItsTriesAndSignsOffTheSecond(t *testing.T) {
 func TestASweepWithoutSpeculationPassesOnItsSecondAttempt(t *testing.T) {
 	t.Parallel()
 	var later atomic.Int64
-	s := newSite(t, func(o *ingest.Options) { o.Now = func() time.Time { return time.Now().Add(time.Duration(later.Load())) } })
-	y := story{hardware: "b200", framework: "vllm", spec: "none", image: "vllm/vllm-openai:v0.27", lowTP: 8, scale: 1, command: "vllm serve m"}
+	s := newSite(t, func(o *ingest.Options) {
+		o.Now = func() time.Time { return time.Now().Add(time.Duration(later.Load())) }
+	})
+	y := story{
+		hardware: "b200", framework: "vllm", spec: "none", image: "vllm/vllm-openai:v0.27", lowTP: 8, scale: 1, command: "vllm serve m",
+	}
 	run := y.run(2, 4)
 	run.Conclusion, run.Jobs = "failure", append(run.Jobs, standin.Job{Name: "agentic / c32", Conclusion: "failure"})
 	s.github.AddRun(run)
@@ -230,9 +234,10 @@ func TestTheLeadIsTheNewestTryWithResults(t *testing.T) {
 	s.github.AddRun(standin.Run{ID: 6, PR: storyPR, Status: "in_progress"})
 	s.github.UpdatePullRequest(storyPR, func(pr *standin.PullRequest) { pr.Title = markup })
 	pull := s.pull()
-	same(t, "tries, idle sweeps and the lead", []string{column(pull.Runs, "id"), list(pull.Idle...), *pull.Lead}, []string{"2 5 6", "3 4", "2"})
-	page := s.get("/pulls/1162").says(markup, "Try 1, run 2.", "Try 3 is newer, and is still running.", "It gave no results", "2 other runs",
-		"the pull request has since moved on")
+	same(t, "tries, idle sweeps and the lead", []string{column(pull.Runs, "id"), list(pull.Idle...), *pull.Lead},
+		[]string{"2 5 6", "3 4", "2"})
+	page := s.get("/pulls/1162").says(markup, "Try 1, run 2.", "Try 3 is newer, and is still running.",
+		"It gave no results", "2 other runs", "the pull request has since moved on")
 	same(t, "images", page.html().Find("img").Length(), 0)
 }
 

@@ -37,7 +37,8 @@ func (s *Server) routeAPI() {
 	export := api.Route{
 		Path:    "/api/v1/export",
 		Summary: "Points or evals as CSV, JSON or Parquet",
-		Params:  "table=points|evals format=csv|json|parquet model hardware framework run state=official|staged|unofficial|retracted|all from to",
+		Params: "table=points|evals format=csv|json|parquet model hardware framework run " +
+			"state=official|staged|unofficial|retracted|all from to",
 	}
 	slots := make(chan struct{}, maxExports)
 	s.get(export.Path, func(c echo.Context) error {

@@ -342,8 +342,10 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 		"/api/unofficial-run":        {"runId=201,203"},
 		"/inference":                 {"format=json", "format=json&unofficialRun=201,203", "format=json&g_model=kimik2.5"},
 		"/evaluation":                {"format=json", "format=json&unofficialRun=201"},
-		"/compare":                   {"format=json", "format=json&compare=7d", "format=json&g_model=dsr1&i_gpus=b200,mi355x&target=10,50,500"},
-		"/calculator":                {"format=json", "format=json&target=10&c_mw=1", "format=json&target=500"},
+		"/compare": {
+			"format=json", "format=json&compare=7d", "format=json&g_model=dsr1&i_gpus=b200,mi355x&target=10,50,500",
+		},
+		"/calculator": {"format=json", "format=json&target=10&c_mw=1", "format=json&target=500"},
 	}
 	for path, methods := range paths {
 		op, reads := methods["get"]

@@ -115,7 +115,8 @@ func isLocal(c echo.Context) bool { return c.Request().Context().Value(localKey{
 
 // get routes GET and HEAD.
 func (s *Server) get(path string, handler echo.HandlerFunc, guards ...echo.MiddlewareFunc) {
-	s.echo.Match([]string{http.MethodGet, http.MethodHead}, strings.NewReplacer("{id}", ":id", "{number}", ":number").Replace(path), handler, guards...)
+	pattern := strings.NewReplacer("{id}", ":id", "{number}", ":number").Replace(path)
+	s.echo.Match([]string{http.MethodGet, http.MethodHead}, pattern, handler, guards...)
 }
 
 // normalise drops the old dashboard's prefixes and a trailing slash.

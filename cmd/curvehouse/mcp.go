@@ -41,7 +41,7 @@ func (a *app) serveAgent(ctx context.Context, stdin io.ReadCloser) error {
 	}
 	server.AddReceivingMiddleware(r.relay)
 	err := server.Run(ctx, &sdk.IOTransport{Reader: stdin, Writer: unclosed{Writer: a.stdout}})
-	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

@@ -44,7 +44,7 @@ type Sweep struct {
 	HasResults bool `json:"has_results"`
 }
 
-// Idle reports whether the sweep measured nothing and did not fail, as one that an unrelated label started.
+// Idle reports whether the sweep measured nothing and did not end as a failure, as one that a label started or a push cancelled.
 func (s Sweep) Idle() bool {
 	return s.Conclusion == "skipped" || s.Listed && !s.HasResults && (s.Conclusion == "success" || s.Conclusion == "cancelled")
 }

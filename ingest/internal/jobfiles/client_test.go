@@ -28,7 +28,8 @@ func TestTheClientsCommandSaysWhetherItUsedTheChatTemplate(t *testing.T) {
 }
 
 func TestWhatTheClientRecordedWinsOverItsCommand(t *testing.T) {
-	summary := file{kind: artifact.ClientPart, name: "profile_export_aiperf.json", text: `{"input_config": {"endpoint": {"type": "completions"}}}`}
+	summary := file{kind: artifact.ClientPart, name: "profile_export_aiperf.json",
+		text: `{"input_config": {"endpoint": {"type": "completions"}}}`}
 	got := read(minute, clientCommand("aiperf profile --endpoint-type chat"), summary).Summary.Client
 	rt.Same(t, &diagnosis.Client{Setting: "endpoint type completions"}, got)
 
@@ -40,6 +41,7 @@ func TestWhatTheClientRecordedWinsOverItsCommand(t *testing.T) {
 func TestALogThatListsOnlyItsEnvironmentAddsItToTheCommand(t *testing.T) {
 	log := logFile("server.log", "SGLANG_SIMULATE_ACC_LEN=2.49", "TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS=1.49", "starting")
 	launches := read(minute, commandFile("python3 -m sglang.launch_server --tp 8"), log).Summary.Launches
-	rt.Same(t, map[string]string{"SGLANG_SIMULATE_ACC_LEN": "2.49", "TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS": "1.49"}, launches[0].Env())
+	rt.Same(t, map[string]string{"SGLANG_SIMULATE_ACC_LEN": "2.49", "TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS": "1.49"},
+		launches[0].Env())
 	rt.Same(t, nil, read(minute, log).Summary.Launches)
 }

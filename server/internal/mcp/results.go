@@ -90,7 +90,7 @@ type curvesInput struct {
 	ofScenario
 	Series    []string `json:"series,omitempty" jsonschema:"such as b200_sglang or mi355x_sglang_mtp"`
 	X         string   `json:"x,omitempty"`
-	Y         string   `json:"y,omitempty" jsonschema:"y_tpPerGpu, y_outputTputPerGpu, y_costh, y_costr, y_tpPerMw, or another i_metric of the page"`
+	Y         string   `json:"y,omitempty" jsonschema:"y_tpPerGpu, y_outputTputPerGpu, y_costh, y_tpPerMw, or another i_metric of the page"`
 	AllPoints bool     `json:"all_points,omitempty" jsonschema:"also the points that are not on a frontier"`
 	paged
 }
@@ -249,8 +249,9 @@ func compare(ctx context.Context, c *call, in compareInput) (out compared, err e
 }
 
 var evalsTool = tool{
-	name:        "evals",
-	description: "Give a model's accuracy evals of one task against their thresholds: those of the named runs first, then the published ones.",
+	name: "evals",
+	description: "Give a model's accuracy evals of one task against their thresholds: " +
+		"those of the named runs first, then the published ones.",
 }
 
 type evalsInput struct {
@@ -272,7 +273,7 @@ type eval struct {
 	Task      foreign      `json:"task"`
 	Score     float64      `json:"score"`
 	StdErr    *float64     `json:"score_se"`
-	Lowest    *float64     `json:"lowest_score,omitempty" jsonschema:"its flexible score, if that is lower; this must reach the threshold too"`
+	Lowest    *float64     `json:"lowest_score,omitempty" jsonschema:"its flexible score, if lower; this must reach the threshold too"`
 	Threshold float64      `json:"threshold"`
 	Passed    bool         `json:"passed"`
 	Baseline  *float64     `json:"baseline_score,omitempty"`

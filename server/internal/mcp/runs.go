@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -94,6 +95,10 @@ func findRuns(ctx context.Context, c *call, in findRunsInput) (out foundRuns, er
 	c.notice(c.source.Pull.Notices()...)
 	if r.Pull != nil {
 		out.PullLink, out.ChosenRunID = c.address(r.Pull.URL), c.source.Pull.ChosenRun()
+	}
+	if ids := c.source.UnfetchedTries(); len(ids) > 0 {
+		c.notice("Some tries of the pull request are not listed, as they have not been fetched. The review tool fetches one: " +
+			strings.Join(ids, ", ") + ".")
 	}
 	out.Total = r.Total
 	out.Runs = lists.Map(r.Rows, func(l query.ListedRun) foundRun {

@@ -23,14 +23,14 @@ func triesSection(r *query.Pull) views.Section {
 	}
 	section := views.Section{Title: "Tries"}
 	if len(r.Tries) > 0 {
-		section.Text = "Changes are of throughput per GPU at equal interactivity, as each run's review gives them."
+		section.Text = "Changes are of throughput per GPU. Each run's review says where on the curve they were measured."
 		section.Table = triesTable(r)
 	}
 	if len(r.Idle) > 0 {
 		section.Sections = []views.Section{{
 			ID:     "idle",
 			Title:  words.Plural(len(r.Idle), "other run"),
-			Text:   "skipped, or ended with no results and no failure",
+			Text:   "skipped, cancelled before any result, or with nothing to measure",
 			Folded: true,
 			Table: tabulate(r.Idle,
 				cellColumn("Run", func(s result.Sweep) views.Cell { return views.Cell{Text: s.ID, Href: link.Run(s.ID).URL()} }),
@@ -121,7 +121,8 @@ func runChangeCell(judged *review.Review, against string) views.Cell {
 		cell = verdictCell(judged.Verdict)
 		cell.Sub = fmt.Sprintf("%d of %d curves", judged.Count(judged.Verdict), n)
 		if judged.Verdict == review.Mixed {
-			cell.Sub = fmt.Sprintf("%d better, %d worse, %d both", judged.Count(review.Better), judged.Count(review.Worse), judged.Count(review.Mixed))
+			cell.Sub = fmt.Sprintf("%d better, %d worse, %d both",
+				judged.Count(review.Better), judged.Count(review.Worse), judged.Count(review.Mixed))
 		}
 	}
 	cell.Sub = words.Join(" ", cell.Sub, against)
@@ -157,7 +158,7 @@ func triesInDetail(r *query.Pull) views.Section {
 	for _, t := range newestFirst(r.Tries) {
 		part := views.Section{ID: fmt.Sprint("try-", t.Number), Title: t.Name(), Folded: t != r.Lead && r.Lead != nil}
 		if failed := lists.Keep(result.LastAttempts(t.Detail.Jobs), result.Job.Failed); len(failed) > 0 {
-			part.Sections = append(part.Sections, views.Section{ID: part.ID + "-jobs", Title: "Failed jobs", Table: jobTable(t.Run, failed)})
+			part.Sections = []views.Section{{ID: part.ID + "-jobs", Title: "Failed jobs", Table: jobTable(t.Run, failed)}}
 		}
 		if curves := t.Curves(); len(curves) > 1 {
 			part.Table = tabulate(curves,
@@ -206,7 +207,7 @@ func trySince(judged *review.Review, e *query.Explanation, id, against string) v
 		}
 	}
 	if e.LeftOut > 0 {
-		section.Notes = append(section.Notes, fmt.Sprintf("This leaves out %s; the run's review has them.", words.Plural(e.LeftOut, "curve")))
+		section.Notes = append(section.Notes, "This leaves out "+words.Plural(e.LeftOut, "curve")+"; the run's review has them.")
 	}
 	if len(rows) == 0 {
 		return section

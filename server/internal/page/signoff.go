@@ -23,7 +23,8 @@ func signoffAlert(s *query.Signoff) views.Alert {
 	if failing := s.With(signoff.Fail); len(failing) > 0 {
 		text += " Failing: " + strings.ToLower(strings.Join(lists.Map(failing, func(c signoff.Check) string { return c.Title }), ", ")) + "."
 	}
-	return views.Alert{Tone: statusTones[s.Status()], Badge: "sign-off", Text: text, Links: []views.Link{{Text: "Details", Href: "#signoff"}}}
+	details := []views.Link{{Text: "Details", Href: "#signoff"}}
+	return views.Alert{Tone: statusTones[s.Status()], Badge: "sign-off", Text: text, Links: details}
 }
 
 func signoffSection(s *query.Signoff) views.Section {

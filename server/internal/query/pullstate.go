@@ -105,6 +105,20 @@ func (s Source) tries() (tries result.Tries, idle []result.Sweep) {
 	return result.TriesOf(listed, s.View.Runs(), s.isOfPull)
 }
 
+// UnfetchedTries lists the pull request's tries that are not stored.
+func (s Source) UnfetchedTries() (ids []string) {
+	if s.Pull.Known == nil {
+		return nil
+	}
+	tries, _ := s.tries()
+	for _, t := range tries {
+		if t.Run == nil {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
 // HasRunsOfPull reports whether the warehouse alone has something to show of the pull request.
 func (s Source) HasRunsOfPull() bool { return slices.ContainsFunc(s.View.Runs(), s.isOfPull) }
 

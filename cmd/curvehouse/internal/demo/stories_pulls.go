@@ -60,7 +60,8 @@ func (g *generator) choose(s *sweep) {
 // vllmCommands uploads each job's launch command.
 func vllmCommands(rows []standin.Row) (uploads []standin.Artifact) {
 	for _, row := range rows {
-		words := []string{"vllm serve", row.ModelPath, fmt.Sprint("--tensor-parallel-size ", row.TP), fmt.Sprint("--max-num-seqs ", 2*row.Conc)}
+		words := []string{"vllm serve", row.ModelPath, fmt.Sprint("--tensor-parallel-size ", row.TP),
+			fmt.Sprint("--max-num-seqs ", 2*row.Conc)}
 		if row.Offload != "" {
 			words = append(words, "--kv-offloading-backend "+row.Offload)
 		}
