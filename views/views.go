@@ -197,6 +197,8 @@ type Table struct {
 	Caption string
 	Columns []Column
 	Rows    []Row
+	// Stacked lets each row wrap on a phone, for a table whose cells make sense without their headings.
+	Stacked bool
 }
 
 // Column is a table's heading.

@@ -79,5 +79,7 @@ func changesTable(changes []diagnosis.Change) *views.Table {
 			return cmp.Or(c.Where, "at every point compared")
 		}))
 	}
-	return tabulate(changes, columns...)
+	table := tabulate(changes, columns...)
+	table.Stacked = true
+	return table
 }

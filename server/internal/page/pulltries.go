@@ -220,5 +220,6 @@ func trySince(judged *review.Review, e *query.Explanation, id, against string) v
 		columns = append(columns, proseColumn("Curve", func(c curveChange) string { return c.curve }))
 	}
 	section.Table = tabulate(rows, columns...)
+	section.Table.Stacked = true
 	return section
 }

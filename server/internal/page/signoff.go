@@ -41,6 +41,7 @@ func signoffSection(s *query.Signoff) views.Section {
 		cellColumn("Status", func(c signoff.Check) views.Cell { return pill(c.Status.Title(), statusTones[c.Status]) }),
 		proseColumn("What the run shows", func(c signoff.Check) string { return c.Message }),
 	)
+	table.Stacked = true
 	return views.Section{
 		ID:    "signoff",
 		Title: "Sign-off",
