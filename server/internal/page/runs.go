@@ -49,7 +49,7 @@ func Runs(r *query.Runs, health Health) Page {
 		)
 		list := runList(r, link.Runs, "run", columns)
 		if r.Pull != nil {
-			text := "Its page sets every try beside the published curve, with the sign-off."
+			text := "The pull request's page sets every try beside the published curve, with the sign-off."
 			doc.Warnings = append(doc.Warnings, views.Alert{Tone: views.Info, Text: text, Links: []views.Link{offerLink(*r.Pull)}})
 		}
 		doc.Sections = []views.Section{list}
