@@ -54,7 +54,8 @@ func (a *app) serveCommand() *cobra.Command {
 		"full-sweep-fail-fast-no-canary",
 	},
 		"/use and /stage-results take only sweeps started under one of these labels; empty for any")
-	flags.BoolVar(&f.reviewComments, "review-comments", false, "keep one comment on each PR, with the review and sign-off of its newest sweep")
+	flags.BoolVar(&f.reviewComments, "review-comments", false,
+		"keep one comment on each PR, with the review and sign-off of its newest sweep")
 	flags.Int64Var(&f.anonymousMiB, "anonymous-mib", ingest.DefaultAnonymousBytes>>20,
 		"how many `MiB` anonymous visitors may have fetched from GitHub in a day")
 	flags.BoolVar(&f.archiveEvidence, "archive-evidence", true,

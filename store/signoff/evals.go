@@ -65,9 +65,9 @@ func (j *judge) unlessEvalsAreMissing(o outcome) outcome {
 			uncovered++
 		}
 	}
-	switch {
-	case uncovered == 0:
-	case uncovered == curves:
+	switch uncovered {
+	case 0:
+	case curves:
 		o.status = Unknown
 		return o.then(", but no eval is of a configuration that the run's curves measure")
 	default:

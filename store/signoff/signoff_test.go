@@ -129,7 +129,9 @@ var answers = map[string][]answer{
 		{Fail, "(1 of 5 points)", func(f *facts) { f.points[3].Image = "mine" }},
 		{Unknown, "does not name its image", image("")},
 		{NotApplicable, "no framework and hardware", func(f *facts) { f.framework("trt") }},
-		{NotApplicable, "no framework and hardware", func(f *facts) { f.each(func(p *result.Point) { p.Hardware, p.Image = "x999", "mine" }) }},
+		{NotApplicable, "no framework and hardware", func(f *facts) {
+			f.each(func(p *result.Point) { p.Hardware, p.Image = "x999", "mine" })
+		}},
 		{Pass, "mine/a", func(f *facts) {
 			image("mine/a")(f)
 			f.extend(`{"images": [{"key": "sglang", "prefixes": ["mine/"]}]}`)

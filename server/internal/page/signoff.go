@@ -21,7 +21,8 @@ var statusTones = map[signoff.Status]views.Tone{
 func signoffAlert(s *query.Signoff) views.Alert {
 	text := s.Summary
 	if failing := s.With(signoff.Fail); len(failing) > 0 {
-		text += " Failing: " + strings.ToLower(strings.Join(lists.Map(failing, func(c signoff.Check) string { return c.Title }), ", ")) + "."
+		titles := lists.Map(failing, func(c signoff.Check) string { return strings.ToLower(c.Title) })
+		text += " Failing: " + strings.Join(titles, ", ") + "."
 	}
 	details := []views.Link{{Text: "Details", Href: "#signoff"}}
 	return views.Alert{Tone: statusTones[s.Status()], Badge: "sign-off", Text: text, Links: details}
