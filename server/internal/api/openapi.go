@@ -103,7 +103,7 @@ type response struct {
 }
 
 type media struct {
-	Schema *jsonschema.Schema `json:"schema"`
+	Schema *jsonschema.Schema `json:"schema,omitempty"`
 }
 
 // Failure is the body of every error.
@@ -174,12 +174,12 @@ func (route Route) describe() (operation, error) {
 	return op, nil
 }
 
-// addFormats adds what a route answers in beside JSON.
+// addFormats adds what a route answers in beside JSON. Those formats have no schema, so an answer keeps its one type.
 func addFormats(content map[string]media, formats []any) {
 	types := map[any]string{"csv": "text/csv", "text": "text/plain", "markdown": "text/plain", "parquet": "application/vnd.apache.parquet"}
 	for _, format := range formats {
 		if contentType := types[format]; contentType != "" {
-			content[contentType] = media{Schema: &jsonschema.Schema{Type: "string"}}
+			content[contentType] = media{}
 		}
 	}
 }
