@@ -36,6 +36,7 @@ func TestNoAnswerIsStaleAfterAChange(t *testing.T) {
 	s.add(official(1, march(1, 8), results(sweep(1))), preview(2, results(sweep(2))))
 	do := func(path string) func() { return func() { s.admin("/api/v1/" + path).is(http.StatusOK) } }
 	point := s.firstPoint("2")
+	s.get("/api/v1/runs/2/signoff").is(http.StatusOK) // it waits for the first look at the pull request, as the run's page does not
 	for _, step := range []struct {
 		change func()
 		// want is the run and count of the published points, then the state of run 2.
