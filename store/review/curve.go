@@ -51,6 +51,8 @@ type Curve struct {
 	Table []Ratio `json:"table"`
 	// Coverage says what range or points the curve loses, when that is a warning.
 	Coverage string `json:"-"`
+	// Evaluated says that an eval of the run covers the curve.
+	Evaluated bool `json:"-"`
 
 	// Run and Baseline are the two sides; Baseline is nil for a new curve.
 	Run      *curve.Trace `json:"-"`

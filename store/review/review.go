@@ -117,6 +117,7 @@ func Judge(in Input) *Review {
 	r.Curves = make([]Curve, len(in.Pairs))
 	for i, pair := range in.Pairs {
 		r.Curves[i] = judgeCurve(in, pair)
+		r.Curves[i].Evaluated = slices.ContainsFunc(in.Evals, func(e curve.Eval) bool { return e.Covers(pair.Run.CurveKey) })
 		if in.Publishing != nil {
 			r.Curves[i].takeEffectFrom(in.Publishing)
 		}

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -140,7 +139,7 @@ func (l *concernList) addCurves(in Input, r *Review) {
 			l.add(AppendBroken, i, r.onOneCurve("it would replace the curve that it means to extend, as the image differs"),
 				"%s is append-only, but its image is not the curve's, so it replaces the curve.", c.Label)
 		}
-		if !slices.ContainsFunc(in.Evals, func(e curve.Eval) bool { return e.Covers(c.Run.CurveKey) }) {
+		if !c.Evaluated {
 			unevaluated = append(unevaluated, c.Label)
 		}
 		for _, p := range c.Run.Points {

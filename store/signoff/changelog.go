@@ -15,12 +15,9 @@ func (j *judge) changelog() outcome {
 		return unknown("No changelog of this run is known here")
 	}
 	links, keys := j.prLinks(), j.configKeys()
-	o := links
-	switch {
-	case links.status == Pass && keys.status == Pass:
+	o := firstOfGravest(links, keys)
+	if o.status == Pass {
 		o = links.then(", and %s", keys.sentence)
-	case links.status == Pass || links.status == Unknown && keys.status == Fail:
-		o = keys
 	}
 	return o.at(j.section("changelog"))
 }

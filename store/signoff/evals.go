@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
@@ -52,16 +51,15 @@ func (j *judge) scores() outcome {
 // unlessEvalsAreMissing takes back a pass of scores that are not all of the run's, or not of what it measured.
 // The benchmark evaluates only some configurations, so a curve without an eval is named and is no doubt.
 func (j *judge) unlessEvalsAreMissing(o outcome) outcome {
-	for _, job := range result.LastAttempts(j.Jobs) {
-		if measures(job) && evalJob.MatchString(job.Name) && job.Conclusion != "success" && job.Conclusion != "" {
+	for _, job := range withoutSuccess(j.benchmarkJobs()) {
+		if evalJob.MatchString(job.Name) {
 			o.status = Unknown
 			return o.then(", but the job %s did not succeed", quoted(job.Name))
 		}
 	}
 	curves, uncovered := len(j.Review.Curves), 0
 	for i := range j.Review.Curves {
-		key := j.Review.Curves[i].Run.CurveKey
-		if !slices.ContainsFunc(j.Review.Evals, func(e review.Eval) bool { return e.Source.Covers(key) }) {
+		if !j.Review.Curves[i].Evaluated {
 			uncovered++
 		}
 	}

@@ -75,12 +75,16 @@ func (o outcome) then(format string, values ...any) outcome {
 
 func (j *judge) section(anchor string) string { return j.run.Path() + "#" + anchor }
 
+func firstOfGravest(outcomes ...outcome) outcome {
+	return slices.MinFunc(outcomes, func(a, b outcome) int {
+		return slices.Index(Statuses(), a.status) - slices.Index(Statuses(), b.status)
+	})
+}
+
 // gravest gives the first of some outcomes with the gravest status, and says how far it holds for the rest.
 // noun names what each is about. Those that do not apply are not counted.
 func gravest(outcomes []outcome, noun string) outcome {
-	first := slices.MinFunc(outcomes, func(a, b outcome) int {
-		return slices.Index(Statuses(), a.status) - slices.Index(Statuses(), b.status)
-	})
+	first := firstOfGravest(outcomes...)
 	plain := func(o outcome) string { return o.sentence.text(review.Printable) }
 	applying, alike, same := 0, 0, 0
 	for _, o := range outcomes {

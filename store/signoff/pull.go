@@ -20,6 +20,15 @@ func measures(job result.Job) bool {
 	return !supportLane.MatchString(lane) && !isEmptyLane
 }
 
+func (j *judge) benchmarkJobs() []result.Job {
+	return slices.DeleteFunc(result.LastAttempts(j.Jobs), func(job result.Job) bool { return !measures(job) })
+}
+
+// withoutSuccess keeps the jobs that ended in any other way. Unlike [result.Job.Failed], it counts a skipped one.
+func withoutSuccess(jobs []result.Job) []result.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job result.Job) bool { return job.Conclusion == "success" || job.Conclusion == "" })
+}
+
 // hasPull is false of a run that belongs to a pull request only as its merge.
 func (j *judge) hasPull() bool { return j.Pull != nil || j.run.PR != 0 && j.run.IsSweep() }
 
@@ -61,10 +70,8 @@ func (j *judge) sweep() outcome {
 }
 
 func (j *judge) jobsOutcome() outcome {
-	jobs := slices.DeleteFunc(result.LastAttempts(j.Jobs), func(job result.Job) bool { return !measures(job) })
-	unsuccessful := slices.DeleteFunc(slices.Clone(jobs), func(job result.Job) bool {
-		return job.Conclusion == "success" || job.Conclusion == ""
-	})
+	jobs := j.benchmarkJobs()
+	unsuccessful := withoutSuccess(jobs)
 	all := review.Plural(len(jobs), "benchmark job")
 	switch {
 	case len(unsuccessful) > 0:
