@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/a-h/templ"
 
@@ -43,7 +44,11 @@ func Badge(r *review.Review) templ.Component {
 	if !isJudged {
 		title = r.Title()
 	}
-	text := words.Join(": ", strings.ToLower(title), review.Shorten(r.FirstReason(), longestReason))
+	reason := r.FirstReason()
+	if utf8.RuneCountInString(reason) > longestReason {
+		reason = review.Shorten(reason, longestReason-1) // the mark of the cut counts too
+	}
+	text := words.Join(": ", strings.ToLower(title), reason)
 	if isJudged && len(r.Curves) > 0 {
 		text += " · " + strings.ToLower(r.Verdict.Title())
 		if len(r.Curves) == 1 && r.Curves[0].ChangePct != nil {
