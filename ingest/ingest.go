@@ -134,7 +134,7 @@ func wire(opts Options, j *journal.Journal, q *queue.Queue) *Ingester {
 		GitHub: gh, Notes: opts.Store, View: j.View, Repos: in.repos, Rules: rules,
 		Sweeps: sweepFinder, Fetcher: in.fetcher, Decider: in.decider, Pulls: in.pulls,
 		Evidence: in.evidence, Keeper: in.evidenceKeeper, Background: in.visits,
-		StageLabels: opts.StageLabels, PostsReviews: opts.ReviewComments, PublicURL: opts.PublicURL,
+		StageLabels: opts.StageLabels, PostsReviews: opts.ReviewComments, PublicURL: opts.PublicURL, ShowsCharts: !opts.AllowPrivate,
 		Log: opts.Log, Now: now,
 	}
 	in.receiver = &signals.Receiver{Queue: q, Repos: in.repos, Rules: rules, View: j.View, Bot: bot}

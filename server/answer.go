@@ -42,6 +42,9 @@ type answer struct {
 	fileName     string
 	credit       string
 	cacheControl string
+	// inline shows a named file where it is opened. policy replaces the pages' content policy.
+	inline bool
+	policy string
 }
 
 var compressors = sync.Pool{New: func() any {
@@ -91,14 +94,16 @@ func acceptsEncoding(r *http.Request, encoding string) bool {
 	return false
 }
 
-func attachment(c echo.Context, name string) {
+func attachment(c echo.Context, name string) { nameFile(c, "attachment", name) }
+
+func nameFile(c echo.Context, disposition, name string) {
 	name = strings.Map(func(r rune) rune {
 		if r > '~' || r < ' ' || strings.ContainsRune(`/\":;`, r) {
 			return '-'
 		}
 		return r
 	}, name)
-	c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	c.Response().Header().Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": name}))
 }
 
 func (s *Server) send(c echo.Context, a *answer) error {
@@ -111,8 +116,16 @@ func (s *Server) send(c echo.Context, a *answer) error {
 		caching = "private, " + caching
 	}
 	h.Set("Cache-Control", caching)
-	if a.fileName != "" {
+	if a.inline {
+		nameFile(c, "inline", a.fileName)
+	} else if a.fileName != "" {
 		attachment(c, a.fileName)
+	}
+	if a.policy != "" {
+		h.Set("Content-Security-Policy", a.policy)
+	}
+	if a.policy == embedPolicy {
+		h.Del("X-Frame-Options")
 	}
 	if a.credit != "" {
 		h.Set(creditHeader, a.credit)

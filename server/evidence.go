@@ -21,12 +21,13 @@ type visitorEvidence struct {
 	s *Server
 	c echo.Context
 	// forProgram is set for an answer that cannot show progress, and so must wait.
-	forProgram bool
+	// isChart is set for a chart alone, which waits only for evidence that it draws.
+	forProgram, isChart bool
 }
 
 func (s *Server) evidenceFor(c echo.Context) visitorEvidence {
 	q, _ := parseLink(c) // a bad link is refused before any question is asked
-	return visitorEvidence{s: s, c: c, forProgram: q.Format != "" || wantsJSON(c)}
+	return visitorEvidence{s: s, c: c, forProgram: q.Format != "" || q.Embed || wantsJSON(c), isChart: q.IsPicture() || q.Embed}
 }
 
 func (e visitorEvidence) Jobs(ctx context.Context, run *result.Run) ([]diagnosis.Job, error) {
@@ -46,7 +47,8 @@ func (e visitorEvidence) Keeps() bool { return e.s.opts.Ingester.KeepsEvidence()
 func (e visitorEvidence) Read(ctx context.Context, name string, subjects []diagnosis.Subject, needed bool) (query.Progress, error) {
 	fetch := e.s.opts.Ingester.WantEvidence(name, subjects, visitor(e.c))
 	var wait time.Duration
-	if e.forProgram {
+	mustWait := e.forProgram && (needed || !e.isChart)
+	if mustWait {
 		wait = e.s.waits.data
 	} else if needed {
 		wait = e.s.waits.page
@@ -58,7 +60,7 @@ func (e visitorEvidence) Read(ctx context.Context, name string, subjects []diagn
 	}
 	step, ended, err := fetch.State()
 	switch {
-	case !ended && e.forProgram:
+	case !ended && mustWait:
 		return query.Progress{}, &stillReading{done: step.Done, total: step.Total}
 	case !ended:
 		return query.Progress{Pending: true, Message: step.Message, Done: step.Done, Total: step.Total}, nil

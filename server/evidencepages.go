@@ -49,12 +49,12 @@ func about[Result any](
 	}
 }
 
-// pageOrPanel gives a subject's page or, in any other format, the panel of it that the link names.
+// pageOrPanel gives a subject's page or, as data, the panel of it that the link names.
 func pageOrPanel(find finder, whole replier) replier {
 	return func(ctx context.Context, source query.Source, q link.Query) (reply, error) {
 		var part replier
 		switch {
-		case q.Format == "":
+		case !q.IsData():
 			part = whole
 		case q.Panel == "":
 			part = question[*query.Diagnosis]{ask: about(find, query.AskDiagnosis), json: api.DiagnosisJSON, text: api.DiagnosisText}.reply

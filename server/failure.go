@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,7 +90,7 @@ func wantsJSON(c echo.Context) bool {
 		return false
 	}
 	return strings.HasPrefix(r.URL.Path+"/", "/api/") || strings.HasPrefix(r.URL.Path, "/webhooks/") ||
-		r.URL.Path == "/metrics" || r.URL.Path == agentsPath || c.QueryParam("format") == "json" || c.QueryParam("format") == "csv"
+		r.URL.Path == "/metrics" || r.URL.Path == agentsPath || slices.Contains([]string{"json", "csv", "svg", "png"}, c.QueryParam("format"))
 }
 
 // fail is the one place where an error becomes an answer.
@@ -118,5 +119,8 @@ func (s *Server) sendFailure(c echo.Context, err error) error {
 		back = views.Link{Text: "Back to run " + id, Href: link.Run(id).URL()}
 	}
 	allRuns := views.Link{Text: "All runs", Href: link.Runs.URL()}
+	if refused, ok := errors.AsType[*link.Error](err); ok {
+		return s.sendPage(c, status, page.Refused(http.StatusText(status), refused, back, allRuns), liveness{})
+	}
 	return s.sendPage(c, status, page.Message(http.StatusText(status), message, back, allRuns), liveness{})
 }

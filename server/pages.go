@@ -77,7 +77,7 @@ func (s *Server) runsPage(c echo.Context) error {
 		Drift:     lists.Map(drift, func(d ingest.Drift) page.Drift { return page.Drift{Message: d.Message, RunID: d.RunID} }),
 	}
 	runs := question[*query.Runs]{
-		ask:  query.AskRuns,
+		ask:  askRuns,
 		page: func(r *query.Runs) page.Page { return page.Runs(r, health) },
 		json: func(r *query.Runs) api.Response { return api.RunsJSON(r, drift) },
 		csv:  func(r *query.Runs) api.Response { return api.RunsCSV(r, "runs.csv") },
@@ -93,7 +93,7 @@ func (s *Server) runPage(c echo.Context, id string) error {
 	run := question[*query.Run]{
 		ask: func(ctx context.Context, source query.Source, q link.Query) (*query.Run, error) {
 			r, err := query.AskRun(ctx, source, id, q)
-			if err != nil || q.Format != "" {
+			if err != nil || q.IsData() {
 				return r, err
 			}
 			// Only the page shows these, and they take decoding files.

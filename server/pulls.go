@@ -47,7 +47,7 @@ func (s *Server) pullPage(c echo.Context, number int) error {
 	pull := question[*query.Pull]{
 		ask: func(ctx context.Context, source query.Source, q link.Query) (*query.Pull, error) {
 			r, err := query.AskPull(ctx, source, q)
-			if err != nil || q.Format != "" {
+			if err != nil || q.IsData() {
 				return r, err
 			}
 			return r, r.Explain(ctx, source)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func (qn question[Result]) reply(ctx context.Context, source query.Source, q lin
 	}
 	var write func(Result) api.Response
 	switch q.Format {
-	case "":
+	case "", "svg", "png": // a picture is drawn from its page
 		return reply{page: new(qn.page(result))}, nil
 	case "json":
 		write = qn.json
@@ -123,11 +124,19 @@ func comparisonOrOverview(ctx context.Context, source query.Source, q link.Query
 	return overviewQuestion.reply(ctx, source, q)
 }
 
-// askHistory lets an export reach further back than a page can draw.
+// askHistory lets an export reach further back than a page can draw, and keep every series unless its link says otherwise.
 func askHistory(ctx context.Context, source query.Source, q link.Query) (*query.History, error) {
 	const onPage, inExport = 600, 12_000
-	if q.Format == "" {
-		return query.AskHistory(ctx, source, q, onPage)
+	if q.IsData() {
+		q.Best = link.FlagOf(q.Best == link.On)
+		return query.AskHistory(ctx, source, q, inExport)
 	}
-	return query.AskHistory(ctx, source, q, inExport)
+	q.Sort = cmp.Or(q.Sort, "-date")
+	return query.AskHistory(ctx, source, q, onPage)
+}
+
+// askRuns gives an export every page of a filtered list, unless it names one.
+func askRuns(ctx context.Context, source query.Source, q link.Query) (*query.Runs, error) {
+	q.AllPages = q.IsData() && q.PageNumber == 0 && (q.AllPages || len(q.InForce(link.Runs)) > 0)
+	return query.AskRuns(ctx, source, q)
 }

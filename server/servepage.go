@@ -43,7 +43,7 @@ func (call pageCall) needs(q link.Query) query.Needs {
 		return query.Needs{Runs: q.ChartedRuns()}
 	}
 	needs := query.Needs{Runs: link.Query{Runs: []string{call.run}, Baseline: q.Baseline}.NamedRuns()}
-	if call.withPull && q.Format == "" {
+	if call.withPull && q.Format == "" && !q.Embed {
 		needs.PullOf = call.run
 	}
 	return needs
@@ -58,7 +58,7 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 	}
 	needs := call.needs(q)
 	wait := s.waits.page
-	if q.Format != "" {
+	if q.Format != "" || q.Embed {
 		wait = s.waits.data
 	}
 	fetched := s.fetch(c, needs, wait)
@@ -69,7 +69,9 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		}
 		fetched.failures[at].err = err // without its writer, a replica still shows the runs that it has
 	}
-	needsThem := call.run != "" || call.pull == 0 && len(fetched.failures) == len(needs.Runs) && !q.NamesDay()
+	// A page that asks more than a run has a chart without it, as when an ID is mistyped in its form.
+	standsAlone := q.NamesDay() || q.Format == "" && len(q.Runs) > 0 && len(q.Pairs()) > 1
+	needsThem := call.run != "" || call.pull == 0 && len(fetched.failures) == len(needs.Runs) && !standsAlone
 	if err := fetched.blocking(c, needsThem); err != nil {
 		return err
 	}
@@ -85,9 +87,15 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		if err != nil {
 			return nil, err
 		}
-		if r.page == nil {
+		switch {
+		case r.page == nil:
 			return s.dataAnswer(r.data)
+		case q.IsPicture():
+			return s.pictureAnswer(ctx, view, *r.page, q)
+		case q.Embed:
+			return s.embedAnswer(c, view, *r.page, q)
 		}
+		r.page.Place(pathOf(c), q)
 		live := liveness{refresh: fetched.refresh, version: strconv.FormatInt(view.Seq(), 10) + fetched.pullVersion()}
 		if r.page.Awaiting != "" {
 			live = liveness{refresh: refreshSoon, version: r.page.Awaiting}
@@ -97,6 +105,8 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 }
 
 func parseLink(c echo.Context) (link.Query, error) { return link.Parse(c.QueryParams()) }
+
+func pathOf(c echo.Context) link.Page { return link.Page(c.Request().URL.EscapedPath()) }
 
 func (s *Server) failureNotices(c echo.Context, failures []runFailure) []string {
 	var notices []string
@@ -157,39 +167,4 @@ func (s *Server) sendPage(c echo.Context, status int, p page.Page, live liveness
 		return err
 	}
 	return s.send(c, a)
-}
-
-func (s *Server) frame(c echo.Context, p page.Page, live liveness) views.Frame {
-	u := c.Request().URL
-	f := views.Frame{
-		Title:     p.Title,
-		Alerts:    p.Alerts,
-		Nav:       navigation(u.Path, p.Link.Carried()),
-		Assets:    assetsPath(),
-		Demo:      s.opts.Demo != nil,
-		DemoLinks: s.opts.Demo,
-		SignedIn:  callerOf(c).admin,
-		CanSignIn: s.opts.AdminToken != "",
-		Refresh:   live.refresh,
-		Busy:      live.busy,
-		Version:   live.version,
-	}
-	if s.mayRead(c) {
-		f.Credit = s.credit(s.opts.Store.View())
-	}
-	if q, err := parseLink(c); err == nil && len(q.Notices) == 0 && u.Path != link.Login.URL() {
-		f.URL = q.URL(link.Page(u.EscapedPath()))
-	}
-	return f
-}
-
-func navigation(path string, carried link.Query) []views.Link {
-	var links []views.Link
-	for _, e := range explorers {
-		links = append(links, views.Link{Text: e.name, Href: carried.URL(e.path), Current: path == e.path.URL()})
-	}
-	section := func(name string, p link.Page) views.Link {
-		return views.Link{Text: name, Href: p.URL(), Current: strings.HasPrefix(path, p.URL())}
-	}
-	return append(links, section("Runs", link.Runs), section("Staging", link.Staging), section("Import", link.Import))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/link"
@@ -55,13 +56,15 @@ type Server struct {
 	replica *replica
 	metrics *metrics
 	waits   waits
+	// drawing admits a few pictures at a time, as each takes a core and tens of megabytes.
+	drawing *semaphore.Weighted
 }
 
 // New makes a server.
 func New(opts Options) *Server {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.Band = cmp.Or(opts.Band, review.DefaultBand)
-	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits}
+	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits, drawing: semaphore.NewWeighted(2)}
 	s.metrics = newMetrics(opts.Ingester)
 	if opts.Writer != nil {
 		s.replica = newReplica(opts.Writer, opts.Log)
@@ -149,8 +152,12 @@ func wholeQuery(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 const (
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
-		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	ownSources    = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; base-uri 'none'; "
+	contentPolicy = ownSources + "form-action 'self'; frame-ancestors 'none'"
+	// embedPolicy is for the one page that other sites may frame, which can change nothing.
+	embedPolicy = ownSources + "form-action 'none'; frame-ancestors *"
+	// picturePolicy lets an SVG that is opened by itself keep its styles, and do nothing else.
+	picturePolicy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 	// patience is how long an ordinary request may take to arrive and to be sent.
 	patience = 2 * time.Minute
 )

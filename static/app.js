@@ -1,6 +1,37 @@
 // Generated from src/ by make generate. DO NOT EDIT.
 //# allFunctionsCalledOnLoad
 
+// src/address.js
+function rewritten(address, params) {
+  const url = new URL(address, location.href);
+  for (const [name, value] of Object.entries(params)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
+}
+function remember(params) {
+  history.replaceState(null, "", rewritten(location.href, params));
+  for (const link of document.querySelectorAll("a[data-carry]")) {
+    link.setAttribute("href", rewritten(link.getAttribute("href") ?? "", params));
+  }
+  for (const form of document.querySelectorAll("form.controls")) {
+    for (const [name, value] of Object.entries(params)) {
+      if (name === "zoom") continue;
+      form.querySelector(`input[name="${name}"]`)?.remove();
+      form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+    }
+  }
+}
+function leadingBack(address) {
+  const isDetail = /^\/points\/|[?&](eval|back)=/.test(address);
+  if (!isDetail || address.startsWith("#") || document.body.matches(".embed")) return address;
+  const isOnDetail = /^\/points\/|\/(evidence|jobs)\/|[?&]eval=/.test(location.pathname + location.search);
+  const back = isOnDetail ? new URLSearchParams(location.search).get("back") : location.pathname + location.search;
+  const LONGEST = 4e3;
+  return back && back.length <= LONGEST ? rewritten(address, { back }) : address;
+}
+
 // src/labels.js
 import { graphic } from "./vendor/echarts.js";
 var LINE_HEIGHT = 15;
@@ -60,7 +91,7 @@ function drawLabels(chart) {
     if (highlighted) return item === highlighted ? 1 : 0.12;
     return item.faded ? 0.42 : 1;
   };
-  const traces = chart.traces.filter(({ item }) => !item.hidden).sort((a, b) => prominence(b.item) - prominence(a.item)).map(({ item, line, marks }) => ({
+  const traces = chart.traces.filter(({ item }) => !item.hidden).sort((a, b) => prominence(b.item) - prominence(a.item) || Number(b.item.linked ?? 0) - Number(a.item.linked ?? 0)).map(({ item, line, marks }) => ({
     item,
     line: trail(line, toPixel).filter(isInView),
     marks: marks.map((at) => at && toPixel(at))
@@ -77,11 +108,11 @@ function drawLabels(chart) {
     labels.add(shape.attr({ x, y }));
     taken.push({ x, y, width: width2 });
   };
-  const bestOf = (places) => {
+  const bestOf = (places, leftmost = box.left) => {
     let best;
     let least = Infinity;
     for (const place of places) {
-      const fitsAcross = place.x >= box.left && place.x + place.width <= width;
+      const fitsAcross = place.x >= leftmost && place.x + place.width <= width;
       if (!fitsAcross || place.y < box.top - LINE_HEIGHT || place.y + LINE_HEIGHT > box.bottom) continue;
       const cost = covered(place);
       if (cost >= least || taken.some((other) => overlap(place, other))) continue;
@@ -115,10 +146,11 @@ function drawLabels(chart) {
       { x: x - 7 - length, y: y + 4, width: length },
       { x: x - 7 - length, y: y - 19, width: length }
     ]);
-    const place = bestOf(places);
+    const pushedIn = item.linked ? places.map((at) => ({ ...at, x: Math.max(Math.min(at.x, width - length), 0) })) : [];
+    const place = bestOf(places) ?? bestOf(pushedIn, 0);
     let allowed = width < PHONE_WIDTH ? 4 : Infinity;
     if (item.faded) allowed = 1;
-    if (!place || item !== highlighted && covered(place) > allowed) continue;
+    if (!place || item !== highlighted && !item.linked && covered(place) > allowed) continue;
     const isLeftOfLine = places.indexOf(place) % 4 >= 2;
     put(text, isLeftOfLine ? place.x : place.x + DASH_WIDTH + 2, place.y);
     const dash = { x: isLeftOfLine ? place.x + length - DASH_WIDTH : place.x, y: place.y + 6, width: DASH_WIDTH, height: 3 };
@@ -422,8 +454,11 @@ var Chart = class {
       if (!data) continue;
       setAsPrimitive(data);
       const trace = this.traces[Number(name)];
-      if (type === "line") trace.line = /** @type {Trace["line"]} */
-      data;
+      if (type === "line") trace.line = trace.line.concat(
+        null,
+        /** @type {Trace["line"]} */
+        data
+      );
       else trace.marks = data.map((datum) => datum && "value" in datum ? datum.value : datum);
     }
     this.highlighted = null;
@@ -573,33 +608,101 @@ var Chart = class {
       const isFirstTap = event?.zrByTouch && mark !== tapped;
       tapped = mark;
       if (!mark?.href || isFirstTap) return;
-      if (click.ctrlKey || click.metaKey) open(mark.href);
-      else location.assign(mark.href);
+      if (click.ctrlKey || click.metaKey || document.body.matches(".embed")) open(leadingBack(mark.href));
+      else location.assign(leadingBack(mark.href));
     });
   }
 };
 
-// src/address.js
-function remember(params) {
-  const rewritten = (address) => {
-    const url = new URL(address, location.href);
-    for (const [name, value] of Object.entries(params)) {
-      if (value) url.searchParams.set(name, value);
-      else url.searchParams.delete(name);
+// src/page.js
+var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
+document.querySelectorAll(selector)];
+async function copyText(text, control, label) {
+  await navigator.clipboard.writeText(text);
+  control.textContent = "Copied";
+  setTimeout(() => {
+    control.textContent = label;
+  }, 1500);
+}
+var within = (event, selector) => event.target instanceof Element ? event.target.closest(selector) : null;
+
+// src/forms.js
+var TYPED_FIELDS = '.controls :is([type="text"], [type="search"], [type="date"])';
+var stale = /* @__PURE__ */ new Set();
+var unsent = null;
+var typedDate = null;
+var unsentField = () => unsent;
+function settleForms() {
+  stale.clear();
+  if (!unsent?.isConnected) unsent = null;
+}
+function abandonTyping() {
+  unsent = null;
+  typedDate = null;
+}
+function freshen(names) {
+  for (const name of names) stale.delete(name);
+}
+var paramOf = (name) => name.split(".")[0];
+function addressOf(form) {
+  const query = new URLSearchParams();
+  for (const [name, value] of new FormData(form)) {
+    if (value && !stale.has(paramOf(name))) query.append(name, String(value));
+  }
+  for (const control of all('form.controls :is(select, [type="text"])')) {
+    const { form: owner, name, value } = (
+      /** @type {HTMLInputElement} */
+      control
+    );
+    if (owner === form) continue;
+    if (value) query.set(name, value);
+    else query.delete(name);
+  }
+  return `${form.getAttribute("action")}?${query}`;
+}
+function connectForms(go) {
+  const send = (form, changed) => {
+    if (changed instanceof HTMLInputElement || changed instanceof HTMLSelectElement) {
+      const choice = changed instanceof HTMLSelectElement ? changed.selectedOptions[0] : null;
+      for (const name of `${changed.dataset.resets ?? ""} ${choice?.dataset.resets ?? ""}`.split(" ")) stale.add(name);
+      stale.delete(paramOf(changed.name));
     }
-    return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
+    abandonTyping();
+    go(addressOf(form));
   };
-  history.replaceState(null, "", rewritten(location.href));
-  for (const link of document.querySelectorAll("a[data-carry]")) {
-    link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
-  }
-  for (const form of document.querySelectorAll("form.controls")) {
-    for (const [name, value] of Object.entries(params)) {
-      if (name === "zoom") continue;
-      form.querySelector(`input[name="${name}"]`)?.remove();
-      form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
-    }
-  }
+  const sendChange = (event) => {
+    const form = within(event, "form.controls");
+    if (form instanceof HTMLFormElement) send(
+      form,
+      /** @type {Element} */
+      event.target
+    );
+  };
+  document.addEventListener("keydown", (event) => {
+    typedDate = within(event, '.controls [type="date"]');
+    if (typedDate && /^\d$/.test(event.key)) unsent = typedDate;
+  });
+  document.addEventListener("pointerdown", (event) => {
+    if (event.target === typedDate) typedDate = null;
+  });
+  document.addEventListener("input", (event) => {
+    unsent = within(event, TYPED_FIELDS);
+  });
+  document.addEventListener("change", (event) => {
+    if (event.target !== typedDate) sendChange(event);
+  });
+  document.addEventListener("focusout", (event) => {
+    const field = event.target;
+    if (field !== unsent || !(field instanceof HTMLInputElement) || document.activeElement === field) return;
+    if (field.value === field.defaultValue) abandonTyping();
+    else if (!document.documentElement.matches(".swapping")) sendChange(event);
+  });
+  document.addEventListener("submit", (event) => {
+    const form = within(event, "form.controls");
+    if (!(form instanceof HTMLFormElement)) return;
+    event.preventDefault();
+    send(form, unsent);
+  });
 }
 
 // src/legend.js
@@ -627,7 +730,7 @@ function hideRows(off) {
     if (row.hidden !== isOff) row.hidden = isOff;
   }
 }
-function connectLegend(chart, legend) {
+function connectLegend(chart, legend, onChange) {
   const entries = [.../** @type {NodeListOf<HTMLElement>} */
   legend.querySelectorAll(".entry")].map((row, i) => ({
     row,
@@ -640,7 +743,7 @@ function connectLegend(chart, legend) {
     key: row.dataset.key ?? ""
   }));
   for (const { box, item } of entries) box.checked = !item.hidden;
-  const apply2 = () => {
+  const apply = () => {
     for (const { item, box } of entries) item.hidden = !box.checked;
     chart.updateLegend();
     const off = new Set(entries.filter(({ item }) => item.hidden).map(({ item }) => item.id));
@@ -649,17 +752,20 @@ function connectLegend(chart, legend) {
     });
     const active = new Set(entries.filter(({ key, item }) => key && !item.hidden).map(({ key }) => key));
     const hidden = entries.filter(({ key, item }) => item.hidden && (!key || !active.size || active.has(key)));
-    remember({ [legend.dataset.param ?? ""]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") });
+    if (!legend.dataset.param) return;
+    const params = { [legend.dataset.param]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") };
+    remember(params);
+    onChange(params);
     const note = document.getElementById("legend-note");
     if (note) note.textContent = off.size ? `Your choice: ${off.size} of ${entries.length} off in the legend.` : "";
   };
   for (const entry of entries) {
-    entry.box.addEventListener("change", apply2);
+    entry.box.addEventListener("change", apply);
     entry.row.querySelector("[data-only]")?.addEventListener("click", () => {
       for (const other of entries) {
         if (other === entry || other.key || !entry.key) other.box.checked = other === entry;
       }
-      apply2();
+      apply();
     });
     for (const type of ["mouseenter", "focusin"]) {
       entry.row.addEventListener(type, () => chart.highlight(entry.item.hidden ? null : entry.item));
@@ -668,173 +774,107 @@ function connectLegend(chart, legend) {
   for (const type of ["mouseleave", "focusout"]) legend.querySelector(".entries")?.addEventListener(type, () => chart.highlight(null));
   legend.querySelector("[data-all]")?.addEventListener("click", () => {
     for (const { box, row } of entries) box.checked ||= !row.hidden;
-    apply2();
+    apply();
   });
   const search = (
     /** @type {HTMLInputElement} */
     legend.querySelector('input[type="search"]')
   );
-  search.addEventListener("input", () => {
+  const find = () => {
     const words = search.value.toLowerCase().split(/\s+/);
     for (const { row, item } of entries) {
       const text = `${row.parentElement?.ariaLabel} ${item.name} ${item.note} ${item.id}`.toLowerCase();
       row.hidden = !words.every((word) => text.includes(word));
     }
-  });
+  };
+  search.addEventListener("input", find);
+  if (search.value) find();
   legend.querySelector("summary")?.addEventListener("click", () => remember({ i_legend: legend.hasAttribute("open") ? "0" : "" }));
 }
 
-// src/page.js
-var all = (selector) => [.../** @type {NodeListOf<HTMLElement>} */
-document.querySelectorAll(selector)];
-async function copyText(text, control, label) {
-  await navigator.clipboard.writeText(text);
-  control.textContent = "Copied";
-  setTimeout(() => {
-    control.textContent = label;
-  }, 1500);
+// src/menus.js
+function closeOthers(event) {
+  for (const menu of all("details.menu[open]")) {
+    if (within(event, "details.menu") !== menu) menu.removeAttribute("open");
+  }
+}
+function showFold() {
+  document.getElementById("unfold")?.setAttribute("aria-expanded", String(document.documentElement.matches(".unfolded")));
+}
+function connectMenus() {
+  document.addEventListener("focusin", closeOthers);
+  document.addEventListener("click", (event) => {
+    closeOthers(event);
+    if (!within(event, "#unfold")) return;
+    document.documentElement.classList.toggle("unfolded");
+    showFold();
+  });
+  document.addEventListener("keydown", (event) => {
+    const menu = document.querySelector("details.menu[open]");
+    if (event.key !== "Escape" || !menu) return;
+    menu.removeAttribute("open");
+    menu.querySelector("summary")?.focus();
+  });
+  document.addEventListener("toggle", (event) => {
+    const menu = within(event, "details.menu");
+    menu?.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
+  }, true);
 }
 
-// src/picture.js
-var MIN_WIDTH = 760;
-var COLUMN_WIDTH = 370;
-var PIXEL_RATIO = 2;
-function wrap(text, length) {
-  const lines = [];
-  for (const part of text.split(" \xB7 ")) {
-    const last = lines.length - 1;
-    if (last >= 0 && lines[last].length + part.length < length) lines[last] += ` \xB7 ${part}`;
-    else lines.push(part);
+// src/swap.js
+function copyAttributes(element, like) {
+  for (const { name } of [...element.attributes]) if (!like.hasAttribute(name)) element.removeAttribute(name);
+  for (const { name, value } of like.attributes) if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+}
+function lineage(element) {
+  const line = [element];
+  while (line[0].parentElement && line[0].tagName !== "BODY") line.unshift(line[0].parentElement);
+  return line;
+}
+function replaceAround(control, twin) {
+  const [old, next] = [lineage(control), lineage(twin)];
+  if (old.length !== next.length || old.some((element, i) => element.tagName !== next[i].tagName)) return false;
+  for (let i = 0; i < old.length - 1; i++) {
+    if (old[i].hasAttribute("open")) next[i].setAttribute("open", "");
+    copyAttributes(old[i], next[i]);
+    const children = [...next[i].childNodes];
+    const at = children.indexOf(next[i + 1]);
+    for (const child of [...old[i].childNodes]) if (child !== old[i + 1]) child.remove();
+    old[i + 1].before(...children.slice(0, at));
+    old[i + 1].after(...children.slice(at + 1));
   }
-  return lines;
+  return true;
 }
-function picture(chart, credit) {
-  const { theme, data, echarts } = chart;
-  const enlarged = Math.max(1, MIN_WIDTH / echarts.getWidth());
-  const width = enlarged * echarts.getWidth();
-  const plotHeight = enlarged * echarts.getHeight();
-  const stamp = wrap(data.stamp, width / 6.6);
-  const entries = chart.hasBars ? [] : data.items.filter((item) => !item.hidden);
-  const header = 42 + 16 * stamp.length;
-  const columns = Math.floor((width - 16) / COLUMN_WIDTH);
-  const height = header + plotHeight + 20 * Math.ceil(entries.length / columns) + 36;
-  const canvas = document.createElement("canvas");
-  canvas.width = Math.round(width * PIXEL_RATIO);
-  canvas.height = Math.round(height * PIXEL_RATIO);
-  const pen = (
-    /** @type {CanvasRenderingContext2D} */
-    canvas.getContext("2d")
-  );
-  pen.scale(PIXEL_RATIO, PIXEL_RATIO);
-  pen.textBaseline = "middle";
-  const write = (text, x, y, font, color, room = width - 24) => {
-    pen.font = `${font} ${theme.font}`;
-    pen.fillStyle = color;
-    pen.fillText(text, x, y, room);
-  };
-  pen.fillStyle = theme.panel;
-  pen.fillRect(0, 0, width, height);
-  write(data.title, 12, 20, "600 16px", theme.ink);
-  for (const [i, line] of stamp.entries()) write(line, 12, 42 + 16 * i, "12px", theme.quiet);
-  pen.drawImage(echarts.renderToCanvas({ pixelRatio: PIXEL_RATIO * enlarged }), 0, header, width, plotHeight);
-  for (const [i, item] of entries.entries()) {
-    pen.save();
-    pen.translate(12 + COLUMN_WIDTH * (i % columns), header + plotHeight + 20 * Math.floor(i / columns));
-    Object.assign(pen, { strokeStyle: chart.color(item), fillStyle: chart.color(item), lineWidth: 2 });
-    pen.setLineDash(item.dash ?? []);
-    pen.stroke(new Path2D("M0 7h30"));
-    pen.fill(new Path2D(item.symbol));
-    write(`${item.label}  ${item.note}`, 38, 7, "12px", theme.ink, COLUMN_WIDTH - 46);
-    pen.restore();
-  }
-  write(credit, 12, height - 14, "11px", theme.quiet);
-  return canvas.toDataURL("image/png");
-}
-
-// src/app.js
-var BUSY_POLL_MS = 150;
-var TEXT_FIELDS = '.controls :is([type="text"], [type="number"], [type="search"])';
-var charts = [];
-var loading;
-var shown = new AbortController();
-var refreshTimer = 0;
-var shownSearch = location.search;
-var typing = null;
-function start() {
-  charts = all(".chart").map((element) => new Chart(element));
-  performance.mark("chart-drawn");
-  afterNextFrame(() => document.documentElement.classList.add("charted"));
-  for (const chart of charts) connectZoom(chart);
-  const main = charts.find(({ element }) => element.closest("figure.main"));
-  const legend = document.getElementById("legend");
-  if (main && legend) connectLegend(main, legend);
-  if (main) document.querySelector("[data-png]")?.addEventListener("click", () => downloadPicture(main));
-  const { signal } = shown;
-  if (document.getElementById("time-axis")) import("./evidence.js").then(({ showEvidence }) => signal.aborted || showEvidence(signal));
-  scheduleRefresh(document.body);
-}
-function downloadPicture(chart) {
-  const link = document.createElement("a");
-  link.href = picture(chart, document.querySelector("footer span")?.textContent ?? "");
-  link.download = `${document.title.replace(/[^\w.]+/g, "-")}.png`;
-  link.click();
-}
-function scheduleRefresh(body) {
-  clearTimeout(refreshTimer);
-  const delay = "busy" in body.dataset ? BUSY_POLL_MS : 1e3 * Number(body.dataset.refresh);
-  if (delay) refreshTimer = setTimeout(() => show(location.href, "refresh"), delay);
-}
-async function show(address, why, request) {
-  clearTimeout(refreshTimer);
-  loading?.abort();
-  loading = new AbortController();
-  const { signal } = loading;
-  document.documentElement.classList.toggle("loading", why !== "refresh");
-  try {
-    const response = await fetch(address, { ...request, signal });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
-    if (response.status === 400 && why === "push") return refuse(page.getElementById("verdict")?.textContent ?? response.statusText);
-    const field = typing;
-    if (field && field === document.activeElement && why !== "back") {
-      if (why === "push") field.addEventListener("blur", () => typing === field && apply(field), { once: true });
-      return scheduleRefresh(document.body);
+function follow(control, twin, isUnsent) {
+  if (control instanceof HTMLSelectElement && twin instanceof HTMLSelectElement) {
+    const { selectedIndex } = twin;
+    control.replaceChildren(...twin.childNodes);
+    control.selectedIndex = selectedIndex;
+  } else if (control instanceof HTMLInputElement && twin instanceof HTMLInputElement) {
+    if (isUnsent) {
+      control.dataset.resets = twin.dataset.resets;
+      return;
     }
-    if (why === "push") history.pushState(null, "", page.body.dataset.url || address);
-    const { version } = page.body.dataset;
-    if (why === "refresh" && version && version === document.body.dataset.version) {
-      document.getElementById("progress")?.replaceWith(page.getElementById("progress") ?? "");
-      return scheduleRefresh(page.body);
-    }
-    swap(page);
-  } catch (error) {
-    if (signal.aborted) return;
-    if (why === "refresh") refreshTimer = setTimeout(() => show(address, why), 5e3);
-    else if (request) alert(`The server could not be reached: ${error}`);
-    else location.assign(address);
-  } finally {
-    if (!signal.aborted) document.documentElement.classList.remove("loading");
+    control.checked = twin.checked;
+    if (control.value !== twin.value) control.value = twin.value;
   }
+  copyAttributes(control, twin);
 }
-function refuse(textContent) {
-  document.getElementById("refusal")?.remove();
-  const refusal = Object.assign(document.createElement("p"), { id: "refusal", className: "alert bad", role: "alert", textContent });
-  document.querySelector("main")?.prepend(refusal);
-}
-function swap(page) {
-  const focusedID = document.activeElement?.id;
-  const focusedLink = all("a[data-soft]").findIndex((link) => link === document.activeElement);
+function swap(page, unsent2, start2) {
+  const focused = document.activeElement;
+  const focusedLink = all("a[data-soft]").findIndex((link) => link === focused);
   const top = scrollY;
   const menus = all("details.menu[open], details.part[open]").map((menu) => ({ id: menu.id, top: menu.lastElementChild?.scrollTop ?? 0 }));
   const tableScrolls = all(".scroll").map((table) => table.scrollLeft);
-  typing = null;
-  typedDate = null;
-  for (const chart of charts) chart.dispose();
-  shown.abort();
-  shown = new AbortController();
+  const legendTop = document.getElementById("legend")?.scrollTop ?? 0;
+  const search = (
+    /** @type {HTMLInputElement | null} */
+    document.getElementById("legend-search")
+  );
   document.title = page.title;
-  shownSearch = location.search;
-  document.body.replaceWith(page.body);
+  const twin = focused?.id && focused.closest("form.controls") ? page.getElementById(focused.id) : null;
+  if (focused instanceof HTMLElement && twin && replaceAround(focused, twin)) follow(focused, twin, focused === unsent2);
+  else document.body.replaceWith(page.body);
   for (const { id, top: top2 } of menus) {
     const menu = document.getElementById(id);
     menu?.setAttribute("open", "");
@@ -843,35 +883,22 @@ function swap(page) {
   for (const [i, table] of all(".scroll").entries()) {
     if (tableScrolls[i]) table.scrollLeft = tableScrolls[i];
   }
-  start();
+  const newSearch = document.getElementById("legend-search");
+  if (search && newSearch instanceof HTMLInputElement) {
+    newSearch.value = search.value;
+    newSearch.setSelectionRange(search.selectionStart, search.selectionEnd);
+  }
+  start2();
+  document.getElementById("legend")?.scrollTo(0, legendTop);
   if (top > 0) {
     for (const part of all(".part")) part.style.contentVisibility = "visible";
   }
   scrollTo(scrollX, top);
-  const focused = focusedID ? document.getElementById(focusedID) : all("a[data-soft]")[focusedLink];
-  focused?.focus({ preventScroll: true });
-  if (focused instanceof HTMLInputElement && focused.matches(TEXT_FIELDS)) focused.select();
+  const successor = focused?.id ? document.getElementById(focused.id) : all("a[data-soft]")[focusedLink];
+  if (successor !== document.activeElement) successor?.focus({ preventScroll: true });
 }
-function submit(form, stale) {
-  typing = null;
-  const query = new URLSearchParams();
-  for (const [name, value] of new FormData(form)) {
-    if (value && !stale.includes(name)) query.append(name, String(value));
-  }
-  for (const control of all('form.controls :is(select, [type="number"])')) {
-    const { form: owner, name, value } = (
-      /** @type {HTMLInputElement} */
-      control
-    );
-    if (owner === form) continue;
-    if (value) query.set(name, value);
-    else query.delete(name);
-  }
-  show(`${form.getAttribute("action")}?${query}`, "push");
-}
-function copy(link) {
-  copyText(link.href, link, "Copy link").catch(() => location.assign(link.href));
-}
+
+// src/upload.js
 async function addDropped(body, entry) {
   if (entry.isFile) {
     const file = await new Promise((resolve, reject) => (
@@ -890,84 +917,174 @@ async function addDropped(body, entry) {
     for (const inner of batch) await addDropped(body, inner);
   }
 }
-var within = (event, selector) => event.target instanceof Element ? event.target.closest(selector) : null;
-function apply({ form, type, dataset }) {
-  if (form?.matches(".controls")) submit(form, dataset.resets?.split(" ") ?? []);
-  else if (form && type === "file") show(form.action, "back", { method: "POST", body: new FormData(form) });
+function connectUpload(post) {
+  document.addEventListener("change", ({ target }) => {
+    if (target instanceof HTMLInputElement && target.form && target.type === "file") post(target.form.action, new FormData(target.form));
+  });
+  for (
+    const type of
+    /** @type {const} */
+    ["dragover", "dragleave", "drop"]
+  ) {
+    document.addEventListener(type, async (event) => {
+      const form = document.querySelector("form.import");
+      if (!(form instanceof HTMLFormElement)) return;
+      event.preventDefault();
+      document.getElementById("drop")?.classList.toggle("over", type === "dragover");
+      if (type !== "drop") return;
+      const body = new FormData(form);
+      body.delete("files");
+      const dropped = [...event.dataTransfer?.items ?? []].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+      for (const { entry, file } of dropped) {
+        if (entry) await addDropped(body, entry);
+        else if (file) body.append("files", file);
+      }
+      post(form.action, body);
+    });
+  }
 }
-var typedDate = null;
-document.addEventListener("keydown", (event) => {
-  typedDate = within(event, 'input[type="date"]');
-});
-document.addEventListener("pointerdown", (event) => {
-  if (event.target === typedDate) typedDate = null;
-});
-document.addEventListener("focusout", ({ target }) => {
-  if (target !== typedDate || !(target instanceof HTMLInputElement)) return;
-  typedDate = null;
-  if (target.value !== target.defaultValue) apply(target);
-});
-document.addEventListener("input", (event) => {
-  typing = /** @type {HTMLInputElement | null} */
-  within(event, TEXT_FIELDS);
-});
-document.addEventListener("change", ({ target }) => {
-  if (target !== typedDate) apply(
-    /** @type {HTMLInputElement} */
-    target
-  );
-});
-document.addEventListener("submit", (event) => {
-  const form = within(event, "form.controls");
-  if (!(form instanceof HTMLFormElement)) return;
-  event.preventDefault();
-  typedDate = null;
-  submit(form, []);
-});
+
+// src/app.js
+var BUSY_POLL_MS = 150;
+var QUESTION_LINKS = ".top nav a, th a, .onward a, .in-force a, .tools a";
+var root = document.documentElement;
+var darkScheme = matchMedia("(prefers-color-scheme: dark)");
+var charts = [];
+var loading = null;
+var shown = new AbortController();
+var pressedEarly = null;
+var refreshTimer = 0;
+var shownSearch = location.search;
+var released = Promise.resolve();
+function start() {
+  charts = all(".chart").map((element) => new Chart(element));
+  performance.mark("chart-drawn");
+  afterNextFrame(() => root.classList.add("charted"));
+  for (const chart of charts) connectZoom(chart);
+  const main = charts.find(({ element }) => element.closest("figure.main"));
+  const legend = document.getElementById("legend");
+  if (main && legend) connectLegend(main, legend, (params) => followLegend(params, "reloads" in legend.dataset));
+  const { signal } = shown;
+  if (document.getElementById("time-axis")) import("./evidence.js").then(({ showEvidence }) => signal.aborted || showEvidence(signal));
+  showFold();
+  scheduleRefresh(document.body);
+}
+function followLegend(params, reloads) {
+  freshen(Object.keys(params));
+  if (loading) show(rewritten(loading.address, params), loading.why === "refresh" && reloads ? "replace" : loading.why);
+  else if (reloads) show(location.href, "replace");
+}
+function scheduleRefresh(body) {
+  clearTimeout(refreshTimer);
+  const delay = "busy" in body.dataset ? BUSY_POLL_MS : 1e3 * Number(body.dataset.refresh);
+  if (delay) refreshTimer = setTimeout(() => show(location.href, "refresh"), delay);
+}
+async function show(address, why, init2) {
+  clearTimeout(refreshTimer);
+  loading?.request.abort();
+  const request = new AbortController();
+  loading = { address, why, request };
+  root.classList.toggle("loading", why !== "refresh");
+  try {
+    const response = await fetch(address, { ...init2, signal: request.signal });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    await released;
+    if (request.signal.aborted) return;
+    if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
+    if (why === "push" && !response.ok) return refuse(page, response.statusText);
+    if (why === "push" && "busy" in page.body.dataset) {
+      tell(page.querySelector('[role="status"] p')?.textContent ?? "", "info");
+      await new Promise((resolve) => setTimeout(resolve, BUSY_POLL_MS));
+      if (!request.signal.aborted) show(address, why);
+      return;
+    }
+    arrive(page, address, why);
+  } catch (error) {
+    if (request.signal.aborted) return;
+    if (why === "refresh") refreshTimer = setTimeout(() => show(address, why), 5e3);
+    else if (init2) alert(`The server could not be reached: ${error}`);
+    else location.assign(address);
+  } finally {
+    if (!request.signal.aborted) {
+      loading = null;
+      root.classList.remove("loading");
+      const waiting = all(QUESTION_LINKS).find((link) => link.textContent === pressedEarly);
+      pressedEarly = null;
+      waiting?.click();
+    }
+  }
+}
+function arrive(page, address, why) {
+  const { url, version } = page.body.dataset;
+  if (why === "push") history.pushState(null, "", url || address);
+  if (why === "refresh" && version && version === document.body.dataset.version) {
+    document.getElementById("progress")?.replaceWith(page.getElementById("progress") ?? "");
+    return scheduleRefresh(page.body);
+  }
+  for (const chart of charts) chart.dispose();
+  shown.abort();
+  shown = new AbortController();
+  shownSearch = location.search;
+  root.classList.add("swapping");
+  try {
+    swap(page, unsentField(), start);
+  } finally {
+    root.classList.remove("swapping");
+    settleForms();
+  }
+}
+function tell(textContent, tone) {
+  const line = document.getElementById("refusal") ?? document.createElement("p");
+  Object.assign(line, { id: "refusal", className: `alert ${tone}`, role: tone === "bad" ? "alert" : "status", textContent });
+  if (!line.isConnected) document.querySelector("main")?.prepend(line);
+}
+function refuse(page, fallback) {
+  tell(page.getElementById("verdict")?.textContent ?? fallback, "bad");
+  const name = page.querySelector("#parameter pre")?.textContent;
+  for (const field of all(".controls input[name]")) field.ariaInvalid = field.getAttribute("name") === name ? "true" : null;
+}
+function copy(link) {
+  copyText(link.href, link, "Copy link").catch(() => location.assign(link.href));
+}
+function completeLink(event) {
+  const link = within(event, "a[href]:not(#back)");
+  const address = link?.getAttribute("href");
+  if (!link || !address) return;
+  const theme = darkScheme.matches ? "dark" : "";
+  link.setAttribute("href", link.matches("[data-picture]") ? rewritten(address, { theme }) : leadingBack(address));
+}
+document.addEventListener("contextmenu", completeLink);
+document.addEventListener("auxclick", completeLink);
 document.addEventListener("click", (event) => {
-  for (const menu of document.querySelectorAll("details.menu[open]")) {
-    if (within(event, "details.menu") !== menu) menu.removeAttribute("open");
+  completeLink(event);
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (loading?.why === "push" && within(event, QUESTION_LINKS)) {
+    event.preventDefault();
+    pressedEarly = within(event, QUESTION_LINKS)?.textContent ?? null;
+    return;
   }
   const link = within(event, "a[data-soft], a[data-copy]");
-  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!(link instanceof HTMLAnchorElement)) return;
   event.preventDefault();
   if ("copy" in link.dataset) copy(link);
   else show(link.href, "push");
 });
-document.addEventListener("keydown", (event) => {
-  const menu = document.querySelector("details.menu[open]");
-  if (event.key !== "Escape" || !menu) return;
-  menu.removeAttribute("open");
-  menu.querySelector("summary")?.focus();
-});
-document.addEventListener("toggle", (event) => {
-  const menu = within(event, "details.menu");
-  menu?.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
-}, true);
-for (
-  const type of
-  /** @type {const} */
-  ["dragover", "dragleave", "drop"]
-) {
-  document.addEventListener(type, async (event) => {
-    const form = document.querySelector("form.import");
-    if (!(form instanceof HTMLFormElement)) return;
-    event.preventDefault();
-    document.getElementById("drop")?.classList.toggle("over", type === "dragover");
-    if (type !== "drop") return;
-    const body = new FormData(form);
-    body.delete("files");
-    const dropped = [...event.dataTransfer?.items ?? []].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
-    for (const { entry, file } of dropped) {
-      if (entry) await addDropped(body, entry);
-      else if (file) body.append("files", file);
-    }
-    show(form.action, "back", { method: "POST", body });
+document.addEventListener("pointerdown", (event) => {
+  if (within(event, "select")) return;
+  released = new Promise((resolve) => {
+    const LONGEST_PRESS_MS = 1500;
+    setTimeout(resolve, LONGEST_PRESS_MS);
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(resolve), { once: true });
   });
-}
-addEventListener("popstate", () => {
-  typing = null;
-  if (!location.hash || location.search !== shownSearch) show(location.href, "back");
 });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts.forEach((chart) => chart.changeTheme()));
+addEventListener("popstate", () => {
+  if (location.hash && location.search === shownSearch) return;
+  abandonTyping();
+  pressedEarly = null;
+  show(location.href, "back");
+});
+darkScheme.addEventListener("change", () => charts.forEach((chart) => chart.changeTheme()));
+connectForms((address) => show(address, "push"));
+connectUpload((address, body) => show(address, "back", { method: "POST", body }));
+connectMenus();
 start();

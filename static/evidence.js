@@ -2,18 +2,18 @@
 //# allFunctionsCalledOnLoad
 
 // src/address.js
+function rewritten(address, params) {
+  const url = new URL(address, location.href);
+  for (const [name, value] of Object.entries(params)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
+}
 function remember(params) {
-  const rewritten = (address) => {
-    const url = new URL(address, location.href);
-    for (const [name, value] of Object.entries(params)) {
-      if (value) url.searchParams.set(name, value);
-      else url.searchParams.delete(name);
-    }
-    return url.href.replace(/%2C|%2F|%7E/g, decodeURIComponent);
-  };
-  history.replaceState(null, "", rewritten(location.href));
+  history.replaceState(null, "", rewritten(location.href, params));
   for (const link of document.querySelectorAll("a[data-carry]")) {
-    link.setAttribute("href", rewritten(link.getAttribute("href") ?? ""));
+    link.setAttribute("href", rewritten(link.getAttribute("href") ?? "", params));
   }
   for (const form of document.querySelectorAll("form.controls")) {
     for (const [name, value] of Object.entries(params)) {

@@ -9,15 +9,12 @@ import (
 // JSON and never through go-echarts' own rendering, which would let a name run
 // as script.
 type chartData struct {
-	// Option is what ECharts is given. The rest is for the tooltips, the labels
-	// and the exported picture.
+	// Option is what ECharts is given. The rest is for the tooltips and the labels.
 	Option     option       `json:"option"`
 	Items      []chartItem  `json:"items"`
 	Axes       [2]chartAxis `json:"axes"`
 	LineLabels bool         `json:"lineLabels"`
 	Framed     bool         `json:"framed"`
-	Title      string       `json:"title"`
-	Stamp      string       `json:"stamp"`
 }
 
 // chartAxis says how to word an axis' values.
@@ -36,10 +33,9 @@ type chartItem struct {
 	Label      string      `json:"label"`
 	Color      string      `json:"color"`
 	DarkColor  string      `json:"darkColor"`
-	Dash       []int       `json:"dash,omitempty"`
-	Symbol     string      `json:"symbol"`
 	Faded      bool        `json:"faded,omitempty"`
 	Unlabelled bool        `json:"unlabelled,omitempty"`
+	Linked     bool        `json:"linked,omitempty"`
 	Hidden     bool        `json:"hidden"`
 	Tip        []string    `json:"tip,omitempty"`
 	Marks      []chartMark `json:"marks"`
@@ -66,8 +62,6 @@ func (f *Figure) data() chartData {
 		Axes:       [2]chartAxis{f.X.wording(), f.Y.wording()},
 		LineLabels: f.LineLabels,
 		Framed:     f.Framed,
-		Title:      f.Title,
-		Stamp:      f.Stamp,
 	}
 }
 
@@ -79,7 +73,7 @@ func (f *Figure) span(s Series) *[2][2]float64 {
 			ys = append(ys, y)
 		}
 	}
-	for _, at := range s.Line {
+	for _, at := range slices.Concat(s.Line, s.Thin) {
 		add(at[0], at[1])
 	}
 	for _, m := range s.Marks {
@@ -110,10 +104,9 @@ func (s Series) item() chartItem {
 		Label:      cmp.Or(s.Label, s.Name),
 		Color:      s.Color,
 		DarkColor:  s.DarkColor,
-		Dash:       s.Dash,
-		Symbol:     s.Symbol,
 		Faded:      s.Faded,
 		Unlabelled: s.Unlabelled,
+		Linked:     s.Linked,
 		Hidden:     s.Hidden,
 		Tip:        s.Tip,
 		Marks:      marks,

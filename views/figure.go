@@ -22,8 +22,12 @@ type Figure struct {
 	// legend only names the series.
 	ActiveParam  string
 	LegendFolded bool
+	// LegendReloads says that the rest of the page depends on the legend, so a tick asks for it again.
+	LegendReloads bool
 	// Stamp says, on an exported picture, which data it shows.
 	Stamp string
+	// Pictures lead to the figure as an image.
+	Pictures []Link
 }
 
 // Scale is how an axis spaces its values.
@@ -80,9 +84,15 @@ type Series struct {
 	Label string
 	// Unlabelled series are named on the chart only while they are highlighted.
 	Unlabelled bool
+	// Linked series are of a run that the link names, and are named on the chart however crowded it is.
+	Linked bool
+	// Dated series are one run of a range. Their Name is its date, and their Group the series.
+	Dated bool
 	Style
-	// Line is drawn in order; a NaN breaks it.
-	Line   [][2]float64
+	// Line is drawn in order; a NaN breaks it. Thin is the rest of it, which is drawn faintly.
+	Line, Thin [][2]float64
+	// Bounds are dotted levels, each from a bound to the point that gives it.
+	Bounds [][2]float64
 	Marks  []Mark
 	Hidden bool
 	// Tip holds the tooltip lines that all the marks share.
@@ -94,7 +104,9 @@ type Mark struct {
 	X, Y float64
 	// Minor marks are drawn small, and Flagged ones large with a ring.
 	Minor, Flagged bool
-	Label, Href    string
+	// Bound marks are no measurement. They are only a ring, and always labelled.
+	Bound       bool
+	Label, Href string
 	// Tip holds "name: value" lines.
 	Tip []string
 }

@@ -96,27 +96,37 @@ func (f *Figure) series(index int) []series {
 	}
 	// Within a layer the first is on top. Without a z of its own, it would be the last that the legend turned on.
 	z := func(layer int) int { return firstZ + (layer+1)*len(f.Series) - index }
-	line := f.line(name, s)
-	line.Z = z(s.layer())
+	parts := []series{f.line(name, s.Line, s.Style, s.opacity())}
+	if len(s.Thin) > 0 {
+		parts = append(parts, f.line(name, s.Thin, s.Style, thinOpacity*s.opacity()))
+	}
+	if len(s.Bounds) > 0 {
+		parts = append(parts, f.line(name, s.Bounds, Style{Width: 1.5, Dash: []int{2, 3}}, 1))
+	}
+	for i := range parts {
+		parts[i].Z = z(s.layer())
+	}
 	if len(s.Marks) == 0 {
-		return []series{line}
+		return parts
 	}
 	scatter := f.scatter(name, s)
 	scatter.Z = z(s.layer() + marksOverLines)
-	return []series{line, scatter}
+	return append(parts, scatter)
 }
 
-func (f *Figure) line(name string, s Series) series {
-	places := make([]*[2]float64, len(s.Line))
-	for i, at := range s.Line {
+const thinOpacity = 0.4
+
+func (f *Figure) line(name string, line [][2]float64, s Style, strength float32) series {
+	places := make([]*[2]float64, len(line))
+	for i, at := range line {
 		places[i] = f.place(at[0], at[1])
 	}
 	return series{
 		SingleSeries: charts.SingleSeries{Name: name, Type: types.ChartLine, Data: places, Symbol: "none", ShowSymbol: opts.Bool(false)},
 		Silent:       true,
-		LineStyle:    &lineStyle{LineStyle: opts.LineStyle{Width: s.Width, Opacity: opts.Float(s.opacity())}, Dash: s.Dash},
+		LineStyle:    &lineStyle{LineStyle: opts.LineStyle{Width: s.Width, Opacity: opts.Float(strength)}, Dash: s.Dash},
 		// Only the legend can highlight a silent line, so only it dims the others.
-		Emphasis: &state{Focus: "series", LineStyle: &opacity{Opacity: 1}},
+		Emphasis: &state{Focus: "series", LineStyle: &opacity{Opacity: strength / s.opacity()}},
 	}
 }
 
@@ -126,6 +136,8 @@ func (f *Figure) scatter(name string, s Series) series {
 	for i, m := range s.Marks {
 		at := f.place(m.X, m.Y)
 		switch {
+		case at != nil && m.Bound:
+			marks[i] = styledMark{Value: at, Symbol: "path://" + ring, SymbolSize: outlineSize, SymbolRotate: new(0)}
 		case at != nil && m.Flagged:
 			marks[i] = styledMark{Value: at, Symbol: "path://" + ring + s.Symbol, SymbolSize: ringSize, SymbolRotate: new(0)}
 		case at != nil && m.Minor:

@@ -25,6 +25,12 @@ type Frame struct {
 	// Credit names where the page's data comes from.
 	Credit string
 	Alerts []Alert
+	// Image is the whole address of the page's chart, and Description its finding, for previews of its link.
+	Image, Description string
+	// Back leads to the view that the page was opened from, if its Href is set.
+	Back Link
+	// Table is the ID of the page's main table.
+	Table string
 }
 
 // Link is a labelled address.
@@ -97,8 +103,9 @@ type Explorer struct {
 	Form    Form
 	// Runs are the verdicts of the runs that the link names.
 	Runs []Alert
-	// Answer is the page's finding in a sentence.
-	Answer string
+	// Answer is the page's finding in a sentence, and Grounds what it rests on. Onward are the questions next to it.
+	Answer, Grounds string
+	Onward          []Link
 	// Figure is nil on a page that is a table, or that has nothing to show.
 	Figure *Figure
 	Empty  *Empty
@@ -194,6 +201,8 @@ type Import struct {
 
 // Table is rows under a header.
 type Table struct {
+	// ID is set on a page's main table.
+	ID      string
 	Caption string
 	Columns []Column
 	Rows    []Row
@@ -261,18 +270,24 @@ type Form struct {
 	Hidden []Field
 	// ID is needed only where a page has several forms.
 	ID string
+	// InForce names the choices that no field shows at a glance. Each link clears its own.
+	InForce []Link
+	// Summary stands for the fields where a small screen folds them away. A form without one is never folded.
+	Summary string
 }
 
 // FieldKind is the sort of a control.
 type FieldKind string
 
-// The kinds of control. Those after Menu are also HTML input types.
+// The kinds of control.
 const (
 	Select FieldKind = "select"
 	Checks FieldKind = "checks"
 	Toggle FieldKind = "toggle"
 	// Menu folds other fields away under its label.
-	Menu   FieldKind = "menu"
+	Menu FieldKind = "menu"
+	// Group sets small fields side by side under one label.
+	Group  FieldKind = "group"
 	Text   FieldKind = "text"
 	Number FieldKind = "number"
 	Date   FieldKind = "date"
@@ -283,8 +298,10 @@ const (
 type Field struct {
 	Kind               FieldKind
 	Name, Label, Value string
-	Placeholder        string
-	Options            []Option
+	// ID is needed only where two fields have one name.
+	ID          string
+	Placeholder string
+	Options     []Option
 	// On is a Toggle's state.
 	On     bool
 	Fields []Field
@@ -298,4 +315,6 @@ type Field struct {
 type Option struct {
 	Value, Label, Group string
 	Selected            bool
+	// Resets names the parameters that choosing it makes stale, beyond those of its field.
+	Resets string
 }

@@ -1,5 +1,6 @@
 // Hands ECharts the option that the server built, with what JSON cannot hold:
 // the theme, the formatters, and ends for the axes that follow the legend.
+import { leadingBack } from "./address.js";
 import { drawLabels } from "./labels.js";
 import { graphic, init, registerPostUpdate, setAsPrimitive } from "../vendor/echarts.js";
 import { formatNumber, readTheme } from "./theme.js";
@@ -9,15 +10,15 @@ import { Zoom, logTicks } from "./zoom.js";
  * These mirror views/chartdata.go and views/option.go.
  * @typedef {[number, number]} Pair
  * @typedef {{tip?: string[], href?: string, label?: string, flagged?: boolean}} Mark
- * @typedef {{id: string, name: string, note: string, label: string, color: string, darkColor: string, dash?: number[], symbol: string,
- *   faded?: boolean, unlabelled?: boolean, hidden: boolean, tip?: string[], marks: Mark[], span?: Pair[]}} Item
+ * @typedef {{id: string, name: string, note: string, label: string, color: string, darkColor: string,
+ *   faded?: boolean, linked?: boolean, unlabelled?: boolean, hidden: boolean, tip?: string[], marks: Mark[], span?: Pair[]}} Item
  * @typedef {{scale: "value" | "log" | "time", suffix: string, names?: string[], top?: number}} Axis
  * @typedef {{name: string, type: string, data?: (Pair | {value: Pair} | null)[], label?: object,
  *   markLine?: {label?: object, data?: {name: string, xAxis?: number, yAxis?: number}[]}}} SeriesOption
  * @typedef {{scale: boolean, dataMin?: number, dataMax?: number, axisLabel: object, axisTick: object}} AxisOption
  * @typedef {{grid: Box, xAxis: AxisOption, yAxis: AxisOption, dataZoom: {startValue?: number, endValue?: number}[],
  *   tooltip: object, series: SeriesOption[]}} Option
- * @typedef {{option: Option, items: Item[], axes: Axis[], lineLabels: boolean, framed: boolean, title: string, stamp: string}} ChartData
+ * @typedef {{option: Option, items: Item[], axes: Axis[], lineLabels: boolean, framed: boolean}} ChartData
  *
  * @typedef {{left: number, right: number, top: number, bottom: number}} Box
  * @typedef {{item: Item, line: (Pair | null)[], marks: (Pair | null)[]}} Trace an item's places, in the axes' units
@@ -58,7 +59,7 @@ export class Chart {
       if (!data) continue;
       setAsPrimitive(data); // or ECharts copies every point, several times
       const trace = this.traces[Number(name)];
-      if (type === "line") trace.line = /** @type {Trace["line"]} */ (data);
+      if (type === "line") trace.line = trace.line.concat(null, /** @type {Trace["line"]} */ (data));
       else trace.marks = data.map((datum) => (datum && "value" in datum ? datum.value : datum));
     }
     /** @type {Item | null} */
@@ -226,8 +227,9 @@ export class Chart {
       const isFirstTap = event?.zrByTouch && mark !== tapped;
       tapped = mark;
       if (!mark?.href || isFirstTap) return;
-      if (click.ctrlKey || click.metaKey) open(mark.href);
-      else location.assign(mark.href);
+      // No other page may be shown in a frame.
+      if (click.ctrlKey || click.metaKey || document.body.matches(".embed")) open(leadingBack(mark.href));
+      else location.assign(leadingBack(mark.href));
     });
   }
 }

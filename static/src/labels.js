@@ -96,7 +96,7 @@ export function drawLabels(chart) {
   };
   const traces = chart.traces
     .filter(({ item }) => !item.hidden)
-    .sort((a, b) => prominence(b.item) - prominence(a.item))
+    .sort((a, b) => prominence(b.item) - prominence(a.item) || Number(b.item.linked ?? 0) - Number(a.item.linked ?? 0))
     .map(({ item, line, marks }) => ({
       item,
       line: trail(line, toPixel).filter(isInView),
@@ -119,11 +119,11 @@ export function drawLabels(chart) {
     taken.push({ x, y, width });
   };
   /** Gives the free place that covers least, or the first of those that tie. @param {Place[]} places */
-  const bestOf = (places) => {
+  const bestOf = (places, leftmost = box.left) => {
     let best;
     let least = Infinity;
     for (const place of places) {
-      const fitsAcross = place.x >= box.left && place.x + place.width <= width;
+      const fitsAcross = place.x >= leftmost && place.x + place.width <= width;
       if (!fitsAcross || place.y < box.top - LINE_HEIGHT || place.y + LINE_HEIGHT > box.bottom) continue;
       const cost = covered(place);
       if (cost >= least || taken.some((other) => overlap(place, other))) continue;
@@ -159,11 +159,13 @@ export function drawLabels(chart) {
       { x: x - 7 - length, y: y + 4, width: length },
       { x: x - 7 - length, y: y - 19, width: length },
     ]);
-    const place = bestOf(places);
+    // A long name may fit on neither side of its line, and a linked run's must stand somewhere.
+    const pushedIn = item.linked ? places.map((at) => ({ ...at, x: Math.max(Math.min(at.x, width - length), 0) })) : [];
+    const place = bestOf(places) ?? bestOf(pushedIn, 0);
     // Context gets a name only where it is in nobody's way, and on a phone no name may bury the lines.
     let allowed = width < PHONE_WIDTH ? 4 : Infinity;
     if (item.faded) allowed = 1;
-    if (!place || (item !== highlighted && covered(place) > allowed)) continue;
+    if (!place || (item !== highlighted && !item.linked && covered(place) > allowed)) continue;
     const isLeftOfLine = places.indexOf(place) % 4 >= 2;
     put(text, isLeftOfLine ? place.x : place.x + DASH_WIDTH + 2, place.y);
     const dash = { x: isLeftOfLine ? place.x + length - DASH_WIDTH : place.x, y: place.y + 6, width: DASH_WIDTH, height: 3 };

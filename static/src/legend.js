@@ -33,8 +33,9 @@ function hideRows(off) {
 /**
  * @param {Chart} chart
  * @param {HTMLElement} legend
+ * @param {(params: Record<string, string>) => void} onChange takes what the ticks come to in a link
  */
-export function connectLegend(chart, legend) {
+export function connectLegend(chart, legend, onChange) {
   const entries = [.../** @type {NodeListOf<HTMLElement>} */ (legend.querySelectorAll(".entry"))].map((row, i) => ({
     row,
     item: chart.data.items[i],
@@ -54,7 +55,10 @@ export function connectLegend(chart, legend) {
     });
     const active = new Set(entries.filter(({ key, item }) => key && !item.hidden).map(({ key }) => key));
     const hidden = entries.filter(({ key, item }) => item.hidden && (!key || !active.size || active.has(key)));
-    remember({ [legend.dataset.param ?? ""]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") });
+    if (!legend.dataset.param) return;
+    const params = { [legend.dataset.param]: [...active].join(","), i_hide: hidden.map(({ item }) => item.id).join(",") };
+    remember(params);
+    onChange(params);
     const note = document.getElementById("legend-note");
     if (note) note.textContent = off.size ? `Your choice: ${off.size} of ${entries.length} off in the legend.` : "";
   };
@@ -77,12 +81,14 @@ export function connectLegend(chart, legend) {
     apply();
   });
   const search = /** @type {HTMLInputElement} */ (legend.querySelector('input[type="search"]'));
-  search.addEventListener("input", () => {
+  const find = () => {
     const words = search.value.toLowerCase().split(/\s+/);
     for (const { row, item } of entries) {
       const text = `${row.parentElement?.ariaLabel} ${item.name} ${item.note} ${item.id}`.toLowerCase();
       row.hidden = !words.every((word) => text.includes(word));
     }
-  });
+  };
+  search.addEventListener("input", find);
+  if (search.value) find(); // it was typed on the page before
   legend.querySelector("summary")?.addEventListener("click", () => remember({ i_legend: legend.hasAttribute("open") ? "0" : "" }));
 }

@@ -16,3 +16,6 @@ export async function copyText(text, control, label) {
     control.textContent = label;
   }, 1500);
 }
+
+/** @param {Event} event @param {string} selector */
+export const within = (event, selector) => (event.target instanceof Element ? event.target.closest(selector) : null);

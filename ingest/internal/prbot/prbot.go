@@ -43,6 +43,8 @@ type Bot struct {
 	PostsReviews bool
 	// PublicURL starts the links in comments.
 	PublicURL string
+	// ShowsCharts is off where the site asks for sign-in, as GitHub could not fetch a picture.
+	ShowsCharts bool
 
 	Log *slog.Logger
 	Now func() time.Time

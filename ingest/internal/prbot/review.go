@@ -131,6 +131,11 @@ func (b *Bot) reviewNote(pull *result.Pull, tries result.Tries, checked *signoff
 	parts = append(parts, fmt.Sprintf(links,
 		pull.Number, b.PublicURL+result.PullPath(repo, pull.Number), lead.Number, review.Literal(result.ShortSHA(lead.SHA)),
 		run.ID, run.Attempt, b.PublicURL+run.Path(), b.PublicURL+run.ChartPath(), b.PublicURL+run.EvalsPath()))
+	if b.ShowsCharts && run.Points > 0 {
+		// GitHub keeps a picture by its address, so each attempt has its own.
+		chart := b.PublicURL + run.ChartPath()
+		parts = append(parts, fmt.Sprintf("[![The curves of run %s](%s&attempt=%d&format=png)](%[2]s)", run.ID, chart, max(run.Attempt, 1)))
+	}
 	if rest := items(signoff.Pass, signoff.NotApplicable); rest != "" {
 		parts = append(parts, "<details><summary>Checks that pass or do not apply</summary>\n\n"+rest+"\n\n</details>")
 	}

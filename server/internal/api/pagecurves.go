@@ -3,7 +3,6 @@ package api
 import (
 	"slices"
 
-	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -15,6 +14,8 @@ type pageCurves struct {
 	Selection selection    `json:"selection"`
 	Notices   []string     `json:"notices"`
 	Curves    []chartCurve `json:"curves"`
+	// PastCutoff holds the points that the table has and the chart leaves out.
+	PastCutoff []chartCurve `json:"past_cutoff,omitempty"`
 }
 
 type chartCurve struct {
@@ -34,12 +35,23 @@ type chartPoint struct {
 	Date     string  `json:"date"`
 }
 
-// CurvesJSON writes /inference.
+// CurvesJSON writes /inference. Curves come as their first points do in the table.
 func CurvesJSON(r *query.Curves) Response {
-	curves := lists.Map(r.Visible(), func(c *query.Curve) chartCurve {
-		return chartCurve{curveName: nameOf(c.Trace), Points: lists.Map(c.Shown, chartPointOf)}
-	})
-	return JSON(pageCurves{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(), Curves: curves})
+	byCurve := func(isPast bool) []chartCurve {
+		curves, places := []chartCurve{}, map[*query.Curve]int{}
+		for _, p := range r.VisiblePoints() {
+			if p.PastCutoff != isPast {
+				continue
+			}
+			if _, placed := places[p.Of]; !placed {
+				places[p.Of] = len(curves)
+				curves = append(curves, chartCurve{curveName: nameOf(p.Of.Trace)})
+			}
+			curves[places[p.Of]].Points = append(curves[places[p.Of]].Points, chartPointOf(*p.Placed))
+		}
+		return curves
+	}
+	return JSON(pageCurves{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(), Curves: byCurve(false), PastCutoff: byCurve(true)})
 }
 
 func chartPointOf(p curve.Placed) chartPoint {
@@ -61,12 +73,9 @@ type pointColumn = csvColumn[curve.Placed]
 // CurvesCSV writes /inference. It keeps the old dashboard's columns in their
 // order, and adds after them what is needed to tell each point's setup and source.
 func CurvesCSV(r *query.Curves) Response {
-	var points []curve.Placed
-	for _, c := range r.Visible() {
-		points = append(points, c.Shown...)
-	}
-	name := csvName(&r.Common, r.Scenario().Name()+"_"+r.Axes.X.Mode)
-	return csvTable(name, points, slices.Concat(oldPointColumns(r.Axes), addedPointColumns()))
+	columns := columnsOf(slices.Concat(oldPointColumns(r.Axes), addedPointColumns()), func(p query.ListedPoint) curve.Placed { return *p.Placed })
+	columns = append(columns, column("Past Cut-off", func(p query.ListedPoint) any { return p.PastCutoff }))
+	return csvTable(csvName(&r.Common, r.Scenario().Name()+"_"+r.Axes.X.Mode), r.VisiblePoints(), columns)
 }
 
 func oldPointColumns(axes curve.Axes) []pointColumn {
@@ -148,7 +157,7 @@ func poolSize(p curve.Placed, role result.Role) any {
 
 func fieldColumn(header, field string) pointColumn {
 	return column(header, func(p curve.Placed) any {
-		if value, ok := p.Metrics.Get(field); ok {
+		if value, ok := query.Meaningful(p.Point.Point, field); ok {
 			return value
 		}
 		return nil

@@ -63,5 +63,7 @@ func EvalsCSV(r *query.Evals) Response {
 		column("State", func(e *query.Eval) any { return string(e.Source.Run.State) }),
 		column("Run ID", func(e *query.Eval) any { return e.Source.RunID }),
 		column("Run URL", func(e *query.Eval) any { return e.Source.Run.AttemptURL() }),
+		column("Lowest Score Name", func(e *query.Eval) any { return e.Source.Lowest().Name }),
+		column("Lowest Score", func(e *query.Eval) any { return e.Source.Lowest().Value }),
 	})
 }

@@ -15,12 +15,13 @@ type measurement struct {
 	ChangePct      *float64    `json:"change_pct"`
 	DrawnChangePct *float64    `json:"drawn_change_pct"`
 	Step           bool        `json:"step"`
+	Thin           bool        `json:"thin"`
 	Changelog      string      `json:"changelog,omitempty"`
 }
 
 // HistoryJSON writes /historical.
 func HistoryJSON(r *query.History) Response {
-	return rowsJSON(&r.Common, r.Axes, lists.Map(r.Visible(), func(m *query.Measurement) measurement {
+	rows := lists.Map(r.Visible(), func(m *query.Measurement) measurement {
 		return measurement{
 			curveName:      nameOf(m.At.Trace),
 			Target:         r.Target,
@@ -30,9 +31,11 @@ func HistoryJSON(r *query.History) Response {
 			ChangePct:      m.ChangePct,
 			DrawnChangePct: m.DrawnChangePct,
 			Step:           m.Step,
+			Thin:           m.Thin,
 			Changelog:      m.Changelog,
 		}
-	}))
+	})
+	return JSON(pageRows[measurement]{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(), Rows: rows})
 }
 
 // HistoryCSV writes /historical.
@@ -57,5 +60,8 @@ func HistoryCSV(r *query.History) Response {
 		column("State", func(m *query.Measurement) any { return string(m.At.Trace.Run.State) }),
 		column("Run ID", func(m *query.Measurement) any { return m.At.Trace.Run.ID }),
 		column("Drawn Change (%)", func(m *query.Measurement) any { return m.DrawnChangePct }),
+		column("Thin", func(m *query.Measurement) any { return m.Thin }),
+		column("Step", func(m *query.Measurement) any { return m.Step }),
+		column("Changelog", func(m *query.Measurement) any { return m.Changelog }),
 	})
 }

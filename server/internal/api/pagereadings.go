@@ -17,6 +17,8 @@ type reading struct {
 	Side   string      `json:"side,omitempty"`
 	Target float64     `json:"target"`
 	Reach  curve.Reach `json:"reach"`
+	// Thin says that the points on either side are over 2× apart in interactivity.
+	Thin bool `json:"thin"`
 	// These are null unless the target is within the frontier.
 	Tput      *float64 `json:"tput_per_gpu"`
 	Cost      *float64 `json:"cost_per_mtok"`
@@ -45,6 +47,7 @@ func readingOf(r *query.Reading, side string) reading {
 		Side:      side,
 		Target:    r.Target,
 		Reach:     r.Reach,
+		Thin:      r.Thin,
 		Tput:      r.Tput,
 		Cost:      r.Cost,
 		TputPerMW: r.TputPerMW,
@@ -113,33 +116,28 @@ func readingColumns(p query.Pricing) []csvColumn[*query.Reading] {
 	}
 }
 
-// ComparisonJSON writes /compare with its sides.
-func ComparisonJSON(r *query.Comparison) Response {
-	rows := lists.Map(r.Visible(), func(row *query.SideReading) reading { return readingOf(&row.Reading, row.Side.Name) })
-	return rowsJSON(&r.Common, r.Axes, rows)
-}
-
-// ComparisonCSV writes /compare with its sides.
-func ComparisonCSV(r *query.Comparison) Response {
-	columns := columnsOf(readingColumns(r.Pricing), func(row *query.SideReading) *query.Reading { return &row.Reading })
-	columns = append(columns, column("Side", func(row *query.SideReading) any { return row.Side.Name }))
-	return csvTable(csvName(&r.Common, "compare"), r.Visible(), columns)
+// thinColumn comes after the columns that each page had first, as scripts may count them.
+func thinColumn[T any](reading func(T) *query.Reading) csvColumn[T] {
+	return column("Thin", func(row T) any { return reading(row).Thin })
 }
 
 type overviewCell struct {
 	reading
 	// ChangePct is the change in throughput over the page's period.
 	ChangePct *float64 `json:"change_pct"`
+	// CostChangePct is the change in cost that follows from it, at today's price.
+	CostChangePct *float64 `json:"cost_change_pct"`
 }
 
 // OverviewJSON writes /compare without sides.
 func OverviewJSON(r *query.Overview) Response {
 	cells := lists.Map(r.Cells, func(c *query.Cell) overviewCell {
-		return overviewCell{reading: readingOf(&c.Reading, r.Hardware(c.Trace.Hardware).Label), ChangePct: c.ChangePct}
+		side := r.Hardware(c.Trace.Hardware).Label
+		return overviewCell{reading: readingOf(&c.Reading, side), ChangePct: c.ChangePct, CostChangePct: c.CostChangePct()}
 	})
-	ofEveryModel := selectionOf(&r.Common, r.Axes)
+	ofEveryModel := pricedSelection(&r.Common, r.Pricing)
 	ofEveryModel.Model = nil
-	return JSON(pageRows[overviewCell]{Selection: ofEveryModel, Notices: r.Notices.All(nil), Rows: cells})
+	return JSON(pageRows[overviewCell]{Selection: ofEveryModel, Notices: r.AllNotices(), Rows: cells})
 }
 
 // OverviewCSV writes /compare without sides.
@@ -148,6 +146,8 @@ func OverviewCSV(r *query.Overview) Response {
 	return csvTable("overview.csv", r.Cells, append(columns,
 		column("Side", func(c *query.Cell) any { return r.Hardware(c.Trace.Hardware).Label }),
 		column(fmt.Sprintf("Throughput Change over %d Days (%%)", r.Days), func(c *query.Cell) any { return c.ChangePct }),
+		column(fmt.Sprintf("Cost Change over %d Days (%%)", r.Days), func(c *query.Cell) any { return c.CostChangePct() }),
+		thinColumn(func(c *query.Cell) *query.Reading { return &c.Reading }),
 	))
 }
 
@@ -163,7 +163,7 @@ type rankedReading struct {
 
 // RankingJSON writes /calculator.
 func RankingJSON(r *query.Ranking) Response {
-	return rowsJSON(&r.Common, r.Axes, lists.Map(r.Rows, func(row *query.Ranked) rankedReading {
+	rows := lists.Map(r.Listed(), func(row *query.Ranked) rankedReading {
 		return rankedReading{
 			reading:    readingOf(&row.Reading, ""),
 			Rank:       null(row.Rank),
@@ -171,15 +171,18 @@ func RankingJSON(r *query.Ranking) Response {
 			FleetUsers: row.Fleet.Users,
 			FleetCost:  row.Fleet.MonthlyCost,
 		}
-	}))
+	})
+	return JSON(pageRows[rankedReading]{Selection: pricedSelection(&r.Common, r.Pricing), Notices: r.AllNotices(), Rows: rows})
 }
 
 // RankingCSV writes /calculator.
 func RankingCSV(r *query.Ranking) Response {
 	columns := columnsOf(readingColumns(r.Pricing), func(row *query.Ranked) *query.Reading { return &row.Reading })
-	return csvTable(csvName(&r.Common, "calculator"), r.Rows, append(columns,
+	return csvTable(csvName(&r.Common, "calculator"), r.Listed(), append(columns,
 		column("Fleet Chips", func(row *query.Ranked) any { return row.Fleet.GPUs }),
 		column("Fleet Users", func(row *query.Ranked) any { return row.Fleet.Users }),
 		column("Fleet Cost per Month ($)", func(row *query.Ranked) any { return row.Fleet.MonthlyCost }),
+		column("Rank", func(row *query.Ranked) any { return blankIfZero(row.Rank) }),
+		thinColumn(func(row *query.Ranked) *query.Reading { return &row.Reading }),
 	))
 }

@@ -27,13 +27,13 @@ func ReliabilityJSON(r *query.Reliability) Response {
 	return JSON(pageReliability{
 		Selection: period{From: null(r.From), To: null(r.To)},
 		Notices:   r.AllNotices(),
-		Rows:      lists.Map(r.Rates, func(j query.JobRate) jobRate { return jobRate{JobStats: j.JobStats, Percent: j.Percent} }),
+		Rows:      lists.Map(r.Listed(), func(j query.JobRate) jobRate { return jobRate{JobStats: j.JobStats, Percent: j.Percent} }),
 	})
 }
 
 // ReliabilityCSV writes /reliability.
 func ReliabilityCSV(r *query.Reliability) Response {
-	return csvTable("reliability.csv", r.Rates, []csvColumn[query.JobRate]{
+	return csvTable("reliability.csv", r.Listed(), []csvColumn[query.JobRate]{
 		column("Chip Model", func(j query.JobRate) any { return r.Hardware(j.Hardware).Label }),
 		column("Chip Key", func(j query.JobRate) any { return j.Hardware }),
 		column("Success Rate (%)", func(j query.JobRate) any { return j.Percent }),

@@ -39,7 +39,7 @@ type listedRun struct {
 	StagedAt *string         `json:"staged_at"`
 }
 
-// RunsJSON writes one page of /runs or /staging.
+// RunsJSON writes /runs or /staging.
 func RunsJSON(r *query.Runs, drift []ingest.Drift) Response {
 	runs := lists.Map(r.Rows, func(l query.ListedRun) listedRun {
 		return listedRun{
@@ -65,7 +65,7 @@ func RunsJSON(r *query.Runs, drift []ingest.Drift) Response {
 	return JSON(pageRuns{Runs: runs, Total: r.Total, Drift: drift})
 }
 
-// RunsCSV writes one page of /runs or /staging.
+// RunsCSV writes /runs or /staging.
 func RunsCSV(r *query.Runs, fileName string) Response {
 	return csvTable(fileName, r.Rows, []csvColumn[query.ListedRun]{
 		column("Run ID", func(l query.ListedRun) any { return l.ID }),

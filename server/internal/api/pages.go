@@ -17,6 +17,18 @@ type selection struct {
 	Y          string    `json:"y"`
 	Date       *string   `json:"date"`
 	Targets    []float64 `json:"targets,omitempty"`
+	// These are set on the pages that give costs at a target.
+	RankedBy string `json:"ranked_by,omitempty"`
+	Prices   string `json:"prices,omitempty"`
+}
+
+func pricedSelection(r *query.Common, p query.Pricing) selection {
+	s := selectionOf(r, p.Axes)
+	s.RankedBy, s.Prices = "tput_per_gpu", p.Basis
+	if p.Metric.IsCost() {
+		s.RankedBy = "cost_per_mtok"
+	}
+	return s
 }
 
 func selectionOf(r *query.Common, axes curve.Axes) selection {
@@ -36,10 +48,6 @@ type pageRows[T any] struct {
 	Selection selection `json:"selection"`
 	Notices   []string  `json:"notices"`
 	Rows      []T       `json:"rows"`
-}
-
-func rowsJSON[T any](r *query.Common, axes curve.Axes, rows []T) Response {
-	return JSON(pageRows[T]{Selection: selectionOf(r, axes), Notices: r.AllNotices(), Rows: rows})
 }
 
 // csvName names a page's file after its model.

@@ -53,7 +53,8 @@ func (q *Query) params() []param {
 		list("i_gpus", &q.Series, lowered),
 		list("i_vendor", &q.Vendors, anyText),
 		list("i_hw", &q.Hardware, lowered),
-		list("i_fw", &q.Frameworks, lowered),
+		list("i_framework", &q.Frameworks, lowered),
+		list("i_fw", &q.FrameworkParts, lowered),
 		choices("i_disagg", &q.Deployments, "single-node", "multi-node", "disagg", "agg"),
 		choices("i_spec", &q.Speculation, "mtp", "stp"),
 		setup("i_overview_current", &q.Current),
@@ -109,6 +110,7 @@ func (q *Query) params() []param {
 		single("repo", &q.Repo, anyText),
 		single("q", &q.Search, anyText),
 		single("page", &q.PageNumber, PositiveInt),
+		onOff("all", &q.AllPages),
 		single("baseline", &q.Baseline, ParseBaseline),
 		single("curve", &q.Curve, PositiveInt),
 		single("attempt", &q.Attempt, PositiveInt),
@@ -118,7 +120,10 @@ func (q *Query) params() []param {
 		single("panel", &q.Panel, lowered),
 		single("samples", &q.Samples, PositiveInt),
 		onOff("evidence", &q.AllEvidence),
-		choice("format", &q.Format, "json", "csv", "markdown", "text"),
+		single("back", &q.Back, parseBack),
+		onOff("embed", &q.Embed),
+		choice("theme", &q.Theme, "light", "dark"),
+		choice("format", &q.Format, "json", "csv", "markdown", "text", "svg", "png"),
 	}
 }
 
@@ -166,6 +171,9 @@ func Parse(raw url.Values) (Query, error) {
 	if values["i_label"] == nil && slices.Contains(values["i_nolabel"], "1") {
 		values["i_label"] = []string{"0"}
 	}
+	if err := gatherFigures(values); err != nil {
+		return Query{}, err
+	}
 
 	var q Query
 	if names := values["preset"]; names != nil {
@@ -184,11 +192,11 @@ func Parse(raw url.Values) (Query, error) {
 func (q *Query) check() error {
 	switch {
 	case len(q.With(func(q *Query) { q.AsOfRun, q.Baseline = "", "" }).NamedRuns()) > MaxRuns:
-		return &Error{Param: "unofficialRun", Cause: fmt.Errorf("a link may name at most %d runs, with those of i_dates", MaxRuns)}
+		return &Error{Param: "unofficialRun", Cause: fmt.Errorf("a link may name at most %d runs in all", MaxRuns)}
 	case len(q.Dates) > MaxDates:
 		return &Error{
 			Param: "i_dates",
-			Cause: fmt.Errorf("a link may list at most %d dates; use i_dstart and i_dend for a range", MaxDates),
+			Cause: fmt.Errorf("a link may list at most %d dates; a range takes more", MaxDates),
 		}
 	case len(q.Targets) > MaxTargets:
 		return &Error{Param: "target", Cause: fmt.Errorf("a link may list at most %d targets", MaxTargets)}

@@ -57,8 +57,11 @@ type Setup struct {
 
 // Query is the whole state of a page. A zero field is unset.
 type Query struct {
-	// Format is "", "json" or "csv".
-	Format string
+	// Format is empty for a page. Theme is a picture's, and Embed asks for a page's chart alone.
+	Format, Theme string
+	Embed         bool
+	// Back is the address of the view that a point, a sample or a log was opened from.
+	Back string
 
 	// Which runs count.
 	Runs     []string
@@ -75,8 +78,10 @@ type Query struct {
 	Precisions                    []string
 	Series                        []string
 	Vendors, Hardware, Frameworks []string
-	Deployments, Speculation      []string
-	Current, Compared             *Setup
+	// FrameworkParts match any framework whose name holds one, as the old dashboard's links expect.
+	FrameworkParts           []string
+	Deployments, Speculation []string
+	Current, Compared        *Setup
 
 	// How they are drawn.
 	Metric, XMode, Stat, XMetric string
@@ -118,13 +123,16 @@ type Query struct {
 	Repo       string
 	Search     string
 	PageNumber int64
-	Baseline   string
-	Curve      int64
+	// AllPages asks an export for the whole list.
+	AllPages bool
+	Baseline string
+	Curve    int64
 	// Attempt is the one that the reader saw last.
 	Attempt int64
 
+	// Panel is one chart or table of a page, by its ID.
+	Panel string
 	// A point's or a job's evidence. Span is from and to, in seconds from the start of the measurement.
-	Panel   string
 	Span    []float64
 	Over    int64
 	Samples int64
@@ -156,6 +164,12 @@ func (q Query) As(format string) Query {
 	return q
 }
 
+// IsPicture reports whether the link asks for a chart as an image.
+func (q Query) IsPicture() bool { return q.Format == "svg" || q.Format == "png" }
+
+// IsData reports whether the link asks for a file of data, and not for something drawn.
+func (q Query) IsData() bool { return q.Format != "" && !q.IsPicture() }
+
 // ChartedRuns lists the runs that a page of charts reads, which has no baseline.
 func (q Query) ChartedRuns() []string {
 	q.Baseline = ""
@@ -182,7 +196,7 @@ func (q Query) With(change func(*Query)) Query {
 // Unfiltered gives the link without its filters.
 func (q Query) Unfiltered() Query {
 	q.Series, q.Vendors, q.Hardware, q.Frameworks, q.Deployments, q.Speculation = nil, nil, nil, nil, nil, nil
-	q.Current, q.Compared = nil, nil
+	q.FrameworkParts, q.Current, q.Compared = nil, nil, nil
 	q.Engine = ""
 	q.TTFTLimit = 0
 	return q
@@ -193,27 +207,4 @@ func (q Query) Undated() Query {
 	q.RunDate, q.EvalDate, q.AsOfRun, q.From, q.To = "", "", "", "", ""
 	q.Dates = nil
 	return q
-}
-
-// Carried keeps what follows a visitor from one page to another.
-func (q Query) Carried() Query {
-	carried := Query{
-		Runs:       slices.Clone(q.Runs),
-		Staged:     q.Staged,
-		RunDate:    q.RunDate,
-		AsOfRun:    q.AsOfRun,
-		Model:      q.Model,
-		Scenario:   q.Scenario,
-		Precisions: q.Precisions,
-		AllGPUs:    q.AllGPUs,
-		Price:      q.Price,
-		KW:         q.KW,
-	}
-	if len(q.Targets) > 0 {
-		carried.Targets = q.Targets[:1]
-	}
-	for _, when := range q.Dates {
-		carried.Runs = appendSet(carried.Runs, when.RunID)
-	}
-	return carried
 }

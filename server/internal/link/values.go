@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -150,6 +149,9 @@ func OneOf(choices ...string) func(string) (string, error) {
 }
 
 func positive(text string) (float64, error) {
+	if decimalComma.MatchString(text) {
+		return 0, errDecimalComma
+	}
 	value, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(value >= 1e-9 && value <= 1e9) {
 		return 0, fmt.Errorf("%.40q is not a positive number of at most a billion", text)
@@ -220,7 +222,7 @@ func (q *Query) readRuns(values []string) (err error) {
 		q.Runs = appendSet(q.Runs, id)
 		if bad != nil && err == nil {
 			err = bad
-			q.Notices = append(q.Notices, "In unofficialRun, "+bad.Error()+".")
+			q.Notices = append(q.Notices, "Among the added runs, "+bad.Error()+".")
 		}
 	}
 	if len(q.Runs) > 0 {
@@ -285,35 +287,6 @@ func (q *Query) readSpan(values []string) error {
 		return errors.New("it is two numbers, from and to, in seconds from the start of the measurement")
 	}
 	return nil
-}
-
-// figures binds "2.5" for all hardware, or "b200:2.5,mi355x:1.8".
-func figures(name string, field *map[string]float64) param {
-	read := func(values []string) error {
-		for _, item := range Split(values) {
-			at := strings.LastIndex(item, ":")
-			value, err := positive(strings.TrimSpace(item[at+1:]))
-			if err != nil {
-				return fmt.Errorf("%w; write 2.5, or b200:2.5,mi355x:1.8", err)
-			}
-			if *field == nil {
-				*field = map[string]float64{}
-			}
-			(*field)[strings.ToLower(strings.TrimSpace(item[:max(at, 0)]))] = value
-		}
-		return nil
-	}
-	return param{name: name, read: read, write: func() string {
-		var items []string
-		for _, hardware := range slices.Sorted(maps.Keys(*field)) {
-			item := fmt.Sprint((*field)[hardware])
-			if hardware != "" {
-				item = hardware + ":" + item
-			}
-			items = append(items, item)
-		}
-		return strings.Join(items, ",")
-	}}
 }
 
 // setup binds a JSON array in the order of Setup's fields.

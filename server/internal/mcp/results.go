@@ -196,14 +196,13 @@ func readingOf(r *query.Reading, side string) reading {
 	out := reading{
 		Side: quote(side), origin: originOf(r.Trace), Reach: r.Reach,
 		Tput: roundedOrNil(r.Tput), Cost: roundedOrNil(r.Cost), TputBound: roundedOrNil(r.TputBound), CostBound: roundedOrNil(r.CostBound),
-		Between: []float64{},
+		Between: []float64{}, Thin: r.Thin,
 	}
 	for _, p := range []*curve.Placed{r.Below, r.Above} {
 		if p != nil {
 			out.Between = lists.AppendNew(out.Between, rounded(p.X))
 		}
 	}
-	out.Thin = r.Below != nil && r.Above != nil && curve.Stretch{From: r.Below, To: r.Above}.Thin()
 	return out
 }
 

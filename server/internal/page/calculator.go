@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/views"
@@ -15,7 +16,9 @@ func Calculator(r *query.Ranking) Page {
 	p := startExplorer(&r.Common, "Calculator", link.Calculator, calculatorForm(r))
 	if r.Empty == nil {
 		p.Answer = calculatorAnswer(r)
-		if r.Rows[0].Score != nil {
+		p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, true), p.Grounds)
+		if lead := r.Leader(); lead != nil {
+			p.Grounds = words.Join(" ", p.Grounds, roughness(lead.Label, &lead.Reading))
 			p.Figure = calculatorFigure(r)
 		}
 		p.Sections = append(p.Sections, views.Section{Title: "Every series", Table: calculatorTable(r)})
@@ -28,30 +31,40 @@ func calculatorForm(r *query.Ranking) views.Form {
 	return subjectForm(&r.Common, link.Calculator,
 		targetField("Target, tok/s/user"),
 		selectField("i_metric", "Rank by", throughputOption, costOption),
-		tierField(s),
+		tierField(&r.Common),
 		dateField(s, "g_rundate"),
-		assumptionsMenu("Budget",
-			input(views.Number, "max_ttft", "Longest "+s.TTFTAxis().Stat+" TTFT, seconds", ""),
-			input(views.Number, "c_costcap", "Cost cap, $ per million tokens", ""),
-			input(views.Number, "c_mw", "Power budget, megawatts", ""),
+		menu("Budget",
+			ttftField(s),
+			input(views.Number, "c_costcap", link.Control("c_costcap"), ""),
+			input(views.Number, "c_mw", link.Control("c_mw"), ""),
 		),
-		filterMenu(s, r.Loaded),
+		assumptionsMenu(&r.Common, statField(&r.Common, r.Loaded)),
+		filterMenu(s, r.Loaded, seriesField(s)),
 		runsMenu(r.Link),
 	)
 }
 
+// calculatorAnswer leads with a bound that beats rank 1, as that series does at least so well at the target.
 func calculatorAnswer(r *query.Ranking) string {
-	best := r.Rows[0]
-	if best.Score == nil {
+	lead, first := r.Leader(), r.First()
+	if lead == nil && slices.ContainsFunc(r.Rows, func(row *query.Ranked) bool { return row.Tput != nil }) {
+		return fmt.Sprintf("No series that spans %g tok/s/user has a price. Give your own under Assumptions.", r.Target)
+	}
+	if lead == nil {
 		return fmt.Sprintf("No series was measured on both sides of %g tok/s/user. The table gives each one's range.", r.Target)
 	}
-	text := fmt.Sprintf("At %g tok/s/user, %s leads with %s tok/s/GPU", r.Target, best.Label, words.Number(best.Value))
-	if best.Cost == nil {
+	text := fmt.Sprintf("At %g tok/s/user, %s leads with %s", r.Target, lead.Label, rateAndCost(&lead.Reading, r.Pricing))
+	if lead == first {
 		return text + "."
 	}
-	return text + " at $" + words.Number(*best.Cost) + " per million tokens."
+	text += fmt.Sprintf(": it gave that at %s tok/s/user, and was measured no slower.", words.Number(lead.Slowest))
+	if first == nil {
+		return text + fmt.Sprintf(" No series was measured on both sides of %g tok/s/user.", r.Target)
+	}
+	return text + fmt.Sprintf(" Rank 1 of those measured on both sides is %s, with %s.", first.Label, rateAndCost(&first.Reading, r.Pricing))
 }
 
+// calculatorFigure draws the ranked series, under the bounds that beat them all. Bounds and thin readings are faint.
 func calculatorFigure(r *query.Ranking) *views.Figure {
 	f := &views.Figure{
 		ID:       "chart",
@@ -59,48 +72,49 @@ func calculatorFigure(r *query.Ranking) *views.Figure {
 		Subtitle: r.Subject(),
 		X:        views.Axis{Title: r.Metric.Title()},
 	}
-	for _, row := range r.Rows {
-		if row.Score == nil {
-			continue
-		}
+	f.Stamp = stampOf(&r.Common, link.Calculator, words.Join(" · ", moment(r.Selection), listedDays(r.Link, "and as of ")), r.Basis)
+	for _, row := range append(r.Ahead(), lists.Keep(r.Rows, func(row *query.Ranked) bool { return row.Rank > 0 })...) {
 		t := row.Trace
 		style := hardwareStyle(&r.Common, t.CurveKey)
 		if place := slices.Index(r.Named(), t.Run); place >= 0 {
 			style = views.RunStyle(place, place)
 		}
-		score := words.Number(*row.Score)
+		style.Faded = row.Thin || row.Rank == 0
 		addBar(f, row.Label, style, views.Mark{
-			X:     *row.Score,
-			Label: score,
-			Href:  curvesOf(r.Link, t.CurveKey),
-			Tip:   []string{score + " " + r.Metric.Unit, "Date: " + t.Run.Date, "Run: " + t.Run.ID},
+			X:     *row.Claim,
+			Label: metricAt(row.Reading.Reading, r.Metric),
+			Href:  curvesOf(&r.Common, t.CurveKey),
+			Tip:   readingTip(&row.Reading, r.Metric),
 		})
 	}
-	return asMainChart(&r.Common, f, "")
+	return asMainChart(&r.Common, link.Calculator, f, "")
 }
 
 func calculatorTable(r *query.Ranking) *views.Table {
 	readingOf := func(row *query.Ranked) *query.Reading { return &row.Reading }
-	named := []column[*query.Reading]{
-		seriesColumn("Series", r.Link),
-		optionalColumn("Price ($/GPU/h)", func(row *query.Reading) (float64, bool) { return valueOf(row.Price) }).sortKey("price"),
-	}
-	columns := []column[*query.Ranked]{
-		optionalColumn("Rank", func(row *query.Ranked) (float64, bool) { return float64(row.Rank), row.Rank > 0 }).sortKey("rank"),
-	}
-	columns = append(columns, columnsOf(append(named, figureColumns(r.Pricing)...), readingOf)...)
+	price := optionalColumn("Price ($/GPU/h)", func(row *query.Reading) (float64, bool) { return valueOf(row.Price) }).sortKey("price")
+	columns := columnsOf(append([]column[*query.Reading]{seriesColumn("Series", &r.Common), price}, figureColumns(r.Pricing)...), readingOf)
+	columns = slices.Insert(columns, 1,
+		optionalColumn("Rank", func(row *query.Ranked) (float64, bool) { return float64(row.Rank), row.Rank > 0 }).sortKey("rank"))
 	if r.Link.Megawatts > 0 {
-		columns = append(columns, columnsOf(fleetColumns(r.Link.Megawatts), func(row *query.Ranked) query.Fleet { return row.Fleet })...)
+		columns = append(columns, fleetColumns(r.Link.Megawatts)...)
 	}
 	columns = append(columns, columnsOf(evidenceColumns(), readingOf)...)
-	return sortable(r.Link, link.Calculator, r.Rows, nil, columns...)
+	return sortable(r.Link, link.Calculator, r.Listed(), nil, columns...)
 }
 
-func fleetColumns(megawatts float64) []column[query.Fleet] {
+func fleetColumns(megawatts float64) []column[*query.Ranked] {
 	gpus := fmt.Sprintf("GPUs in %g MW", megawatts)
-	return []column[query.Fleet]{
-		optionalColumn(gpus, func(f query.Fleet) (float64, bool) { return valueOf(f.GPUs) }).sortKey("gpus"),
-		optionalColumn("Concurrent users", func(f query.Fleet) (float64, bool) { return valueOf(f.Users) }).sortKey("users"),
-		optionalColumn("Fleet cost ($/month)", func(f query.Fleet) (float64, bool) { return valueOf(f.MonthlyCost) }).sortKey("month"),
+	return []column[*query.Ranked]{
+		optionalColumn(gpus, func(row *query.Ranked) (float64, bool) { return valueOf(row.Fleet.GPUs) }).sortKey("gpus"),
+		figureColumn("Concurrent users", func(row *query.Ranked) views.Cell {
+			if row.Fleet.Users == nil {
+				return views.Cell{Text: dash}
+			}
+			return views.Cell{Text: words.Rough(*row.Fleet.Users, row.Thin)}
+		}).sortKey("users"),
+		optionalColumn("Fleet cost ($/month)", func(row *query.Ranked) (float64, bool) {
+			return valueOf(row.Fleet.MonthlyCost)
+		}).sortKey("month"),
 	}
 }

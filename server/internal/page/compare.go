@@ -1,7 +1,9 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
@@ -18,39 +21,50 @@ import (
 func Compare(r *query.Comparison) Page {
 	s := r.Selection
 	form := subjectForm(&r.Common, link.Compare,
-		sidesMenu(s),
+		sidesMenu(&r.Common, r.SplitIsImplied),
 		targetField("Targets, tok/s/user"),
-		tierField(s),
+		selectField("i_metric", "Show", throughputOption, costOption),
+		tierField(&r.Common),
 		dateField(s, "g_rundate"),
 		filterMenu(s, r.Loaded),
 		runsMenu(r.Link),
-		assumptionsMenu("Assumptions"),
+		assumptionsMenu(&r.Common, ttftField(s), statField(&r.Common, r.Loaded), logToggle(r.Link)),
 	)
 	p := startExplorer(&r.Common, "Compare", link.Compare, form)
 	if r.Empty != nil {
 		return explorerPage(&r.Common, "Compare", p)
 	}
 	p.Answer = compareAnswer(r)
+	p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, false), curvesBehind(r), p.Grounds)
+	overview := views.Link{Text: "Every model and hardware", Href: query.OverviewOf(r.Link).URL(link.Compare)}
+	p.Onward = slices.Concat(p.Onward, earlierLink(&r.Common), []views.Link{overview})
 	p.Figure = compareFigure(r)
 	p.Sections = append(p.Sections, views.Section{Title: "At the target", Table: compareTable(r)})
-	if len(r.Sides) > 1 {
+	if len(r.VisibleSides()) > 1 {
 		p.Sections = append(p.Sections, ratioSection(r), differencesSection(r))
 	}
-	names := lists.Map(r.Sides, func(side *query.Side) string { return side.Name })
-	return explorerPage(&r.Common, strings.Join(names, " vs "), p)
+	names := lists.Map(r.VisibleSides(), func(side *query.Side) string { return side.Name })
+	return explorerPage(&r.Common, cmp.Or(strings.Join(names, " vs "), "Compare"), p)
 }
 
-// compareAnswer says which side is ahead at the first target, by how much, and
-// whether the gap is closing.
+// compareAnswer says which of the sides that are on is ahead at the first target, by how much, and whether the gap is closing.
 func compareAnswer(r *query.Comparison) string {
+	if len(r.VisibleSides()) == 0 {
+		return "Every side is off in the legend."
+	}
 	text := fmt.Sprintf("At %g tok/s/user, %s", r.Link.Targets[0], leadSentence(r))
+	first, _ := r.Pair()
 	for _, row := range r.AtFirstTarget() {
-		switch row.Reach {
-		case curve.Unreachable:
+		switch {
+		case row.Reach == curve.Unreachable:
 			text += fmt.Sprintf(" %s %s.", row.Side.Name, reachNote(row.Reading.Reading))
-		case curve.Faster:
-			text += fmt.Sprintf(" %s gives at least %s: %s gives that at %s tok/s/user, and was measured no slower.",
-				row.Side.Name, words.Number(row.Value), row.Label, words.Number(row.Slowest))
+		case row.Claim == nil:
+			text += fmt.Sprintf(" %s has no price.", row.Side.Name)
+		case row.Reach == curve.Faster && row == first:
+			text += fmt.Sprintf(" %s gave that at %s tok/s/user, and was measured no slower.", row.Side.Name, words.Number(row.Slowest))
+		case row.Reach == curve.Faster:
+			text += fmt.Sprintf(" %s gives %s: %s gives that at %s tok/s/user, and was measured no slower.",
+				row.Side.Name, query.Said(row.Reading.Reading, r.Metric), row.Label, words.Number(row.Slowest))
 		}
 	}
 	return text
@@ -64,40 +78,83 @@ var courses = map[query.Course]string{
 }
 
 func leadSentence(r *query.Comparison) string {
-	if len(r.Ranking) == 0 {
-		return "no side has a measured range that spans the target."
+	first, second := r.Pair()
+	if first == nil {
+		return "no side has a figure."
 	}
-	first := r.Ranking[0]
-	if len(r.Ranking) == 1 {
-		return fmt.Sprintf("%s gives %s tok/s/GPU.", first.Side.Name, words.Number(first.Value))
+	if second == nil {
+		return first.Side.Name + " gives " + rateAndCost(&first.Reading, r.Pricing) + "."
 	}
-	second := r.Ranking[1]
-	ratio := first.Value / second.Value
-	text := fmt.Sprintf("%s gives %s the throughput per GPU of %s (%s against %s tok/s/GPU)",
-		first.Side.Name, times(ratio), second.Side.Name, words.Number(first.Value), words.Number(second.Value))
-	if first.Cost != nil && second.Cost != nil {
-		text += fmt.Sprintf(", at $%s against $%s per million tokens", words.Number(*first.Cost), words.Number(*second.Cost))
+	against := func(m catalog.Metric) string {
+		own, _, _ := strings.Cut(query.Said(first.Reading.Reading, m), " "+unitInWords(m))
+		return own + " against " + query.Said(second.Reading.Reading, m)
+	}
+	text := r.Versus(first, second) + " (" + against(r.Metric) + ")"
+	_, isPriced := first.Metric(r.Cost())
+	if r.Metric.IsCost() {
+		ratio := words.Times(first.Value/second.Value, first.Thin || second.Thin)
+		if first.Reach == curve.Faster {
+			ratio = "at least " + ratio
+		}
+		text += ", and gives " + ratio + " its throughput per GPU (" + against(catalog.Throughput()) + ")"
+	} else if isPriced && second.Cost != nil {
+		text += "," + costJoin(first.Reach) + against(r.Cost())
 	}
 	text += "."
-	if 100*(ratio-1) <= r.Band() {
+	if first.Reach == curve.Within && 100*math.Abs(*first.Claim / *second.Claim - 1) <= r.Band() {
 		text += " That is within the noise band."
 	}
 	if r.Trend != nil {
-		text += fmt.Sprintf(" On %s it was %s, so %s.", r.Trend.Date, times(r.Trend.Ratio), courses[r.Trend.Course])
+		text += fmt.Sprintf(" On %s it was %s, so %s.", r.Trend.Date, words.Times(r.Trend.Ratio, false), courses[r.Trend.Course])
 	}
 	return text
 }
 
-func compareTable(r *query.Comparison) *views.Table {
-	columns := []column[*query.SideReading]{
-		numberColumn("Target (tok/s/user)", func(row *query.SideReading) float64 { return row.Target }).sortKey("target"),
-		textColumn("Side", func(row *query.SideReading) string { return row.Side.Name }).sortKey("side"),
+func unitInWords(m catalog.Metric) string {
+	if m.IsCost() {
+		return "per million tokens"
 	}
-	series := []column[*query.Reading]{seriesColumn("Its best curve there", r.Link)}
-	shared := slices.Concat(series, figureColumns(r.Pricing), evidenceColumns())
-	columns = append(columns, columnsOf(shared, func(row *query.SideReading) *query.Reading { return &row.Reading })...)
+	return m.Unit
+}
+
+// curvesBehind names the curve behind each figure of the answer, and says which are rough.
+func curvesBehind(r *query.Comparison) string {
+	first, second := r.Pair()
+	var curves, rough []string
+	for _, row := range lists.Keep([]*query.SideReading{first, second}, func(row *query.SideReading) bool { return row != nil }) {
+		name := row.Label
+		if n := len(row.Side.Traces); n > 1 && row.Side.IsRun() {
+			name += fmt.Sprintf(" (the best there of the run's %d curves)", n)
+		}
+		curves = append(curves, name)
+		rough = append(rough, roughness(row.Side.Name, &row.Reading))
+	}
+	if first == nil {
+		return ""
+	}
+	return words.Join(" ", append([]string{"That is " + strings.Join(curves, " against ") + "."}, rough...)...)
+}
+
+func compareTable(r *query.Comparison) *views.Table {
+	readingOf := func(row *query.SideReading) *query.Reading { return &row.Reading }
+	columns := []column[*query.SideReading]{
+		proseColumn("Side", func(row *query.SideReading) string { return row.Side.Name }).sortKey("side"),
+		numberColumn("Target (tok/s/user)", func(row *query.SideReading) float64 { return row.Target }).sortKey("target"),
+	}
+	series := seriesColumn("Its best curve there", &r.Common)
+	columns = append(columns, columnsOf(slices.Insert(figureColumns(r.Pricing), 0, series), readingOf)...)
+	if sides := r.VisibleSides(); len(sides) > 1 {
+		label := metricName(r.Metric) + " ÷ that of " + sides[len(sides)-1].Name
+		columns = append(columns, figureColumn(label, func(row *query.SideReading) views.Cell {
+			if row.Ratio == nil {
+				return views.Cell{Text: dash}
+			}
+			return views.Cell{Text: words.Times(*row.Ratio, row.RatioIsThin())}
+		}).sortKey("ratio"))
+	}
+	columns = append(columns, columnsOf(evidenceColumns(), readingOf)...)
 	legend := func(row *query.SideReading) (string, bool) { return row.Side.ID, row.Side.Hidden }
-	return sortable(r.Link, link.Compare, r.Rows, legend, columns...)
+	return sortable(r.Link, link.Compare, r.Listed(), legend, columns...)
 }
 
 // differencesSection sets out the setups behind the figures at the first target.
@@ -110,7 +167,7 @@ func differencesSection(r *query.Comparison) views.Section {
 		return section
 	}
 	columns := []column[review.Difference]{textColumn("Differs in", func(d review.Difference) string { return d.Aspect })}
-	for i, side := range r.Sides {
+	for i, side := range r.VisibleSides() {
 		columns = append(columns, proseColumn(side.Name, func(d review.Difference) string { return d.Sides[i] }))
 	}
 	section.Table = tabulate(found, columns...)

@@ -8,6 +8,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -15,41 +16,67 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-const (
-	// A new model or scenario makes these choices stale.
-	seriesChoices = "i_prec i_pctl i_xmetric i_active i_hide e_active e_bench i_overview_current i_overview_baseline"
-	recentRuns    = 24
-)
+const recentRuns = 24
 
-func modelField(s *query.Selection) views.Field {
+// staleOn names the choices that the tracks of another model or scenario cannot serve. All others are kept.
+func staleOn(q link.Query, tracks []*curve.Track) string {
+	const ofSetups = "i_overview_current i_overview_baseline"
+	if q.Scenario == nil {
+		return ofSetups
+	}
+	if !slices.ContainsFunc(tracks, func(t *curve.Track) bool { return t.Agentic() == q.Scenario.Agentic() }) {
+		return words.Join(" ", stalePrecisions(q, tracks), "i_pctl i_xmetric", ofSetups)
+	}
+	return words.Join(" ", stalePrecisions(q, tracks), ofSetups)
+}
+
+func stalePrecisions(q link.Query, tracks []*curve.Track) string {
+	if slices.ContainsFunc(tracks, func(t *curve.Track) bool { return slices.Contains(q.Precisions, t.Precision) }) {
+		return ""
+	}
+	return "i_prec"
+}
+
+func modelField(s *query.Selection, stale func(tracks []*curve.Track) string) views.Field {
 	var list []views.Option
 	releases := map[string]int{}
 	for _, key := range lists.Distinct(s.Offered(), func(t *curve.Track) string { return t.Model }) {
 		model, _ := s.Catalog().LookupModel(key)
-		list = append(list, option(key, model.Release))
+		resets := stale(lists.Keep(s.Offered(), func(t *curve.Track) bool { return t.Model == key }))
+		list = append(list, views.Option{Value: key, Label: model.Release, Resets: resets})
 		releases[model.Display]++
 		if releases[model.Display] == 2 {
-			list = append(list, option(model.Display, model.Display+", all releases"))
+			list = append(list, views.Option{Value: model.Display, Label: model.Display + ", all releases", Resets: resets})
 		}
 	}
 	slices.SortFunc(list, func(a, b views.Option) int { return cmp.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)) })
-	return resetting(seriesChoices+" i_seq", selectField("g_model", "Model", list...))
+	return resetting("i_active i_hide e_active e_bench", selectField("g_model", "Model", list...))
 }
 
-func scenarioField(tracks []*curve.Track) views.Field {
-	names := lists.Distinct(tracks, (*curve.Track).Name)
-	return resetting(seriesChoices, selectField("i_seq", "Scenario", options(names, verbatim)...))
+func scenarioField(q link.Query, tracks []*curve.Track) views.Field {
+	return selectField("i_seq", "Scenario", lists.Map(lists.Distinct(tracks, (*curve.Track).Name), func(name string) views.Option {
+		own := lists.Keep(tracks, func(t *curve.Track) bool { return t.Name() == name })
+		return views.Option{Value: name, Label: name, Resets: staleOn(q, own)}
+	})...)
 }
 
 func precisionField(s *query.Selection) views.Field {
-	choices := options(query.PrecisionsOf(s.OfScenario()), strings.ToUpper)
-	return resetting("i_active i_hide e_active", checks("i_prec", "Precision", choices))
+	return checks("i_prec", "Precision", options(query.PrecisionsOf(s.OfScenario()), strings.ToUpper))
 }
 
 // subjectForm starts a form with the model, scenario and precision.
 func subjectForm(r *query.Common, page link.Page, more ...views.Field) views.Form {
-	subject := []views.Field{modelField(r.Selection), scenarioField(r.OfModel()), precisionField(r.Selection)}
-	return makeForm(r.Link, page, append(subject, more...)...)
+	q := r.Link
+	model := modelField(r.Selection, func(tracks []*curve.Track) string {
+		if same := lists.Keep(tracks, func(t *curve.Track) bool { return t.Scenario == r.Scenario() }); same != nil {
+			return staleOn(q, same)
+		}
+		return "i_seq i_prec i_pctl i_xmetric " + staleOn(q, tracks)
+	})
+	if page != link.Inference {
+		q.Stat = q.For(page).Stat
+	}
+	return makeForm(q, page, append([]views.Field{model, scenarioField(q, r.OfModel()), precisionField(r.Selection)}, more...)...)
 }
 
 func metricField(metrics []catalog.Metric) views.Field {
@@ -59,23 +86,17 @@ func metricField(metrics []catalog.Metric) views.Field {
 }
 
 func dateField(s *query.Selection, name string) views.Field {
-	return resetting("g_runid", selectField(name, "As of", orUnset("Latest", options(s.PublishedDays(), verbatim))...))
+	unset := "Latest"
+	if run := s.Scope().AsOf; run != nil {
+		unset = "Run " + run.ID
+	}
+	return resetting("g_runid", selectField(name, "As of", orUnset(unset, options(s.PublishedDays(), verbatim))...))
 }
 
 func fromField(label string) views.Field { return input(views.Date, "i_dstart", label, "") }
 func toField(label string) views.Field   { return input(views.Date, "i_dend", label, "") }
 
 func targetField(label string) views.Field { return input(views.Text, "target", label, "") }
-
-func tierField(s *query.Selection) views.Field {
-	tiers := lists.Map(s.Catalog().Tiers, func(t catalog.Tier) views.Option {
-		if t.Retired != "" {
-			return option(t.Key, t.Label+" (retired)")
-		}
-		return option(t.Key, t.Label)
-	})
-	return resetting("gpu_price", selectField("c_tier", "Price", tiers...))
-}
 
 func hardwareOptions(s *query.Selection, keys []string) []views.Option {
 	return options(keys, func(key string) string { return s.Hardware(key).Label })
@@ -90,7 +111,9 @@ func seriesOptions(s *query.Selection, tracks []*curve.Track) []views.Option {
 }
 
 func seriesField(s *query.Selection) views.Field {
-	return checks("i_gpus", "Series", seriesOptions(s, s.Tracks()))
+	// The sides of a comparison, which may be whole hardware, come along from it.
+	whole := lists.Keep(s.HardwareOf(s.Tracks()), func(key string) bool { return slices.Contains(s.Asked().Series, key) })
+	return checks("i_gpus", "Series", append(hardwareOptions(s, whole), seriesOptions(s, s.Tracks())...))
 }
 
 var filterLabels = map[string]string{
@@ -109,15 +132,30 @@ func filterMenu(s *query.Selection, loaded query.Loaded, more ...views.Field) vi
 	fields := []views.Field{
 		checks("i_vendor", "Vendor", options(vendors, verbatim)),
 		checks("i_hw", "Hardware", hardwareOptions(s, s.HardwareOf(s.Tracks()))),
-		checks("i_fw", "Framework", options(frameworks, s.Catalog().FrameworkLabel)),
+		checks("i_framework", "Framework", options(frameworks, s.Catalog().FrameworkLabel)),
 		checks("i_disagg", "Deployment", options(lists.Set(loaded.Deployments), label)),
 		checks("i_spec", "Decoding", options(lists.Set(loaded.Speculation), label)),
 	}
 	fields = append(fields, more...)
 	for i := range fields {
-		fields[i].Resets = "i_active i_hide"
+		fields[i].Resets = "i_active i_hide e_active"
 	}
 	return menu("Filters", fields...)
+}
+
+// followingBest lets the filters and dates of a menu decide anew whether only the best series are on, unless the reader has overruled that.
+func followingBest(q link.Query, byDefault bool, menu views.Field) views.Field {
+	if q.Best != link.FlagOf(byDefault) {
+		return menu
+	}
+	for i, f := range menu.Fields {
+		menu.Fields[i].Resets = words.Join(" ", f.Resets, "i_best")
+	}
+	return menu
+}
+
+func bestToggle(q link.Query) views.Field {
+	return resetting("i_active i_hide", toggle("i_best", "Best series per hardware", q.Best == link.On))
 }
 
 func runLabel(run *result.Run) string {
@@ -139,25 +177,6 @@ func runsMenu(q link.Query, more ...views.Field) views.Field {
 		toggle("staged", "Count staged runs as published", q.Staged),
 	}
 	return menu("Runs", append(fields, more...)...)
-}
-
-func sidesMenu(s *query.Selection) views.Field {
-	sides := append(hardwareOptions(s, s.HardwareOf(s.OfScenario())), seriesOptions(s, s.OfScenario())...)
-	return menu("Sides",
-		resetting("by", checks("i_gpus", "Hardware, at its best, or series", sides)),
-		selectField("by", "Split each", option("", "No further"), option("precision", "By precision"), option("spec", "By speculation")),
-		sideBySideField(s, "Runs"),
-	)
-}
-
-// assumptionsMenu ends some fields with those that change how rates, costs and power are worked out.
-func assumptionsMenu(label string, fields ...views.Field) views.Field {
-	return menu(label, append(fields,
-		selectField("basis", "Disaggregated input and output rates",
-			option("", "Per prefill or decode GPU, as reported"), option("all", "Per GPU of the whole deployment")),
-		input(views.Text, "gpu_price", "Your price, $ per GPU-hour", "2.5, or b200:2.5,mi355x:1.8"),
-		input(views.Text, "gpu_kw", "Your power, kW per GPU", "1.4, or b200:1.6,mi355x:2"),
-	)...)
 }
 
 func contrastToggle(q link.Query) views.Field {

@@ -3,15 +3,14 @@ package page
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
@@ -22,14 +21,12 @@ func Evaluation(r *query.Evals) Page {
 	if len(r.Failed) > 0 {
 		p.Sections = slices.Insert(p.Sections, 0, failedEvalsSection(r.Failed))
 	}
+	p.Answer = evaluationAnswer(r)
 	if r.Empty == nil {
-		p.Answer = evaluationAnswer(r)
 		p.Figure = evaluationFigure(r)
 		p.Sections = append(p.Sections, views.Section{Title: "Evals", Table: evaluationTable(r)})
 	}
-	page := explorerPage(&r.Common, r.ModelName()+" evaluation", p)
-	page.Link.RunDate = r.Link.EvalDate // the other pages' name for it
-	return page
+	return explorerPage(&r.Common, r.ModelName()+" evaluation", p)
 }
 
 func evaluationForm(r *query.Evals) views.Form {
@@ -39,32 +36,69 @@ func evaluationForm(r *query.Evals) views.Form {
 		q.Precisions = query.PrecisionsOf(s.Tracks())
 	}
 	return makeForm(q, link.Evaluation,
-		modelField(s),
+		modelField(s, func([]*curve.Track) string { return "i_prec" }),
 		selectField("e_bench", "Task", options(r.Tasks, verbatim)...),
 		precisionField(s),
 		selectField("e_view", "Show",
 			option("scores", "Scores by series"), option("concurrency", "Score against concurrency"), option("time", "Score over time")),
 		dateField(s, "e_rundate"),
-		filterMenu(s, query.Loaded{}),
+		filterMenu(s, query.Loaded{}, seriesField(s)),
 		runsMenu(q, fromField("From"), toField("To")),
 		menu("Display", toggle("i_label", "Label points with their scores", q.Labels == link.On), contrastToggle(q)),
 	)
 }
 
-// evaluationAnswer ignores the legend, which must not turn a failure into a pass.
+// evaluationAnswer speaks of the linked runs first, and apart from what is published.
+// It ignores the legend, which must not turn a failure into a pass.
 func evaluationAnswer(r *query.Evals) string {
 	var sentences []string
 	if len(r.Failed) > 0 {
 		sentences = append(sentences, words.Plural(len(r.Failed), "eval")+" could not run.", r.Failed[0].Sentence())
 	}
-	if under := lists.Keep(r.Evals, func(e *query.Eval) bool { return !e.Passed }); len(under) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Under the threshold: %d of %s. %s: %s.",
-			len(under), words.Plural(len(r.Evals), "eval"), under[0].Where(), under[0].Text))
+	for place, linked := range r.Linked {
+		sentences = append(sentences, linkedEvalsSentence(r, linked.Review, lists.Keep(r.Evals, func(e *query.Eval) bool { return e.Place == place })))
 	}
-	if len(sentences) == 0 {
-		return fmt.Sprintf("Every eval of %s reaches the threshold: %d of %[2]d.", r.Link.Task, len(r.Evals))
+	published := lists.Keep(r.Evals, func(e *query.Eval) bool { return e.Place < 0 })
+	under := lists.Keep(published, isUnder)
+	switch {
+	case len(published) == 0:
+	case len(r.Linked) > 0:
+		sentences = append(sentences, fmt.Sprintf("Beside that, %d of %s pass.", len(published)-len(under), words.Plural(len(published), "published eval")))
+	case len(under) > 0:
+		sentences = append(sentences, underSentence(under, len(published)))
+	default:
+		sentences = append(sentences, fmt.Sprintf("Every eval of %s reaches the threshold: %d of %[2]d.", r.Link.Task, len(published)))
 	}
-	return strings.Join(sentences, " ")
+	return words.Join(" ", sentences...)
+}
+
+func isUnder(e *query.Eval) bool { return !e.Passed }
+
+func underSentence(under []*query.Eval, of int) string {
+	return fmt.Sprintf("Under the threshold: %d of %s. %s: %s.", len(under), words.Plural(of, "eval"), under[0].Where(), under[0].Text)
+}
+
+// linkedEvalsSentence judges a run by its own evals, those shown and any others.
+func linkedEvalsSentence(r *query.Evals, judged *review.Review, shown []*query.Eval) string {
+	name := "Run " + judged.RunID
+	under := lists.Keep(shown, isUnder)
+	var text string
+	switch {
+	case len(judged.Evals) == 0 && len(judged.FailedEvals) > 0:
+		return name + " has no eval with a score."
+	case len(judged.Evals) == 0:
+		return name + " has no evals."
+	case len(shown) == 0:
+		text = fmt.Sprintf("%s has no eval in this selection, and %s outside it.", name, count(len(judged.Evals)))
+	case len(under) > 0:
+		text = name + " fails. " + underSentence(under, len(shown))
+	default:
+		text = fmt.Sprintf("%s reaches the threshold of %s in %d of %s.", name, r.Link.Task, len(shown), words.Plural(len(shown), "eval"))
+	}
+	if elsewhere := lists.Count(judged.Evals, func(e review.Eval) bool { return !e.Passed }) - len(under); elsewhere > 0 {
+		text += fmt.Sprintf(" It fails %s outside this selection.", words.Plural(elsewhere, "eval"))
+	}
+	return text
 }
 
 func evaluationTable(r *query.Evals) *views.Table {
@@ -73,7 +107,7 @@ func evaluationTable(r *query.Evals) *views.Table {
 		cellColumn("Run", func(e *query.Eval) views.Cell { return runCell(e.Source.Run) }).sortKey("run"),
 	)
 	legend := func(e *query.Eval) (string, bool) { return e.Item, e.Hidden }
-	return sortable(r.Link, link.Evaluation, r.Evals, legend, columns...)
+	return sortable(r.Link, link.Evaluation, r.Listed(), legend, columns...)
 }
 
 func failedEvalsSection(failed []review.FailedEval) views.Section {
@@ -91,15 +125,23 @@ func failedEvalsSection(failed []review.FailedEval) views.Section {
 }
 
 var (
-	resultColumn  = cellColumn("Result", func(e review.Eval) views.Cell { return passCell(e.Passed) })
+	resultColumn  = cellColumn("Result", resultCell)
 	samplesColumn = cellColumn("Samples", func(e review.Eval) views.Cell { return views.Cell{Text: "View", Href: link.Samples(e.ID)} })
 )
+
+// resultCell names the score that an eval fails on, if that is not the one beside it.
+func resultCell(e review.Eval) views.Cell {
+	cell := passCell(e.Passed)
+	if other, fails := query.FailedOn(e); fails {
+		cell.Sub = fmt.Sprintf("on %s %.4f", other.Name, other.Value)
+	}
+	return cell
+}
 
 // evalColumns are the columns of a table of evals.
 func evalColumns() []column[review.Eval] {
 	score := func(label string, value func(review.Eval) *float64) column[review.Eval] {
-		c := optionalColumn(label, func(e review.Eval) (float64, bool) { return valueOf(value(e)) })
-		return c.shownAs(func(e review.Eval) views.Cell {
+		return figureColumn(label, func(e review.Eval) views.Cell {
 			if value(e) == nil {
 				return views.Cell{Text: dash}
 			}
@@ -107,8 +149,8 @@ func evalColumns() []column[review.Eval] {
 		})
 	}
 	return []column[review.Eval]{
+		proseColumn("Series", func(e review.Eval) string { return e.Label }).sortKey("series"),
 		resultColumn.sortKey("result"),
-		textColumn("Series", func(e review.Eval) string { return e.Label }).sortKey("series"),
 		textColumn("Topology", func(e review.Eval) string { return e.Setup }).sortKey("setup"),
 		optionalColumn("Concurrency", concurrencyOf).sortKey("conc"),
 		proseColumn("Task", func(e review.Eval) string { return e.Task + " " + e.ScoreName }).sortKey("task"),
@@ -143,19 +185,26 @@ func evaluationFigure(r *query.Evals) *views.Figure {
 			a.Source.Conc-b.Source.Conc,
 		)
 	})
+	colours := newPalette(&r.Common, lists.Map(evals, (*query.Eval).Key), nil)
 	for row, group := range lists.Groups(evals, func(e *query.Eval) string { return e.Item }) {
-		series := evalSeries(r, group, row)
+		series := evalSeries(r, colours, group, row)
 		f.Series = append(f.Series, series)
 		if bySeries {
 			f.Y.Names = append(f.Y.Names, series.Label)
 		}
 	}
-	return asMainChart(&r.Common, f, "e_active")
+	colourLinked(f.Series)
+	dates := moment(r.Selection)
+	if r.Link.HasRange() || r.Link.EvalView == "time" {
+		dates = period(r.Question(), lists.Map(r.Evals, func(e *query.Eval) *result.Run { return e.Source.Run }))
+	}
+	f.Stamp = stampOf(&r.Common, link.Evaluation, dates, "")
+	return asMainChart(&r.Common, link.Evaluation, f, "e_active")
 }
 
 // evalSeries draws the evals of one legend entry with their error bars. In the
 // view by series it has the given row to itself.
-func evalSeries(r *query.Evals, evals []*query.Eval, row int) views.Series {
+func evalSeries(r *query.Evals, colours palette, evals []*query.Eval, row int) views.Series {
 	first := evals[0]
 	s := views.Series{
 		ID:     first.Item,
@@ -163,16 +212,14 @@ func evalSeries(r *query.Evals, evals []*query.Eval, row int) views.Series {
 		Name:   r.Label(first.Key()),
 		Group:  r.Hardware(first.Source.Hardware).Vendor,
 		Hidden: first.Hidden,
-		Style:  hardwareStyle(&r.Common, first.Key()),
+		Style:  colours.style(first.Key()),
 	}
 	s.Label = s.Name
 	if first.Place >= 0 {
-		s = ofNamedRun(s, first.Source.Run, first.Place)
-		s.Label += runSuffix(&r.Common, first.Source.RunID)
+		s = ofNamedRun(&r.Common, s, first.Source.Run)
 	}
 	s.Dash = nil
 	s.Width = 1.5
-	gap := [2]float64{0, math.NaN()}
 	evals = curve.EvenSample(evals, maxMarks)
 	for i, e := range evals {
 		mark := evalMark(e, r.Link.Labels == link.On)
@@ -198,6 +245,9 @@ func evalMark(e *query.Eval, labelled bool) views.Mark {
 	if !e.Passed {
 		outcome = "Fail, "
 		mark.Label = fmt.Sprintf("fail %.4f", e.Score)
+		if other, fails := query.FailedOn(e.Eval); fails {
+			mark.Label = fmt.Sprintf("fail on %s %.4f", other.Name, other.Value)
+		}
 	} else if labelled {
 		mark.Label = fmt.Sprintf("%.4f", e.Score)
 	}

@@ -47,7 +47,8 @@ func withEvidence(doc views.Document, r *query.Pictures, q link.Query) Page {
 	doc.Warnings = slices.Concat(doc.Warnings, findingAlerts(r), unaskedAlerts(r.Progress, r.Link, r.Path))
 	doc.Clock = clockOf(r)
 	doc.Progress = progressOf(r.Progress)
-	p := Page{Title: doc.Heading, Content: views.DocumentPage(doc), Link: q, Fleeting: !r.Progress.Settled()}
+	p := documentPage(doc.Heading, doc, q)
+	p.Fleeting = !r.Progress.Settled()
 	if r.Progress.Pending {
 		p.Awaiting = fmt.Sprint("evidence/", r.Record.ID, "/", r.Over != nil && r.Over.Record.ID != 0)
 	}

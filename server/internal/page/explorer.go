@@ -1,7 +1,9 @@
 package page
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -19,6 +21,13 @@ func startExplorer(r *query.Common, heading string, page link.Page, form views.F
 	p := views.Explorer{Heading: heading, Empty: emptyOf(r.Empty), Notes: slices.Clone(r.Notices.Notes), LegendNote: r.Notices.Legend}
 	if r.Empty == nil || !r.Empty.NoChoices {
 		p.Form = form
+		p.Form.Summary = summaryOf(r, page)
+	}
+	for _, other := range r.Otherwise {
+		q := r.Link
+		q.Precisions, q.Zoom = []string{other.Precision}, nil
+		p.Grounds = words.Join(" ", p.Grounds, other.Text)
+		p.Onward = append(p.Onward, views.Link{Text: "Show " + strings.ToUpper(other.Precision), Href: q.URL(page)})
 	}
 	if r.Empty == nil {
 		p.Exports = views.Exports{Share: r.Share.URL(page), CSV: r.Link.As("csv").URL(page), JSON: r.Link.As("json").URL(page)}
@@ -44,8 +53,60 @@ func startExplorer(r *query.Common, heading string, page link.Page, form views.F
 	return p
 }
 
+// summaryOf stands for a page's controls while they are folded away.
+func summaryOf(r *query.Common, page link.Page) string {
+	switch {
+	case page == link.Reliability:
+		return "Dates and hardware"
+	case page == link.Evaluation:
+		return words.Join(" · ", r.ModelName(), r.Link.Task)
+	case r.Link.Reference != "":
+		return r.Scenario().Name()
+	}
+	return r.Subject()
+}
+
 func explorerPage(r *query.Common, title string, p views.Explorer) Page {
-	return Page{Title: title, Content: views.ExplorerPage(p), Alerts: alertsOf(r.Notices), Link: r.Link}
+	if hasThinStretch(p.Figure) {
+		p.Notes = append(p.Notes, thinNote)
+	}
+	page := Page{
+		Title:       title,
+		Content:     views.ExplorerPage(p),
+		Alerts:      alertsOf(r.Notices),
+		Link:        r.Question(),
+		Description: words.Join(" ", p.Answer, p.Grounds),
+		main:        p.Figure,
+		sections:    p.Sections,
+		caveats:     slices.Concat(r.Notices.Alerts, []string{r.Notices.Legend}, r.Notices.Caveats),
+	}
+	if p.Figure != nil {
+		page.subject, page.stamp = p.Figure.Subtitle, p.Figure.Stamp
+	}
+	if r.Empty != nil {
+		page.Description = r.Empty.Text
+	}
+	return page
+}
+
+// groundsOf names what an answer in dollars assumes: its precision, its prices and its limits.
+func groundsOf(r *query.Common, pricing query.Pricing, withCap bool) string {
+	q := r.Link
+	precisions := "any precision"
+	if len(q.Precisions) > 0 {
+		precisions = strings.Join(lists.Map(q.Precisions, strings.ToUpper), " or ")
+	}
+	parts := []string{"In " + precisions, "prices: " + pricing.Basis}
+	if q.TTFTLimit > 0 {
+		parts = append(parts, fmt.Sprintf("%s TTFT at most %g s", r.TTFTAxis().Stat, q.TTFTLimit))
+	}
+	if withCap && q.CostCap > 0 {
+		parts = append(parts, fmt.Sprintf("at most $%g per million tokens", q.CostCap))
+	}
+	if date := r.Scope().Date; date != "" {
+		parts = append(parts, "as of "+date)
+	}
+	return strings.Join(parts, "; ") + "."
 }
 
 // previewAlert says that the page is not what is published, and leads to the staged results that it lacks.
@@ -62,7 +123,7 @@ func previewAlert(r *query.Common, page link.Page) views.Alert {
 		other.Text = "Also staged: " + other.Text
 		alert.Links = append(alert.Links, other)
 	}
-	published := r.Link.Carried()
+	published := r.Link
 	published.Staged = false
 	alert.Links = append(alert.Links,
 		views.Link{Text: "All staged runs", Href: link.Staging.URL()},
@@ -88,7 +149,10 @@ func decisionAlert(r *review.Review) views.Alert {
 func otherResults(r *query.Common, tracks []*curve.Track, page link.Page) []views.Link {
 	var links []views.Link
 	for _, t := range tracks {
-		q := link.Query{Runs: r.Link.Runs, Dates: r.Link.Dates, Staged: r.Link.Staged, Model: t.Model}
+		// What narrows this selection might hide the other.
+		q := r.Question().For(page).Unfiltered()
+		q.Runs, q.Dates, q.TTFTLimit = r.Link.Runs, r.Link.Dates, r.Link.TTFTLimit
+		q.Model, q.Precisions, q.Stat = t.Model, nil, ""
 		text := modelName(r.Catalog(), t.Model)
 		if page != link.Evaluation {
 			q.Scenario = &t.Scenario
@@ -100,11 +164,10 @@ func otherResults(r *query.Common, tracks []*curve.Track, page link.Page) []view
 }
 
 // curvesOf links to one series on the inference page.
-func curvesOf(q link.Query, key result.CurveKey) string {
-	q = q.Carried()
+func curvesOf(r *query.Common, key result.CurveKey) string {
+	q := r.Question().For(link.Inference)
 	q.Model = key.Model
 	q.Precisions = []string{key.Precision}
 	q.Active = []string{key.Series()}
-	q.Targets = nil
 	return q.URL(link.Inference)
 }

@@ -2,11 +2,11 @@ package page
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
-	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -17,6 +17,9 @@ import (
 
 // maxMarks bounds what is drawn of one series.
 const maxMarks = 400
+
+// gap breaks a line.
+var gap = [2]float64{0, math.NaN()}
 
 var timeAxis = views.Axis{Title: "Date (UTC)", Scale: views.Time}
 
@@ -35,71 +38,41 @@ func curveFigure(id, title string, axes curve.Axes) *views.Figure {
 }
 
 // asMainChart applies the link's zoom, legend and colours to a page's main
-// chart, and stamps it. legendParam is what its legend writes, if anything.
-func asMainChart(r *query.Common, f *views.Figure, legendParam string) *views.Figure {
+// chart, and links it to its pictures. legendParam is what its legend writes, if anything.
+func asMainChart(r *query.Common, page link.Page, f *views.Figure, legendParam string) *views.Figure {
 	f.Zoom = r.Link.Zoom
 	f.ActiveParam = legendParam
 	f.LegendFolded = !r.Link.Legend.Or(true)
-	f.Stamp = f.Subtitle + " · published results, " + moment(r.Selection)
-	if r.Link.Staged {
-		f.Stamp += " · staged runs counted as published"
-	}
-	for _, run := range r.Named() {
-		f.Stamp += " · run " + runAndState(run)
-	}
+	f.Pictures = pictureLinks(r.Link, page, "png", "svg")
 	if r.Link.HighContrast {
-		for i := range f.Series {
-			f.Series[i].Style = coloured(f.Series[i].Style, views.RunStyle(i, i))
-			f.Series[i].Faded = false
-		}
+		colourEach(f.Series)
 	}
 	return f
 }
 
-// moment says which published results a page shows.
-func moment(s *query.Selection) string {
-	scope := s.Scope()
-	if scope.AsOf != nil {
-		return "as of run " + scope.AsOf.ID
+// withLine gives a series a line, whose thin stretches are drawn faintly.
+func withLine(series views.Series, line []curve.XY, isThin func(x float64) bool) views.Series {
+	var last *[][2]float64
+	for i := 1; i < len(line); i++ {
+		from, to := line[i-1], line[i]
+		if math.IsNaN(from.Y) || math.IsNaN(to.Y) {
+			last = nil
+			continue
+		}
+		part := &series.Line
+		if isThin((from.X + to.X) / 2) {
+			part = &series.Thin
+		}
+		if part != last && len(*part) > 0 {
+			*part = append(*part, gap)
+		}
+		if part != last {
+			*part = append(*part, [2]float64{from.X, from.Y})
+		}
+		*part = append(*part, [2]float64{to.X, to.Y})
+		last = part
 	}
-	if scope.Date != "" {
-		return "as of " + scope.Date
-	}
-	if newest := s.NewestDate(); newest != "" {
-		return "latest (" + newest + ")"
-	}
-	return "latest"
-}
-
-// coloured gives a style the colours of another.
-func coloured(style, like views.Style) views.Style {
-	style.Color, style.DarkColor = like.Color, like.DarkColor
-	return style
-}
-
-// hardwareStyle gives a curve its hardware's colour, and a line by its model,
-// precision and speculation.
-func hardwareStyle(r *query.Common, key result.CurveKey) views.Style {
-	model := max(slices.Index(r.Models(), key.Model), 0)
-	precision := max(slices.Index(r.Link.Precisions, key.Precision), 0)
-	variant := 2 * (model*len(r.Link.Precisions) + precision)
-	if key.Spec != "none" {
-		variant++
-	}
-	h := r.Hardware(key.Hardware)
-	return views.HardwareStyle(h.Key, h.Color, h.DarkColor, key.Framework, variant)
-}
-
-// runSuffix tells a named run's line from the published one.
-func runSuffix(r *query.Common, id string) string {
-	if len(r.Named()) == 1 {
-		return " · this run"
-	}
-	return " · " + id
-}
-
-func lineOf(places []curve.XY) [][2]float64 {
-	return lists.Map(places, func(at curve.XY) [2]float64 { return [2]float64{at.X, at.Y} })
+	return series
 }
 
 func runTip(run *result.Run) []string {
@@ -110,10 +83,19 @@ func sourceTip(p curve.Point) []string {
 	return append([]string{"Image: " + cmp.Or(p.Image, "not recorded")}, runTip(p.Run)...)
 }
 
-// plot gives a series a line and marks for at most maxMarks points. What all
-// their tooltips share is sent once.
-func plot(series views.Series, line []curve.XY, points []curve.Placed, axes curve.Axes) views.Series {
-	series.Line = lineOf(curve.EvenSample(line, 4*maxMarks))
+// plot draws a trace whole.
+func plot(series views.Series, t *curve.Trace, axes curve.Axes) views.Series {
+	return withMarks(withTraceLine(series, t, t.Line(), axes), t.Placed, axes)
+}
+
+// withTraceLine gives a series some of a trace's line. Only along a speed can that be thin.
+func withTraceLine(series views.Series, t *curve.Trace, line []curve.XY, axes curve.Axes) views.Series {
+	isSpeed := axes.X.Unit == catalog.Interactivity.Unit
+	return withLine(series, curve.EvenSample(line, 4*maxMarks), func(x float64) bool { return isSpeed && query.IsThin(t.Read(x)) })
+}
+
+// withMarks gives a series marks for at most maxMarks points. What all their tooltips share is sent once.
+func withMarks(series views.Series, points []curve.Placed, axes curve.Axes) views.Series {
 	points = curve.EvenSample(points, maxMarks)
 	differs := func(p curve.Placed) bool { return p.Run != points[0].Run || p.Image != points[0].Image }
 	shared := len(points) > 0 && !slices.ContainsFunc(points, differs)
@@ -163,8 +145,10 @@ func addBar(f *views.Figure, name string, style views.Style, mark views.Mark) {
 }
 
 // ofNamedRun moves a series out of the published ones, to its run's place in the legend.
-func ofNamedRun(s views.Series, run *result.Run, place int) views.Series {
-	s.Key = ""
+func ofNamedRun(r *query.Common, s views.Series, run *result.Run) views.Series {
+	place := slices.Index(r.Named(), run)
+	s.Key, s.Linked = "", true
+	s.Label = s.Name + " · " + r.ShortName(run)
 	s.Group = query.RunName(run)
 	s.Style = views.RunStyle(place, place)
 	return s

@@ -11,10 +11,10 @@ import (
 
 // makeForm fills some controls from a query, and carries the rest of its state
 // in hidden fields. Values are spelled by the query, so a form cannot disagree
-// with a link.
+// with a link. What is in force and has no control gets a link that clears it.
 func makeForm(q link.Query, page link.Page, fields ...views.Field) views.Form {
 	q.Zoom = nil
-	q.PageNumber = 0
+	q.PageNumber, q.AllPages = 0, false
 	values := map[string]string{}
 	for _, pair := range q.Pairs() {
 		values[pair.Name] = pair.Value
@@ -25,6 +25,14 @@ func makeForm(q link.Query, page link.Page, fields ...views.Field) views.Form {
 			form.Hidden = append(form.Hidden, views.Field{Name: pair.Name, Value: pair.Value})
 		}
 	}
+	for _, pair := range q.InForce(page) {
+		_, hasNoControl := values[pair.Name]
+		isSpread := pair.Name == "gpu_price" || pair.Name == "gpu_kw" // over a field for each hardware
+		// The overview has every model, and only hands one on.
+		if hasNoControl && pair.Name != "g_model" || isSpread {
+			form.InForce = append(form.InForce, views.Link{Text: describe(pair), Href: q.Without(pair.Name).URL(page)})
+		}
+	}
 	return form
 }
 
@@ -32,6 +40,9 @@ func makeForm(q link.Query, page link.Page, fields ...views.Field) views.Form {
 func fill(fields []views.Field, values map[string]string) []views.Field {
 	for i := range fields {
 		f := &fields[i]
+		if f.ID != "" {
+			continue // it adds a value to another field's list
+		}
 		f.Value = values[f.Name]
 		delete(values, f.Name)
 		switch f.Kind {

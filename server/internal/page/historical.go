@@ -10,15 +10,11 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
-	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
-	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
-
-// crowdedHistory is the most lines that can be told apart at full strength.
-const crowdedHistory = 10
 
 // Historical is /historical.
 func Historical(r *query.History) Page {
@@ -28,22 +24,17 @@ func Historical(r *query.History) Page {
 		targetField("Target, tok/s/user"),
 		fromField("From"),
 		toField("To"),
-		filterMenu(s, r.Loaded, seriesField(s)),
+		dateField(s, "g_rundate"),
+		followingBest(r.Link, r.BestByDefault, filterMenu(s, r.Loaded, seriesField(s))),
 		runsMenu(r.Link),
-		assumptionsMenu("Display", logToggle(r.Link), contrastToggle(r.Link)),
+		assumptionsMenu(&r.Common, ttftField(s), statField(&r.Common, r.Loaded)),
+		menu("Display", bestToggle(r.Link), logToggle(r.Link), contrastToggle(r.Link)),
 	)
 	p := startExplorer(&r.Common, "History", link.Historical, form)
 	if r.Empty != nil {
 		return explorerPage(&r.Common, "History", p)
 	}
 	series := historySeries(r)
-	if lists.Count(series, func(s views.Series) bool { return !s.Hidden }) > crowdedHistory {
-		leaders := r.Leaders()
-		for i, s := range series {
-			series[i].Faded = s.Key != "" && !leaders[s.ID]
-		}
-		p.Notes = append(p.Notes, "Each hardware's leading series is drawn in full, and the others faintly.")
-	}
 	if slices.ContainsFunc(r.Rows, func(m *query.Measurement) bool { return partlyDrawn(m.ChangePct, m.DrawnChangePct) }) {
 		p.Notes = append(p.Notes, "A change counts as far as measured points back it. Where the values differ by more, the table says so.")
 	}
@@ -56,26 +47,25 @@ func Historical(r *query.History) Page {
 
 func historyTables(r *query.History) []views.Section {
 	y := r.Axes.Y
-	value := optionalColumn(y.Title(), func(m *query.Measurement) (float64, bool) { return valueOf(m.Value) })
-	change := optionalColumn("Change", func(m *query.Measurement) (float64, bool) { return valueOf(m.ChangePct) })
 	columns := []column[*query.Measurement]{
-		textColumn("Date", func(m *query.Measurement) string { return m.At.Trace.Run.Date }).sortKey("date"),
 		cellColumn("Series", func(m *query.Measurement) views.Cell {
-			return views.Cell{Text: m.Label, Sub: reachNote(m.At)}
+			return views.Cell{Text: m.Label, Sub: reachNote(m.At), Wrap: true}
 		}).sortKey("series"),
-		value.shownAs(func(m *query.Measurement) views.Cell { return views.Cell{Text: metricAt(m.At, y)} }).sortKey("value"),
-		change.shownAs(func(m *query.Measurement) views.Cell { return stepCell(r, m) }).sortKey("change"),
+		textColumn("Date", func(m *query.Measurement) string { return m.At.Trace.Run.Date }).sortKey("date"),
+		figureColumn(y.Title(), func(m *query.Measurement) views.Cell { return views.Cell{Text: metricAt(m.At, y)} }).sortKey("value"),
+		figureColumn("Change", func(m *query.Measurement) views.Cell { return stepCell(r, m) }).sortKey("change"),
 		cellColumn("Review", func(m *query.Measurement) views.Cell { return runCell(m.At.Trace.Run) }).sortKey("run"),
 	}
 	legend := func(m *query.Measurement) (string, bool) { return m.Item, m.Hidden }
-	newest := lists.Sorted(r.Rows, func(a, b *query.Measurement) int { return curve.Rank(b.At.Trace.Run, a.At.Trace.Run) })
-	all := views.Section{Title: "Every measurement", Table: sortable(r.Link, link.Historical, newest, legend, columns...)}
-	steps := lists.Keep(newest, func(m *query.Measurement) bool { return m.Step })
+	rows := r.Listed()
+	all := views.Section{Title: "Every measurement", Table: sortable(r.Link, link.Historical, rows, legend, columns...)}
+	steps := lists.Keep(rows, func(m *query.Measurement) bool { return m.Step })
 	if len(steps) == 0 {
 		return []views.Section{all}
 	}
 	columns = append(columns, proseColumn("Changelog", func(m *query.Measurement) string { return m.Changelog }))
 	table := sortable(r.Link, link.Historical, steps, legend, columns...)
+	table.ID = "" // the other is the main one
 	return []views.Section{{ID: "steps", Title: fmt.Sprintf("Steps beyond ±%g%%", r.Band()), Table: table}, all}
 }
 
@@ -83,6 +73,8 @@ func stepCell(r *query.History, m *query.Measurement) views.Cell {
 	cell := changeCell(m.ChangePct, r.Band(), r.Axes.Y.LowerIsBetter)
 	if m.OtherDataset {
 		cell.Sub = "another dataset"
+	} else if m.ChangeIsThin {
+		cell = views.Cell{Text: "≈" + cell.Text, Sub: "thin, so no step"}
 	} else if partlyDrawn(m.ChangePct, m.DrawnChangePct) {
 		cell.Sub = "drawn " + review.Percent(*m.DrawnChangePct)
 	}
@@ -90,7 +82,10 @@ func stepCell(r *query.History, m *query.Measurement) views.Cell {
 }
 
 func historyFigure(r *query.History, series []views.Series) *views.Figure {
-	return asMainChart(&r.Common, &views.Figure{
+	published := lists.Keep(r.Rows, func(m *query.Measurement) bool { return m.Place < 0 })
+	dates := period(r.Link, lists.Map(published, func(m *query.Measurement) *result.Run { return m.At.Trace.Run }))
+	return asMainChart(&r.Common, link.Historical, &views.Figure{
+		Stamp:      stampOf(&r.Common, link.Historical, dates, basisOf(&r.Common)),
 		ID:         "chart",
 		Title:      fmt.Sprintf("%s at %g tok/s/user", r.Axes.Y.Label, r.Target),
 		Subtitle:   r.Subject(),
@@ -107,13 +102,25 @@ func historySeries(r *query.History) []views.Series {
 		return cmp.Or(b.Place-a.Place, r.CompareHardware(a.At.Trace.Hardware, b.At.Trace.Hardware))
 	})
 	groups := lists.Groups(rows, func(m *query.Measurement) string { return m.Item })
-	series := lists.Map(groups, func(group []*query.Measurement) views.Series { return stepSeries(r, group) })
-	return lists.Keep(series, func(s views.Series) bool { return len(s.Marks) > 0 })
+	groups = lists.Keep(groups, func(group []*query.Measurement) bool {
+		return slices.ContainsFunc(group, func(m *query.Measurement) bool { return m.Value != nil })
+	})
+	var keys []result.CurveKey
+	leaders := map[result.CurveKey]bool{}
+	for _, group := range groups {
+		key := group[0].At.Trace.CurveKey
+		keys = append(keys, key)
+		leaders[key] = leaders[key] || group[0].Leads
+	}
+	colours := newPalette(&r.Common, keys, leaders)
+	series := lists.Map(groups, func(group []*query.Measurement) views.Series { return stepSeries(r, colours, group) })
+	colourLinked(series)
+	return series
 }
 
 // stepSeries holds each value level until the next run, as a slope between two
 // runs would show values that nobody measured.
-func stepSeries(r *query.History, rows []*query.Measurement) views.Series {
+func stepSeries(r *query.History, colours palette, rows []*query.Measurement) views.Series {
 	first := rows[0]
 	t := first.At.Trace
 	s := views.Series{
@@ -122,25 +129,38 @@ func stepSeries(r *query.History, rows []*query.Measurement) views.Series {
 		Name:   first.Label,
 		Group:  r.Hardware(t.Hardware).Vendor,
 		Hidden: first.Hidden,
-		Style:  hardwareStyle(&r.Common, t.CurveKey),
+		Style:  colours.style(t.CurveKey),
 	}
 	if first.Place >= 0 {
-		s = ofNamedRun(s, t.Run, first.Place)
+		s = ofNamedRun(&r.Common, s, t.Run)
+	}
+	// held is the value that stands so far, and line the part that draws it.
+	held, line := gap, &s.Line
+	if first.Standing != nil && r.Link.From != "" {
+		held = [2]float64{float64(result.DayStart(r.Link.From).UnixMilli()), *first.Standing}
 	}
 	for _, m := range rows {
 		run := m.At.Trace.Run
-		x := millis(run)
-		if len(s.Line) > 0 {
-			last := s.Line[len(s.Line)-1]
-			x = max(x, last[0]) // a staged run ranks last, whatever its date
-			s.Line = append(s.Line, [2]float64{x, last[1]})
+		x := max(millis(run), held[0]) // a staged run ranks last, whatever its date
+		next := [2]float64{x, math.NaN()}
+		if m.Value != nil {
+			next[1] = *m.Value
 		}
-		if m.Value == nil {
-			s.Line = append(s.Line, [2]float64{x, math.NaN()})
+		if !math.IsNaN(held[1]) {
+			*line = append(*line, held, [2]float64{x, held[1]}, next)
+		}
+		before := line
+		if line = &s.Line; m.Thin {
+			line = &s.Thin
+		}
+		if line != before && len(*before) > 0 {
+			*before = append(*before, gap)
+		}
+		if held = next; m.Value == nil {
 			continue
 		}
 		mark := views.Mark{X: x, Y: *m.Value, Flagged: m.Step, Href: run.Path()}
-		mark.Tip = append([]string{words.Number(*m.Value) + " " + r.Axes.Y.Unit}, runTip(run)...)
+		mark.Tip = append([]string{query.Said(m.At, r.Axes.Y)}, runTip(run)...)
 		if m.Step {
 			firstLine, _, _ := strings.Cut(m.Changelog, "\n")
 			mark.Label = review.Percent(*m.ChangePct)
@@ -149,7 +169,6 @@ func stepSeries(r *query.History, rows []*query.Measurement) views.Series {
 		if partlyDrawn(m.ChangePct, m.DrawnChangePct) {
 			mark.Tip = append(mark.Tip, "Change: "+review.Percent(*m.DrawnChangePct)+" drawn, "+review.Percent(*m.ChangePct)+" backed")
 		}
-		s.Line = append(s.Line, [2]float64{x, mark.Y})
 		s.Marks = append(s.Marks, mark)
 	}
 	return s

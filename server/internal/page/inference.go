@@ -9,7 +9,6 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/catalog"
-	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/views"
 )
@@ -47,16 +46,17 @@ func inferenceForm(r *query.Curves) views.Form {
 		selectField("i_xmode", "Against", modes...),
 		selectField("i_pctl", "Statistic", options(r.Stats[r.Axes.X.Mode], verbatim)...),
 		dateField(s, "g_rundate"),
-		filterMenu(s, r.Loaded, seriesField(s)),
-		runsMenu(q,
+		followingBest(q, r.BestByDefault, filterMenu(s, r.Loaded, seriesField(s))),
+		followingBest(q, r.BestByDefault, runsMenu(q,
 			toggle("i_merge", "Draw the added runs as one curve", q.Merge),
 			resetting("g_rundate", selectField("g_runid", "As of a run", orUnset("Any", runs)...)),
-			resetting("i_best", fromField("Every run from")),
-			resetting("i_best", toField("Every run to")),
-			resetting("i_best", sideBySideField(s, "Side by side")),
-		),
-		assumptionsMenu("Display",
-			resetting("i_active i_hide", toggle("i_best", "Best series per hardware", q.Best == link.On)),
+			fromField("Every run from"),
+			toField("Every run to"),
+			sideBySideField(s, "Side by side"),
+		)),
+		assumptionsMenu(&r.Common, ttftField(s)),
+		menu("Display",
+			bestToggle(q),
 			toggle("i_optimal", "Frontier points only", q.FrontierOnly == link.On),
 			toggle("i_linelabel", "Name the lines", q.LineLabels == link.On),
 			toggle("i_label", "Label points with concurrency", q.Labels == link.On),
@@ -78,47 +78,35 @@ func changelogTable(changes []query.Change) *views.Table {
 	)
 }
 
-type pointRow struct {
-	*curve.Placed
-	of    *query.Curve
-	label string
-}
-
 func pointsTable(r *query.Curves) *views.Table {
-	var rows []pointRow
-	for _, c := range r.Curves {
-		label := r.Label(c.CurveKey)
-		for i := range c.Shown {
-			rows = append(rows, pointRow{Placed: &c.Shown[i], of: c, label: label})
-		}
-	}
-	other := catalog.Axis{Family: catalog.TTFT, Stat: r.Axes.X.Stat}
-	if r.Axes.X.Family == catalog.TTFT || r.Axes.Y.Field == other.Field() {
-		other.Family = catalog.Interactivity
-	}
-	columns := []column[pointRow]{
-		cellColumn("Series", func(p pointRow) views.Cell {
-			return views.Cell{Text: p.label, Href: link.Point(p.ID).URL()}
+	other := r.OtherAxis()
+	columns := []column[query.ListedPoint]{
+		cellColumn("Series", func(p query.ListedPoint) views.Cell {
+			cell := views.Cell{Text: p.Label, Href: link.Point(p.ID).URL()}
+			if p.PastCutoff {
+				cell.Sub = "past the chart's cut-off"
+			}
+			return cell
 		}).sortKey("series"),
-		textColumn("Topology", func(p pointRow) string { return p.Setup() }).sortKey("setup"),
-		numberColumn("Concurrency", func(p pointRow) int { return p.Conc }).sortKey("conc"),
-		numberColumn("GPUs", func(p pointRow) int { return p.GPUs }).sortKey("gpus"),
-		numberColumn(r.Axes.Y.Title(), func(p pointRow) float64 { return p.Y }).sortKey("y"),
-		numberColumn(r.Axes.X.Title(), func(p pointRow) float64 { return p.X }).sortKey("x"),
-		optionalColumn(other.Title(), func(p pointRow) (float64, bool) { return other.Value(p.Point.Point) }).sortKey(other.Suffix),
-		textColumn("Frontier", func(p pointRow) string {
+		textColumn("Topology", func(p query.ListedPoint) string { return p.Setup() }).sortKey("setup"),
+		numberColumn("Concurrency", func(p query.ListedPoint) int { return p.Conc }).sortKey("conc"),
+		numberColumn("GPUs", func(p query.ListedPoint) int { return p.GPUs }).sortKey("gpus"),
+		numberColumn(r.Axes.Y.Title(), func(p query.ListedPoint) float64 { return p.Y }).sortKey("y"),
+		numberColumn(r.Axes.X.Title(), func(p query.ListedPoint) float64 { return p.X }).sortKey("x"),
+		optionalColumn(other.Title(), func(p query.ListedPoint) (float64, bool) { return other.Value(p.Point.Point) }).sortKey(other.Suffix),
+		textColumn("Frontier", func(p query.ListedPoint) string {
 			if p.Frontier {
 				return "yes"
 			}
 			return "no"
 		}).sortKey("frontier"),
-		textColumn("Date", func(p pointRow) string { return p.Run.Date }).sortKey("date"),
-		cellColumn("Run", func(p pointRow) views.Cell { return runCell(p.Run) }).sortKey("run"),
+		textColumn("Date", func(p query.ListedPoint) string { return p.Run.Date }).sortKey("date"),
+		cellColumn("Run", func(p query.ListedPoint) views.Cell { return runCell(p.Run) }).sortKey("run"),
 	}
-	columns = slices.DeleteFunc(columns, func(c column[pointRow]) bool {
+	columns = slices.DeleteFunc(columns, func(c column[query.ListedPoint]) bool {
 		return c.key == "frontier" && !r.Axes.HaveFrontier() || c.key == "x" && r.Axes.X.Family == catalog.Concurrency ||
 			c.key == other.Suffix && other == r.Axes.X
 	})
-	legend := func(p pointRow) (string, bool) { return p.of.ID, p.of.Hidden }
-	return sortable(r.Link, link.Inference, rows, legend, columns...)
+	legend := func(p query.ListedPoint) (string, bool) { return p.Of.ID, p.Of.Hidden }
+	return sortable(r.Link, link.Inference, r.Listed(), legend, columns...)
 }

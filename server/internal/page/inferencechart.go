@@ -1,6 +1,7 @@
 package page
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,13 +24,28 @@ func inferenceFigure(r *query.Curves) *views.Figure {
 	f.X.Scale, f.Y.Scale = xScale(r), yScale(r.Link)
 	styles := newCurveStyles(r)
 	for _, c := range lists.Sorted(r.Curves, func(a, b *query.Curve) int { return legendRank(a) - legendRank(b) }) {
-		series := plot(styles.series(c), r.LineOf(c), c.Shown, r.Axes)
+		series := withMarks(withTraceLine(styles.series(c), c.Trace, r.LineOf(c), r.Axes), c.Shown, r.Axes)
 		for i, p := range curve.EvenSample(c.Shown, maxMarks) {
 			series.Marks[i].Label = pointLabel(&r.Link, p)
 		}
 		f.Series = append(f.Series, series)
 	}
-	return asMainChart(&r.Common, f, "i_active")
+	f.Stamp = stampOf(&r.Common, link.Inference, datesOfCurves(r), basisOf(&r.Common))
+	return asMainChart(&r.Common, link.Inference, f, "i_active")
+}
+
+// datesOfCurves says when the curves that are not of a named run were measured.
+func datesOfCurves(r *query.Curves) string {
+	var inRange []*result.Run
+	published := ""
+	for _, c := range r.Curves {
+		if c.Layer.Kind == query.RangeLayer {
+			inRange = append(inRange, c.Run)
+		} else if c.Layer.Kind == query.PublishedLayer && published == "" {
+			published = moment(r.Selection)
+		}
+	}
+	return words.Join(" · ", published, period(r.Link, inRange), listedDays(r.Link, "published results of "))
 }
 
 // legendRank lets a run's baseline follow it in the legend, and what is off come last.
@@ -64,9 +80,11 @@ func xScale(r *query.Curves) views.Scale {
 	if r.Link.XScale == "linear" || r.Axes.X.Family != catalog.TTFT || r.Axes.Y.Field != catalog.InputRate {
 		return views.Linear
 	}
-	lo, hi := r.Curves[0].Shown[0].X, 0.0
+	lo, hi := math.Inf(1), 0.0
 	for _, c := range r.Curves {
-		lo, hi = min(lo, c.Shown[0].X), max(hi, c.Shown[len(c.Shown)-1].X)
+		for _, p := range c.Shown {
+			lo, hi = min(lo, p.X), max(hi, p.X)
+		}
 	}
 	if hi > 10*lo {
 		return views.Log
@@ -76,7 +94,8 @@ func xScale(r *query.Curves) views.Scale {
 
 // curveStyles names and styles each curve by its layer, and by what else is drawn.
 type curveStyles struct {
-	common *query.Common
+	common  *query.Common
+	palette palette
 	// named holds the curves of runs and days, and ofRuns the first of those.
 	named, ofRuns []*query.Curve
 	inRange       map[result.CurveKey][]*query.Curve
@@ -84,7 +103,11 @@ type curveStyles struct {
 
 func newCurveStyles(r *query.Curves) curveStyles {
 	styles := curveStyles{common: &r.Common, inRange: map[result.CurveKey][]*query.Curve{}}
+	var keys []result.CurveKey
+	leaders := map[result.CurveKey]bool{}
 	for _, c := range r.Curves {
+		keys = append(keys, c.CurveKey)
+		leaders[c.CurveKey] = leaders[c.CurveKey] || c.Leads || c.Baseline
 		switch c.Layer.Kind {
 		case query.RunLayer:
 			styles.ofRuns = append(styles.ofRuns, c)
@@ -95,6 +118,7 @@ func newCurveStyles(r *query.Curves) curveStyles {
 			styles.inRange[c.CurveKey] = append(styles.inRange[c.CurveKey], c)
 		}
 	}
+	styles.palette = newPalette(&r.Common, keys, leaders)
 	return styles
 }
 
@@ -105,14 +129,14 @@ func (cs curveStyles) series(c *query.Curve) views.Series {
 		Name:   cs.common.Label(c.CurveKey),
 		Note:   c.Run.Date,
 		Hidden: c.Hidden,
-		Style:  hardwareStyle(cs.common, c.CurveKey),
+		Style:  cs.palette.style(c.CurveKey),
 	}
 	switch c.Layer.Kind {
 	case query.RunLayer:
-		s.Key = ""
+		s.Key, s.Linked = "", true
 		s.Style = cs.namedStyle(c)
 		s.Group = c.Layer.Name
-		s.Label = s.Name + runSuffix(cs.common, c.Layer.Short)
+		s.Label = s.Name + " · " + c.Layer.Short
 	case query.DateLayer:
 		s.Style = cs.namedStyle(c)
 		s.Group = c.Layer.Name
@@ -125,7 +149,7 @@ func (cs curveStyles) series(c *query.Curve) views.Series {
 	return s
 }
 
-// namedStyle tells a named run or day by its line and marker and, while there are few, by its colour.
+// namedStyle tells a named run or day by its line, its marker and its colour. Many keep to their hardware's family of colours.
 func (cs curveStyles) namedStyle(c *query.Curve) views.Style {
 	hardware := hardwareStyle(cs.common, c.CurveKey)
 	if len(cs.named) == 1 {
@@ -135,15 +159,11 @@ func (cs curveStyles) namedStyle(c *query.Curve) views.Style {
 	if len(cs.named) <= link.MaxRuns {
 		return style
 	}
-	style = coloured(style, hardware)
 	if oneLayer := cs.named[len(cs.named)-1].Layer.Place == 0; oneLayer {
 		style.Symbol, style.Dash = hardware.Symbol, hardware.Dash
-		return style
 	}
-	// The line and marker tell the run, so a shade tells one hardware's curves apart.
-	idOf := func(c *query.Curve) string { return query.ItemID(c.CurveKey, "") }
-	siblings := lists.Distinct(lists.Keep(cs.named, func(other *query.Curve) bool { return other.Hardware == c.Hardware }), idOf)
-	return style.Shaded(float64(slices.Index(siblings, idOf(c))) / float64(len(siblings)))
+	siblings := lists.Keep(cs.named, func(other *query.Curve) bool { return other.Hardware == c.Hardware })
+	return coloured(style, variant(hardware, slices.Index(siblings, c)))
 }
 
 // aged lists a curve of a range by date under its series, and shades it by age.
@@ -152,7 +172,7 @@ func (cs curveStyles) aged(s views.Series, c *query.Curve) views.Series {
 	alone := len(cs.inRange) == 1
 	newer := len(own) - 1 - slices.Index(own, c)
 	s.Style = s.Aged(float64(newer)/float64(max(len(own)-1, 1)), alone)
-	s.Group = s.Name
+	s.Group, s.Dated = s.Name, true
 	s.Name = c.Run.Date
 	s.Note = "run " + c.Run.ID
 	s.Label = s.Name
@@ -184,13 +204,13 @@ func (cs curveStyles) published(s views.Series, c *query.Curve) views.Series {
 	if c.Replaced {
 		s.Group, s.Label = "Replaced by a linked run", s.Name+" · replaced"
 	}
-	// Among several curves of one run, a shared colour pairs each with its baseline.
+	// Among several curves of one run, a paler shade pairs each baseline with its own.
 	at := slices.IndexFunc(cs.ofRuns, func(other *query.Curve) bool { return other.CurveKey == c.CurveKey })
 	if at < 0 || len(cs.common.Named()) != 1 || len(cs.ofRuns) == 1 {
 		return s
 	}
 	twin := cs.namedStyle(cs.ofRuns[at])
-	s.Style = coloured(s.Style, twin)
+	s.Style = coloured(s.Style, twin.Shaded(0.5))
 	s.Dash = views.NeutralStyle().Dash
 	s.Unlabelled = len(cs.ofRuns) > 3
 	if len(cs.ofRuns) > link.MaxRuns { // dashes then tell the run's own curves apart

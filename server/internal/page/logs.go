@@ -43,7 +43,7 @@ func JobLog(r *query.JobLog) Page {
 		},
 		Log: lists.Map(lines, logLine),
 	}
-	return Page{Title: "Log of " + r.Job.Name, Content: views.DocumentPage(doc)}
+	return documentPage("Log of "+r.Job.Name, doc, link.Query{})
 }
 
 // ServerLog is the searchable log of the server of a point or a job.
@@ -69,5 +69,5 @@ func ServerLog(r *query.ServerLog) Page {
 		doc.Lead = "Found on " + words.Plural(excerpt.Matches, "line") + "."
 		doc.LeadTone = views.Info
 	}
-	return Page{Title: "Server log", Content: views.DocumentPage(doc)}
+	return documentPage("Server log", doc, link.Query{})
 }

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
@@ -19,42 +21,110 @@ func Overview(r *query.Overview) Page {
 	if r.Empty == nil {
 		const help = "Each cell is that hardware's best curve, with its change since %s. The best of a row is marked. " +
 			"Choose a cell to set its curves against %s. ≥ and ≤ mark a bound: the series was measured only at higher speeds."
-		p.Sections = []views.Section{{
+		title := fmt.Sprintf("%s at %g tok/s/user, %s", r.Metric.Title(), r.Link.Targets[0], r.Scenario().Name())
+		p.Answer = overviewAnswer(r)
+		p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, false), p.Grounds)
+		p.Sections = titled(views.Section{
 			ID:    "overview",
-			Title: fmt.Sprintf("%s at %g tok/s/user, %s", r.Metric.Title(), r.Link.Targets[0], r.Scenario().Name()),
+			Title: title,
 			Text:  fmt.Sprintf(help, r.Since, r.Hardware(r.Link.Reference).Label),
 			Table: overviewTable(r),
-		}}
+		}, overviewChart(r))
 	}
-	return explorerPage(&r.Common, "Overview", p)
+	page := explorerPage(&r.Common, "Overview", p)
+	page.Link = r.Question()
+	return page
 }
 
+// overviewForm ticks every precision for "any", so that a side chosen here is compared as its cell is.
 func overviewForm(r *query.Overview) views.Form {
-	s := r.Selection
-	precision := precisionField(s)
-	if len(r.Link.Precisions) == 0 {
-		precision.Label += ": any"
+	s, q := r.Selection, r.Link
+	q.Stat = q.For(link.Compare).Stat
+	scenario := scenarioField(q, s.Offered())
+	if all := query.PrecisionsOf(s.OfScenario()); len(q.Precisions) == 0 || slices.Equal(lists.Set(q.Precisions), all) {
+		q.Precisions, scenario.Resets = all, "i_prec"
 	}
-	return makeForm(r.Link, link.Compare,
-		scenarioField(s.Offered()),
-		precision,
+	return makeForm(q, link.Compare,
+		scenario,
+		precisionField(s),
 		targetField("Target, tok/s/user"),
 		selectField("i_metric", "Show", costOption, throughputOption),
-		tierField(s),
+		tierField(&r.Common),
 		selectField("ref", "Cells compare with", hardwareOptions(s, r.Columns)...),
 		selectField("compare", "Change over",
 			option("7d", "7 days"), option("30d", "30 days"), option("60d", "60 days"), option("90d", "90 days")),
 		dateField(s, "g_rundate"),
-		sidesMenu(s),
+		sidesMenu(&r.Common, false),
 		filterMenu(s, r.Loaded),
 		runsMenu(r.Link),
+		assumptionsMenu(&r.Common, ttftField(s), statField(&r.Common, r.Loaded)),
 	)
+}
+
+// overviewAnswer names the best hardware for each model, be its figure a value or a bound.
+func overviewAnswer(r *query.Overview) string {
+	const shown = 3
+	var leads []string
+	for _, row := range r.Rows() {
+		if at := slices.IndexFunc(row, func(c *query.Cell) bool { return r.IsBest(c, row) }); at >= 0 {
+			t := row[at].Trace
+			leads = append(leads, fmt.Sprintf("%s leads on %s with %s in %s", r.Hardware(t.Hardware).Label, modelName(r.Catalog(), t.Model),
+				query.Said(row[at].Reading.Reading, r.Metric), strings.ToUpper(t.Precision)))
+		}
+	}
+	if leads == nil {
+		return fmt.Sprintf("At %g tok/s/user, no model has figures to set against each other.", r.Link.Targets[0])
+	}
+	text := fmt.Sprintf("At %g tok/s/user, %s.", r.Link.Targets[0], strings.Join(lists.First(leads, shown), "; "))
+	if more := len(leads) - shown; more > 0 {
+		text += " The table marks the best for " + words.Plural(more, "more model") + "."
+	}
+	return text
+}
+
+// overviewChart has a row for each model, and a mark for each hardware.
+func overviewChart(r *query.Overview) views.Section {
+	f := &views.Figure{
+		ID:       "overview-chart",
+		Title:    fmt.Sprintf("%s at %g tok/s/user", r.Metric.Label, r.Link.Targets[0]),
+		Subtitle: "Each hardware's best curve · " + r.Scenario().Name(),
+		X:        views.Axis{Title: r.Metric.Title(), Scale: views.Log},
+		Stamp:    stampOf(&r.Common, link.Compare, moment(r.Selection), r.Basis),
+		Wide:     true,
+	}
+	rows := r.Rows()
+	f.Y.Names = lists.Map(rows, func(row []*query.Cell) string { return modelName(r.Catalog(), row[0].Trace.Model) })
+	for column, hardware := range r.Columns {
+		s := views.Series{ID: hardware, Name: r.Hardware(hardware).Label, Style: hardwareStyle(&r.Common, result.CurveKey{Hardware: hardware})}
+		s.Symbol = views.RunStyle(column, 0).Symbol
+		for i, row := range rows {
+			at := slices.IndexFunc(row, func(c *query.Cell) bool { return c.Trace.Hardware == hardware && c.Claim != nil })
+			if at < 0 {
+				continue
+			}
+			c := row[at]
+			s.Marks = append(s.Marks, views.Mark{
+				X:     *c.Claim,
+				Y:     float64(i) + 0.7*((float64(column)+0.5)/float64(len(r.Columns))-0.5),
+				Bound: c.Reach == curve.Faster,
+				Label: s.Name + " " + strings.ToUpper(c.Trace.Precision) + " " + metricAt(c.Reading.Reading, r.Metric),
+				Href:  r.Comparing(c, row).URL(link.Compare),
+				Tip:   slices.Insert(readingTip(&c.Reading, r.Metric), 1, c.Label),
+			})
+		}
+		if s.Marks != nil {
+			f.Series = append(f.Series, s)
+		}
+	}
+	if f.Series == nil {
+		return views.Section{}
+	}
+	return views.Section{ID: "drawn", Title: "The same, drawn", Figures: []*views.Figure{f}}
 }
 
 func overviewTable(r *query.Overview) *views.Table {
 	columns := []column[[]*query.Cell]{cellColumn("Model", func(row []*query.Cell) views.Cell {
-		q := r.Link.Carried()
-		q.Model = row[0].Trace.Model
+		q := r.OfModel(row[0].Trace.Model).For(link.Calculator)
 		return views.Cell{Text: modelName(r.Catalog(), q.Model), Href: q.URL(link.Calculator)}
 	})}
 	for _, hardware := range r.Columns {

@@ -27,12 +27,47 @@ type Page struct {
 	Fleeting bool
 	// Awaiting names what the page is still being given. It asks again until that changes, and only then is drawn anew.
 	Awaiting string
+	// Description is the page's finding, if it has one.
+	Description string
+
+	// These are parts of the content, for its pictures and its links.
+	main     *views.Figure
+	sections []views.Section
+	links    []views.Link
+	clock    *views.Clock
+	// subject, stamp and caveats are said on the picture of a figure that does not say its own.
+	subject, stamp string
+	caveats        []string
+}
+
+// documentPage draws a document. Links to other pages start from carried.
+func documentPage(title string, doc views.Document, carried link.Query) Page {
+	return Page{
+		Title:       title,
+		Content:     views.DocumentPage(doc),
+		Link:        carried,
+		Description: words.Join(" ", doc.Lead, doc.Then),
+		sections:    doc.Sections,
+		links:       doc.Links,
+		clock:       doc.Clock,
+		subject:     doc.Heading,
+		stamp:       words.Join(" · ", append([]string{doc.Byline}, lists.Map(doc.Badges, func(c views.Cell) string { return c.Text })...)...),
+	}
 }
 
 // Message is a page that only says something, such as an error.
 func Message(title, text string, links ...views.Link) Page {
 	doc := views.Document{Heading: title, Lead: words.Sentence(text), LeadTone: views.Quiet, Links: links}
-	return Page{Title: title, Content: views.DocumentPage(doc)}
+	return documentPage(title, doc, link.Query{})
+}
+
+// Refused says what is wrong with a control. The script shows its lead beside the form, and finds the control by the code.
+func Refused(title string, err *link.Error, links ...views.Link) Page {
+	doc := views.Document{Heading: title, Lead: words.Sentence(err.Spoken()), LeadTone: views.Quiet, Links: links}
+	if link.Control(err.Param) != "" {
+		doc.Sections = []views.Section{{ID: "parameter", Title: "Its name in the link", Code: err.Param}}
+	}
+	return documentPage(title, doc, link.Query{})
 }
 
 // NeverUploaded stands in for the page of a file that a run lacks.

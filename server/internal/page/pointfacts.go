@@ -65,9 +65,7 @@ func describeRate(p curve.Point, field string) string {
 
 func latencySection(p curve.Point) views.Section {
 	value := func(f catalog.Family, stat string) (float64, bool) {
-		measured, ok := p.Metrics.Get(catalog.Axis{Family: f, Stat: stat}.Field())
-		// The inverse of a deviation says nothing.
-		return measured, ok && (stat != "std" || f.Unit != catalog.Interactivity.Unit)
+		return query.Meaningful(p.Point, catalog.Axis{Family: f, Stat: stat}.Field())
 	}
 	columns := []column[catalog.Family]{textColumn("Measure", func(f catalog.Family) string { return f.Label + " (" + f.Unit + ")" })}
 	var measured []catalog.Family
@@ -117,10 +115,9 @@ func requestsSection(p curve.Point) views.Section {
 }
 
 func metricsSection(r *query.Point) views.Section {
-	metrics := r.Point.Metrics
-	measured := tabulate(metrics.Names,
+	measured := tabulate(r.Point.Metrics.Names,
 		textColumn("Field", verbatim),
-		optionalColumn("Value", metrics.Get),
+		optionalColumn("Value", func(field string) (float64, bool) { return query.Meaningful(r.Point.Point, field) }),
 		textColumn("Unit", catalog.FieldUnit),
 	)
 	derived := tabulate(r.Derived(),

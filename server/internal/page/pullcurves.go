@@ -41,14 +41,16 @@ func pullCurvesSection(r *query.Pull) views.Section {
 
 func pullCurveCard(c query.PullCurve, id string) views.Section {
 	chart := curveFigure(id+"-chart", "Every try", c.Axes)
+	chart.Subtitle = c.Label
 	chart.LineLabels, chart.Wide = true, true
 	for age := range c.Tries {
 		tried := c.Tries[len(c.Tries)-1-age]
 		series := views.Series{ID: "try-" + tried.Try.ID, Name: tried.Try.Name(), Style: views.RunStyle(age, age)}
+		series.Note, series.Linked = "run "+runAndState(tried.Try.Run), age == 0
 		if age > 0 {
 			series.Width = 2
 		}
-		chart.Series = append(chart.Series, plot(series, tried.Trace.Line(), tried.Trace.Placed, c.Axes))
+		chart.Series = append(chart.Series, plot(series, tried.Trace, c.Axes))
 	}
 	newest := c.Tries[len(c.Tries)-1].Try
 	card := views.Section{
@@ -65,7 +67,7 @@ func pullCurveCard(c query.PullCurve, id string) views.Section {
 			name = "Replaced, of " + c.Published.Run.Date
 		}
 		series := views.Series{ID: "published", Name: name, Style: views.NeutralStyle()}
-		chart.Series = append(chart.Series, plot(series, c.Published.Line(), c.Published.Placed, c.Axes))
+		chart.Series = append(chart.Series, plot(series, c.Published, c.Axes))
 	}
 	return card
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -11,14 +12,14 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// metricAt writes a metric of a reading, marked as a bound if that is what it is.
+// metricAt writes a metric of a reading, marked as a bound or as thin if that is what it is.
 func metricAt(at curve.Reading, m catalog.Metric) string {
 	value, ok := at.Metric(m)
 	switch {
 	case !ok:
 		return dash
 	case at.Reach == curve.Within:
-		return words.Number(value)
+		return words.Rough(value, query.IsThin(at))
 	case m.LowerIsBetter:
 		return "≤ " + words.Number(value)
 	}
@@ -34,18 +35,20 @@ func reachNote(at curve.Reading) string {
 	case curve.Faster:
 		return fmt.Sprintf("a bound: its slowest point gives %s tok/s/user", words.Number(lo))
 	}
+	if query.IsThin(at) {
+		return fmt.Sprintf("thin: nothing measured between %s and %s tok/s/user", words.Number(at.Below.X), words.Number(at.Above.X))
+	}
 	return ""
 }
 
-func seriesColumn(label string, q link.Query) column[*query.Reading] {
+func seriesColumn(label string, common *query.Common) column[*query.Reading] {
 	return cellColumn(label, func(r *query.Reading) views.Cell {
-		return views.Cell{Text: r.Label, Sub: reachNote(r.Reading), Href: curvesOf(q, r.Trace.CurveKey)}
+		return views.Cell{Text: r.Label, Sub: reachNote(r.Reading), Href: curvesOf(common, r.Trace.CurveKey)}
 	}).sortKey("series")
 }
 
 func metricColumn(label string, m catalog.Metric) column[*query.Reading] {
-	c := optionalColumn(label+" ("+m.Unit+")", func(r *query.Reading) (float64, bool) { return valueOf(r.Exact(m)) })
-	return c.shownAs(func(r *query.Reading) views.Cell { return views.Cell{Text: metricAt(r.Reading, m)} })
+	return figureColumn(label+" ("+m.Unit+")", func(r *query.Reading) views.Cell { return views.Cell{Text: metricAt(r.Reading, m)} })
 }
 
 func figureColumns(p query.Pricing) []column[*query.Reading] {
@@ -84,3 +87,37 @@ var (
 	throughputOption = option(catalog.Throughput().Key, "Throughput per GPU")
 	costOption       = option(query.CostKey, "Cost per token")
 )
+
+// rateAndCost words a reading: "8,413 tok/s/GPU at $0.0763 per million tokens", with the question's metric first.
+func rateAndCost(r *query.Reading, p query.Pricing) string {
+	rate := query.Said(r.Reading, catalog.Throughput())
+	switch {
+	case r.Cost == nil && r.CostBound == nil:
+		return rate
+	case p.Metric.IsCost():
+		return query.Said(r.Reading, p.Cost()) + " and " + rate
+	}
+	return rate + costJoin(r.Reach) + query.Said(r.Reading, p.Cost())
+}
+
+// costJoin leads from a rate to its cost. That of a bound starts with "at most".
+func costJoin(reach curve.Reach) string {
+	if reach == curve.Faster {
+		return " for "
+	}
+	return " at "
+}
+
+// roughness says why a named figure is thin, if it is.
+func roughness(name string, r *query.Reading) string {
+	if !r.Thin {
+		return ""
+	}
+	return fmt.Sprintf("The figure of %s is rough, as nothing was measured between %s and %s tok/s/user.",
+		name, words.Number(r.Below.X), words.Number(r.Above.X))
+}
+
+func readingTip(r *query.Reading, m catalog.Metric) []string {
+	tip := []string{query.Said(r.Reading, m), words.Capital(reachNote(r.Reading))}
+	return append(lists.Keep(tip, isSaid), runTip(r.Trace.Run)...)
+}

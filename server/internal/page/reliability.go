@@ -18,6 +18,9 @@ func Reliability(r *query.Reliability) Page {
 		option("last-3-months", "Last 3 months"),
 		option("all-time", "All time"),
 	)
+	if r.Link.HasRange() {
+		window.Options = orUnset("From and To", window.Options)
+	}
 	form := makeForm(r.Link, link.Reliability,
 		resetting("i_dstart i_dend", window),
 		fromField("From"),
@@ -45,14 +48,16 @@ func reliabilityFigure(r *query.Reliability) *views.Figure {
 		}
 		addBar(f, r.Hardware(j.Hardware).Label, hardwareStyle(&r.Common, result.CurveKey{Hardware: j.Hardware}), mark)
 	}
-	return asMainChart(&r.Common, f, "")
+	f.Stamp = stampOf(&r.Common, link.Reliability, "jobs of published runs", "")
+	return asMainChart(&r.Common, link.Reliability, f, "")
 }
 
 func reliabilityTable(r *query.Reliability) *views.Table {
-	rate := numberColumn("Success rate", func(j query.JobRate) float64 { return j.Percent })
-	return sortable(r.Link, link.Reliability, r.Rates, nil,
+	return sortable(r.Link, link.Reliability, r.Listed(), nil,
 		textColumn("Hardware", func(j query.JobRate) string { return r.Hardware(j.Hardware).Label }).sortKey("hardware"),
-		rate.shownAs(func(j query.JobRate) views.Cell { return views.Cell{Text: fmt.Sprintf("%.2f%%", j.Percent)} }).sortKey("rate"),
+		figureColumn("Success rate", func(j query.JobRate) views.Cell {
+			return views.Cell{Text: fmt.Sprintf("%.2f%%", j.Percent)}
+		}).sortKey("rate"),
 		numberColumn("Succeeded", func(j query.JobRate) int { return j.Succeeded }).sortKey("succeeded"),
 		numberColumn("Failed or cancelled", func(j query.JobRate) int { return j.Total - j.Succeeded }).sortKey("failed"),
 		numberColumn("Jobs", func(j query.JobRate) int { return j.Total }).sortKey("total"),

@@ -46,7 +46,7 @@ func Run(r *query.Run, signedIn bool) Page {
 // awaitingEvidence gives a page that asks again for as long as its evidence is being read.
 func awaitingEvidence(doc views.Document, title string, carried link.Query, progress query.Progress) Page {
 	doc.Progress = progressOf(progress)
-	p := Page{Title: title, Content: views.DocumentPage(doc), Link: carried}
+	p := documentPage(title, doc, carried)
 	p.Fleeting = !progress.Settled()
 	if progress.Pending {
 		p.Awaiting = "evidence"
@@ -180,9 +180,9 @@ func runEvalsTable(r *query.Run) *views.Table {
 		resultColumn,
 		cellColumn("Score against threshold", func(e review.Eval) views.Cell {
 			if e.Passed {
-				return views.Cell{Text: e.Text}
+				return views.Cell{Text: e.Text, Wrap: true}
 			}
-			return views.Cell{Text: e.Text, Tone: views.Bad}
+			return views.Cell{Text: e.Text, Tone: views.Bad, Wrap: true}
 		}),
 		cellColumn("Configuration", func(e review.Eval) views.Cell {
 			return views.Cell{Text: e.Where(), Sub: modelName(r.Catalog, e.Model), Wrap: true}

@@ -21,10 +21,11 @@ func curveCard(r *query.Run, c judgedCurve) views.Section {
 	id := fmt.Sprint("curve-", c.number)
 	axes := c.Axes
 	chart := curveFigure(id+"-chart", "Frontiers", axes)
+	chart.Subtitle = c.Label
 	draw := func(series views.Series, t *curve.Trace) {
-		chart.Series = append(chart.Series, plot(series, t.Line(), t.Placed, axes))
+		chart.Series = append(chart.Series, plot(series, t, axes))
 	}
-	draw(views.Series{ID: "run", Name: "This run", Style: views.RunStyle(0, 0)}, c.Run)
+	draw(views.Series{ID: "run", Name: "This run", Note: runAndState(r.Run), Style: views.RunStyle(0, 0)}, c.Run)
 	explore := link.Query{Runs: []string{r.Run.ID}, Model: c.Model, Scenario: &c.Run.Scenario, Precisions: []string{c.Precision}}
 	card := views.Section{
 		ID:      id,
@@ -42,7 +43,7 @@ func curveCard(r *query.Run, c judgedCurve) views.Section {
 	if c.Baseline == nil {
 		return card
 	}
-	draw(views.Series{ID: "baseline", Name: "Baseline", Style: views.NeutralStyle()}, c.Baseline)
+	draw(views.Series{ID: "baseline", Name: "Baseline", Note: runAndState(c.Baseline.Run) + " of " + c.Baseline.Run.Date, Style: views.NeutralStyle()}, c.Baseline)
 	card.Facts = append(baselineFacts(r.Run, c.Curve), card.Facts...)
 	if c.Method == review.ByOverlap {
 		card.Figures = append(card.Figures, changeFigure(id+"-ratio", c.Curve, r.Review.Band))
@@ -139,12 +140,13 @@ func changeFigure(id string, c *review.Curve, band float64) *views.Figure {
 		drawn.Line = append(drawn.Line, [2]float64{at.Interactivity, at.DrawnChangePct})
 	}
 	return &views.Figure{
-		ID:     id,
-		Title:  fmt.Sprintf("Change, ±%g%% is noise", band),
-		X:      views.Axis{Title: c.Axes.X.Title(), Tight: true},
-		Y:      views.Axis{Title: "Throughput per GPU against the baseline", Suffix: "%"},
-		Band:   band,
-		Series: []views.Series{backed, drawn, ofRun, ofBaseline},
+		ID:       id,
+		Subtitle: c.Label + ", against run " + runAndState(c.Baseline.Run) + " of " + c.Baseline.Run.Date,
+		Title:    fmt.Sprintf("Change, ±%g%% is noise", band),
+		X:        views.Axis{Title: c.Axes.X.Title(), Tight: true},
+		Y:        views.Axis{Title: "Throughput per GPU against the baseline", Suffix: "%"},
+		Band:     band,
+		Series:   []views.Series{backed, drawn, ofRun, ofBaseline},
 	}
 }
 

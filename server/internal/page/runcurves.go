@@ -94,11 +94,10 @@ func curveTable(curves []judgedCurve, band float64) *views.Table {
 			return &c.ThirdsPct[i]
 		})
 	}
-	change := optionalColumn("Change", func(c judgedCurve) (float64, bool) { return valueOf(c.ChangePct) })
 	return tabulate(curves,
 		cellColumn("Verdict", func(c judgedCurve) views.Cell { return verdictCell(c.Verdict) }),
 		curveColumn,
-		change.shownAs(func(c judgedCurve) views.Cell {
+		figureColumn("Change", func(c judgedCurve) views.Cell {
 			if !c.Verdict.Changed() {
 				return views.Cell{Text: c.Change()}
 			}

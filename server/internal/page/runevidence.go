@@ -190,7 +190,7 @@ func RunEvidence(r *query.RunEvidence) Page {
 		}
 		doc.Sections = []views.Section{jobs}
 	}
-	return Page{Title: doc.Heading, Content: views.DocumentPage(doc), Link: showing(r.Run)}
+	return documentPage(doc.Heading, doc, showing(r.Run))
 }
 
 // evidenceAlerts say what keeps a review's findings from being whole.

@@ -54,7 +54,7 @@ func Runs(r *query.Runs, health Health) Page {
 		}
 		doc.Sections = []views.Section{list}
 	}
-	return Page{Title: "Runs", Content: views.DocumentPage(doc)}
+	return documentPage("Runs", doc, link.Query{})
 }
 
 // Staging is /staging.
@@ -70,7 +70,7 @@ func Staging(r *query.Runs) Page {
 			Text:     "Comment /use RUN on a pull request, use the button on a run's page, or run:",
 			Commands: []string{"curvehouse stage RUN"},
 		}
-		return Page{Title: "Staging", Content: views.DocumentPage(doc)}
+		return documentPage("Staging", doc, link.Query{})
 	}
 	columns := append(runColumns(r.Catalog),
 		textColumn("Requested by", func(l query.ListedRun) string { return l.StagedBy }),
@@ -80,20 +80,18 @@ func Staging(r *query.Runs) Page {
 	)
 	doc.Links = []views.Link{{Text: "Preview the site with all of them", Href: link.Query{Staged: true}.URL(link.Inference)}}
 	doc.Sections = []views.Section{runList(r, link.Staging, "staged run", columns)}
-	return Page{Title: "Staging", Content: views.DocumentPage(doc)}
+	return documentPage("Staging", doc, link.Query{})
 }
 
 func runList(r *query.Runs, page link.Page, noun string, columns []column[query.ListedRun]) views.Section {
-	extent := ""
-	if r.Paging.Last > 1 {
-		extent = " of this page"
-	}
+	whole := r.Link
+	whole.PageNumber, whole.AllPages = 0, true
 	return views.Section{
 		ID:    "list",
 		Title: words.Plural(r.Total, noun),
 		Links: []views.Link{
-			{Text: "CSV" + extent, Href: r.Link.As("csv").URL(page)},
-			{Text: "JSON" + extent, Href: r.Link.As("json").URL(page)},
+			{Text: "CSV", Href: whole.As("csv").URL(page)},
+			{Text: "JSON", Href: whole.As("json").URL(page)},
 		},
 		Table: tabulate(r.Rows, columns...),
 	}
@@ -221,7 +219,7 @@ func runsForm(r *query.Runs) views.Form {
 	anyOf := func(name, label string, keys []string, text func(string) string) views.Field {
 		return selectField(name, label, orUnset("Any", options(keys, text))...)
 	}
-	return makeForm(r.Link, link.Runs,
+	form := makeForm(r.Link, link.Runs,
 		input(views.Search, "q", "Find", "Run ID, URL or title"),
 		anyOf("state", "State", []string{"official", "staged", "unofficial", "retracted"}, words.Capital),
 		anyOf("decision", "Decision", link.Names(review.Decisions()), func(d string) string { return review.Decision(d).Title() }),
@@ -233,6 +231,8 @@ func runsForm(r *query.Runs) views.Form {
 		fromField("From"),
 		toField("To"),
 	)
+	form.Summary = cmp.Or(strings.Join(lists.Map(r.Link.InForce(link.Runs), describe), " · "), "Find and filter")
+	return form
 }
 
 func syncSummary(health Health) string {

@@ -35,8 +35,12 @@ func Samples(r *query.Samples) Page {
 	scores := showing(run)
 	scores.Model = e.Model
 	scores.Task = e.Task
-	doc.Links = append(doc.Links, views.Link{Text: "Back to the scores", Href: scores.URL(link.Evaluation)})
-	return Page{Title: doc.Heading, Content: views.DocumentPage(doc), Alerts: alertsOf(r.Notices), Link: scores}
+	if r.Link.Back == "" {
+		doc.Links = append(doc.Links, views.Link{Text: "Back to the scores", Href: scores.URL(link.Evaluation)})
+	}
+	p := documentPage(doc.Heading, doc, scores)
+	p.Alerts = alertsOf(r.Notices)
+	return p
 }
 
 func sampleOf(r *query.Samples, s result.Sample) views.Sample {

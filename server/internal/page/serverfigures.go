@@ -50,7 +50,7 @@ func figuresSection(r *query.Pictures) views.Section {
 }
 
 func shareColumn[T any](label string, share func(T) (float64, bool)) column[T] {
-	return optionalColumn(label, share).shownAs(func(item T) views.Cell { return views.Cell{Text: percentOrDash(share(item))} })
+	return figureColumn(label, func(item T) views.Cell { return views.Cell{Text: percentOrDash(share(item))} })
 }
 
 func enginesTable(engines []diagnosis.Engine) *views.Table {

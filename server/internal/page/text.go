@@ -39,14 +39,6 @@ func numbered(noun string, n int) string {
 	return words.Join(" ", noun, strconv.Itoa(n))
 }
 
-// times writes a ratio: 1.46× or 12×.
-func times(ratio float64) string {
-	if ratio < 2 {
-		return fmt.Sprintf("%.2f×", ratio)
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", ratio), ".0") + "×"
-}
-
 // age says how long ago something was, in its largest unit.
 func age(since time.Duration) string {
 	switch {

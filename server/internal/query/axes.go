@@ -53,8 +53,9 @@ func metricShapes(curves []curve.Curve) [][]string {
 // rows have. An empty metric or statistic takes the default.
 func resolveAxes(s *Selection, n *Notices, metric string, x catalog.Axis, stats []string) curve.Axes {
 	axes := curve.DefaultAxes(s.Catalog(), s.scenario)
-	axes.Assumptions = catalog.Assumptions{AllGPUs: s.q.AllGPUs, Price: s.q.Price, KW: s.q.KW}
-	if y, ok := catalog.LookupMetric(metric); ok {
+	y, isNamed := catalog.LookupMetric(metric)
+	axes.Assumptions = assumptionsAt(s, y.Tier)
+	if isNamed {
 		axes.Y = y.Under(axes.Assumptions)
 	}
 	axes.X.Family = x.Family
@@ -64,10 +65,15 @@ func resolveAxes(s *Selection, n *Notices, metric string, x catalog.Axis, stats 
 	if x.Stat != "" && allows(stats, x.Stat) {
 		axes.X.Stat = x.Stat
 	} else if x.Stat != "" && (s.q.Stat != "" || s.q.XMetric != "") {
-		n.alert("No row here has the %s of %s (i_pctl or i_xmetric), so this shows the %s.", x.Stat, strings.ToLower(x.Label), axes.X.Stat)
+		n.alert("No row here has the %s of %s, so this shows the %s.", x.Stat, strings.ToLower(x.Label), axes.X.Stat)
 	}
 	axes.Y = axes.Y.AtStat(axes.X.Stat)
-	notePrices(s, n, axes.Y)
+	if y.Tier != "" {
+		notePrices(s, n, y.Tier)
+	}
+	if axes.Y.UserPower {
+		n.note(ownPowerNote)
+	}
 	return axes
 }
 
@@ -75,26 +81,10 @@ func resolveAxes(s *Selection, n *Notices, metric string, x catalog.Axis, stats 
 func againstInteractivity(s *Selection, n *Notices, metric string, curves []curve.Curve) curve.Axes {
 	x := catalog.Axis{Family: catalog.Interactivity, Stat: s.q.Stat}
 	if asked, _ := catalog.LookupMetric(metric); asked.Diagnostic {
-		n.alert("%s (i_metric) has no frontier to be read along, so this shows throughput. The inference page draws it.", asked.Label)
+		n.alert("%s has no frontier to be read along, so this shows throughput. The inference page draws it.", asked.Label)
 		metric = ""
 	}
 	return resolveAxes(s, n, metric, x, statsByMode(curves)[x.Mode])
-}
-
-// notePrices says where a metric's prices or power come from.
-func notePrices(s *Selection, n *Notices, m catalog.Metric) {
-	if tier, ok := s.Catalog().Tier(m.Tier); ok {
-		n.note("Prices: %s. Source: %s, %s.", tier.Label, s.Catalog().PriceSource, tier.AsOf)
-		if tier.Retired != "" {
-			n.alert("The %s tier was retired on %s, so this uses its last price.", tier.Key, tier.Retired)
-		}
-	}
-	if m.Tier == catalog.UserTier {
-		n.note("Prices are your own where gpu_price gives one, and the hyperscaler tier's elsewhere.")
-	}
-	if m.UserPower {
-		n.note("Power is your own where gpu_kw gives it, and the catalog's elsewhere.")
-	}
 }
 
 func traceEach(curves []curve.Curve, axes curve.Axes) []*curve.Trace {
@@ -161,7 +151,7 @@ func noteCaveats(s *Selection, n *Notices, traces []*curve.Trace, axes curve.Axe
 			role = "prefill"
 		}
 		n.alert("%s divide this rate by their %s GPUs only, which flatters them beside the others. "+
-			"Choose basis=all to divide by every GPU.", words.Plural(perPool, "disaggregated point"), role)
+			"Under Assumptions they can be divided by every GPU.", words.Plural(perPool, "disaggregated point"), role)
 	}
 	if oneRole > 0 {
 		n.alert("The measured energy of %s may cover one role only, so do not compare it with the others.",
@@ -197,4 +187,9 @@ func (l Loaded) measures(m catalog.Metric) bool {
 		}
 	}
 	return false
+}
+
+// InteractivityStats lists the statistics of interactivity that the curves have.
+func (l Loaded) InteractivityStats() []string {
+	return statsByMode(l.Curves)[catalog.Interactivity.Mode]
 }

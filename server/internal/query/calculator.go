@@ -22,8 +22,6 @@ type Ranking struct {
 	Pricing
 	Loaded Loaded
 	Target float64
-	// Metric is what ranks the rows: throughput or cost.
-	Metric catalog.Metric
 	// Rows come best first. A bound never enters the ranking: it only follows it.
 	Rows []*Ranked
 }
@@ -46,9 +44,7 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	var n Notices
 	s := selectCurves(source, q, &n)
 	r := &Ranking{}
-	// A ranking holds what stands now, and never a curve that a named run has replaced.
-	latest := curve.Latest(s.tracks, s.scope)
-	curves, err := s.load(ctx, pooled(standingLayers(s, &n), latest), nil, &r.Loaded)
+	curves, err := s.load(ctx, standingPicks(s, &n), nil, &r.Loaded)
 	if err != nil {
 		return nil, err
 	}
@@ -59,30 +55,14 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	}
 	r.Target = oneTarget(s, &n, calculatorTarget)
 	filled := r.fill(s.q, r.Target)
-	r.Metric, filled.Metric = catalog.Throughput(), catalog.Throughput().Key
-	if asked, _ := catalog.LookupMetric(q.Metric); asked.IsCost() {
-		r.Metric, filled.Metric = r.Cost(), CostKey
-	}
-
-	overCap := 0
-	for _, t := range drawable(&n, curves, r.Axes) {
-		row := &Ranked{Reading: priced(s, r.Pricing, t.Read(r.Target))}
-		if q.CostCap > 0 && row.Cost != nil && *row.Cost > q.CostCap {
-			overCap++
-			continue
-		}
-		row.Label += whenMeasured(s, t, latest)
-		row.Score = row.Exact(r.Metric)
-		row.Fleet = fleetOf(s, &row.Reading, r.Axes.Assumptions)
-		r.Rows = append(r.Rows, row)
-	}
-	rank(r.Rows, r.Metric)
+	overCap := r.rankCurves(s, &n, curves)
 	if overCap > 0 {
 		n.note("The cost cap of $%g hides %d series.", q.CostCap, overCap)
 	}
 	if outside := lists.Count(r.Rows, func(row *Ranked) bool { return row.Reach != curve.Within }); outside > 0 {
-		n.note("Not ranked: %d series measured only above or below %g tok/s/user.", outside, r.Target)
+		n.caveat("Not ranked: %d series measured only above or below %g tok/s/user.", outside, r.Target)
 	}
+	noteThin(&n, lists.Count(r.Rows, func(row *Ranked) bool { return row.Thin }))
 	s.noteHidden(&n, r.Loaded)
 
 	var empty *Empty
@@ -92,12 +72,64 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	} else if len(r.Rows) == 0 {
 		empty = s.whyEmpty(link.Calculator, r.Loaded)
 	}
-	r.Common, err = s.finish(ctx, filled, n, empty)
+	if r.Common, err = s.finish(ctx, filled, n, empty); err != nil {
+		return nil, err
+	}
+	r.Otherwise, err = r.otherwise(ctx, s)
 	return r, err
 }
 
-// pooled gives the picks of some layers and then the latest, each once.
-func pooled(layers []*Layer, latest []curve.Pick) []curve.Pick {
+// rankCurves fills the rows, and counts those that the cost cap leaves out.
+func (r *Ranking) rankCurves(s *Selection, n *Notices, curves []curve.Curve) (overCap int) {
+	latest := curve.Latest(s.tracks, s.scope)
+	for _, t := range drawable(n, curves, r.Axes) {
+		row := &Ranked{Reading: priced(s, r.Pricing, t.Read(r.Target))}
+		if s.q.CostCap > 0 && row.Cost != nil && *row.Cost > s.q.CostCap {
+			overCap++
+			continue
+		}
+		if s.q.CostCap > 0 && row.CostBound != nil && *row.CostBound > s.q.CostCap {
+			row.Claim = nil // it may be under the cap at the target, but was not measured so
+		}
+		row.Label += whenMeasured(s, t, latest)
+		row.Score = row.Exact(r.Metric)
+		row.Fleet = fleetOf(s, &row.Reading, r.Axes.Assumptions)
+		r.Rows = append(r.Rows, row)
+	}
+	rank(r.Rows, r.Metric)
+	return overCap
+}
+
+// First is the row of rank 1, or nil if no series spans the target.
+func (r *Ranking) First() *Ranked {
+	if len(r.Rows) == 0 || r.Rows[0].Rank != 1 {
+		return nil
+	}
+	return r.Rows[0]
+}
+
+// Ahead lists the bounds that beat rank 1, best first.
+func (r *Ranking) Ahead() []*Ranked {
+	first := r.First()
+	ahead := lists.Keep(r.Rows, func(row *Ranked) bool {
+		return row.Reach == curve.Faster && row.Claim != nil && (first == nil || beats(r.Metric, *row.Claim, *first.Claim))
+	})
+	return lists.Sorted(ahead, func(a, b *Ranked) int { return bestFirst(r.Metric, *a.Claim, *b.Claim) })
+}
+
+// Leader is the best row, be it a value or a bound, or nil if there is neither.
+func (r *Ranking) Leader() *Ranked { return cmp.Or(append(r.Ahead(), r.First())...) }
+
+func bestFirst(m catalog.Metric, a, b float64) int {
+	if m.LowerIsBetter {
+		return cmp.Compare(a, b)
+	}
+	return cmp.Compare(b, a)
+}
+
+// standingPicks gives the curves of the link's runs and days and then the latest, each once.
+// It holds what stands now, and never a curve that a named run has replaced.
+func standingPicks(s *Selection, n *Notices) []curve.Pick {
 	var picks []curve.Pick
 	add := func(more []curve.Pick) {
 		for _, pick := range more {
@@ -107,17 +139,17 @@ func pooled(layers []*Layer, latest []curve.Pick) []curve.Pick {
 			}
 		}
 	}
-	for _, l := range layers {
+	for _, l := range standingLayers(s, n) {
 		add(l.picks)
 	}
-	add(latest)
+	add(curve.Latest(s.tracks, s.scope))
 	return picks
 }
 
 // whenMeasured tells a curve from the latest published one of its series.
 func whenMeasured(s *Selection, t *curve.Trace, latest []curve.Pick) string {
 	if s.isNamed(t.Run) {
-		return " · run " + t.Run.ID
+		return " · " + cmp.Or(importLabel(t.Run), "run "+t.Run.ID)
 	}
 	if now, _ := curve.Find(latest, t.CurveKey); now.Run != t.Run {
 		return " · " + t.Run.Date

@@ -3,12 +3,13 @@ package query
 import (
 	"cmp"
 	"context"
-	"math"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -22,17 +23,25 @@ type Comparison struct {
 	Sides  []*Side
 	// Rows holds each side at the first target, then at the next.
 	Rows []*SideReading
-	// Ranking holds the sides that span the first target, best first.
+	// Ranking holds the sides that are on and have a value or a bound at the first target, best first.
 	Ranking []*SideReading
-	// Trend is how the gap between the best two has moved, if both are published and were then.
+	// Trend is how the gap within the Pair has moved, if both are published, were then, and are nowhere thin.
 	Trend *Trend
+	// SplitIsImplied says that one side is split by precision, as the link names nothing to set against it.
+	SplitIsImplied bool
 }
 
 // SideReading is the best curve of a side at a target.
 type SideReading struct {
 	Reading
 	Side *Side
+	// Ratio is its metric as a multiple of that of Base, the last side that is on. It is nil unless both span the target.
+	Ratio *float64
+	Base  *SideReading
 }
+
+// RatioIsThin reports whether either figure of the ratio is.
+func (r *SideReading) RatioIsThin() bool { return r.Ratio != nil && (r.Thin || r.Base.Thin) }
 
 // Course is the way that a gap has gone.
 type Course int
@@ -57,11 +66,19 @@ func HasSides(q link.Query) bool {
 	return len(q.Series)+len(q.Dates)+len(q.Runs) > 0 || q.SplitBy != ""
 }
 
+// OverviewOf gives a link's question without its sides.
+func OverviewOf(q link.Query) link.Query {
+	q = q.For(link.Compare)
+	q.Series, q.Dates, q.Runs, q.SplitBy = nil, nil, nil, ""
+	q.Targets = lists.First(q.Targets, 1)
+	return q
+}
+
 // AskComparison sets the sides of a link against each other.
 func AskComparison(ctx context.Context, source Source, q link.Query) (*Comparison, error) {
 	var n Notices
 	s := withSharedPrecision(selectCurves(source, q, &n))
-	r := &Comparison{}
+	r := &Comparison{SplitIsImplied: s.q.SplitBy != q.SplitBy}
 	layers, err := loadSideLayers(ctx, s, &n, &r.Loaded)
 	if err != nil {
 		return nil, err
@@ -70,29 +87,19 @@ func AskComparison(ctx context.Context, source Source, q link.Query) (*Compariso
 	if err != nil {
 		return nil, err
 	}
-	r.Sides = makeSides(s, &n, layers, r.Axes)
+	r.Sides = makeSides(s, &n, layers, r.Pricing)
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 
 	targets := q.Targets
 	if len(targets) == 0 {
 		targets = []float64{compareTarget}
 	}
-	for _, target := range targets {
-		rows := lists.Map(r.Sides, func(side *Side) *SideReading {
-			return &SideReading{Reading: priced(s, r.Pricing, curve.Best(side.Traces, target)), Side: side}
-		})
-		noteUnlike(s, &n, rows, r.Axes)
-		r.Rows = append(r.Rows, rows...)
-	}
-	r.Ranking = lists.Keep(r.AtFirstTarget(), func(row *SideReading) bool { return row.Reach == curve.Within })
-	slices.SortStableFunc(r.Ranking, func(a, b *SideReading) int { return cmp.Compare(b.Value, a.Value) })
-	if len(r.Ranking) > 1 {
-		r.Trend, err = trendOf(ctx, s, r.Ranking[0], r.Ranking[1], r.Axes)
-		if err != nil {
-			return nil, err
-		}
+	r.readSides(s, &n, targets)
+	if r.Trend, err = r.trend(ctx, s); err != nil {
+		return nil, err
 	}
 
+	noteThin(&n, lists.Count(r.Rows, func(row *SideReading) bool { return row.Thin && !row.Side.Hidden }))
 	s.noteHidden(&n, r.Loaded)
 	n.countOff(yourChoice, lists.Count(r.Sides, func(side *Side) bool { return side.Hidden }), "side")
 	var empty *Empty
@@ -101,16 +108,65 @@ func AskComparison(ctx context.Context, source Source, q link.Query) (*Compariso
 	} else if len(r.Sides) == 1 {
 		n.alert("Only one side has results here. Choose another under Sides.")
 	}
-	r.Common, err = s.finish(ctx, r.fill(s.q, targets...), n, empty)
+	if r.Common, err = s.finish(ctx, r.fill(s.q, targets...), n, empty); err != nil {
+		return nil, err
+	}
+	r.Otherwise, err = r.otherwise(ctx, s)
 	return r, err
 }
 
-// AtFirstTarget gives one row for each side.
-func (r *Comparison) AtFirstTarget() []*SideReading { return r.Rows[:len(r.Sides)] }
+// readSides fills the rows and the ranking.
+func (r *Comparison) readSides(s *Selection, n *Notices, targets []float64) {
+	for _, target := range targets {
+		rows := lists.Map(r.Sides, func(side *Side) *SideReading {
+			return &SideReading{Reading: priced(s, r.Pricing, side.read(target)), Side: side}
+		})
+		r.Rows = append(r.Rows, rows...)
+		rows = lists.Keep(rows, isOn)
+		noteUnlike(s, n, rows, r.Axes)
+		for _, row := range rows[:max(len(rows)-1, 0)] {
+			row.Base = rows[len(rows)-1]
+			if own, base := row.Exact(r.Metric), row.Base.Exact(r.Metric); own != nil && base != nil {
+				row.Ratio = new(*own / *base)
+			}
+		}
+	}
+	r.Ranking = lists.Keep(r.AtFirstTarget(), func(row *SideReading) bool { return row.Claim != nil })
+	slices.SortStableFunc(r.Ranking, func(a, b *SideReading) int { return bestFirst(r.Metric, *a.Claim, *b.Claim) })
+}
 
-// Visible gives the rows of the sides that are on in the legend.
-func (r *Comparison) Visible() []*SideReading {
-	return lists.Keep(r.Rows, func(row *SideReading) bool { return !row.Side.Hidden })
+func isOn(row *SideReading) bool { return !row.Side.Hidden }
+
+// AtFirstTarget gives one row for each side that is on in the legend.
+func (r *Comparison) AtFirstTarget() []*SideReading { return lists.Keep(r.Rows[:len(r.Sides)], isOn) }
+
+// Visible gives the table's rows of the sides that are on in the legend.
+func (r *Comparison) Visible() []*SideReading { return lists.Keep(r.Listed(), isOn) }
+
+// VisibleSides gives the sides that are on in the legend.
+func (r *Comparison) VisibleSides() []*Side {
+	return lists.Keep(r.Sides, func(side *Side) bool { return !side.Hidden })
+}
+
+// Pair gives the leading side and the best other one that spans the target. Either may be nil.
+func (r *Comparison) Pair() (first, second *SideReading) {
+	if len(r.Ranking) == 0 {
+		return nil, nil
+	}
+	spanning := lists.Keep(r.Ranking[1:], func(row *SideReading) bool { return row.Reach == curve.Within })
+	return r.Ranking[0], cmp.Or(spanning...)
+}
+
+// Versus words a Pair's ratio: "B200 gives 1.46× the throughput per GPU of MI355X".
+func (r *Comparison) Versus(first, second *SideReading) string {
+	wording, bound := "%s gives %s the throughput per GPU of %s", "at least "
+	if r.Metric.IsCost() {
+		wording, bound = "%s has %s the cost per token of %s", "at most "
+	}
+	if first.Reach == curve.Within {
+		bound = ""
+	}
+	return fmt.Sprintf(wording, first.Side.Name, bound+words.Times(*first.Claim / *second.Claim, first.Thin || second.Thin), second.Side.Name)
 }
 
 func loadSideLayers(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) ([]*Layer, error) {
@@ -141,34 +197,40 @@ func noteUnlike(s *Selection, n *Notices, rows []*SideReading, axes curve.Axes) 
 	})
 	if len(divisors) > 1 {
 		n.note("Denominators differ: a disaggregated side reports input and output rates per prefill or decode GPU. " +
-			"This page counts every GPU on all sides; its CSV does so for input and output only with basis=all.")
+			"This page counts every GPU on all sides; its CSV does so for input and output only if Assumptions says so.")
 	}
 }
 
-func trendOf(ctx context.Context, s *Selection, first, second *SideReading, axes curve.Axes) (*Trend, error) {
-	if first.Side.layer.Kind != PublishedLayer || second.Side.layer.Kind != PublishedLayer {
+func (r *Comparison) trend(ctx context.Context, s *Selection) (*Trend, error) {
+	isFirm := func(at curve.Reading) bool { return at.Reach == curve.Within && !IsThin(at) }
+	isFollowed := func(row *SideReading) bool {
+		return row != nil && row.Side.IsPublished() && isFirm(row.Reading.Reading)
+	}
+	first, second := r.Pair()
+	if !isFollowed(first) || !isFollowed(second) {
 		return nil, nil
 	}
+	axes := r.MetricAxes()
 	traces, date, err := earlierTraces(ctx, s, trendDays, axes)
 	if err != nil {
 		return nil, err
 	}
-	firstThen, hadFirst := first.Side.part.of(traces, axes).At(first.Target)
-	secondThen, hadSecond := second.Side.part.of(traces, axes).At(first.Target)
-	if !hadFirst || !hadSecond {
+	firstThen := curve.Best(first.Side.part.of(traces, axes), first.Target)
+	secondThen := curve.Best(second.Side.part.of(traces, axes), first.Target)
+	if !isFirm(firstThen) || !isFirm(secondThen) {
 		return nil, nil
 	}
-	trend := &Trend{Date: date, Ratio: firstThen / secondThen}
-	change := 100 * (first.Value/second.Value/trend.Ratio - 1)
+	trend := &Trend{Date: date, Ratio: firstThen.Value / secondThen.Value}
+	now := *first.Claim / *second.Claim
 	switch {
-	case math.Abs(change) <= s.Band():
+	case !s.isBeyondNoise(now, trend.Ratio):
 		trend.Course = Steady
-	case firstThen < secondThen:
+	case beats(r.Metric, secondThen.Value, firstThen.Value):
 		trend.Course = ChangedHands
-	case change < 0:
-		trend.Course = Closing
-	default:
+	case beats(r.Metric, now, trend.Ratio):
 		trend.Course = Widening
+	default:
+		trend.Course = Closing
 	}
 	return trend, nil
 }
@@ -183,31 +245,4 @@ func (r *Comparison) Differences() []review.Difference {
 	}
 	found := lists.Keep(aspects, func(d review.Difference) bool { return len(lists.Set(d.Sides)) > 1 })
 	return append(found, review.Differences(lists.Map(rows, (*SideReading).Around)...)...)
-}
-
-// Ratio is one side as a multiple of another, along interactivity.
-type Ratio struct {
-	Side, Other *Side
-	curve.Ratio
-}
-
-func ratioOf(side, other *Side) Ratio {
-	return Ratio{Side: side, Other: other, Ratio: side.Traces.Over(other.Traces)}
-}
-
-// Known gives the line without its gaps.
-func (r Ratio) Known() []curve.XY {
-	return lists.Keep(r.Line, func(at curve.XY) bool { return !math.IsNaN(at.Y) })
-}
-
-// Ratios sets each side against the last, and then the others against each other.
-func (r *Comparison) Ratios() (toLast, amongOthers []Ratio) {
-	last := len(r.Sides) - 1
-	for i := range last {
-		toLast = append(toLast, ratioOf(r.Sides[i], r.Sides[last]))
-		for _, other := range r.Sides[i+1 : last] {
-			amongOthers = append(amongOthers, ratioOf(r.Sides[i], other))
-		}
-	}
-	return toLast, amongOthers
 }

@@ -32,6 +32,8 @@ type Curves struct {
 	Stats map[string][]string
 	// Curves come by layer: runs, days, the range, and then what is published.
 	Curves []*Curve
+	// BestByDefault says whether only the best series would be on, had the link not said.
+	BestByDefault bool
 }
 
 // Curve is one curve on the chosen axes.
@@ -40,8 +42,10 @@ type Curve struct {
 	Layer *Layer
 	// ID names it in the legend and in i_hide.
 	ID string
-	// Shown are its points inside the cut-offs, by ascending x.
-	Shown []curve.Placed
+	// Shown are its points inside the cut-offs, by ascending x. The chart leaves out those PastCutoff.
+	Shown, PastCutoff []curve.Placed
+	// Leads says that its series is the best of its hardware and precision.
+	Leads bool
 	// Baseline marks a published curve that a named run has too, and Replaced
 	// one whose place that run has taken.
 	Baseline, Replaced bool
@@ -62,17 +66,18 @@ func AskCurves(ctx context.Context, source Source, q link.Query) (*Curves, error
 	r.Stats = statsByMode(r.Loaded.Curves)
 	r.Axes = chartAxes(s, &n, r.Stats)
 	r.Curves = placeCurves(s, &n, layers, r.Axes)
-	hideCurves(s, &n, r.Curves, r.Axes)
+	r.BestByDefault = showsPublished(s) && !s.choosesSeries()
+	bestOnly := q.Best.Or(r.BestByDefault)
+	hideCurves(s, &n, r.Curves, r.Axes, bestOnly)
 	s.noteHidden(&n, r.Loaded)
 
 	var empty *Empty
 	if len(r.Curves) == 0 {
 		empty = s.whyEmpty(link.Inference, r.Loaded)
 	}
-	filled := s.q
-	filled.Metric = r.Axes.Y.Key
+	filled := withMetric(s.q, r.Axes.Y)
 	filled.XMode, filled.Stat, filled.XMetric = r.Axes.X.Mode, r.Axes.X.Stat, ""
-	filled.Best = link.FlagOf(bestOnly(s))
+	filled.Best = link.FlagOf(bestOnly)
 	filled.FrontierOnly = link.FlagOf(q.FrontierOnly.Or(false))
 	filled.LineLabels = link.FlagOf(q.LineLabels.Or(true))
 	r.Common, err = s.finish(ctx, filled, n, empty)
@@ -123,7 +128,8 @@ func showsPublished(s *Selection) bool {
 func loadLayers(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) ([]*Layer, error) {
 	layers := measuredLayers(s, n)
 	if s.q.HasRange() {
-		layers = append(layers, &Layer{Kind: RangeLayer, picks: picksInRange(s, n, maxRangeCurves, s.named, loaded)})
+		picks, _ := picksInRange(s, n, maxRangeCurves, s.named, loaded)
+		layers = append(layers, &Layer{Kind: RangeLayer, picks: picks})
 	}
 	if showsPublished(s) {
 		layers = append(layers, publishedLayer(s))
@@ -158,7 +164,7 @@ func chartAxes(s *Selection, n *Notices, stats map[string][]string) curve.Axes {
 		x, _ = catalog.ParseAxis(cmp.Or(s.q.XMetric, cmp.Or(x.Stat, "p90")+"_ttft"))
 	}
 	if len(stats[x.Mode]) == 0 && len(stats[catalog.Interactivity.Mode]) > 0 {
-		n.alert("No row here has %s (i_xmode), so this shows interactivity.", strings.ToLower(x.Label))
+		n.alert("No row here has %s, so this shows interactivity.", strings.ToLower(x.Label))
 		x.Family = catalog.Interactivity
 	}
 	return resolveAxes(s, n, s.q.Metric, x, stats[x.Mode])
@@ -193,10 +199,11 @@ func placeCurves(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*
 	for _, c := range curves {
 		for _, p := range c.Placed {
 			switch {
-			case !withinCutoffs(s, axes, p.XY):
-				cut++
 			case !p.Frontier && s.q.FrontierOnly == link.On && axes.HaveFrontier():
 				dominated++
+			case !withinCutoffs(s, axes, p.XY):
+				cut++
+				c.PastCutoff = append(c.PastCutoff, p)
 			default:
 				c.Shown = append(c.Shown, p)
 			}
@@ -204,7 +211,7 @@ func placeCurves(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*
 		slices.SortStableFunc(c.Shown, func(a, b curve.Placed) int { return cmp.Compare(a.X, b.X) })
 	}
 	if cut > 0 {
-		n.note("Cut-offs hide %s: a cost above $%g per million tokens, or a fixed-length TTFT above %g s.",
+		n.caveat("Cut-offs hide %s from the chart: a cost above $%g per million tokens, or a fixed-length TTFT above %g s.",
 			words.Plural(cut, "point"), costCutoff, ttftCutoff)
 	}
 	if !axes.HaveFrontier() {
@@ -213,7 +220,7 @@ func placeCurves(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*
 	if dominated > 0 {
 		n.note("Frontier only: %s hidden.", words.Plural(dominated, "dominated point"))
 	}
-	return lists.Keep(curves, func(c *Curve) bool { return len(c.Shown) > 0 })
+	return lists.Keep(curves, func(c *Curve) bool { return len(c.Shown)+len(c.PastCutoff) > 0 })
 }
 
 // markBaselines relies on the runs' curves coming before the published ones.
@@ -234,20 +241,20 @@ func markBaselines(s *Selection, curves []*Curve) {
 	}
 }
 
-// bestOnly is on by default, unless the link names series, setups, dates or a range.
-func bestOnly(s *Selection) bool {
-	return s.q.Best.Or(showsPublished(s) && s.q.Series == nil && s.q.Current == nil)
-}
-
 // hideCurves applies the legend's state. A named run is never hidden by a
 // choice among the published series.
-func hideCurves(s *Selection, n *Notices, curves []*Curve, axes curve.Axes) {
+func hideCurves(s *Selection, n *Notices, curves []*Curve, axes curve.Axes, bestOnly bool) {
 	others := lists.Keep(curves, func(c *Curve) bool { return c.Layer.Kind != RunLayer })
 	active := s.activeTest(n, lists.Map(others, func(c *Curve) result.CurveKey { return c.CurveKey }))
+	markLeaders(others, axes)
 	why := yourChoice
-	if active == nil && bestOnly(s) {
-		active = bestSeries(others, axes)
-		why = "Best series per hardware"
+	if active == nil && bestOnly {
+		kept := map[result.CurveKey]bool{}
+		for _, c := range others {
+			kept[c.CurveKey] = kept[c.CurveKey] || c.Leads || c.Baseline || c.Run.State == result.Staged || s.namesSeries(c.CurveKey)
+		}
+		active = func(key result.CurveKey) bool { return kept[key] }
+		why = bestSeries
 		if !axes.HaveFrontier() {
 			why += ", by throughput against interactivity"
 		}
@@ -257,30 +264,6 @@ func hideCurves(s *Selection, n *Notices, curves []*Curve, axes curve.Axes) {
 		c.Hidden = inactive || slices.Contains(s.q.Hidden, c.ID)
 	}
 	n.countOff(why, lists.Count(curves, func(c *Curve) bool { return c.Hidden }), "curve")
-}
-
-// bestSeries keeps the leading series of each hardware and precision, every baseline and every staged curve.
-func bestSeries(curves []*Curve, axes curve.Axes) func(result.CurveKey) bool {
-	type group struct{ hardware, precision string }
-	groups := map[group][]*curve.Trace{}
-	chosen := map[result.CurveKey]bool{}
-	for _, c := range curves {
-		key := group{hardware: c.Hardware, precision: c.Precision}
-		ranked := c.Trace
-		if !axes.HaveFrontier() {
-			ranked = c.Curve.Trace(curve.DefaultAxes(axes.Catalog, c.Scenario))
-		}
-		if hasFrontier(ranked) {
-			groups[key] = append(groups[key], ranked)
-		}
-		if c.Baseline || !hasFrontier(ranked) || c.Run.State == result.Staged {
-			chosen[c.CurveKey] = true
-		}
-	}
-	for _, traces := range groups {
-		chosen[curve.Leader(traces).CurveKey] = true
-	}
-	return func(key result.CurveKey) bool { return chosen[key] }
 }
 
 // Change is a changelog entry with its run.

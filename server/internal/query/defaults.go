@@ -107,7 +107,7 @@ func (s *Selection) withScenario(n *Notices) *Selection {
 		if len(ofModel) == 0 || slices.ContainsFunc(ofModel, func(t *curve.Track) bool { return t.Scenario == *asked }) {
 			scenario = *asked
 		} else {
-			n.alert("%s has no results for i_seq=%s, so this shows %s.", s.ModelName(), asked.Name(), scenario.Name())
+			n.alert("%s has no results for the scenario %s, so this shows %s.", s.ModelName(), asked.Name(), scenario.Name())
 		}
 	}
 	return s.inScenario(scenario, ofModel)

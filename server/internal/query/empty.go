@@ -42,15 +42,15 @@ func (s *Selection) whyEmpty(page link.Page, loaded Loaded) *Empty {
 		if s.ofEvals {
 			what = "evals"
 		}
-		q.Model = ""
-		text := fmt.Sprintf("There are no %s for the model %q (g_model).", what, s.asked.Model)
+		q.Model = s.defaultModel(s.offered)
+		text := fmt.Sprintf("There are no %s for the model %q.", what, s.ModelName())
 		return nothingToShow(text, "Show a model that has results", q.URL(page))
 	case len(s.tracks) == 0:
 		q.Precisions = PrecisionsOf(s.ofScenario)
-		text := fmt.Sprintf("%s has no results in %s (i_prec).", s.ModelName(), strings.ToUpper(strings.Join(s.q.Precisions, " or ")))
+		text := fmt.Sprintf("%s has no results in %s.", s.ModelName(), strings.ToUpper(strings.Join(s.q.Precisions, " or ")))
 		return nothingToShow(text, "Show "+strings.ToUpper(strings.Join(q.Precisions, " and ")), q.URL(page))
 	case len(loaded.Curves) > 0 && page == link.Compare:
-		return nothingToShow("None of the chosen sides has a curve here.", "Show the overview", page.URL())
+		return nothingToShow("None of the chosen sides has a curve here.", "Show the overview", OverviewOf(q).URL(page))
 	case len(loaded.Curves) > 0:
 		q.Metric, q.XMode, q.XMetric, q.Stat = "", "", "", ""
 		return nothingToShow("No point here has a value on both of these axes.", "Show throughput against interactivity", q.URL(page))

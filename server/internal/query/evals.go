@@ -54,9 +54,9 @@ func (e *Eval) margin() float64 {
 	return *e.StdErr
 }
 
-// Visible gives the evals that are on in the legend.
+// Visible gives the table's evals that are on in the legend.
 func (r *Evals) Visible() []*Eval {
-	return lists.Keep(r.Evals, func(e *Eval) bool { return !e.Hidden })
+	return lists.Keep(r.Listed(), func(e *Eval) bool { return !e.Hidden })
 }
 
 // AskEvals gives the evals of a link.
@@ -87,7 +87,7 @@ func AskEvals(ctx context.Context, source Source, q link.Query) (*Evals, error) 
 		empty = s.whyEmpty(link.Evaluation, loaded)
 	} else if len(r.Evals) == 0 {
 		other := filled.With(func(q *link.Query) { q.Task = r.Tasks[0] })
-		empty = nothingToShow(s.ModelName()+" has no evals of the task "+task+" (e_bench).", "Show "+other.Task, other.URL(link.Evaluation))
+		empty = nothingToShow(s.ModelName()+" has no evals of the task "+task+".", "Show "+other.Task, other.URL(link.Evaluation))
 	}
 	filled.Task = task
 	filled.EvalDate, filled.RunDate = cmp.Or(q.EvalDate, q.RunDate), ""
@@ -101,10 +101,30 @@ func AskEvals(ctx context.Context, source Source, q link.Query) (*Evals, error) 
 
 func selectEvals(source Source, q link.Query, n *Notices) *Selection {
 	q.Scenario = nil
-	s := *selectRuns(source, q, n).amongEvals().withModel()
+	s := *selectRuns(source, q, n).amongEvals().withLinkedModel().withModel()
 	s.ofScenario = s.OfModel()
 	s.scope.Date = cmp.Or(q.To, q.EvalDate, s.scope.Date)
 	return s.withPrecisions(q.Precisions)
+}
+
+// withLinkedModel keeps a link to runs on their own model, even if nobody has an eval of it.
+func (s *Selection) withLinkedModel() *Selection {
+	var models []string
+	for _, run := range s.named {
+		models = slices.Concat(models, lists.Map(run.FailedEvals, func(e result.FailedEval) string { return e.Model }), run.Models)
+	}
+	isOfRuns := func(t *curve.Track) bool { return slices.Contains(models, t.Model) }
+	if s.q.Model != "" || slices.ContainsFunc(s.offered, isOfRuns) {
+		return s
+	}
+	next := *s
+	next.q.Model = cmp.Or(models...)
+	return &next
+}
+
+// FailedOn names the other score that an eval fails on, if its main one reaches the threshold.
+func FailedOn(e review.Eval) (score result.Score, ok bool) {
+	return e.Source.Lowest(), !e.Passed && e.Score >= e.Threshold
 }
 
 func taskOf(e curve.Eval) string { return e.Task }
@@ -190,7 +210,7 @@ func hideEvals(s *Selection, n *Notices, evals []*Eval) {
 	}
 	chosen := slices.ContainsFunc(evals, listed)
 	if !chosen && len(active) > 0 {
-		n.note("No series here matches e_active, so all are shown.")
+		n.note("No series here is among those ticked in the legend (e_active), so all are shown.")
 	}
 	for _, e := range evals {
 		inactive := e.Place < 0 && chosen && !listed(e)

@@ -17,6 +17,8 @@ func allows(list []string, value string) bool { return len(list) == 0 || slices.
 type filter struct {
 	catalog *catalog.Catalog
 	q       link.Query
+	// anySpec lets a series stand for its hardware and framework, with and without speculation.
+	anySpec bool
 }
 
 // isSeries reports whether a name is a curve's series or its bare hardware.
@@ -28,6 +30,9 @@ func (f *filter) isSeries(name string, key result.CurveKey) bool {
 		return false
 	}
 	series, current := key.Series(), f.catalog.ReplaceFrameworkAliases(name)
+	if f.anySpec && strings.HasPrefix(current+"_", key.Hardware+"_"+key.Framework+"_") {
+		return true
+	}
 	return name == series || current == series || key.Agentic() && current == series+"_mtp"
 }
 
@@ -39,6 +44,10 @@ func (f *filter) usesEngine(key result.CurveKey, engines ...string) bool {
 	return slices.ContainsFunc(engines, func(name string) bool {
 		return strings.Contains(key.Framework, f.catalog.ReplaceFrameworkAliases(name))
 	})
+}
+
+func (f *filter) isFramework(name string, key result.CurveKey) bool {
+	return f.catalog.ReplaceFrameworkAliases(name) == key.Framework || name == key.Framework
 }
 
 func (f *filter) isOfVendor(vendor, hardware string) bool {
@@ -53,9 +62,11 @@ func (f *filter) passesHardware(key string) bool {
 
 // passesCurve applies the filters that take or leave a whole curve.
 func (f *filter) passesCurve(key result.CurveKey) bool {
+	isItsFramework := func(name string) bool { return f.isFramework(name, key) }
 	return f.passesHardware(key.Hardware) &&
 		(f.q.Series == nil || f.listsSeries(f.q.Series, key)) &&
-		(f.q.Frameworks == nil || f.usesEngine(key, f.q.Frameworks...)) &&
+		(f.q.Frameworks == nil || slices.ContainsFunc(f.q.Frameworks, isItsFramework)) &&
+		(f.q.FrameworkParts == nil || f.usesEngine(key, f.q.FrameworkParts...)) &&
 		(f.q.Engine != "community" || f.usesEngine(key, "vllm", "sglang"))
 }
 

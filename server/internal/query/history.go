@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type History struct {
 	Target float64
 	// Rows come by curve, each from old to new, and then those of the named runs.
 	Rows []*Measurement
+	// BestByDefault says whether only the leading series would be on, had the link not said.
+	BestByDefault bool
 }
 
 // Measurement is one curve, as one run left it, read at the target.
@@ -31,13 +34,18 @@ type Measurement struct {
 	// Item names its legend entry, and Place its run among the named ones, or is -1.
 	Item, Label string
 	Place       int
-	Hidden      bool
+	// Leads says that its series is the best of its hardware and precision, by their last values.
+	Hidden, Leads bool
 	// Value is nil unless the frontier spans the target. Bound is set when the whole frontier is faster.
 	Value, Bound *float64
 	// DrawnChangePct is against the series' value before, and ChangePct the part of it that
 	// measured points back. Step says that this part is beyond the noise band.
 	ChangePct, DrawnChangePct *float64
 	Step                      bool
+	// Thin says that the value is, and ChangeIsThin that it or the one before is. Such a change is no step.
+	Thin, ChangeIsThin bool
+	// Standing is the value at the start of the range, on the first row of a series that had one.
+	Standing *float64
 	// OtherDataset says that the value before is of another agentic dataset, so there is no change to give.
 	OtherDataset bool
 	// Changelog holds the run's entries for a step, one on each line.
@@ -52,7 +60,7 @@ func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*H
 	r := &History{}
 	// A named run that is published within the range is in the history already.
 	beside := lists.Keep(s.named, func(run *result.Run) bool { return !s.supplies(rangeScope(s), run) || run.Date < q.From })
-	picks := picksInRange(s, &n, limit, beside, &r.Loaded)
+	picks, from := picksInRange(s, &n, limit, beside, &r.Loaded)
 	for _, run := range beside {
 		picks = append(picks, standingAfter(s, &n, run)...)
 	}
@@ -61,14 +69,18 @@ func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*H
 		return nil, err
 	}
 	r.Axes = againstInteractivity(s, &n, q.Metric, curves)
-	// Every metric is read along the throughput frontier, as the calculator reads it.
-	onThroughput := r.Axes
-	onThroughput.Y = catalog.Throughput()
-	traces := drawable(&n, curves, onThroughput)
+	traces := drawable(&n, curves, r.alongThroughput())
 	noteCaveats(s, &n, traces, r.Axes)
 	r.Target = oneTarget(s, &n, calculatorTarget)
 	r.Rows = measure(s, &n, traces, beside, r.Axes.Y, r.Target)
-	markSteps(s, &n, r.Rows, r.Axes.Y)
+	standing, err := r.standingBefore(ctx, s, from)
+	if err != nil {
+		return nil, err
+	}
+	markSteps(s, &n, r.Rows, standing, r.Axes.Y)
+	r.BestByDefault = !s.choosesSeries()
+	bestOnly := q.Best.Or(r.BestByDefault)
+	hideMeasurements(s, &n, r.Rows, r.Axes.Y, bestOnly)
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 	s.noteHidden(&n, r.Loaded)
 
@@ -76,21 +88,65 @@ func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*H
 	if len(r.Rows) == 0 {
 		empty = s.whyEmpty(link.Historical, r.Loaded)
 	}
-	filled := s.q
-	filled.Metric = r.Axes.Y.Key
+	filled := withMetric(s.q, r.Axes.Y)
+	filled.Best = link.FlagOf(bestOnly)
 	filled.Stat = r.Axes.X.Stat
 	filled.Targets = []float64{r.Target}
-	r.Common, err = s.finish(ctx, filled, n, empty)
+	if r.Common, err = s.finish(ctx, filled, n, empty); err != nil {
+		return nil, err
+	}
+	r.Otherwise, err = r.otherwise(ctx, s)
 	return r, err
 }
 
-// Visible gives the rows that are on in the legend.
+// alongThroughput gives the frontier that every metric is read along, as the calculator reads it.
+func (r *History) alongThroughput() curve.Axes {
+	axes := r.Axes
+	axes.Y = catalog.Throughput()
+	return axes
+}
+
+// Visible gives the table's rows that are on in the legend.
 func (r *History) Visible() []*Measurement {
-	return lists.Keep(r.Rows, func(m *Measurement) bool { return !m.Hidden })
+	return lists.Keep(r.Listed(), func(m *Measurement) bool { return !m.Hidden })
+}
+
+// standingBefore gives each curve as it last had a value before a day, so that its first step in a range is known.
+func (r *History) standingBefore(ctx context.Context, s *Selection, day string) (map[result.CurveKey]*curve.Trace, error) {
+	// Few curves leave the target and come back after more runs than this.
+	const runsBack = 8
+	standing := map[result.CurveKey]*curve.Trace{}
+	if day == "" {
+		return standing, nil
+	}
+	tracks := s.Filtered()
+	picks := curve.Latest(tracks, curve.Scope{Date: result.AddDays(day, -1), AsOf: s.scope.AsOf})
+	for range runsBack {
+		curves, err := s.load(ctx, picks, nil, &Loaded{})
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range traceEach(curves, r.alongThroughput()) {
+			at := t.Read(r.Target)
+			if _, known := at.Metric(r.Axes.Y); known && at.Reach == curve.Within {
+				standing[t.CurveKey] = t
+			}
+		}
+		var earlier []curve.Pick
+		for _, p := range picks {
+			if standing[p.CurveKey] == nil {
+				own := lists.Keep(tracks, func(t *curve.Track) bool { return t.CurveKey == p.CurveKey })
+				earlier = append(earlier, curve.Latest(own, curve.Scope{Before: p.Run})...)
+			}
+		}
+		if picks = earlier; picks == nil {
+			break
+		}
+	}
+	return standing, nil
 }
 
 func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.Run, y catalog.Metric, target float64) []*Measurement {
-	active := s.activeTest(n, lists.Map(traces, func(t *curve.Trace) result.CurveKey { return t.CurveKey }))
 	labels := map[result.CurveKey]string{}
 	var rows []*Measurement
 	for _, t := range traces {
@@ -103,15 +159,14 @@ func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.R
 			labels[t.CurveKey] = s.Label(t.CurveKey)
 		}
 		place, item := placeAmong(beside, t.Run, t.CurveKey)
-		inactive := place < 0 && active != nil && !active(t.CurveKey)
 		rows = append(rows, &Measurement{
-			At:     at,
-			Item:   item,
-			Label:  labels[t.CurveKey],
-			Place:  place,
-			Hidden: inactive || slices.Contains(s.q.Hidden, item),
-			Value:  Optional(value, at.Reach == curve.Within),
-			Bound:  Optional(value, at.Reach == curve.Faster),
+			At:    at,
+			Item:  item,
+			Label: labels[t.CurveKey],
+			Place: place,
+			Thin:  IsThin(at),
+			Value: Optional(value, at.Reach == curve.Within),
+			Bound: Optional(value, at.Reach == curve.Faster),
 		})
 	}
 	if outside := lists.Count(rows, func(m *Measurement) bool { return m.Value == nil }); outside > 0 {
@@ -121,18 +176,45 @@ func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.R
 	if lacking := len(traces) - len(rows); lacking > 0 {
 		n.note("Not drawn: %s whose frontier lacks %s.", words.Plural(lacking, "measurement"), strings.ToLower(y.Label))
 	}
-	n.countOff(yourChoice, lists.Count(rows, func(m *Measurement) bool { return m.Hidden }), "measurement")
+	noteThin(n, lists.Count(rows, func(m *Measurement) bool { return m.Thin }))
 	return rows
 }
 
-// markSteps sets each value against the last published one of its curve.
-func markSteps(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric) {
-	last := map[result.CurveKey]*curve.Trace{}
+// hideMeasurements applies the legend's state. A series with nothing to draw has no entry there, so it stays in the table.
+func hideMeasurements(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric, bestOnly bool) {
+	markLeadingHistories(rows, y.LowerIsBetter)
+	active := s.activeTest(n, lists.Map(rows, func(m *Measurement) result.CurveKey { return m.At.Trace.CurveKey }))
+	why := yourChoice
+	if active == nil && bestOnly {
+		drawn, kept := map[result.CurveKey]bool{}, map[result.CurveKey]bool{}
+		for _, m := range rows {
+			t := m.At.Trace
+			drawn[t.CurveKey] = drawn[t.CurveKey] || m.Value != nil
+			kept[t.CurveKey] = kept[t.CurveKey] || m.Leads || m.Place >= 0 || t.Run.State == result.Staged || s.namesSeries(t.CurveKey)
+		}
+		active = func(key result.CurveKey) bool { return kept[key] || !drawn[key] }
+		why = bestSeries
+	}
 	for _, m := range rows {
+		inactive := m.Place < 0 && active != nil && !active(m.At.Trace.CurveKey)
+		m.Hidden = inactive || slices.Contains(s.q.Hidden, m.Item)
+	}
+	n.countOff(why, lists.Count(rows, func(m *Measurement) bool { return m.Hidden }), "measurement")
+}
+
+// markSteps sets each value against the last published one of its curve.
+func markSteps(s *Selection, n *Notices, rows []*Measurement, standing map[result.CurveKey]*curve.Trace, y catalog.Metric) {
+	last := maps.Clone(standing)
+	unmeasured := maps.Clone(standing)
+	for _, m := range rows {
+		t := m.At.Trace
+		if before := unmeasured[t.CurveKey]; before != nil && m.Place < 0 {
+			m.Standing = Optional(before.Read(m.At.Target).Metric(y))
+			delete(unmeasured, t.CurveKey)
+		}
 		if m.Value == nil {
 			continue
 		}
-		t := m.At.Trace
 		if before := last[t.CurveKey]; before != nil {
 			m.setAgainst(before, y, s.Band())
 		}
@@ -147,6 +229,9 @@ func markSteps(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric) 
 			last[t.CurveKey] = t
 		}
 	}
+	if len(unmeasured) > 0 {
+		n.note("Not drawn: %d series with no run on these dates.", len(unmeasured))
+	}
 }
 
 func (m *Measurement) setAgainst(before *curve.Trace, y catalog.Metric, band float64) {
@@ -156,29 +241,9 @@ func (m *Measurement) setAgainst(before *curve.Trace, y catalog.Metric, band flo
 	}
 	if change, ok := curve.NewContrast(m.At.Trace, before, y).At(m.At.Target); ok {
 		m.ChangePct, m.DrawnChangePct = &change.BackedPct, &change.DrawnPct
-		m.Step = math.Abs(change.BackedPct) > band
+		m.ChangeIsThin = m.Thin || IsThin(before.Read(m.At.Target))
+		m.Step = math.Abs(change.BackedPct) > band && !m.ChangeIsThin
 	}
-}
-
-// Leaders names the visible published series of each hardware whose last value is best.
-func (r *History) Leaders() map[string]bool {
-	seen := map[string]bool{}
-	best := map[string]*Measurement{}
-	for _, m := range slices.Backward(r.Rows) {
-		if m.Value == nil || m.Hidden || m.Place >= 0 || seen[m.Item] {
-			continue
-		}
-		seen[m.Item] = true
-		hardware := m.At.Trace.Hardware
-		if known := best[hardware]; known == nil || (*m.Value > *known.Value) != r.Axes.Y.LowerIsBetter {
-			best[hardware] = m
-		}
-	}
-	leaders := map[string]bool{}
-	for _, m := range best {
-		leaders[m.Item] = true
-	}
-	return leaders
 }
 
 // TimeOf places a run in time: at its start, if that is on its date.

@@ -28,18 +28,19 @@ const (
 // Layer is a set of curves that a link asks for as a whole.
 type Layer struct {
 	Kind LayerKind
-	// Name is a heading, and Short the run's ID or the date.
+	// Name is a heading, and Short what its lines are labelled with.
 	Name, Short string
 	// Place counts the run and date layers.
 	Place int
 	// tag tells the layer's curves from those of the same series in another.
 	tag    string
+	run    *result.Run
 	picks  []curve.Pick
 	curves []curve.Curve
 }
 
-func runLayer(run *result.Run, picks []curve.Pick) *Layer {
-	return &Layer{Kind: RunLayer, Name: RunName(run), Short: run.ID, tag: runTag(run), picks: picks}
+func runLayer(s *Selection, run *result.Run, picks []curve.Pick) *Layer {
+	return &Layer{Kind: RunLayer, Name: RunName(run), Short: s.ShortName(run), tag: runTag(run), run: run, picks: picks}
 }
 
 func dateLayer(s *Selection, n *Notices, scope curve.Scope) *Layer {
@@ -49,7 +50,7 @@ func dateLayer(s *Selection, n *Notices, scope curve.Scope) *Layer {
 	}
 	picks := curve.Latest(s.tracks, scope)
 	if len(picks) == 0 {
-		n.alert("Nothing in this selection was %s (i_dates).", strings.ToLower(name))
+		n.alert("Nothing in this selection was %s.", strings.ToLower(name))
 	}
 	return &Layer{Kind: DateLayer, Name: name, Short: scope.Date, tag: scope.Date, picks: picks}
 }
@@ -69,7 +70,7 @@ func listedDays(s *Selection) []string {
 func measuredLayers(s *Selection, n *Notices) []*Layer {
 	var layers []*Layer
 	for _, run := range s.named {
-		layers = append(layers, runLayer(run, curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})))
+		layers = append(layers, runLayer(s, run, curve.OfRun(s.tracks, run, curve.Scope{Staged: s.q.Staged})))
 	}
 	for _, day := range listedDays(s) {
 		layers = append(layers, dateLayer(s, n, curve.Scope{Date: day, Exact: day != lastDay(s)}))
@@ -84,7 +85,7 @@ func measuredLayers(s *Selection, n *Notices) []*Layer {
 func standingLayers(s *Selection, n *Notices) []*Layer {
 	var layers []*Layer
 	for _, run := range s.named {
-		layers = append(layers, runLayer(run, standingAfter(s, n, run)))
+		layers = append(layers, runLayer(s, run, standingAfter(s, n, run)))
 	}
 	for _, day := range listedDays(s) {
 		layers = append(layers, dateLayer(s, n, curve.Scope{Date: day}))
@@ -130,8 +131,8 @@ func rangeScope(s *Selection) curve.Scope {
 }
 
 // picksInRange gives the curves as they stood after each run in the link's range.
-// Past limit, it keeps the newest days and says so.
-func picksInRange(s *Selection, n *Notices, limit int, except []*result.Run, loaded *Loaded) []curve.Pick {
+// Past limit, it keeps the newest days and says so. from is the first day that it holds.
+func picksInRange(s *Selection, n *Notices, limit int, except []*result.Run, loaded *Loaded) (picks []curve.Pick, from string) {
 	scope := rangeScope(s)
 	tracks := s.Filtered()
 	loaded.hiddenCurves += len(curve.Latest(s.tracks, scope)) - len(curve.Latest(tracks, scope))
@@ -144,7 +145,7 @@ func picksInRange(s *Selection, n *Notices, limit int, except []*result.Run, loa
 			}
 		}
 	}
-	from := s.q.From
+	from = s.q.From
 	kept, leftOut := 0, 0
 	for _, day := range slices.Backward(slices.Sorted(maps.Keys(measured))) {
 		if leftOut > 0 || kept > 0 && kept+measured[day] > limit {
@@ -157,7 +158,7 @@ func picksInRange(s *Selection, n *Notices, limit int, except []*result.Run, loa
 	if leftOut > 0 {
 		n.alert("This shows the runs since %s. Narrow the filters or the dates to see the %s before.", from, words.Plural(leftOut, "curve"))
 	}
-	return slices.DeleteFunc(curve.History(tracks, scope, from), func(p curve.Pick) bool { return slices.Contains(except, p.Run) })
+	return slices.DeleteFunc(curve.History(tracks, scope, from), func(p curve.Pick) bool { return slices.Contains(except, p.Run) }), from
 }
 
 // mergeLayers pools the points that several runs have on each curve.

@@ -86,7 +86,7 @@ func (s *Selection) noteFiltered(n *Notices, loaded Loaded) {
 // noteHidden counts what the filters and the choice of precision left out.
 func (s *Selection) noteHidden(n *Notices, loaded Loaded) {
 	s.noteFiltered(n, loaded)
-	other := lists.Keep(s.ofScenario, func(t *curve.Track) bool { return !slices.Contains(s.q.Precisions, t.Precision) })
+	other := lists.Keep(s.ofScenario, func(t *curve.Track) bool { return !allows(s.q.Precisions, t.Precision) })
 	if curves := lists.Distinct(other, func(t *curve.Track) string { return t.Series() + t.Precision }); len(curves) > 0 {
 		n.note("Not selected: %s in %s.", words.Plural(len(curves), "curve"), strings.ToUpper(strings.Join(PrecisionsOf(other), ", ")))
 	}
@@ -113,7 +113,8 @@ func (s *Selection) noteUnknownNames(n *Notices) {
 	check("gpu_kw", slices.Sorted(maps.Keys(s.q.KW)), isHardware)
 	check("i_gpus", s.q.Series, s.filter.isSeries)
 	check("i_prec", s.q.Precisions, func(name string, key result.CurveKey) bool { return c.PrecisionKey(name) == key.Precision })
-	check("i_fw", s.q.Frameworks, func(name string, key result.CurveKey) bool { return s.filter.usesEngine(key, name) })
+	check("i_framework", s.q.Frameworks, s.filter.isFramework)
+	check("i_fw", s.q.FrameworkParts, func(name string, key result.CurveKey) bool { return s.filter.usesEngine(key, name) })
 	check("i_vendor", s.q.Vendors, func(name string, key result.CurveKey) bool { return s.filter.isOfVendor(name, key.Hardware) })
 }
 
@@ -126,6 +127,6 @@ func (s *Selection) activeTest(n *Notices, keys []result.CurveKey) func(result.C
 	if slices.ContainsFunc(keys, listed) {
 		return listed
 	}
-	n.note("No series here matches i_active, so all are shown.")
+	n.note("No series here is among those ticked in the legend (i_active), so all are shown.")
 	return func(result.CurveKey) bool { return true }
 }

@@ -121,7 +121,7 @@ func (r *JobLog) Diagnose() (cause string, lines []LogLine) {
 // ServerLog is the log of the server of a point or a job.
 type ServerLog struct {
 	Catalog *catalog.Catalog
-	// Link holds the search and the page.
+	// Link holds the search, the page and the way back.
 	Link link.Query
 	Subject
 	Text string
@@ -135,7 +135,7 @@ func AskServerLog(ctx context.Context, source Source, subject Subject, q link.Qu
 	}
 	return &ServerLog{
 		Catalog: source.View.Catalog(),
-		Link:    link.Query{Search: q.Search, PageNumber: q.PageNumber},
+		Link:    link.Query{Search: q.Search, PageNumber: q.PageNumber, Back: q.Back},
 		Subject: subject,
 		Text:    text,
 	}, nil

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
+	"github.com/curvehouse/curvehouse/store/review"
 )
 
 // ModelName names the selected model for people.
@@ -78,13 +80,45 @@ func (s *Selection) CompareHardware(a, b string) int {
 	return cmp.Or(vendorPlace(a)-vendorPlace(b), place(a)-place(b), cmp.Compare(a, b))
 }
 
-// RunName names a run with its state and pull request.
+// RunName names a run with its state, and its pull request or an import's label.
 func RunName(run *result.Run) string {
-	name := "Run " + run.ID + " · " + string(run.State)
+	name := words.Join(" · ", "Run "+run.ID, importLabel(run), string(run.State))
 	if run.PR > 0 {
 		name += fmt.Sprintf(" · PR %d", run.PR)
 	}
 	return name
+}
+
+// importLabel is what an import was called. Published rows that name their own runs go by their dates.
+func importLabel(run *result.Run) string {
+	const longest = 40
+	if run.Origin != result.FromImport || run.State == result.Official && !result.IsLocal(run.ID) {
+		return ""
+	}
+	return review.Shorten(run.Title, longest)
+}
+
+// ShortName tells a named run from the others on a chart: an import by its label, and a day's run by its date.
+func (s *Selection) ShortName(run *result.Run) string {
+	name := s.plainName(run)
+	if slices.ContainsFunc(s.named, func(other *result.Run) bool { return other != run && s.plainName(other) == name }) {
+		return name + " · " + run.ID
+	}
+	return name
+}
+
+func (s *Selection) plainName(run *result.Run) string {
+	isDay := slices.ContainsFunc(s.q.Dates, func(w link.When) bool { return w.RunID == run.ID })
+	isOfficial, isAlone := run.State == result.Official, len(s.named) == 1
+	switch {
+	case importLabel(run) != "":
+		return importLabel(run)
+	case isDay && (isOfficial || !isAlone), isOfficial && !isAlone:
+		return run.Date
+	case isAlone:
+		return "this run"
+	}
+	return run.ID
 }
 
 // ItemID names a curve in the legend and in i_hide. The tag, which may be

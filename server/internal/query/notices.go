@@ -16,6 +16,13 @@ type Notices struct {
 	Alerts, Notes []string
 	// Legend counts what the legend hides.
 	Legend string
+	// Caveats are those of the notes that a chart needs wherever it goes.
+	Caveats []string
+}
+
+func (n *Notices) caveat(format string, args ...any) {
+	n.note(format, args...)
+	n.Caveats = lists.AppendNew(n.Caveats, fmt.Sprintf(format, args...))
 }
 
 func (n *Notices) alert(format string, args ...any) {

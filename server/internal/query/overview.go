@@ -10,7 +10,6 @@ import (
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
-	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 )
 
@@ -20,8 +19,6 @@ type Overview struct {
 	Common
 	Pricing
 	Loaded Loaded
-	// Metric is cost or throughput.
-	Metric catalog.Metric
 	// Days is how far back changes are measured, and Since that date.
 	Days  int
 	Since string
@@ -34,7 +31,7 @@ type Overview struct {
 // Cell is the best curve of one model on one hardware.
 type Cell struct {
 	Reading
-	// ChangePct is the change in throughput over the overview's days.
+	// ChangePct is the change in throughput over the overview's days. A thin reading, now or then, gives none.
 	ChangePct *float64
 }
 
@@ -51,8 +48,11 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	if err != nil {
 		return nil, err
 	}
+	if q.Metric == "" {
+		r.Metric = r.Cost()
+	}
 	for _, run := range s.named {
-		n.alert("The overview shows published results, and run %s (g_runid) is %s.", run.ID, run.State)
+		n.alert("The overview shows published results, and run %s is %s.", run.ID, run.State)
 	}
 	days, _ := strconv.Atoi(strings.TrimSuffix(q.ChangeOver, "d")) // "hardware" names no period
 	r.Days = cmp.Or(days, trendDays)
@@ -63,16 +63,13 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	target := oneTarget(s, &n, compareTarget)
 	r.Since = since
 	r.Cells = cellsOf(s, r.Pricing, drawable(&n, curves, r.Axes), before, target)
-	s.noteFiltered(&n, r.Loaded)
+	noteThin(&n, lists.Count(r.Cells, func(c *Cell) bool { return c.Thin }))
+	s.noteHidden(&n, r.Loaded)
 
 	filled := r.fill(s.q, target)
 	filled.Model = q.Model
 	filled.ChangeOver = fmt.Sprintf("%dd", r.Days)
 	filled.Reference = cmp.Or(q.Reference, defaultReference(r.Columns))
-	r.Metric, filled.Metric = r.Cost(), CostKey
-	if asked, named := catalog.LookupMetric(q.Metric); named && !asked.IsCost() {
-		r.Metric, filled.Metric = catalog.Throughput(), catalog.Throughput().Key
-	}
 	r.Common = Common{Selection: s, Link: filled, Share: s.pinned(filled), Notices: n, Preview: s.preview()}
 	if len(s.offered) == 0 {
 		r.Empty = noData(source.View)
@@ -80,7 +77,8 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 		const text = "No published curve matches this scenario, date and filters."
 		r.Empty = nothingToShow(text, "Show the default overview", link.Compare.URL())
 	}
-	return r, nil
+	r.Otherwise, err = r.otherwise(ctx, s, target)
+	return r, err
 }
 
 func selectEveryModel(source Source, q link.Query, n *Notices) *Selection {
@@ -101,11 +99,12 @@ func defaultReference(hardware []string) string {
 
 type cellKey struct{ model, hardware string }
 
+func keyOfCell(t *curve.Trace) cellKey { return cellKey{model: t.Model, hardware: t.Hardware} }
+
 func byCell(traces []*curve.Trace) map[cellKey]curve.Side {
 	sides := map[cellKey]curve.Side{}
 	for _, t := range traces {
-		key := cellKey{model: t.Model, hardware: t.Hardware}
-		sides[key] = append(sides[key], t)
+		sides[keyOfCell(t)] = append(sides[keyOfCell(t)], t)
 	}
 	return sides
 }
@@ -115,8 +114,10 @@ func cellsOf(s *Selection, p Pricing, now, before []*curve.Trace, target float64
 	old := byCell(before)
 	for key, side := range byCell(now) {
 		cell := &Cell{Reading: priced(s, p, curve.Best(side, target))}
-		if then, ok := old[key].At(target); ok && cell.Reach == curve.Within {
-			cell.ChangePct = new(100 * (cell.Value/then - 1))
+		then := curve.Best(old[key], target)
+		isFirm := then.Value == cell.Value || !cell.Thin && !IsThin(then)
+		if then.Reach == curve.Within && cell.Reach == curve.Within && isFirm {
+			cell.ChangePct = new(100 * (cell.Value/then.Value - 1))
 		}
 		cells = append(cells, cell)
 	}
@@ -131,37 +132,61 @@ func (r *Overview) Rows() [][]*Cell {
 	return lists.Groups(r.Cells, func(c *Cell) string { return c.Trace.Model })
 }
 
-// ChangeOf gives a cell's change in the overview's metric.
-func (r *Overview) ChangeOf(c *Cell) *float64 {
-	if c.ChangePct == nil || !r.Metric.IsCost() {
-		return c.ChangePct
+// CostChangePct is the change in cost per token, at today's price.
+func (c *Cell) CostChangePct() *float64 {
+	if c.ChangePct == nil || c.Cost == nil {
+		return nil
 	}
 	return new(100 * (100/(100+*c.ChangePct) - 1))
 }
 
-// IsBest reports whether a cell has rivals in its row, and no value or bound of theirs beats its own value.
-func (r *Overview) IsBest(c *Cell, row []*Cell) bool {
-	value := c.Exact(r.Metric)
-	if value == nil || len(row) < 2 {
-		return false
+// ChangeOf gives a cell's change in the overview's metric.
+func (r *Overview) ChangeOf(c *Cell) *float64 {
+	if r.Metric.IsCost() {
+		return c.CostChangePct()
 	}
-	return !slices.ContainsFunc(row, func(other *Cell) bool {
-		theirs, ok := other.Metric(r.Metric)
-		return ok && theirs != *value && (theirs < *value) == r.Metric.LowerIsBetter
-	})
+	return c.ChangePct
+}
+
+// IsBest reports whether a cell has rivals in its row, and no value or bound of theirs beats its own value or bound.
+func (r *Overview) IsBest(c *Cell, row []*Cell) bool {
+	isBetter := func(other *Cell) bool { return other.Claim != nil && beats(r.Metric, *other.Claim, *c.Claim) }
+	return c.Claim != nil && len(row) > 1 && !slices.ContainsFunc(row, isBetter)
+}
+
+// OfModel gives the overview's question about one model. Any precision is spelled as all that it has, as other pages would choose one.
+func (r *Overview) OfModel(model string) link.Query {
+	q := r.Link
+	q.Model = model
+	q.Reference, q.ChangeOver, q.Sort = "", "", ""
+	own := PrecisionsOf(lists.Keep(r.tracks, func(t *curve.Track) bool { return t.Model == model }))
+	if len(own) > 0 {
+		q.Precisions = own
+	}
+	return q
 }
 
 // Comparing gives the link that sets a cell against the reference of its row, or against the whole row.
-// It keeps every choice and takes the cells' precisions, so that it gives the same figure.
 func (r *Overview) Comparing(c *Cell, row []*Cell) link.Query {
 	sides := lists.Keep(row, func(other *Cell) bool { return other == c || other.Trace.Hardware == r.Link.Reference })
 	if len(sides) == 1 {
 		sides = row
 	}
-	q := r.Link
-	q.Model = c.Trace.Model
-	q.Reference, q.ChangeOver = "", ""
+	q := r.OfModel(c.Trace.Model)
 	q.Series = lists.Map(sides, func(side *Cell) string { return side.Trace.Hardware })
-	q.Precisions = lists.Distinct(sides, func(side *Cell) string { return side.Trace.Precision })
+	return q
+}
+
+// Question is what the overview's tabs ask of other pages, which show one model.
+func (r *Overview) Question() link.Query {
+	if len(r.Cells) == 0 {
+		return r.Common.Question()
+	}
+	model := r.Cells[0].Trace.Model
+	if slices.ContainsFunc(r.Cells, func(c *Cell) bool { return c.Trace.Model == r.ModelKey() }) {
+		model = r.ModelKey()
+	}
+	q := r.OfModel(model)
+	q.Metric = r.asked.Metric
 	return q
 }

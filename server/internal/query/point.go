@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -124,4 +125,13 @@ func (r *Point) Derived() []Derived {
 		}
 	}
 	return derived
+}
+
+// Meaningful gives a field of a point, but for a deviation of interactivity.
+// The producer writes the inverse of TPOT's there, which says nothing.
+func Meaningful(p *result.Point, field string) (float64, bool) {
+	if strings.HasPrefix(field, "std_") && catalog.FieldUnit(field) == catalog.Interactivity.Unit {
+		return 0, false
+	}
+	return p.Metrics.Get(field)
 }

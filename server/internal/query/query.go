@@ -11,6 +11,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -71,10 +72,27 @@ type Common struct {
 	Linked []LinkedRun
 	// Preview is set when staged runs count as published.
 	Preview *Preview
+	// Otherwise says which other precisions would change the answer.
+	Otherwise []Otherwise
 }
 
+// Question is what links to other pages start from. A metric that nobody chose is left to them.
+func (r *Common) Question() link.Query {
+	q := r.Link
+	if r.asked.Metric == "" {
+		q.Metric = ""
+	}
+	q.RunDate = cmp.Or(q.EvalDate, q.RunDate)
+	return q
+}
+
+// Asked is the link as it came.
+func (s *Selection) Asked() link.Query { return s.asked }
+
 // AllNotices lists all that a page says around its chart. More alerts may follow the result's own.
-func (r *Common) AllNotices(more ...string) []string { return r.Notices.All(r.Empty, more...) }
+func (r *Common) AllNotices(more ...string) []string {
+	return r.Notices.All(r.Empty, append(more, lists.Map(r.Otherwise, func(o Otherwise) string { return o.Text })...)...)
+}
 
 // Preview says where the staged results are.
 type Preview struct {
@@ -128,7 +146,7 @@ func (s *Selection) pinned(q link.Query) link.Query {
 		return q
 	}
 	q.RunDate = s.NewestDate()
-	if q.RunDate != result.Day(s.source.Now) {
+	if q.RunDate != s.Today() {
 		return q
 	}
 	// Today is not over, so the link also stops at the last run to have started.

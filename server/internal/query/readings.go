@@ -1,11 +1,9 @@
 package query
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
-	"github.com/curvehouse/curvehouse/server/internal/link"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -17,49 +15,7 @@ const (
 	calculatorTarget = 35
 	// trendDays is how far back a gap or a change is measured.
 	trendDays = 30
-	// CostKey is the i_metric that ranks or shows cost, whatever the price tier.
-	CostKey = "y_costh"
 )
-
-// Pricing is how a question that reads curves at a target turns rates into money.
-type Pricing struct {
-	// Axes is always throughput against interactivity.
-	Axes curve.Axes
-	// Tier is in force, and linkTier is the link's, which a price of its own overrides.
-	Tier, linkTier string
-}
-
-// Cost is the metric of cost per million total tokens.
-func (p Pricing) Cost() catalog.Metric { return catalog.Cost(p.Tier, catalog.TotalRate) }
-
-// resolvePricing settles the statistic and the price tier.
-func resolvePricing(s *Selection, n *Notices, curves []curve.Curve) (Pricing, error) {
-	if s.q.HasRange() {
-		n.note("This page reads one moment, so i_dstart and i_dend do not apply. History takes a range.")
-	}
-	asked, _ := catalog.LookupMetric(s.q.Metric)
-	tier := cmp.Or(s.q.Tier, asked.Tier, "costh")
-	if _, known := s.Catalog().Tier(tier); !known && tier != catalog.UserTier {
-		return Pricing{}, &link.Error{Param: "c_tier", Cause: fmt.Errorf("%.40q is not a price tier such as costh, costr or user", tier)}
-	}
-	p := Pricing{Axes: againstInteractivity(s, n, "", curves), Tier: tier, linkTier: tier}
-	if len(s.q.Price) > 0 {
-		p.Tier = catalog.UserTier // a price that the link gives is meant to be used
-	}
-	notePrices(s, n, p.Cost())
-	if len(s.q.KW) > 0 {
-		notePrices(s, n, catalog.PerMegawatt(catalog.TotalRate))
-	}
-	return p, nil
-}
-
-// fill spells out the pricing and the targets in a link.
-func (p Pricing) fill(q link.Query, targets ...float64) link.Query {
-	q.Stat = p.Axes.X.Stat
-	q.Tier = p.linkTier
-	q.Targets = targets
-	return q
-}
 
 // oneTarget is for the questions that read a single target.
 func oneTarget(s *Selection, n *Notices, fallback float64) float64 {
@@ -84,12 +40,29 @@ type Reading struct {
 	Slowest, Fastest float64
 	// Price is in dollars per GPU-hour, if the hardware has one.
 	Price *float64
+	// Claim is the question's metric, as a value or as a bound. It is nil if there is neither.
+	Claim *float64
+	Thin  bool
+}
+
+// IsThin reports whether a reading is interpolated between points that are too far apart to trust it.
+func IsThin(at curve.Reading) bool {
+	return at.Reach == curve.Within && curve.Stretch{From: at.Below, To: at.Above}.Thin()
+}
+
+// noteThin explains the mark of thin readings.
+func noteThin(n *Notices, count int) {
+	if count > 0 {
+		n.caveat("≈ marks %s between measured points over 2× apart in interactivity. Such a figure is rough, and shows no trend.",
+			words.Plural(count, "reading"))
+	}
 }
 
 func priced(s *Selection, p Pricing, at curve.Reading) Reading {
 	price := s.Catalog().Price(at.Trace.Hardware, p.Tier, p.Axes.Assumptions)
 	r := Reading{Reading: at, Label: s.Label(at.Trace.CurveKey), Price: Optional(price, price > 0)}
 	r.Slowest, r.Fastest = at.Trace.Range()
+	r.Claim, r.Thin = Optional(at.Metric(p.Metric)), IsThin(at)
 	switch at.Reach {
 	case curve.Within:
 		r.Tput = new(at.Value)

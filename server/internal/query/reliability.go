@@ -33,7 +33,7 @@ type JobRate struct {
 
 // Period names the result's days.
 func (r *Reliability) Period() string {
-	return cmp.Or(r.From, "the start") + " to " + cmp.Or(r.To, "today")
+	return cmp.Or(r.From, "the start") + " to " + cmp.Or(r.To, r.Today())
 }
 
 func (r *Reliability) covers(day string) bool { return day >= r.From && (r.To == "" || day <= r.To) }
@@ -45,9 +45,11 @@ func AskReliability(ctx context.Context, source Source, q link.Query) (*Reliabil
 	today := result.Day(source.Now)
 	filled := s.q
 	filled.Window = cmp.Or(q.Window, "last-3-months")
-	r := &Reliability{From: q.From, To: cmp.Or(q.To, q.RunDate), Counted: countedHardware(s)}
-	if !q.HasRange() && filled.Window != "all-time" {
-		r.From = result.AddDays(cmp.Or(r.To, today), -windowDays[filled.Window])
+	r := &Reliability{Common: Common{Selection: s}, From: q.From, To: cmp.Or(q.To, q.RunDate), Counted: countedHardware(s)}
+	if q.HasRange() {
+		filled.Window = ""
+	} else if filled.Window != "all-time" {
+		r.From = result.AddDays(cmp.Or(r.To, today), 1-windowDays[filled.Window]) // the last day is one of them
 	}
 	r.Rates = jobRates(s, &n, r.covers)
 	for _, run := range s.named {

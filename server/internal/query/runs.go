@@ -93,7 +93,7 @@ func PullNamedBy(q link.Query, matching []*result.Run) (ref PullRef, ok bool) {
 func AskStaged(ctx context.Context, source Source, q link.Query) (*Runs, error) {
 	staged := stagedRuns(source.View)
 	slices.SortStableFunc(staged, func(a, b *result.Run) int { return b.StagedAt.Compare(a.StagedAt) })
-	return listRuns(ctx, source, link.Query{PageNumber: q.PageNumber}, staged)
+	return listRuns(ctx, source, link.Query{PageNumber: q.PageNumber, AllPages: q.AllPages}, staged)
 }
 
 func stagedRuns(view *store.View) []*result.Run {
@@ -102,6 +102,9 @@ func stagedRuns(view *store.View) []*result.Run {
 
 func listRuns(ctx context.Context, source Source, q link.Query, runs []*result.Run) (*Runs, error) {
 	shown, paging := paged(runs, runsPerPage, q.PageNumber)
+	if q.AllPages {
+		shown, paging = runs, Paging{Number: 1, Last: 1}
+	}
 	outlines, err := source.View.Outlines(ctx, shown, source.Band)
 	if err != nil {
 		return nil, err

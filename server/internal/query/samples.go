@@ -35,7 +35,7 @@ func orNeverUploaded(err error, title string, back Offer) error {
 // Samples is one page of an eval's documents.
 type Samples struct {
 	Eval review.Eval
-	// Link holds the eval and the filter.
+	// Link holds the eval, the filter and the way back.
 	Link link.Query
 	// Filters are all, passed and failed.
 	Filters []SampleFilter
@@ -65,7 +65,7 @@ func AskSamples(ctx context.Context, source Source, q link.Query) (*Samples, err
 	}
 	r := &Samples{
 		Eval:   review.CheckEval(source.View.Catalog(), e),
-		Link:   link.Query{EvalID: e.ID, SampleFilter: q.SampleFilter},
+		Link:   link.Query{EvalID: e.ID, SampleFilter: q.SampleFilter, Back: q.Back},
 		Wanted: q.Sample,
 	}
 	var shown []result.Sample

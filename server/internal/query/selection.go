@@ -41,7 +41,7 @@ type Selection struct {
 // selectRuns settles which runs count.
 func selectRuns(source Source, q link.Query, n *Notices) *Selection {
 	n.Alerts = slices.Clone(q.Notices)
-	q.Format = ""
+	q.Format, q.Theme, q.Panel, q.Back, q.Embed = "", "", "", "", false
 	q.Notices = nil
 	s := &Selection{
 		source: source,
@@ -129,6 +129,9 @@ func (s *Selection) Catalog() *catalog.Catalog { return s.source.View.Catalog() 
 
 // Band is the noise band in percent.
 func (s *Selection) Band() float64 { return s.source.Band }
+
+// Today is the day of the question.
+func (s *Selection) Today() string { return result.Day(s.source.Now) }
 
 // Named lists the stored runs that the link draws on their own.
 func (s *Selection) Named() []*result.Run { return s.named }

@@ -17,8 +17,9 @@ const maxSides = 12
 type Side struct {
 	// ID names it in the legend and in i_hide, whatever other sides there are.
 	ID, Name string
-	Traces   curve.Side
-	Hidden   bool
+	// Traces are of throughput, and Drawn are the same curves on the question's metric.
+	Traces, Drawn curve.Side
+	Hidden        bool
 
 	layer *Layer
 	part  part
@@ -28,6 +29,24 @@ type Side struct {
 func (d *Side) repeats(other *Side) bool {
 	return d.ID == other.ID && slices.EqualFunc(d.Traces, other.Traces, func(a, b *curve.Trace) bool { return a.CurveKey == b.CurveKey })
 }
+
+// read gives the throughput of the curve that is best on the question's metric.
+func (d *Side) read(target float64) curve.Reading {
+	best := curve.Best(d.Drawn, target)
+	if best.Reach == curve.Unreachable { // or it has no price
+		return curve.Best(d.Traces, target)
+	}
+	return d.Traces[slices.Index(d.Drawn, best.Trace)].Read(target)
+}
+
+// IsThin reports whether the side's best curve at x is thin there.
+func (d *Side) IsThin(x float64) bool { return IsThin(curve.Best(d.Drawn, x)) }
+
+// IsRun reports whether the side is made of a named run's curves.
+func (d *Side) IsRun() bool { return d.layer.Kind == RunLayer }
+
+// IsPublished reports whether the side is what stands at the link's date.
+func (d *Side) IsPublished() bool { return d.layer.Kind == PublishedLayer }
 
 // Lead is the best of a side at every speed.
 type Lead struct {
@@ -39,17 +58,17 @@ type Lead struct {
 
 // Lead follows the side along its whole range.
 func (d *Side) Lead() Lead {
-	lead := Lead{Line: d.Traces.Line()}
-	for _, t := range d.Traces {
+	lead := Lead{Line: d.Drawn.Line()}
+	for _, t := range d.Drawn {
 		for _, p := range t.Frontier {
-			if curve.Best(d.Traces, p.X).Trace == t {
+			if curve.Best(d.Drawn, p.X).Trace == t {
 				lead.Points = append(lead.Points, *p)
 				lead.Traces = lists.AppendNew(lead.Traces, t)
 			}
 		}
 	}
 	for _, at := range lead.Line { // a trace can lead between its points and at none of them
-		if best := curve.Best(d.Traces, at.X); best.Reach == curve.Within {
+		if best := curve.Best(d.Drawn, at.X); best.Reach == curve.Within {
 			lead.Traces = lists.AppendNew(lead.Traces, best.Trace)
 		}
 	}
@@ -79,29 +98,42 @@ func (p part) of(traces []*curve.Trace, axes curve.Axes) curve.Side {
 }
 
 // withSharedPrecision prefers, when the link names none, a precision that every side has.
+// A split brings what it needs: both kinds of speculation, or more precisions than one.
 func withSharedPrecision(s *Selection) *Selection {
-	own := s.filter.passing(s.ofScenario)
-	if len(s.asked.Precisions) > 0 || len(s.named) > 0 || len(own) == 0 {
-		return s
-	}
 	next := *s
-	chosen := PrecisionsOf(own)
-	if len(s.q.Series) == 1 && len(s.q.Dates) == 0 && s.q.SplitBy == "" && len(chosen) > 1 {
-		next.q.SplitBy = "precision"
+	next.filter = &filter{catalog: s.Catalog(), q: s.filter.q, anySpec: s.q.SplitBy == "spec"}
+	own := next.filter.passing(s.ofScenario)
+	if len(own) == 0 {
+		return &next
 	}
-	shared := lists.Keep(chosen, func(precision string) bool { return everySeriesHas(s, own, precision) })
-	if next.q.SplitBy != "precision" && len(shared) > 0 {
-		usual := lists.Keep(usualPrecisions(s.ofScenario), func(p string) bool { return slices.Contains(shared, p) })
-		chosen = slices.Concat(usual, shared)[:1]
+	chosen := PrecisionsOf(own)
+	isLone := len(s.q.Series) == 1 && len(s.q.Dates)+len(s.named)+len(s.asked.Precisions) == 0
+	switch {
+	case s.q.SplitBy == "precision" && len(s.asked.Precisions) < 2:
+	case isLone && s.q.SplitBy == "" && len(chosen) > 1:
+		next.q.SplitBy = "precision"
+	case len(s.asked.Precisions) > 0 || len(s.named) > 0:
+		return &next
+	default:
+		if shared := lists.Keep(chosen, func(p string) bool { return next.EverySideHas(s.q.Series, s.q.SplitBy, p) }); len(shared) > 0 {
+			usual := lists.Keep(usualPrecisions(s.ofScenario), func(p string) bool { return slices.Contains(shared, p) })
+			chosen = slices.Concat(usual, shared)[:1]
+		}
 	}
 	next.asked.Precisions = chosen
 	return next.withPrecisions(chosen)
 }
 
-func everySeriesHas(s *Selection, tracks []*curve.Track, precision string) bool {
-	for _, name := range s.q.Series {
-		has := func(t *curve.Track) bool { return t.Precision == precision && s.filter.isSeries(name, t.CurveKey) }
-		if !slices.ContainsFunc(tracks, has) {
+// EverySideHas reports whether some series or hardware, split in some way, all have curves in a precision.
+func (s *Selection) EverySideHas(names []string, splitBy, precision string) bool {
+	f := &filter{catalog: s.Catalog(), q: s.filter.q, anySpec: splitBy == "spec"}
+	f.q.Series = nil
+	tracks := lists.Keep(f.passing(s.ofScenario), func(t *curve.Track) bool { return t.Precision == precision })
+	for _, name := range names {
+		own := lists.Keep(tracks, func(t *curve.Track) bool { return f.isSeries(name, t.CurveKey) })
+		plain := lists.Count(own, func(t *curve.Track) bool { return t.Spec == "none" })
+		// An agentic curve pools both kinds.
+		if len(own) == 0 || f.anySpec && !s.scenario.Agentic() && (plain == 0 || plain == len(own)) {
 			return false
 		}
 	}
@@ -148,8 +180,11 @@ func seriesPart(s *Selection, name string) part {
 	label := s.Hardware(name).Label
 	isOneSeries := func(t *curve.Track) bool { return t.Hardware != name && s.filter.isSeries(name, t.CurveKey) }
 	if at := slices.IndexFunc(s.offered, isOneSeries); at >= 0 {
-		t := s.offered[at]
-		label = s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec)
+		key := s.offered[at].CurveKey
+		if s.filter.anySpec {
+			key.Spec = "none"
+		}
+		label = s.Catalog().SeriesLabel(key.Hardware, key.Framework, key.Spec)
 	}
 	return part{name: label, covers: func(key result.CurveKey) bool { return s.filter.isSeries(name, key) }}
 }
@@ -163,14 +198,19 @@ func isOfNamedRuns(s *Selection, key result.CurveKey) bool {
 }
 
 // makeSides makes a side of each part of each layer.
-func makeSides(s *Selection, n *Notices, layers []*Layer, axes curve.Axes) []*Side {
+func makeSides(s *Selection, n *Notices, layers []*Layer, pricing Pricing) []*Side {
 	var sides []*Side
+	axes := pricing.Axes
 	parts := partsOf(s)
 	for _, l := range layers {
 		traces := drawable(n, l.curves, axes)
 		before := len(sides)
 		for _, p := range parts {
 			side := &Side{ID: sideID(p, l), Name: words.Capital(p.name), Traces: p.of(traces, axes), layer: l, part: p}
+			side.Drawn = side.Traces
+			if pricing.Metric.IsCost() {
+				side.Drawn = lists.Map(side.Traces, func(t *curve.Trace) *curve.Trace { return t.Curve.Trace(pricing.MetricAxes()) })
+			}
 			side.Hidden = slices.Contains(s.q.Hidden, side.ID)
 			if len(layers) > 1 {
 				side.Name = words.Capital(words.Join(", ", p.name, l.inSentence()))
@@ -197,8 +237,13 @@ func sideID(p part, l *Layer) string {
 }
 
 func (l *Layer) inSentence() string {
-	if l.Kind == RunLayer {
-		return "run " + l.Short
+	switch {
+	case l.Kind != RunLayer:
+		return strings.ToLower(l.Name)
+	case importLabel(l.run) != "":
+		return l.Short
+	case l.run.State == result.Official:
+		return "run " + l.run.ID + " of " + l.run.Date
 	}
-	return strings.ToLower(l.Name)
+	return "run " + l.run.ID
 }

@@ -1,0 +1,35 @@
+// Menus close as a reader expects, and a small screen's controls fold away.
+import { all, within } from "./page.js";
+
+/** @param {Event} event */
+function closeOthers(event) {
+  for (const menu of all("details.menu[open]")) {
+    if (within(event, "details.menu") !== menu) menu.removeAttribute("open");
+  }
+}
+
+/** Tells the button whether the controls are out. That is kept on the root, which outlives a page. */
+export function showFold() {
+  document.getElementById("unfold")?.setAttribute("aria-expanded", String(document.documentElement.matches(".unfolded")));
+}
+
+export function connectMenus() {
+  document.addEventListener("focusin", closeOthers);
+  document.addEventListener("click", (event) => {
+    closeOthers(event);
+    if (!within(event, "#unfold")) return;
+    document.documentElement.classList.toggle("unfolded");
+    showFold();
+  });
+  document.addEventListener("keydown", (event) => {
+    const menu = document.querySelector("details.menu[open]");
+    if (event.key !== "Escape" || !menu) return;
+    menu.removeAttribute("open");
+    menu.querySelector("summary")?.focus();
+  });
+  // A menu near the left edge opens to the right.
+  document.addEventListener("toggle", (event) => {
+    const menu = within(event, "details.menu");
+    menu?.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
+  }, true);
+}
