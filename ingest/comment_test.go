@@ -42,6 +42,13 @@ func TestReviewCommentsAreOptionalAndEditedOnReruns(t *testing.T) {
 	wantText(t, w.replies(7)[0].Body, "attempt 2", "concurrency 4, 8")
 }
 
+func TestAPrivateSitesCommentHasNoPictureThatGitHubCouldNotFetch(t *testing.T) {
+	w := newWorld(t, reviewing, func(o *Options) { o.AllowPrivate = true })
+	w.addPR(1, 7, 1, 4)
+	w.finish(1)
+	rt.Same(t, false, strings.Contains(w.unfolded(7), "format=png"))
+}
+
 func TestAPullRequestHasOneCommentOnItsNewestResults(t *testing.T) {
 	w := newWorld(t, reviewing)
 	w.addPR(1, 7, 2, 4)
@@ -52,7 +59,8 @@ func TestAPullRequestHasOneCommentOnItsNewestResults(t *testing.T) {
 	w.finish(3)
 	shown := w.unfolded(7)
 	wantText(t, shown, "**Look first:", "New: no published baseline", "Try 2", "run 2, attempt 1", "(https://curves.example/pulls/7)",
-		"❌ **[Evals](https://curves.example/runs/2#evals)**, fail: The run has no evals.")
+		"❌ **[Evals](https://curves.example/runs/2#evals)**, fail: The run has no evals.",
+		"![The curves of run 2](https://curves.example/inference?unofficialRun=2&attempt=1&format=png)")
 	rt.Same(t, false, strings.Contains(shown, "✅") || strings.Contains(shown, "➖"))
 	wantText(t, w.replies(7)[0].Body, "➖ **Append-only**", "concurrency 4, 8")
 	wantText(t, w.unfolded(8), "Try 1", "run 3")

@@ -213,7 +213,8 @@ func TestAFailedJobsEvidenceOpensFromItsRun(t *testing.T) {
 	old := s.get("/gpu-metrics?gm_runId=1").is(http.StatusFound).Header().Get("Location")
 	job := s.comesToSay(old, "1 of 4 with a file").href(failed.JobName())
 	job, panel, _ := strings.Cut(job, "#")
-	same(t, "the run's link", s.get("/runs/1").says("1 job gave no point").href(failed.JobName()), job)
+	job, _, _ = strings.Cut(job, "?")
+	same(t, "the run's link", s.get("/runs/1").says("1 job gave no point").href(failed.JobName()), job+"?back=/runs/1")
 	page := s.comesToSay(job, "The KV cache is full").says("No point is known to have come from this job", "Commonest error")
 	same(t, "the telemetry", strings.TrimSpace(page.html().Find("#"+panel+" .key").Text()), "GPU 0")
 	s.get(page.href("Server log")).says("Decode batch")
@@ -300,5 +301,5 @@ func TestConcurrencyAndTheMetricsThatExplainHaveNoFrontier(t *testing.T) {
 	same(t, "TTFT", drawn("i_xmode=concurrency&i_metric=y_ttft&i_pctl=median")[0], "4:0.25:false")
 	page := s.get("/inference?i_xmode=concurrency&i_metric=y_ttft").says("Time to first token, p90 against concurrency", "no frontier")
 	same(t, "columns", strings.Contains(page.html().Find("#points th").Text(), "Frontier"), false)
-	s.get("/historical?i_metric=y_kvUse").says("Peak KV cache use (i_metric) has no frontier to be read along, so this shows throughput.")
+	s.get("/historical?i_metric=y_kvUse").says("Peak KV cache use has no frontier to be read along, so this shows throughput.")
 }

@@ -200,9 +200,12 @@ func TestRunsDrawnAsOneKeepEveryPoint(t *testing.T) {
 func TestCompareSaysWhereSidesCross(t *testing.T) {
 	t.Parallel()
 	line := func(hardware, framework string, points ...[2]float64) (rows []standin.Row) {
-		for i, at := range points {
-			rows = append(rows, standin.FixedRow(i+1, at[1], at[0]))
-			on(hardware, framework)(&rows[i])
+		// A point at each 20 tok/s/user leaves no stretch thin.
+		for i, to := range points[1:] {
+			for from, x := points[i], points[i][0]; x <= to[0]; x += 20 {
+				y := from[1] + (to[1]-from[1])*(x-from[0])/(to[0]-from[0])
+				rows = append(rows, standin.FixedRow(len(rows)+1, y, x).With(on(hardware, framework)))
+			}
 		}
 		return rows
 	}
@@ -332,6 +335,5 @@ func TestFiguresAtATargetNameTheirDenominators(t *testing.T) {
 }
 
 func TestAnEvalsPictureIsDatedByAnEvalsOnlyRunToo(t *testing.T) {
-	chart := world(t).get("/evaluation?g_model=dsr1").html().Find("#chart-data").Text()
-	same(t, "the picture has run 105's date", strings.Contains(chart, "latest (2026-03-15)"), true)
+	world(t).get("/evaluation?g_model=dsr1&format=svg").says("latest (2026-03-15)")
 }

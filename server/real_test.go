@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest"
@@ -159,13 +160,47 @@ func checkCurves(s *site, want golden) {
 		}
 	}
 	for _, best := range want.Best {
-		var series []string
-		for _, c := range s.data("/inference?i_seq=" + best.Scenario + "&i_prec=" + best.Precision).Curves {
-			series = append(series, c.Series)
-		}
-		slices.Sort(series)
-		same(s.t, "best series of "+best.Scenario+" "+best.Precision, series, best.Series)
+		checkBest(s, "/inference?i_seq="+best.Scenario+"&i_prec="+best.Precision, best.Series)
 	}
+}
+
+// checkBest holds the best series to the old dashboard's, but on hardware that has both lone points and lines.
+// There a lone point could win, or decide among the lines, and we take the best line.
+func checkBest(s *site, path string, old []string) {
+	hardwareOf := func(series string) string { return strings.Split(series, "_")[0] }
+	isLine := func(c dataItem) bool {
+		return len(slices.DeleteFunc(slices.Clone(c.Points), func(p dataPoint) bool { return !p.Frontier })) > 1
+	}
+	has := map[bool]map[string]bool{true: {}, false: {}}
+	for _, c := range s.data(path + "&i_best=0").Curves {
+		has[isLine(c)][hardwareOf(c.Series)] = true
+	}
+	chosen := s.data(path).Curves
+	same(s.t, path+" has a curve for each hardware", len(chosen), len(old))
+	for _, c := range chosen {
+		if hardware := hardwareOf(c.Series); has[true][hardware] && has[false][hardware] {
+			same(s.t, path+" draws a line for "+hardware, isLine(c), true)
+		} else {
+			same(s.t, path+" agrees on "+c.Series, slices.Contains(old, c.Series), true)
+		}
+	}
+}
+
+func TestRealAnswersAgreeAndClaimNoMoreThanWasMeasured(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for _, name := range []string{"benchmarks.json", "benchmarks-history.json"} {
+		s.upload("as=official&name="+name, realFile(t, "api/"+name)).is(http.StatusOK)
+	}
+	want := figuresOn(s, "/compare")
+	same(t, "B200 over MI355X in the overview", fmt.Sprintf("%.1f", want["b200"].tput/want["mi355x"].tput), "2.3")
+	walk(s, "/compare", want)
+
+	answer := s.get("/compare?i_gpus=b200,mi355x").answer()
+	holds(t, answer, "B200 gives ≈1.5× the throughput", "≈3,100 against 2,114", "In FP8", "between 18.4 and 131.9 tok/s/user",
+		"FP4 would change this: B200 gives ≈2.3×")
+	lacks(t, answer, "gap", "1.46")
+	same(t, "series that History opens with", len(s.get("/historical").drawn()), 9)
 }
 
 // checkFeed compares the hardware and workloads of which our rule keeps every row.

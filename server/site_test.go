@@ -272,6 +272,7 @@ type dataItem struct {
 	TputBound                                                   *float64 `json:"tput_per_gpu_lower_bound"`
 	Cost                                                        *float64 `json:"cost_per_mtok"`
 	ChangePct                                                   *float64 `json:"change_pct"`
+	Thin                                                        bool
 	Rank                                                        *int
 }
 

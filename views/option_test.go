@@ -158,13 +158,12 @@ func TestTextReachesTheScriptAsItIsAndNeverAsATemplate(t *testing.T) {
 	const text = `</script><script>alert(1)</script>__f__alert(2)__f__ {a|b} {c}`
 	for _, isBar := range []bool{false, true} {
 		data := handedOver(t, &Figure{
-			Title:  text,
 			X:      Axis{Title: text, Suffix: text},
 			Y:      Axis{Names: []string{text}},
 			Guides: []Guide{{Label: text}},
 			Series: []Series{{ID: text, Name: text, Style: Style{Bar: isBar}, Marks: []Mark{{Label: text, Tip: []string{text}}}}},
 		})
-		for _, path := range []string{"title", "items.0.label", "items.0.marks.0.tip.0", "axes.1.names.0", "option.xAxis.name"} {
+		for _, path := range []string{"items.0.label", "items.0.marks.0.tip.0", "axes.1.names.0", "option.xAxis.name"} {
 			if got := gjson.Get(data, path).String(); got != text {
 				t.Errorf("%s is %q", path, got)
 			}

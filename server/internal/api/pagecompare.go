@@ -21,6 +21,7 @@ type comparedReading struct {
 	reading
 	ChangePct     *float64 `json:"change_pct,omitempty"`
 	CostChangePct *float64 `json:"cost_change_pct,omitempty"`
+	ChangeThin    bool     `json:"change_thin,omitempty"`
 	// Ratio is the row's figure of ranked_by as a multiple of that of the side RatioTo.
 	Ratio     *float64 `json:"ratio,omitempty"`
 	RatioTo   string   `json:"ratio_to,omitempty"`
@@ -48,7 +49,7 @@ type crossing struct {
 
 func ratiosOf(r *query.Comparison) []sideRatio {
 	return lists.Map(slices.Concat(r.Ratios()), func(ratio query.Ratio) sideRatio {
-		out := sideRatio{Side: ratio.Side.Name, Other: ratio.Other.Name, Thin: ratio.HasThinStretch()}
+		out := sideRatio{Side: ratio.Side.Key, Other: ratio.Other.Key, Thin: ratio.HasThinStretch()}
 		if e := ratio.Extent(); e != nil {
 			out.From, out.To, out.Least, out.Most = &e.From, &e.To, &e.Least.Y, &e.Most.Y
 		}
@@ -61,13 +62,13 @@ func ratioTo(row *query.SideReading) string {
 	if row.Ratio == nil {
 		return ""
 	}
-	return row.Base.Side.Name
+	return row.Base.Side.Key
 }
 
 // ComparisonJSON writes /compare with its sides.
 func ComparisonJSON(r *query.Comparison) Response {
 	rows := lists.Map(r.Visible(), func(row *query.SideReading) comparedReading {
-		return comparedReading{reading: readingOf(&row.Reading, row.Side.Name), Ratio: row.Ratio, RatioTo: ratioTo(row), RatioThin: row.RatioIsThin()}
+		return comparedReading{reading: readingOf(&row.Reading, row.Side.Key), Ratio: row.Ratio, RatioTo: ratioTo(row), RatioThin: row.RatioIsThin()}
 	})
 	return JSON(pageComparison{Selection: pricedSelection(&r.Common, r.Pricing), Notices: r.AllNotices(), Rows: rows, Ratios: ratiosOf(r)})
 }
@@ -81,11 +82,11 @@ func ComparisonCSV(r *query.Comparison) Response {
 		ratioHeader = "Cost Ratio"
 	}
 	return csvTable(csvName(&r.Common, "compare"), r.Visible(), append(columnsOf(readingColumns(r.Pricing), readingOf),
-		column("Side", func(row *query.SideReading) any { return row.Side.Name }),
+		column("Side", func(row *query.SideReading) any { return row.Side.Key }),
 		thinColumn(readingOf),
 		column(ratioHeader, func(row *query.SideReading) any { return row.Ratio }),
 		column("Ratio To", func(row *query.SideReading) any { return ratioTo(row) }),
-		column("Crossings (tok/s/user)", func(row *query.SideReading) any { return crossingsOf(row.Side.Name, ratios) }),
+		column("Crossings (tok/s/user)", func(row *query.SideReading) any { return crossingsOf(row.Side.Key, ratios) }),
 	))
 }
 

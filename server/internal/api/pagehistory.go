@@ -16,6 +16,7 @@ type measurement struct {
 	DrawnChangePct *float64    `json:"drawn_change_pct"`
 	Step           bool        `json:"step"`
 	Thin           bool        `json:"thin"`
+	ChangeThin     bool        `json:"change_thin"`
 	Changelog      string      `json:"changelog,omitempty"`
 }
 
@@ -32,6 +33,7 @@ func HistoryJSON(r *query.History) Response {
 			DrawnChangePct: m.DrawnChangePct,
 			Step:           m.Step,
 			Thin:           m.Thin,
+			ChangeThin:     m.ChangeIsThin,
 			Changelog:      m.Changelog,
 		}
 	})
@@ -61,6 +63,7 @@ func HistoryCSV(r *query.History) Response {
 		column("Run ID", func(m *query.Measurement) any { return m.At.Trace.Run.ID }),
 		column("Drawn Change (%)", func(m *query.Measurement) any { return m.DrawnChangePct }),
 		column("Thin", func(m *query.Measurement) any { return m.Thin }),
+		column("Change Thin", func(m *query.Measurement) any { return m.ChangeIsThin }),
 		column("Step", func(m *query.Measurement) any { return m.Step }),
 		column("Changelog", func(m *query.Measurement) any { return m.Changelog }),
 	})

@@ -127,13 +127,18 @@ type overviewCell struct {
 	ChangePct *float64 `json:"change_pct"`
 	// CostChangePct is the change in cost that follows from it, at today's price.
 	CostChangePct *float64 `json:"cost_change_pct"`
+	ChangeThin    bool     `json:"change_thin"`
 }
 
 // OverviewJSON writes /compare without sides.
 func OverviewJSON(r *query.Overview) Response {
 	cells := lists.Map(r.Cells, func(c *query.Cell) overviewCell {
-		side := r.Hardware(c.Trace.Hardware).Label
-		return overviewCell{reading: readingOf(&c.Reading, side), ChangePct: c.ChangePct, CostChangePct: c.CostChangePct()}
+		return overviewCell{
+			reading:       readingOf(&c.Reading, r.Hardware(c.Trace.Hardware).Label),
+			ChangePct:     c.ChangePct,
+			CostChangePct: c.CostChangePct(),
+			ChangeThin:    c.ChangeIsThin,
+		}
 	})
 	ofEveryModel := pricedSelection(&r.Common, r.Pricing)
 	ofEveryModel.Model = nil
@@ -148,6 +153,7 @@ func OverviewCSV(r *query.Overview) Response {
 		column(fmt.Sprintf("Throughput Change over %d Days (%%)", r.Days), func(c *query.Cell) any { return c.ChangePct }),
 		column(fmt.Sprintf("Cost Change over %d Days (%%)", r.Days), func(c *query.Cell) any { return c.CostChangePct() }),
 		thinColumn(func(c *query.Cell) *query.Reading { return &c.Reading }),
+		column("Change Thin", func(c *query.Cell) any { return c.ChangeIsThin }),
 	))
 }
 

@@ -46,6 +46,9 @@ var controls = map[string]string{
 	"max_ttft":            "Longest TTFT, seconds",
 	"r_range":             "Window",
 	"r_active":            "Hardware",
+	"state":               "State",
+	"decision":            "Decision",
+	"verdict":             "Verdict",
 	"branch":              "Branch",
 	"pr":                  "PR",
 	"repo":                "Repository",
@@ -89,7 +92,10 @@ func (p Page) Reads() []string { return strings.Fields(readBy[p]) }
 // InForce lists the link's parameters that a page reads and that a person may set.
 func (q Query) InForce(page Page) []Pair {
 	read := page.Reads()
-	return slices.DeleteFunc(q.Pairs(), func(pair Pair) bool { return controls[pair.Name] == "" || !slices.Contains(read, pair.Name) })
+	return slices.DeleteFunc(q.Pairs(), func(pair Pair) bool {
+		isOff := pair.Name == "i_optimal" && q.FrontierOnly == Off
+		return isOff || controls[pair.Name] == "" || !slices.Contains(read, pair.Name)
+	})
 }
 
 // Without gives the link with one parameter unset.

@@ -236,7 +236,7 @@ func compare(ctx context.Context, c *call, in compareInput) (out compared, err e
 		if err != nil {
 			return out, err
 		}
-		rows := lists.Map(r.Visible(), func(row *query.SideReading) reading { return readingOf(&row.Reading, row.Side.Name) })
+		rows := lists.Map(r.Visible(), func(row *query.SideReading) reading { return readingOf(&row.Reading, row.Side.Key) })
 		return begin(&r.Common, link.Compare, r.Pricing, rows), nil
 	}
 	r, err := query.AskRanking(ctx, c.source, q)

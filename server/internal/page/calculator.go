@@ -18,7 +18,7 @@ func Calculator(r *query.Ranking) Page {
 		p.Answer = calculatorAnswer(r)
 		p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, true), p.Grounds)
 		if lead := r.Leader(); lead != nil {
-			p.Grounds = words.Join(" ", p.Grounds, roughness(lead.Label, &lead.Reading))
+			p.Grounds = words.Join(" ", p.Grounds, roughness(&lead.Reading))
 			p.Figure = calculatorFigure(r)
 		}
 		p.Sections = append(p.Sections, views.Section{Title: "Every series", Table: calculatorTable(r)})

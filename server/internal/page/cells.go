@@ -95,6 +95,14 @@ func changeCell(change *float64, band float64, lowerIsBetter bool) views.Cell {
 	return cell
 }
 
+// roughChange marks a change between readings of which one is thin.
+func roughChange(change float64, thin bool) string {
+	if thin {
+		return "≈" + review.Percent(change)
+	}
+	return review.Percent(change)
+}
+
 // partlyDrawn reports whether the lines alone give a change that a reader would see is not the backed one.
 func partlyDrawn(backed, drawn *float64) bool {
 	return drawn != nil && math.Abs(*drawn-*backed) >= 1

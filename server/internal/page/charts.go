@@ -6,6 +6,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/views"
 )
@@ -15,8 +16,6 @@ type Chart struct {
 	*views.Figure
 	Notes []string
 }
-
-const thinNote = "Faint stretches join measured points over 2× apart in interactivity, so they are rough."
 
 func hasThinStretch(f *views.Figure) bool {
 	return f != nil && slices.ContainsFunc(f.Series, func(s views.Series) bool { return len(s.Thin) > 0 && !s.Hidden })
@@ -32,10 +31,11 @@ func (p Page) Charts() []Chart {
 		if f.Stamp == "" {
 			f.Stamp = p.stamp
 		}
+		notes = lists.Keep(slices.Concat(p.caveats, notes), isSaid)
 		if hasThinStretch(&f) {
-			notes = append(notes, thinNote)
+			notes = lists.AppendNew(notes, query.ThinNote)
 		}
-		charts = append(charts, Chart{Figure: &f, Notes: lists.Keep(slices.Concat(p.caveats, notes), isSaid)})
+		charts = append(charts, Chart{Figure: &f, Notes: notes})
 	}
 	if p.main != nil {
 		add(*p.main)

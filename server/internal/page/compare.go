@@ -127,7 +127,7 @@ func curvesBehind(r *query.Comparison) string {
 			name += fmt.Sprintf(" (the best there of the run's %d curves)", n)
 		}
 		curves = append(curves, name)
-		rough = append(rough, roughness(row.Side.Name, &row.Reading))
+		rough = append(rough, roughness(&row.Reading))
 	}
 	if first == nil {
 		return ""

@@ -81,6 +81,7 @@ func sideStyle(r *query.Comparison, side *query.Side) views.Style {
 	if sharing > 1 || lists.Count(side.Traces, isOwn) < len(side.Traces) {
 		return style
 	}
+	style.Dash = nil
 	return coloured(style, hardwareStyle(&r.Common, first.CurveKey))
 }
 

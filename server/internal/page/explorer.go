@@ -68,7 +68,7 @@ func summaryOf(r *query.Common, page link.Page) string {
 
 func explorerPage(r *query.Common, title string, p views.Explorer) Page {
 	if hasThinStretch(p.Figure) {
-		p.Notes = append(p.Notes, thinNote)
+		p.Notes = lists.AppendNew(p.Notes, query.ThinNote)
 	}
 	page := Page{
 		Title:       title,

@@ -73,10 +73,14 @@ func stepCell(r *query.History, m *query.Measurement) views.Cell {
 	cell := changeCell(m.ChangePct, r.Band(), r.Axes.Y.LowerIsBetter)
 	if m.OtherDataset {
 		cell.Sub = "another dataset"
-	} else if m.ChangeIsThin {
-		cell = views.Cell{Text: "≈" + cell.Text, Sub: "thin, so no step"}
 	} else if partlyDrawn(m.ChangePct, m.DrawnChangePct) {
 		cell.Sub = "drawn " + review.Percent(*m.DrawnChangePct)
+	}
+	if m.ChangeIsThin {
+		cell.Text = roughChange(*m.ChangePct, true)
+	}
+	if !m.Step {
+		cell.Tone = views.Plain
 	}
 	return cell
 }
@@ -159,11 +163,11 @@ func stepSeries(r *query.History, colours palette, rows []*query.Measurement) vi
 		if held = next; m.Value == nil {
 			continue
 		}
-		mark := views.Mark{X: x, Y: *m.Value, Flagged: m.Step, Href: run.Path()}
+		mark := views.Mark{X: x, Y: *m.Value, Flagged: m.Step, Minor: m.Thin, Href: run.Path()}
 		mark.Tip = append([]string{query.Said(m.At, r.Axes.Y)}, runTip(run)...)
 		if m.Step {
 			firstLine, _, _ := strings.Cut(m.Changelog, "\n")
-			mark.Label = review.Percent(*m.ChangePct)
+			mark.Label = roughChange(*m.ChangePct, m.ChangeIsThin)
 			mark.Tip = append(mark.Tip, "Step: "+mark.Label+" "+firstLine)
 		}
 		if partlyDrawn(m.ChangePct, m.DrawnChangePct) {

@@ -11,7 +11,6 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
-	"github.com/curvehouse/curvehouse/store/review"
 	"github.com/curvehouse/curvehouse/views"
 )
 
@@ -154,7 +153,7 @@ func overviewCell(r *query.Overview, c *query.Cell, row []*query.Cell) views.Cel
 	}
 	cell.Text = metricAt(c.Reading.Reading, r.Metric)
 	if change := r.ChangeOf(c); change != nil {
-		cell.Sub += "\n" + review.Percent(*change)
+		cell.Sub += "\n" + roughChange(*change, c.ChangeIsThin)
 	}
 	if r.IsBest(c, row) {
 		cell.Text += " best"

@@ -31,12 +31,15 @@ func reachNote(at curve.Reading) string {
 	lo, hi := at.Trace.Range()
 	switch at.Reach {
 	case curve.Unreachable:
+		if lo == hi {
+			return fmt.Sprintf("cannot reach %g: measured only at %s tok/s/user", at.Target, words.Number(lo))
+		}
 		return fmt.Sprintf("cannot reach %g: measured from %s to %s tok/s/user", at.Target, words.Number(lo), words.Number(hi))
 	case curve.Faster:
 		return fmt.Sprintf("a bound: its slowest point gives %s tok/s/user", words.Number(lo))
 	}
 	if query.IsThin(at) {
-		return fmt.Sprintf("thin: nothing measured between %s and %s tok/s/user", words.Number(at.Below.X), words.Number(at.Above.X))
+		return fmt.Sprintf("thin: between points at %s and %s tok/s/user", words.Number(at.Below.X), words.Number(at.Above.X))
 	}
 	return ""
 }
@@ -108,13 +111,13 @@ func costJoin(reach curve.Reach) string {
 	return " at "
 }
 
-// roughness says why a named figure is thin, if it is.
-func roughness(name string, r *query.Reading) string {
+// roughness says why a figure is thin, if it is.
+func roughness(r *query.Reading) string {
 	if !r.Thin {
 		return ""
 	}
-	return fmt.Sprintf("The figure of %s is rough, as nothing was measured between %s and %s tok/s/user.",
-		name, words.Number(r.Below.X), words.Number(r.Above.X))
+	return fmt.Sprintf("%s is rough there: its frontier has no point between %s and %s tok/s/user.",
+		r.Label, words.Number(r.Below.X), words.Number(r.Above.X))
 }
 
 func readingTip(r *query.Reading, m catalog.Metric) []string {

@@ -76,14 +76,18 @@ func (l *labeller) putIfFree(pen *pen, at point, text string) {
 // take gives the free place that covers least, unless even that covers more than is allowed.
 func (l *labeller) take(starts []point, length float64, allowed int) (best box, ok bool) {
 	within := l.plot.box
-	least := allowed + 1
+	least := math.MaxInt
 	for _, start := range starts {
 		place := labelAt(start, length)
 		fits := place.left >= within.left && place.right <= width-margin/2 && place.top >= within.top-labelHeight && place.bottom <= within.bottom
 		if !fits || slices.ContainsFunc(l.taken, place.overlaps) {
 			continue
 		}
-		if cost := l.covered(place); cost < least {
+		// A name beside another line would pass for that one's.
+		const near = 12
+		around := box{left: place.left - near, right: place.right + near, top: place.top - near, bottom: place.bottom + near}
+		under := l.covered(place)
+		if cost := 5*under + l.covered(around); under <= allowed && cost < least {
 			best, least, ok = place, cost, true
 		}
 	}

@@ -62,7 +62,7 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	if outside := lists.Count(r.Rows, func(row *Ranked) bool { return row.Reach != curve.Within }); outside > 0 {
 		n.caveat("Not ranked: %d series measured only above or below %g tok/s/user.", outside, r.Target)
 	}
-	noteThin(&n, lists.Count(r.Rows, func(row *Ranked) bool { return row.Thin }))
+	noteThin(&n, r.Rows, func(row *Ranked) bool { return row.Thin })
 	s.noteHidden(&n, r.Loaded)
 
 	var empty *Empty

@@ -99,7 +99,7 @@ func AskComparison(ctx context.Context, source Source, q link.Query) (*Compariso
 		return nil, err
 	}
 
-	noteThin(&n, lists.Count(r.Rows, func(row *SideReading) bool { return row.Thin && !row.Side.Hidden }))
+	noteThin(&n, r.Rows, func(row *SideReading) bool { return row.Thin && !row.Side.Hidden })
 	s.noteHidden(&n, r.Loaded)
 	n.countOff(yourChoice, lists.Count(r.Sides, func(side *Side) bool { return side.Hidden }), "side")
 	var empty *Empty

@@ -56,15 +56,15 @@ func TestWhatIsLeftOutIsCounted(t *testing.T) {
 	source := warehouse(t)
 	says(t, ask(t, query.AskCurves, source, "i_hw=b200,b999").Notices.Notes, "Nothing stored matches i_hw=b999.")
 	says(t, ask(t, query.AskCurves, source, "i_hw=b200").Notices.Notes, "Filters hide 1 curve.")
-	says(t, ask(t, query.AskCurves, source, "i_seq=1k/1k").Notices.Alerts, "has no results for i_seq=1k/1k, so this shows 8k/1k.")
+	says(t, ask(t, query.AskCurves, source, "i_seq=1k/1k").Notices.Alerts, "has no results for the scenario 1k/1k, so this shows 8k/1k.")
 	says(t, ask(t, query.AskCurves, source, "i_xmode=ttft").Notices.Alerts, "so this shows interactivity.")
 }
 
 func TestAnEmptyResultOffersALinkThatIsNot(t *testing.T) {
 	source := warehouse(t)
 	for text, why := range map[string]string{
-		"g_model=dsv4":         "(g_model)",
-		"i_prec=fp4":           "(i_prec)",
+		"g_model=dsv4":         "no curves for the model",
+		"i_prec=fp4":           "has no results in FP4",
 		"i_hw=h100":            "The filters hide every result.",
 		"g_rundate=2026-01-01": "Its results run from 2026-08-01 to 2026-09-09.",
 	} {

@@ -210,7 +210,7 @@ func hideEvals(s *Selection, n *Notices, evals []*Eval) {
 	}
 	chosen := slices.ContainsFunc(evals, listed)
 	if !chosen && len(active) > 0 {
-		n.note("No series here is among those ticked in the legend (e_active), so all are shown.")
+		n.note("No series here is among those ticked in the legend, so all are shown.")
 	}
 	for _, e := range evals {
 		inactive := e.Place < 0 && chosen && !listed(e)

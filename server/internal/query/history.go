@@ -42,7 +42,7 @@ type Measurement struct {
 	// measured points back. Step says that this part is beyond the noise band.
 	ChangePct, DrawnChangePct *float64
 	Step                      bool
-	// Thin says that the value is, and ChangeIsThin that it or the one before is. Such a change is no step.
+	// Thin says that the value is, and ChangeIsThin that it or the one before is.
 	Thin, ChangeIsThin bool
 	// Standing is the value at the start of the range, on the first row of a series that had one.
 	Standing *float64
@@ -176,7 +176,7 @@ func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.R
 	if lacking := len(traces) - len(rows); lacking > 0 {
 		n.note("Not drawn: %s whose frontier lacks %s.", words.Plural(lacking, "measurement"), strings.ToLower(y.Label))
 	}
-	noteThin(n, lists.Count(rows, func(m *Measurement) bool { return m.Thin }))
+	noteThin(n, rows, func(m *Measurement) bool { return m.Thin })
 	return rows
 }
 
@@ -229,6 +229,10 @@ func markSteps(s *Selection, n *Notices, rows []*Measurement, standing map[resul
 			last[t.CurveKey] = t
 		}
 	}
+	isUnbacked := func(m *Measurement) bool { return m.ChangeIsThin && !m.Step && math.Abs(*m.ChangePct) > s.Band() }
+	if rough := lists.Count(rows, isUnbacked); rough > 0 {
+		n.note("Not marked as steps: %s beyond ±%g%% between thin readings of different points. The table has them.", words.Plural(rough, "change"), s.Band())
+	}
 	if len(unmeasured) > 0 {
 		n.note("Not drawn: %d series with no run on these dates.", len(unmeasured))
 	}
@@ -241,9 +245,17 @@ func (m *Measurement) setAgainst(before *curve.Trace, y catalog.Metric, band flo
 	}
 	if change, ok := curve.NewContrast(m.At.Trace, before, y).At(m.At.Target); ok {
 		m.ChangePct, m.DrawnChangePct = &change.BackedPct, &change.DrawnPct
-		m.ChangeIsThin = m.Thin || IsThin(before.Read(m.At.Target))
-		m.Step = math.Abs(change.BackedPct) > band && !m.ChangeIsThin
+		then := before.Read(m.At.Target)
+		m.ChangeIsThin = m.Thin || IsThin(then)
+		m.Step = math.Abs(change.BackedPct) > band && (!m.ChangeIsThin || restOnTheSameSetups(m.At, then))
 	}
+}
+
+// restOnTheSameSetups reports whether two runs measured the same two points around a target.
+// A change between thin readings is then those points' own, and does not come from where a line happens to run.
+func restOnTheSameSetups(a, b curve.Reading) bool {
+	same := func(p, q *curve.Placed) bool { return p.Conc == q.Conc && sameSetup(p.Point, q.Point) }
+	return same(a.Below, b.Below) && same(a.Above, b.Above)
 }
 
 // TimeOf places a run in time: at its start, if that is on its date.

@@ -127,6 +127,6 @@ func (s *Selection) activeTest(n *Notices, keys []result.CurveKey) func(result.C
 	if slices.ContainsFunc(keys, listed) {
 		return listed
 	}
-	n.note("No series here is among those ticked in the legend (i_active), so all are shown.")
+	n.note("No series here is among those ticked in the legend, so all are shown.")
 	return func(result.CurveKey) bool { return true }
 }

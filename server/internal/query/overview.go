@@ -31,8 +31,10 @@ type Overview struct {
 // Cell is the best curve of one model on one hardware.
 type Cell struct {
 	Reading
-	// ChangePct is the change in throughput over the overview's days. A thin reading, now or then, gives none.
+	// ChangePct is the change in throughput over the overview's days.
 	ChangePct *float64
+	// ChangeIsThin says that the reading is thin, now or then.
+	ChangeIsThin bool
 }
 
 // AskOverview gives the overview of a link.
@@ -63,7 +65,7 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	target := oneTarget(s, &n, compareTarget)
 	r.Since = since
 	r.Cells = cellsOf(s, r.Pricing, drawable(&n, curves, r.Axes), before, target)
-	noteThin(&n, lists.Count(r.Cells, func(c *Cell) bool { return c.Thin }))
+	noteThin(&n, r.Cells, func(c *Cell) bool { return c.Thin })
 	s.noteHidden(&n, r.Loaded)
 
 	filled := r.fill(s.q, target)
@@ -114,10 +116,9 @@ func cellsOf(s *Selection, p Pricing, now, before []*curve.Trace, target float64
 	old := byCell(before)
 	for key, side := range byCell(now) {
 		cell := &Cell{Reading: priced(s, p, curve.Best(side, target))}
-		then := curve.Best(old[key], target)
-		isFirm := then.Value == cell.Value || !cell.Thin && !IsThin(then)
-		if then.Reach == curve.Within && cell.Reach == curve.Within && isFirm {
+		if then := curve.Best(old[key], target); then.Reach == curve.Within && cell.Reach == curve.Within {
 			cell.ChangePct = new(100 * (cell.Value/then.Value - 1))
+			cell.ChangeIsThin = then.Value != cell.Value && (cell.Thin || IsThin(then))
 		}
 		cells = append(cells, cell)
 	}

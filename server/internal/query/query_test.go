@@ -24,9 +24,12 @@ type pointChange = func(*result.Point)
 func onAMD(p *result.Point)   { p.Hardware = "mi355x" }
 func withTRT(p *result.Point) { p.Framework = "trt" }
 
-// line is a straight frontier: slow tok/s/GPU at 20 tok/s/user, and fast at 100.
+// line is a straight frontier that is nowhere thin: slow tok/s/GPU at 20 tok/s/user, and fast at 100.
 func line(slow, fast float64, changes ...pointChange) []result.Point {
-	return []result.Point{rt.Point(64, slow, 20, changes...), rt.Point(4, fast, 100, changes...)}
+	at := func(conc int, x float64) result.Point {
+		return rt.Point(conc, slow+(fast-slow)*(x-20)/80, x, changes...)
+	}
+	return []result.Point{at(64, 20), at(32, 40), at(16, 80), at(4, 100)}
 }
 
 // write makes a run of a day in August 2026.

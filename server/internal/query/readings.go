@@ -2,8 +2,8 @@ package query
 
 import (
 	"context"
+	"slices"
 
-	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -50,11 +50,12 @@ func IsThin(at curve.Reading) bool {
 	return at.Reach == curve.Within && curve.Stretch{From: at.Below, To: at.Above}.Thin()
 }
 
-// noteThin explains the mark of thin readings.
-func noteThin(n *Notices, count int) {
-	if count > 0 {
-		n.caveat("≈ marks %s between measured points over 2× apart in interactivity. Such a figure is rough, and shows no trend.",
-			words.Plural(count, "reading"))
+// ThinNote explains the marks of thin readings and stretches.
+const ThinNote = "≈ and faint stretches lie between points over 2× apart in interactivity: they are rough, and show no trend."
+
+func noteThin[T any](n *Notices, rows []T, isThin func(T) bool) {
+	if slices.ContainsFunc(rows, isThin) {
+		n.caveat(ThinNote)
 	}
 }
 

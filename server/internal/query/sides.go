@@ -17,6 +17,8 @@ const maxSides = 12
 type Side struct {
 	// ID names it in the legend and in i_hide, whatever other sides there are.
 	ID, Name string
+	// Key is its name in exports, where a run goes by its ID alone.
+	Key string
 	// Traces are of throughput, and Drawn are the same curves on the question's metric.
 	Traces, Drawn curve.Side
 	Hidden        bool
@@ -212,7 +214,9 @@ func makeSides(s *Selection, n *Notices, layers []*Layer, pricing Pricing) []*Si
 				side.Drawn = lists.Map(side.Traces, func(t *curve.Trace) *curve.Trace { return t.Curve.Trace(pricing.MetricAxes()) })
 			}
 			side.Hidden = slices.Contains(s.q.Hidden, side.ID)
+			side.Key = side.Name
 			if len(layers) > 1 {
+				side.Key = words.Capital(words.Join(", ", p.name, l.key()))
 				side.Name = words.Capital(words.Join(", ", p.name, l.inSentence()))
 			}
 			if len(side.Traces) > 0 && !slices.ContainsFunc(sides, side.repeats) {
@@ -236,14 +240,20 @@ func sideID(p part, l *Layer) string {
 	return strings.Join(strings.Fields(text), "~")
 }
 
+func (l *Layer) key() string {
+	if l.Kind == RunLayer {
+		return "run " + l.run.ID
+	}
+	return strings.ToLower(l.Name)
+}
+
 func (l *Layer) inSentence() string {
 	switch {
 	case l.Kind != RunLayer:
-		return strings.ToLower(l.Name)
 	case importLabel(l.run) != "":
 		return l.Short
 	case l.run.State == result.Official:
-		return "run " + l.run.ID + " of " + l.run.Date
+		return l.key() + " of " + l.run.Date
 	}
-	return "run " + l.run.ID
+	return l.key()
 }
