@@ -73,7 +73,7 @@ func TestAThinReadingIsMarkedAndShowsNoTrendStepOrCrossing(t *testing.T) {
 	s.add(official(3, march(2, 8), results(ends(64, 3000))))
 	steps := s.get("/historical?target=60").says("Not marked as steps: 1 change").html().Find("#steps tbody tr")
 	same(t, "steps", steps.Length(), 1)
-	holds(t, steps.Text(), "2026-03-02", "≈−")
+	holds(t, steps.Text(), "2026-03-02", "≈ −")
 }
 
 func TestEvaluationLeadsWithTheLinkedRunOnItsOwnModel(t *testing.T) {

@@ -163,6 +163,7 @@ function drawLabels(chart) {
       if (!label || !isInView(at)) continue;
       const text = makeText(label, "11.5px", theme.ink, prominence(item));
       const offsets = [[-text.width / 2, -24], [11, -7], [-text.width / 2, 9], [-11 - text.width, -7]];
+      if (data.axes[1].names) offsets.unshift(offsets[1], offsets[3]);
       const place = bestOf(offsets.map(([dx, dy]) => ({ x: at[0] + dx, y: at[1] + dy, width: text.width })));
       if (!place) continue;
       const isCrowded = flagged && data.lineLabels && (item.faded || covered(place) > 1);
@@ -498,7 +499,7 @@ var Chart = class {
       textStyle: { fontFamily: font },
       valueAxis: axis,
       timeAxis: axis,
-      bar: { label: { color: ink } },
+      bar: { label: { color: ink, opacity: 1 } },
       markLine: { lineStyle: { color: quiet, type: [4, 4] }, label: { color: quiet, textBorderColor: panel, textBorderWidth: 3 } },
       markArea: { itemStyle: { color: edge, opacity: 0.17 } },
       tooltip: { backgroundColor: panel, padding: [8, 10], borderRadius: 6, textStyle: { color: ink, fontSize: 12, fontFamily: font } }
@@ -804,7 +805,7 @@ function showFold() {
 function connectMenus() {
   document.addEventListener("focusin", closeOthers);
   document.addEventListener("click", (event) => {
-    closeOthers(event);
+    if (!within(event, ".apply")) closeOthers(event);
     if (!within(event, "#unfold")) return;
     document.documentElement.classList.toggle("unfolded");
     showFold();

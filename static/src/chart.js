@@ -105,7 +105,7 @@ export class Chart {
       textStyle: { fontFamily: font },
       valueAxis: axis,
       timeAxis: axis,
-      bar: { label: { color: ink } },
+      bar: { label: { color: ink, opacity: 1 } },
       markLine: { lineStyle: { color: quiet, type: [4, 4] }, label: { color: quiet, textBorderColor: panel, textBorderWidth: 3 } },
       markArea: { itemStyle: { color: edge, opacity: 0.17 } },
       tooltip: { backgroundColor: panel, padding: [8, 10], borderRadius: 6, textStyle: { color: ink, fontSize: 12, fontFamily: font } },

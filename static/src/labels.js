@@ -179,6 +179,7 @@ export function drawLabels(chart) {
       if (!label || !isInView(at)) continue;
       const text = makeText(label, "11.5px", theme.ink, prominence(item));
       const offsets = [[-text.width / 2, -24], [11, -7], [-text.width / 2, 9], [-11 - text.width, -7]];
+      if (data.axes[1].names) offsets.unshift(offsets[1], offsets[3]); // over a mark, it would pass for the row's above
       const place = bestOf(offsets.map(([dx, dy]) => ({ x: at[0] + dx, y: at[1] + dy, width: text.width })));
       if (!place) continue;
       // In a crowd a step keeps its ring, and its figure waits for the legend or the tooltip.

@@ -16,7 +16,7 @@ export function showFold() {
 export function connectMenus() {
   document.addEventListener("focusin", closeOthers);
   document.addEventListener("click", (event) => {
-    closeOthers(event);
+    if (!within(event, ".apply")) closeOthers(event); // Enter in a field clicks that
     if (!within(event, "#unfold")) return;
     document.documentElement.classList.toggle("unfolded");
     showFold();

@@ -98,7 +98,7 @@ func changeCell(change *float64, band float64, lowerIsBetter bool) views.Cell {
 // roughChange marks a change between readings of which one is thin.
 func roughChange(change float64, thin bool) string {
 	if thin {
-		return "≈" + review.Percent(change)
+		return "≈ " + review.Percent(change)
 	}
 	return review.Percent(change)
 }

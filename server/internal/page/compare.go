@@ -61,10 +61,10 @@ func compareAnswer(r *query.Comparison) string {
 		case row.Claim == nil:
 			text += fmt.Sprintf(" %s has no price.", row.Side.Name)
 		case row.Reach == curve.Faster && row == first:
-			text += fmt.Sprintf(" %s gave that at %s tok/s/user, and was measured no slower.", row.Side.Name, words.Number(row.Slowest))
+			text += fmt.Sprintf(" %s did so at %s tok/s/user, and was measured no slower.", row.Side.Name, words.Number(row.Slowest))
 		case row.Reach == curve.Faster:
-			text += fmt.Sprintf(" %s gives %s: %s gives that at %s tok/s/user, and was measured no slower.",
-				row.Side.Name, query.Said(row.Reading.Reading, r.Metric), row.Label, words.Number(row.Slowest))
+			text += fmt.Sprintf(" %s %s: %s did so at %s tok/s/user, and was measured no slower.",
+				row.Side.Name, query.Gives(row.Reading.Reading, r.Metric), row.Label, words.Number(row.Slowest))
 		}
 	}
 	return text
@@ -83,7 +83,7 @@ func leadSentence(r *query.Comparison) string {
 		return "no side has a figure."
 	}
 	if second == nil {
-		return first.Side.Name + " gives " + rateAndCost(&first.Reading, r.Pricing) + "."
+		return first.Side.Name + " " + query.Verb(r.Metric) + " " + rateAndCost(&first.Reading, r.Pricing) + "."
 	}
 	against := func(m catalog.Metric) string {
 		own, _, _ := strings.Cut(query.Said(first.Reading.Reading, m), " "+unitInWords(m))

@@ -125,12 +125,8 @@ func ratioSection(r *query.Comparison) views.Section {
 
 func ratioSentence(ratio query.Ratio, m catalog.Metric) string {
 	e := ratio.Extent()
-	verb := "gives"
-	if m.IsCost() {
-		verb = "costs"
-	}
 	text := fmt.Sprintf("From %s to %s tok/s/user, %s %s %s to %s what %s does", words.Number(e.From), words.Number(e.To),
-		ratio.Side.Name, verb, words.Times(e.Least.Y, ratio.IsThin(e.Least.X)), words.Times(e.Most.Y, ratio.IsThin(e.Most.X)), ratio.Other.Name)
+		ratio.Side.Name, query.Verb(m), words.Times(e.Least.Y, ratio.IsThin(e.Least.X)), words.Times(e.Most.Y, ratio.IsThin(e.Most.X)), ratio.Other.Name)
 	places := crossingPlaces(ratio.Crossings)
 	switch {
 	case places != "" && slices.ContainsFunc(ratio.Crossings, isThinCrossing):

@@ -103,7 +103,7 @@ func historyFigure(r *query.History, series []views.Series) *views.Figure {
 // historySeries gives a series for each legend entry that has a value to draw.
 func historySeries(r *query.History) []views.Series {
 	rows := lists.Sorted(r.Rows, func(a, b *query.Measurement) int {
-		return cmp.Or(b.Place-a.Place, r.CompareHardware(a.At.Trace.Hardware, b.At.Trace.Hardware))
+		return cmp.Or(query.LinkedFirst(a.Place, b.Place), lists.FalseFirst(a.Hidden, b.Hidden), r.CompareHardware(a.At.Trace.Hardware, b.At.Trace.Hardware))
 	})
 	groups := lists.Groups(rows, func(m *query.Measurement) string { return m.Item })
 	groups = lists.Keep(groups, func(group []*query.Measurement) bool {
@@ -134,6 +134,9 @@ func stepSeries(r *query.History, colours palette, rows []*query.Measurement) vi
 		Group:  r.Hardware(t.Hardware).Vendor,
 		Hidden: first.Hidden,
 		Style:  colours.style(t.CurveKey),
+	}
+	if first.Hidden {
+		s.Group += ", more series"
 	}
 	if first.Place >= 0 {
 		s = ofNamedRun(&r.Common, s, t.Run)

@@ -98,12 +98,12 @@ func rateAndCost(r *query.Reading, p query.Pricing) string {
 	case r.Cost == nil && r.CostBound == nil:
 		return rate
 	case p.Metric.IsCost():
-		return query.Said(r.Reading, p.Cost()) + " and " + rate
+		return query.Said(r.Reading, p.Cost()) + costJoin(r.Reach) + rate
 	}
 	return rate + costJoin(r.Reach) + query.Said(r.Reading, p.Cost())
 }
 
-// costJoin leads from a rate to its cost. That of a bound starts with "at most".
+// costJoin leads from a rate to its cost, or back. A bound starts with an "at" of its own.
 func costJoin(reach curve.Reach) string {
 	if reach == curve.Faster {
 		return " for "

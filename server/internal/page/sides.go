@@ -33,10 +33,12 @@ func sidesMenu(r *query.Common, splitIsImplied bool) views.Field {
 	when := sideBySideField(s, "Dates and runs")
 	when.Options = append(dayOptions(r), when.Options...)
 	return menu("Sides",
+		series,
 		selectField("by", "Split each",
 			option("", "No further"), option("precision", "By precision"),
 			bringPrecisions(option("spec", "By speculation"), q.Series, "spec")),
-		anyDay, series, when,
+		anyDay,
+		when,
 	)
 }
 

@@ -39,22 +39,6 @@ func (s *Selection) isBeyondNoise(a, b float64) bool { return 100*math.Abs(a/b-1
 
 func beats(m catalog.Metric, a, b float64) bool { return a != b && (a < b) == m.LowerIsBetter }
 
-// Said words a metric of a reading with its unit, marked as a bound or as thin where it is.
-func Said(at curve.Reading, m catalog.Metric) string {
-	value, _ := at.Metric(m)
-	text := words.Rough(value, IsThin(at)) + " " + m.Unit
-	if m.IsCost() && m.Field == catalog.TotalRate {
-		text = words.Dollars(value, IsThin(at)) + " per million tokens"
-	}
-	switch {
-	case at.Reach == curve.Within:
-		return text
-	case m.LowerIsBetter:
-		return "at most " + text
-	}
-	return "at least " + text
-}
-
 func (r *Ranking) otherwise(ctx context.Context, s *Selection) ([]Otherwise, error) {
 	return s.otherwise(func(other *Selection) (string, error) {
 		there := &Ranking{Pricing: r.Pricing, Target: r.Target}
@@ -86,7 +70,7 @@ func (r *Comparison) otherwise(ctx context.Context, s *Selection) ([]Otherwise, 
 		case a == nil || len(r.Sides) > 1 && len(sides) == 1 && len(layers) > 1: // a run or a day that lacks it
 			return "", nil
 		case b == nil:
-			return a.Side.Name + " gives " + Said(a.Reading.Reading, r.Metric) + " there", nil
+			return a.Side.Name + " " + Gives(a.Reading.Reading, r.Metric) + " there", nil
 		case second != nil && a.Side.ID == first.Side.ID && b.Side.ID == second.Side.ID &&
 			!s.isBeyondNoise(*a.Claim / *b.Claim, *first.Claim / *second.Claim):
 			return "", nil
@@ -110,7 +94,7 @@ func (r *History) otherwise(ctx context.Context, s *Selection) ([]Otherwise, err
 		if best == nil || slices.ContainsFunc(r.Rows, isAhead) {
 			return "", err
 		}
-		return other.Label(best.Trace.CurveKey) + " gives " + Said(*best, r.Axes.Y) + " there, beyond any value here", err
+		return other.Label(best.Trace.CurveKey) + " " + Gives(*best, r.Axes.Y) + " there, beyond any value here", err
 	})
 }
 

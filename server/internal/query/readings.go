@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -109,3 +110,30 @@ func earlierTraces(ctx context.Context, s *Selection, days int, axes curve.Axes)
 	curves, err := s.load(ctx, curve.Latest(s.tracks, curve.Scope{Date: date}), nil, &Loaded{})
 	return traceEach(curves, axes), date, err
 }
+
+// Said words a metric of a reading with its unit, marked as a bound or as thin where it is.
+func Said(at curve.Reading, m catalog.Metric) string {
+	value, _ := at.Metric(m)
+	text := words.Rough(value, IsThin(at)) + " " + m.Unit
+	if m.IsCost() && m.Field == catalog.TotalRate {
+		text = words.Dollars(value, IsThin(at)) + " per million tokens"
+	}
+	switch {
+	case at.Reach == curve.Within:
+		return text
+	case m.LowerIsBetter:
+		return "at most " + text
+	}
+	return "at least " + text
+}
+
+// Verb leads to a figure of a metric.
+func Verb(m catalog.Metric) string {
+	if m.IsCost() {
+		return "costs"
+	}
+	return "gives"
+}
+
+// Gives is Said after its Verb.
+func Gives(at curve.Reading, m catalog.Metric) string { return Verb(m) + " " + Said(at, m) }

@@ -1,9 +1,14 @@
 package browsertest
 
 import (
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -156,26 +161,59 @@ func TestEachLegendEntryHidesItsLineAndBringsItBack(t *testing.T) {
 	}
 }
 
-func TestPictureCarriesTitleLegendDateAndState(t *testing.T) {
+func TestThePictureButtonsAskTheServerForWhatIsShown(t *testing.T) {
 	p := newTab(t).open("/inference?i_dates=2026-01-01~r" + topologyRun)
-	got := eval[string](p, `new Promise(done => {
-		const written = [], fillText = CanvasRenderingContext2D.prototype.fillText;
-		CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
-			written.push(text);
-			fillText.call(this, text, ...rest);
-		};
-		HTMLAnchorElement.prototype.click = function () {
-			done([this.download, this.href.slice(0, 22), this.href.length > 30000, ...written].join("\n"));
-		};
-		document.querySelector("[data-png]").click();
+	p.theme("dark")
+	p.click(`.entry:has(:checked):not([data-key=""]) [data-only]`)
+	address := eval[string](p, `new Promise(done => {
+		addEventListener("click", event => (event.preventDefault(), done(event.target.href)));
+		[...document.querySelectorAll("[data-picture]")].find(link => link.textContent === "SVG").click();
 	})`)
-	for _, part := range []string{
-		".png\ndata:image/png;base64,\ntrue", "Total throughput per GPU against interactivity", "MI355X SGLang · this run",
-		"run " + topologyRun + " (staged)", "latest (20", "Generated",
-	} {
+	got := eval[string](p, fmt.Sprintf(`fetch(%q).then(r => r.text())`, address))
+	for _, part := range []string{"#161A22", "MI355X SGLang · this run", "run " + topologyRun + " (staged)", "Your choice", "Generated"} {
 		if !strings.Contains(got, part) {
-			t.Errorf("the picture lacks %q in\n%s", part, got)
+			t.Errorf("%s lacks %q", address, part)
 		}
+	}
+	// Opened by itself, it must keep its colours under its content policy.
+	p.do(chromedp.Navigate(address))
+	if paper := eval[string](p, `getComputedStyle(document.querySelector("path")).fill`); paper != "rgb(22, 26, 34)" {
+		t.Errorf("its paper is %s", paper)
+	}
+}
+
+func TestAnotherSiteMayFrameAChartAndNoPage(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `<!DOCTYPE html><link rel="icon" href="data:,"><iframe width="900" height="600" src="%s/inference?%s"></iframe>`,
+			site, html.EscapeString(r.URL.RawQuery))
+	}))
+	defer other.Close()
+	// The other site cannot look into its frame, but its picture shows what is there.
+	colours := func(query string) int {
+		p := newTab(t, "frame-ancestors")
+		p.do(chromedp.Navigate(other.URL + "?" + query))
+		most := 0
+		for end := time.Now().Add(3 * time.Second); most < 100 && time.Now().Before(end); {
+			most = p.colourfulPixels()
+		}
+		return most
+	}
+	if embedded, whole := colours("embed=1"), colours("embed=0"); embedded < 100 || whole >= 100 {
+		t.Errorf("a framed chart has %d coloured pixels, and a framed page %d", embedded, whole)
+	}
+}
+
+func TestAPointLeadsBackToTheViewAsItStood(t *testing.T) {
+	p := newTab(t).open("/inference?g_model=dsv4&i_vendor=NVIDIA")
+	p.click(`.entry[data-key="b200_vllm"] [data-only]`)
+	ticked := p.ticked()
+	p.nextFrame()
+	p.click(`#points tr:not([hidden]) a[href^="/points/"]`)
+	p.until(`location.pathname.startsWith("/points/") && ` + settled)
+	p.click("#back")
+	p.until(`location.pathname === "/inference" && ` + settled)
+	if p.ticked() != ticked || !eval[bool](p, `document.getElementById("i_vendor-NVIDIA").checked`) {
+		t.Errorf("back at %s with %q, want %q", eval[string](p, "location.search"), p.ticked(), ticked)
 	}
 }
 
@@ -183,7 +221,7 @@ func TestCompareAnswersInOneInteractionAndAfterAReload(t *testing.T) {
 	p := newTab(t).open("/compare")
 	p.click(`#overview a[href*="g_model=dsv4"][href*="i_gpus=b200,mi355x"]`)
 	p.until(`document.getElementById("answer") && ` + settled)
-	p.wantText("#answer", "At 50 tok/s/user", "× the throughput per GPU of", "B200", "MI355X", "per million tokens", ", so the ")
+	p.wantText("#answer", "At 50 tok/s/user", "× the cost per token of", "its throughput per GPU", "B200", "MI355X", "per million tokens", ", so the ")
 	answer := p.text("#answer")
 	p.reload()
 	if p.text("#answer") != answer {
@@ -242,7 +280,7 @@ func TestATypedDateWaitsAndABadValueKeepsThePage(t *testing.T) {
 
 	eval[bool](p, `(target.value = "fast", target.dispatchEvent(new Event("change", {bubbles: true})))`)
 	p.until(`document.getElementById("refusal")`)
-	p.wantText("#refusal", "target")
+	p.wantText("#refusal", "Target")
 	if eval[string](p, "target.value") != "fast" || !eval[bool](p, `!!document.querySelector("#chart[data-ready]")`) {
 		t.Error("the form or the chart is gone")
 	}

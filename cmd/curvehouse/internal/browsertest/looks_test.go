@@ -2,6 +2,8 @@ package browsertest
 
 import (
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -49,7 +51,7 @@ func TestAxeFindsNothingSeriousInEitherTheme(t *testing.T) {
 func TestTheChartIsOnTheFirstScreenAndNothingSpillsSideways(t *testing.T) {
 	p := newTab(t).signIn()
 	pages := everyPage(p)
-	for _, screen := range []struct{ width, height, chartWithin int64 }{{1440, 900, 900}, {390, 844, 844 * 3 / 2}} {
+	for _, screen := range []struct{ width, height, chartWithin int64 }{{1440, 900, 900}, {390, 844, 844 * 5 / 4}} {
 		p.do(chromedp.EmulateViewport(screen.width, screen.height))
 		for _, path := range pages {
 			got := eval[[2]int64](p.open(path), `[
@@ -61,4 +63,56 @@ func TestTheChartIsOnTheFirstScreenAndNothingSpillsSideways(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOnAPhoneTheChartStartsOnTheFirstScreenWithTheControlsFolded(t *testing.T) {
+	p := newTab(t)
+	p.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	for _, path := range []string{
+		"/inference", "/inference?unofficialRun=" + topologyRun, "/evaluation?unofficialRun=" + failingEvalRun,
+		"/compare?i_gpus=b200,mi355x", "/calculator?g_model=gptoss120b", "/reliability", "/historical",
+	} {
+		if top := eval[float64](p.open(path), `chart.getBoundingClientRect().top`); top > 844-250 || eval[bool](p, `controls.checkVisibility()`) {
+			t.Errorf("%s has its chart at %v, or its controls out", path, top)
+		}
+	}
+	p.click("#unfold")
+	p.choose("g_model", "dsr1")
+	if !eval[bool](p, `controls.checkVisibility() && unfold.ariaExpanded === "true"`) {
+		t.Error("a change folded the controls again")
+	}
+	if written := p.open("/inference?i_best=0&unofficialRun=" + topologyRun).written(); !strings.Contains(written, "· this run") {
+		t.Errorf("the linked run has no label among\n%s", written)
+	}
+}
+
+func TestOnAPhoneATableKeepsItsFirstColumnAndCutsNoNumberUnseen(t *testing.T) {
+	p := newTab(t)
+	p.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	eval[bool](p.open("/calculator"), `table.scrollIntoView(), true`)
+	const isFaded = `getComputedStyle(table).maskImage.includes("gradient")`
+	p.until(isFaded)
+	eval[bool](p, `table.scrollLeft = 1e4, true`)
+	p.until("!" + isFaded)
+	if left := eval[float64](p, `table.querySelector("td").getBoundingClientRect().left - table.getBoundingClientRect().left`); left != 0 {
+		t.Errorf("the first column has moved by %v", left)
+	}
+	const checkIsWhole = `[...document.querySelectorAll("#evals td")].filter(cell => cell.textContent.includes("< 0.94"))
+		.map(cell => cell.getBoundingClientRect().right <= cell.closest(".scroll").getBoundingClientRect().right)`
+	if whole := eval[[]bool](p.open("/runs/"+failingEvalRun), checkIsWhole); !slices.Equal(whole, []bool{true}) {
+		t.Errorf("the check against the threshold is whole: %v", whole)
+	}
+}
+
+func TestTheKeyboardSkipsToTheTableAndLeavesNoMenuOpen(t *testing.T) {
+	p := newTab(t).open("/inference")
+	p.do(chromedp.KeyEvent("\t\t\r"))
+	p.until(`document.activeElement.matches("#points .scroll")`)
+
+	eval[bool](p, `document.querySelector("#menu-display-menu summary").focus(), true`)
+	p.do(chromedp.KeyEvent("\r\t"))
+	p.until(`document.querySelector("#menu-display-menu[open] :focus")`)
+	eval[bool](p, `i_scale.focus(), true`)
+	p.do(chromedp.KeyEvent("\t"))
+	p.until(`!document.querySelector(".menu[open]")`)
 }

@@ -1,9 +1,11 @@
 package browsertest
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
+	"image/png"
 	"os"
 	"slices"
 	"strings"
@@ -152,14 +154,19 @@ func (p tab) click(selector string) {
 	p.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
-// choose changes a menu and waits for the page that follows.
-func (p tab) choose(id, value string) {
-	p.Helper()
-	eval[bool](p, fmt.Sprintf(`{
+// picking is a script that changes a menu.
+func picking(id, value string) string {
+	return fmt.Sprintf(`{
 		const menu = document.getElementById(%q);
 		menu.value = %q;
 		menu.dispatchEvent(new Event("change", {bubbles: true}));
-	}`, id, value))
+	}`, id, value)
+}
+
+// choose changes a menu and waits for the page that follows.
+func (p tab) choose(id, value string) {
+	p.Helper()
+	eval[bool](p, picking(id, value))
 	p.until(fmt.Sprintf(`new URLSearchParams(location.search).get(%q) === %q && %s`, id, value, settled))
 }
 
@@ -249,3 +256,24 @@ func (p tab) theme(name string) {
 }
 
 func (p tab) signIn() tab { return p.open("/login?token=" + rig.AdminToken) }
+
+// colourfulPixels counts those of the window that are far from grey.
+func (p tab) colourfulPixels() (n int) {
+	p.Helper()
+	shot, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	if err != nil {
+		p.Fatal(err)
+	}
+	window, err := png.Decode(bytes.NewReader(shot))
+	if err != nil {
+		p.Fatal(err)
+	}
+	for y := range window.Bounds().Dy() {
+		for x := range window.Bounds().Dx() {
+			if r, g, b, _ := window.At(x, y).RGBA(); max(r, g, b)-min(r, g, b) > 0x6000 {
+				n++
+			}
+		}
+	}
+	return n
+}
