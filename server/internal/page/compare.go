@@ -132,6 +132,10 @@ func curvesBehind(r *query.Comparison) string {
 	if first == nil {
 		return ""
 	}
+	if second != nil && first.Thin && second.Thin {
+		rough = []string{fmt.Sprintf("Both are rough there: their frontiers have no point %s, and %s tok/s/user.",
+			gapAround(&first.Reading), gapAround(&second.Reading))}
+	}
 	return words.Join(" ", append([]string{"That is " + strings.Join(curves, " against ") + "."}, rough...)...)
 }
 

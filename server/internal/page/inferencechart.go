@@ -107,7 +107,9 @@ func newCurveStyles(r *query.Curves) curveStyles {
 	leaders := map[result.CurveKey]bool{}
 	for _, c := range r.Curves {
 		keys = append(keys, c.CurveKey)
-		leaders[c.CurveKey] = leaders[c.CurveKey] || c.Leads || c.Baseline
+		// A linked run's baseline has the first claim to its hardware's colour.
+		isOwn := func(other *query.Curve) bool { return other.Baseline && other.Hardware == c.Hardware }
+		leaders[c.CurveKey] = leaders[c.CurveKey] || c.Baseline || c.Leads && !slices.ContainsFunc(r.Curves, isOwn)
 		switch c.Layer.Kind {
 		case query.RunLayer:
 			styles.ofRuns = append(styles.ofRuns, c)

@@ -116,8 +116,11 @@ func roughness(r *query.Reading) string {
 	if !r.Thin {
 		return ""
 	}
-	return fmt.Sprintf("%s is rough there: its frontier has no point between %s and %s tok/s/user.",
-		r.Label, words.Number(r.Below.X), words.Number(r.Above.X))
+	return fmt.Sprintf("%s is rough there: its frontier has no point %s tok/s/user.", r.Label, gapAround(r))
+}
+
+func gapAround(r *query.Reading) string {
+	return "between " + words.Number(r.Below.X) + " and " + words.Number(r.Above.X)
 }
 
 func readingTip(r *query.Reading, m catalog.Metric) []string {
