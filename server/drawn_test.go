@@ -71,7 +71,8 @@ func TestColoursAreDistinctAndStay(t *testing.T) {
 		for id, own := range colours {
 			for other, theirs := range colours {
 				for theme := range own {
-					if apart := must(colorful.Hex(own[theme])).DistanceCIEDE2000(must(colorful.Hex(theirs[theme]))); id < other && apart < 0.08 {
+					apart := must(colorful.Hex(own[theme])).DistanceCIEDE2000(must(colorful.Hex(theirs[theme])))
+					if id < other && apart < 0.08 {
 						t.Errorf("%s draws %s in %s and %s in %s", path, id, own[theme], other, theirs[theme])
 					}
 				}
@@ -94,7 +95,12 @@ func TestColoursAreDistinctAndStay(t *testing.T) {
 func TestLinesOfDatesAndImportsAreLabelledSo(t *testing.T) {
 	s := market(t)
 	const series = "/inference?i_gpus=b200_sglang&i_prec=fp8&"
-	same(t, "dates", s.get(series+"i_dates=2025-12-01~r1,2026-02-01~r2").drawn(), []string{"B200 SGLang · 2025-12-01", "B200 SGLang · 2026-02-01"})
+	same(
+		t,
+		"dates",
+		s.get(series+"i_dates=2025-12-01~r1,2026-02-01~r2").drawn(),
+		[]string{"B200 SGLang · 2025-12-01", "B200 SGLang · 2026-02-01"},
+	)
 	s.add(official(8, march(10, 20), results(closeSweep(1.6))))
 	holds(t, list(s.get(series+"i_dates=2026-03-10~r3,2026-03-10~r8").drawn()...), "2026-03-10 · 3", "2026-03-10 · 8")
 
@@ -117,7 +123,11 @@ func TestAnyDateIsASide(t *testing.T) {
 
 	now := time.Now().UTC()
 	s.add(official(8, now, results(closeSweep(2))))
-	holds(t, s.get("/compare?i_gpus=b200").href(fmt.Sprintf("Add 3 months ago (%s)", now.AddDate(0, -3, 0).Format(time.DateOnly))), "i_dates=")
+	holds(
+		t,
+		s.get("/compare?i_gpus=b200").href(fmt.Sprintf("Add 3 months ago (%s)", now.AddDate(0, -3, 0).Format(time.DateOnly))),
+		"i_dates=",
+	)
 }
 
 func TestASplitWorksOnASeriesAndBringsItsPrecisions(t *testing.T) {

@@ -90,7 +90,8 @@ func wantsJSON(c echo.Context) bool {
 		return false
 	}
 	return strings.HasPrefix(r.URL.Path+"/", "/api/") || strings.HasPrefix(r.URL.Path, "/webhooks/") ||
-		r.URL.Path == "/metrics" || r.URL.Path == agentsPath || slices.Contains([]string{"json", "csv", "svg", "png"}, c.QueryParam("format"))
+		r.URL.Path == "/metrics" || r.URL.Path == agentsPath ||
+		slices.Contains([]string{"json", "csv", "svg", "png"}, c.QueryParam("format"))
 }
 
 // fail is the one place where an error becomes an answer.

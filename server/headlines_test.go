@@ -17,7 +17,12 @@ func TestABoundThatBeatsRankOneLeadsEverywhere(t *testing.T) {
 	s.add(official(1, march(1, 8), results(closeSweep(3)[:2], closeSweep(1, onAMD))))
 
 	calculator := s.get("/calculator")
-	holds(t, calculator.answer(), "B200 SGLang leads with at least 6,000 tok/s/GPU", "Rank 1 of those measured on both sides is MI355X SGLang, with 3,000")
+	holds(
+		t,
+		calculator.answer(),
+		"B200 SGLang leads with at least 6,000 tok/s/GPU",
+		"Rank 1 of those measured on both sides is MI355X SGLang, with 3,000",
+	)
 	lacks(t, calculator.answer(), "MI355X SGLang leads")
 	same(t, "the first bar", calculator.chart("chart").Items[0].Marks[0].Label, "≥ 6,000")
 	holds(t, s.get("/calculator?i_metric=y_costh").answer(), "B200 SGLang leads with at most $")

@@ -37,16 +37,28 @@ func market(t *testing.T) *site {
 	s := newSite(t)
 	s.add(
 		official(1, time.Date(2025, 12, 1, 8, 0, 0, 0, time.UTC), results(closeSweep(1), closeSweep(0.8, onAMD), closeSweep(2, fp4))),
-		official(2, march(1, 8).AddDate(0, -1, 0), results(closeSweep(1.2)), standin.Changelog(standin.ChangelogEntry{Description: []string{"Faster kernels"}})),
-		official(3, march(10, 8),
+		official(
+			2,
+			march(1, 8).AddDate(0, -1, 0),
+			results(closeSweep(1.2)),
+			standin.Changelog(standin.ChangelogEntry{Description: []string{"Faster kernels"}}),
+		),
+		official(
+			3,
+			march(10, 8),
 			results(
 				closeSweep(1.5), closeSweep(0.5, on("b200", "trt")), closeSweep(0.6, on("b200", "dynamo-trt")),
 				closeSweep(1, onAMD), closeSweep(0.3, on("h200", "vllm")),
 				closeSweep(2.3, fp4), closeSweep(2.1, fp4, mtp), closeSweep(1.1, fp4, on("b200", "trt")), closeSweep(1, fp4, onAMD),
 				closeSweep(0.7, short), closeSweep(0.9, short, fp4),
 			),
-			standin.EvalResults(standin.EvalRow(16, 0.95), standin.EvalRow(32, 0.5), standin.EvalRow(16, 0.96).With(func(e *standin.Eval) { e.Hardware = "mi355x" })),
-			standin.RunStats(map[string]standin.JobCount{"b200": {Succeeded: 1, Total: 2}, "mi355x": {Succeeded: 3, Total: 3}})),
+			standin.EvalResults(
+				standin.EvalRow(16, 0.95),
+				standin.EvalRow(32, 0.5),
+				standin.EvalRow(16, 0.96).With(func(e *standin.Eval) { e.Hardware = "mi355x" }),
+			),
+			standin.RunStats(map[string]standin.JobCount{"b200": {Succeeded: 1, Total: 2}, "mi355x": {Succeeded: 3, Total: 3}}),
+		),
 		preview(4, results(closeSweep(1.8), closeSweep(0.7, on("b200", "trt")), closeSweep(1.1, onAMD))),
 	)
 	return s

@@ -16,12 +16,13 @@ import (
 
 func TestTheExportsFollowEverySortOfATable(t *testing.T) {
 	s := market(t)
+	const perGPU = "Total throughput per GPU (tok/s/GPU)"
 	sorts := 0
 	for _, table := range []struct{ page, heading, header string }{
-		{page: "/inference?i_best=0&i_prec=fp8,fp4&unofficialRun=4", heading: "Total throughput", header: "Total throughput per GPU (tok/s/GPU)"},
+		{page: "/inference?i_best=0&i_prec=fp8,fp4&unofficialRun=4", heading: "Total throughput", header: perGPU},
 		{page: "/calculator?i_prec=fp8,fp4&c_mw=2", heading: "Throughput", header: "Total Throughput (tok/s/chip)"},
 		{page: "/compare?i_gpus=b200,mi355x,h200&target=60,35", heading: "Throughput (", header: "Total Throughput (tok/s/chip)"},
-		{page: "/historical?i_prec=fp8", heading: "Total throughput", header: "Total throughput per GPU (tok/s/GPU)"},
+		{page: "/historical?i_prec=fp8", heading: "Total throughput", header: perGPU},
 		{page: "/evaluation", heading: "Score", header: "Mean Score"},
 		{page: "/reliability?r_range=all-time", heading: "Jobs", header: "Total Runs"},
 	} {
@@ -78,10 +79,25 @@ func TestExportsHoldRanksRatiosChangelogsAndChangesInCost(t *testing.T) {
 
 	cell := s.get("/compare?i_prec=fp8&i_hw=b200&format=csv").csv()[0]
 	near(t, "25% more throughput", new(must(strconv.ParseFloat(cell["Cost Change over 30 Days (%)"], 64))), -20)
-	near(t, "and in JSON", new(decode[struct{ Rows []object }](s.get("/compare?i_prec=fp8&i_hw=b200&format=json")).Rows[0]["cost_change_pct"].(float64)), -20)
+	near(
+		t,
+		"and in JSON",
+		new(decode[struct{ Rows []object }](s.get("/compare?i_prec=fp8&i_hw=b200&format=json")).Rows[0]["cost_change_pct"].(float64)),
+		-20,
+	)
 
 	// This H100 gives 2,000 at 60 tok/s/user as MI355X does, more below and less above.
-	s.add(official(8, march(11, 8), results(closeSweep(1.5, on("h100", "vllm"))[2:], closeSweep(1, on("h100", "vllm"))[1:2], closeSweep(0.5, on("h100", "vllm"))[:1])))
+	s.add(
+		official(
+			8,
+			march(11, 8),
+			results(
+				closeSweep(1.5, on("h100", "vllm"))[2:],
+				closeSweep(1, on("h100", "vllm"))[1:2],
+				closeSweep(0.5, on("h100", "vllm"))[:1],
+			),
+		),
+	)
 	const compare = "/compare?i_gpus=h100,mi355x&target=35"
 	row := s.get(as("csv", compare)).csv()[0]
 	same(t, "the CSV", list(row["Throughput Ratio"], row["Ratio To"], row["Crossings (tok/s/user)"]), "1.5 MI355X MI355X: 60.0")
@@ -91,7 +107,12 @@ func TestExportsHoldRanksRatiosChangelogsAndChangesInCost(t *testing.T) {
 		Crossings   []struct{ From float64 }
 	}
 	ratios := decode[struct{ Ratios []ratio }](s.get(as("json", compare))).Ratios
-	same(t, "the JSON", fmt.Sprintf("%s %s %.2f %.1f", ratios[0].Side, ratios[0].Other, ratios[0].Least, ratios[0].Crossings), "H100 MI355X 0.50 [{60.0}]")
+	same(
+		t,
+		"the JSON",
+		fmt.Sprintf("%s %s %.2f %.1f", ratios[0].Side, ratios[0].Other, ratios[0].Least, ratios[0].Crossings),
+		"H100 MI355X 0.50 [{60.0}]",
+	)
 }
 
 func TestAnExportOfRunsHasEveryPageOfItsFilter(t *testing.T) {
@@ -131,5 +152,10 @@ func TestPointsPastACutOffStayInTheTableAndTheExports(t *testing.T) {
 		Curves     []dataItem
 		PastCutoff []dataItem `json:"past_cutoff"`
 	}](s.get(page.href("JSON")))
-	same(t, "the JSON", []int{len(data.Curves), len(data.Curves[0].Points), len(data.PastCutoff), len(data.PastCutoff[1].Points)}, []int{1, 3, 2, 4})
+	same(
+		t,
+		"the JSON",
+		[]int{len(data.Curves), len(data.Curves[0].Points), len(data.PastCutoff), len(data.PastCutoff[1].Points)},
+		[]int{1, 3, 2, 4},
+	)
 }

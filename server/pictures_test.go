@@ -36,7 +36,9 @@ func (r reply) png() image.Image {
 func TestAPictureNamesItsSeriesDatesStatesPricesLimitsAndSource(t *testing.T) {
 	s := market(t)
 	for path, parts := range map[string][]string{
-		"/inference?unofficialRun=4": {"B200 SGLang · this run", "run 4 (unofficial)", "latest (2026-03-10)", "DeepSeek-R1-0528 · 8k/1k · FP8"},
+		"/inference?unofficialRun=4": {
+			"B200 SGLang · this run", "run 4 (unofficial)", "latest (2026-03-10)", "DeepSeek-R1-0528 · 8k/1k · FP8",
+		},
 		"/inference?i_gpus=b200_sglang&i_prec=fp8&i_dstart=2025-11-01&i_dend=2026-02-20": {
 			"B200 SGLang · 2025-12-01", "B200 SGLang · 2026-02-01", "from 2025-11-01 to 2026-02-20",
 		},
@@ -102,7 +104,8 @@ func TestAnImportsTextStaysTextInAPicture(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	const hostile = "</text><script>alert(1)</script>&"
-	s.upload("name=rows.json&run_id=1&label="+url.QueryEscape(hostile), standin.RowsJSON(sweep(1, on("b200", "x\x01<y"))...)).is(http.StatusOK)
+	rows := standin.RowsJSON(sweep(1, on("b200", "x\x01<y"))...)
+	s.upload("name=rows.json&run_id=1&label="+url.QueryEscape(hostile), rows).is(http.StatusOK)
 	r := s.get("/inference?unofficialRun=1&format=svg")
 	holds(t, r.svgText(), hostile)
 	lacks(t, r.Body.String(), "<script")
@@ -125,7 +128,8 @@ func TestAPageOffersItsChartToLinkPreviews(t *testing.T) {
 func TestOnlyAnEmbeddedChartMayBeFramed(t *testing.T) {
 	s := world(t)
 	mayBeFramed := func(r reply) bool {
-		return r.Header().Get("X-Frame-Options") == "" || !strings.Contains(r.Header().Get("Content-Security-Policy"), "frame-ancestors 'none'")
+		return r.Header().Get("X-Frame-Options") == "" ||
+			!strings.Contains(r.Header().Get("Content-Security-Policy"), "frame-ancestors 'none'")
 	}
 	admin := []string{"Authorization", "Bearer " + adminToken}
 	for _, path := range []string{"/inference?embed=1", "/inference?embed=1", "/runs/201?embed=1", "/compare?embed=1", "/runs?embed=1"} {

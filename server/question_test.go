@@ -55,7 +55,8 @@ func walk(s *site, start string, want map[string]figure) (visited []string) {
 				continue
 			}
 			compared++
-			if got.tput != 0 && math.Abs(got.tput/want[hardware].tput-1) > 1e-9 || got.cost != 0 && math.Abs(got.cost/want[hardware].cost-1) > 1e-9 {
+			if got.tput != 0 && math.Abs(got.tput/want[hardware].tput-1) > 1e-9 ||
+				got.cost != 0 && math.Abs(got.cost/want[hardware].cost-1) > 1e-9 {
 				s.t.Errorf("%s gives %s %+v, and %s gave %+v", visited[i], hardware, got, start, want[hardware])
 			}
 		}
@@ -94,7 +95,9 @@ func TestEveryLinkBetweenThePagesOfFiguresGivesTheSame(t *testing.T) {
 
 func TestAChangeOfScenarioAndBackKeepsTheQuestion(t *testing.T) {
 	s := market(t)
-	for _, start := range []string{"/calculator?i_prec=fp4&c_tier=costr&max_ttft=3&i_pctl=p99", "/compare?i_gpus=b200,mi355x&i_prec=fp4", "/compare"} {
+	for _, start := range []string{
+		"/calculator?i_prec=fp4&c_tier=costr&max_ttft=3&i_pctl=p99", "/compare?i_gpus=b200,mi355x&i_prec=fp4", "/compare",
+	} {
 		there := s.get(start).change("i_seq", "1k/1k")
 		same(t, "the scenario", text(s.data(there).Selection["scenario"]), "1k/1k")
 		same(t, start+" and back", s.data(s.get(there).change("i_seq", "8k/1k")).Rows, s.data(start).Rows)
@@ -130,7 +133,12 @@ func TestHardwareWithoutAPriceOfYoursKeepsTheChosenTier(t *testing.T) {
 	}
 	chosen := func(path string) string { return s.get(path).html().Find("#c_tier option[selected]").Text() }
 	same(t, "Price with one for all", chosen("/calculator?c_tier=costr&gpu_price=2"), "Your own price")
-	same(t, "Price after choosing a tier again", chosen(s.get("/calculator?gpu_price=2").change("c_tier", "costr")), "Renting, 3-year commitment")
+	same(
+		t,
+		"Price after choosing a tier again",
+		chosen(s.get("/calculator?gpu_price=2").change("c_tier", "costr")),
+		"Renting, 3-year commitment",
+	)
 }
 
 // Whatever changes a page's numbers must stand in one of its controls, or in a link that clears it.
@@ -175,7 +183,12 @@ func TestNothingIsInForceWithoutAControl(t *testing.T) {
 
 func TestAWindowHasItsDaysAndGivesWayToARange(t *testing.T) {
 	s := market(t)
-	same(t, "seven days", s.data("/reliability?r_range=last-7-days&g_rundate=2026-03-16").Selection, object{"from": "2026-03-10", "to": "2026-03-16"})
+	same(
+		t,
+		"seven days",
+		s.data("/reliability?r_range=last-7-days&g_rundate=2026-03-16").Selection,
+		object{"from": "2026-03-10", "to": "2026-03-16"},
+	)
 	ranged := s.get("/reliability?r_range=last-7-days&i_dstart=2026-01-01")
 	same(t, "Window", ranged.html().Find("#r_range option[selected]").Text(), "From and To")
 	same(t, "choosing one again", s.data(ranged.change("r_range", "all-time")).Selection["from"], nil)
@@ -223,7 +236,9 @@ func TestPointsSamplesAndLogsLeadBackToTheirView(t *testing.T) {
 
 	const review = "/runs/201?baseline=101"
 	same(t, "from a job's log", s.get(s.get(review).href("Show the error")).href("Back to the run"), review)
-	for _, elsewhere := range []string{"https://example.com/inference", "//example.com/inference", `/\example.com`, "/logout", "/runs/../logout"} {
+	for _, elsewhere := range []string{
+		"https://example.com/inference", "//example.com/inference", `/\example.com`, "/logout", "/runs/../logout",
+	} {
 		s.get("/points/" + s.firstPoint("201") + "?back=" + url.QueryEscape(elsewhere)).is(http.StatusBadRequest)
 	}
 }

@@ -152,7 +152,8 @@ func wholeQuery(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 const (
-	ownSources    = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; base-uri 'none'; "
+	ownSources = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
+		"connect-src 'self'; base-uri 'none'; "
 	contentPolicy = ownSources + "form-action 'self'; frame-ancestors 'none'"
 	// embedPolicy is for the one page that other sites may frame, which can change nothing.
 	embedPolicy = ownSources + "form-action 'none'; frame-ancestors *"

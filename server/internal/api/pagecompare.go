@@ -53,7 +53,10 @@ func ratiosOf(r *query.Comparison) []sideRatio {
 		if e := ratio.Extent(); e != nil {
 			out.From, out.To, out.Least, out.Most = &e.From, &e.To, &e.Least.Y, &e.Most.Y
 		}
-		out.Crossings = lists.Map(ratio.Crossings, func(c query.Crossing) crossing { return crossing{From: c.From, To: c.To, Thin: c.Thin} })
+		out.Crossings = lists.Map(
+			ratio.Crossings,
+			func(c query.Crossing) crossing { return crossing{From: c.From, To: c.To, Thin: c.Thin} },
+		)
 		return out
 	})
 }
@@ -68,7 +71,12 @@ func ratioTo(row *query.SideReading) string {
 // ComparisonJSON writes /compare with its sides.
 func ComparisonJSON(r *query.Comparison) Response {
 	rows := lists.Map(r.Visible(), func(row *query.SideReading) comparedReading {
-		return comparedReading{reading: readingOf(&row.Reading, row.Side.Key), Ratio: row.Ratio, RatioTo: ratioTo(row), RatioThin: row.RatioIsThin()}
+		return comparedReading{
+			reading:   readingOf(&row.Reading, row.Side.Key),
+			Ratio:     row.Ratio,
+			RatioTo:   ratioTo(row),
+			RatioThin: row.RatioIsThin(),
+		}
 	})
 	return JSON(pageComparison{Selection: pricedSelection(&r.Common, r.Pricing), Notices: r.AllNotices(), Rows: rows, Ratios: ratiosOf(r)})
 }

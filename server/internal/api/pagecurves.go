@@ -51,7 +51,12 @@ func CurvesJSON(r *query.Curves) Response {
 		}
 		return curves
 	}
-	return JSON(pageCurves{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(), Curves: byCurve(false), PastCutoff: byCurve(true)})
+	return JSON(pageCurves{
+		Selection:  selectionOf(&r.Common, r.Axes),
+		Notices:    r.AllNotices(),
+		Curves:     byCurve(false),
+		PastCutoff: byCurve(true),
+	})
 }
 
 func chartPointOf(p curve.Placed) chartPoint {
@@ -73,7 +78,10 @@ type pointColumn = csvColumn[curve.Placed]
 // CurvesCSV writes /inference. It keeps the old dashboard's columns in their
 // order, and adds after them what is needed to tell each point's setup and source.
 func CurvesCSV(r *query.Curves) Response {
-	columns := columnsOf(slices.Concat(oldPointColumns(r.Axes), addedPointColumns()), func(p query.ListedPoint) curve.Placed { return *p.Placed })
+	columns := columnsOf(
+		slices.Concat(oldPointColumns(r.Axes), addedPointColumns()),
+		func(p query.ListedPoint) curve.Placed { return *p.Placed },
+	)
 	columns = append(columns, column("Past Cut-off", func(p query.ListedPoint) any { return p.PastCutoff }))
 	return csvTable(csvName(&r.Common, r.Scenario().Name()+"_"+r.Axes.X.Mode), r.VisiblePoints(), columns)
 }

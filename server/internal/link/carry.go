@@ -121,7 +121,8 @@ func IsDetail(address string) bool {
 // LeadingBack gives the address of a point, a sample or a log with the way back to a view. Any other stays as it is.
 func LeadingBack(address, view string) string {
 	_, query, hasQuery := strings.Cut(address, "?")
-	if !IsDetail(address) || view == "" || len(view) > longestBack || strings.Contains(query, "format=") || strings.Contains(query, "back=") {
+	isComplete := strings.Contains(query, "format=") || strings.Contains(query, "back=")
+	if !IsDetail(address) || isComplete || view == "" || len(view) > longestBack {
 		return address
 	}
 	address, fragment, hasFragment := strings.Cut(address, "#")

@@ -72,8 +72,9 @@ func (e *Error) Spoken() string {
 }
 
 const (
-	readBySelection = "unofficialRun staged g_model i_prec g_rundate g_runid i_gpus i_vendor i_hw i_framework i_fw i_disagg i_spec engine sort "
-	readByCurves    = readBySelection + "i_seq i_pctl i_metric basis gpu_price gpu_kw max_ttft i_active i_hide "
+	readBySelection = "unofficialRun staged g_model i_prec g_rundate g_runid sort " +
+		"i_gpus i_vendor i_hw i_framework i_fw i_disagg i_spec engine "
+	readByCurves = readBySelection + "i_seq i_pctl i_metric basis gpu_price gpu_kw max_ttft i_active i_hide "
 )
 
 var readBy = map[Page]string{

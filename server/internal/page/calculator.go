@@ -61,7 +61,7 @@ func calculatorAnswer(r *query.Ranking) string {
 	if first == nil {
 		return text + fmt.Sprintf(" No series was measured on both sides of %g tok/s/user.", r.Target)
 	}
-	return text + fmt.Sprintf(" Rank 1 of those measured on both sides is %s, with %s.", first.Label, rateAndCost(&first.Reading, r.Pricing))
+	return text + " Rank 1 of those measured on both sides is " + first.Label + ", with " + rateAndCost(&first.Reading, r.Pricing) + "."
 }
 
 // calculatorFigure draws the ranked series, under the bounds that beat them all. Bounds and thin readings are faint.

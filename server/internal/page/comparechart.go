@@ -108,7 +108,8 @@ func ratioSection(r *query.Comparison) views.Section {
 			said = append(said, fmt.Sprintf("%s and %s share no range of interactivity.", side.Name, ratio.Other.Name))
 			continue
 		}
-		f.Series = append(f.Series, withLine(views.Series{ID: side.ID, Name: side.Name, Style: sideStyle(r, side)}, ratio.Line, ratio.IsThin))
+		series := views.Series{ID: side.ID, Name: side.Name, Style: sideStyle(r, side)}
+		f.Series = append(f.Series, withLine(series, ratio.Line, ratio.IsThin))
 		said = append(said, ratioSentence(ratio, r.Metric))
 	}
 	for _, ratio := range amongOthers {
@@ -125,8 +126,9 @@ func ratioSection(r *query.Comparison) views.Section {
 
 func ratioSentence(ratio query.Ratio, m catalog.Metric) string {
 	e := ratio.Extent()
-	text := fmt.Sprintf("From %s to %s tok/s/user, %s %s %s to %s what %s does", words.Number(e.From), words.Number(e.To),
-		ratio.Side.Name, query.Verb(m), words.Times(e.Least.Y, ratio.IsThin(e.Least.X)), words.Times(e.Most.Y, ratio.IsThin(e.Most.X)), ratio.Other.Name)
+	times := func(at curve.XY) string { return words.Times(at.Y, ratio.IsThin(at.X)) }
+	text := fmt.Sprintf("From %s to %s tok/s/user, %s %s %s to %s what %s does",
+		words.Number(e.From), words.Number(e.To), ratio.Side.Name, query.Verb(m), times(e.Least), times(e.Most), ratio.Other.Name)
 	places := crossingPlaces(ratio.Crossings)
 	switch {
 	case places != "" && slices.ContainsFunc(ratio.Crossings, isThinCrossing):

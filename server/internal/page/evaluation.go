@@ -56,14 +56,16 @@ func evaluationAnswer(r *query.Evals) string {
 		sentences = append(sentences, words.Plural(len(r.Failed), "eval")+" could not run.", r.Failed[0].Sentence())
 	}
 	for place, linked := range r.Linked {
-		sentences = append(sentences, linkedEvalsSentence(r, linked.Review, lists.Keep(r.Evals, func(e *query.Eval) bool { return e.Place == place })))
+		own := lists.Keep(r.Evals, func(e *query.Eval) bool { return e.Place == place })
+		sentences = append(sentences, linkedEvalsSentence(r, linked.Review, own))
 	}
 	published := lists.Keep(r.Evals, func(e *query.Eval) bool { return e.Place < 0 })
 	under := lists.Keep(published, isUnder)
 	switch {
 	case len(published) == 0:
 	case len(r.Linked) > 0:
-		sentences = append(sentences, fmt.Sprintf("Beside that, %d of %s pass.", len(published)-len(under), words.Plural(len(published), "published eval")))
+		all := words.Plural(len(published), "published eval")
+		sentences = append(sentences, fmt.Sprintf("Beside that, the threshold is reached by %d of %s.", len(published)-len(under), all))
 	case len(under) > 0:
 		sentences = append(sentences, underSentence(under, len(published)))
 	default:

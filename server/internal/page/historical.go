@@ -103,7 +103,11 @@ func historyFigure(r *query.History, series []views.Series) *views.Figure {
 // historySeries gives a series for each legend entry that has a value to draw.
 func historySeries(r *query.History) []views.Series {
 	rows := lists.Sorted(r.Rows, func(a, b *query.Measurement) int {
-		return cmp.Or(query.LinkedFirst(a.Place, b.Place), lists.FalseFirst(a.Hidden, b.Hidden), r.CompareHardware(a.At.Trace.Hardware, b.At.Trace.Hardware))
+		return cmp.Or(
+			query.LinkedFirst(a.Place, b.Place),
+			lists.FalseFirst(a.Hidden, b.Hidden),
+			r.CompareHardware(a.At.Trace.Hardware, b.At.Trace.Hardware),
+		)
 	})
 	groups := lists.Groups(rows, func(m *query.Measurement) string { return m.Item })
 	groups = lists.Keep(groups, func(group []*query.Measurement) bool {

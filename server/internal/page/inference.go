@@ -80,6 +80,7 @@ func changelogTable(changes []query.Change) *views.Table {
 
 func pointsTable(r *query.Curves) *views.Table {
 	other := r.OtherAxis()
+	otherValue := func(p query.ListedPoint) (float64, bool) { return other.Value(p.Point.Point) }
 	columns := []column[query.ListedPoint]{
 		cellColumn("Series", func(p query.ListedPoint) views.Cell {
 			cell := views.Cell{Text: p.Label, Href: link.Point(p.ID).URL()}
@@ -93,7 +94,7 @@ func pointsTable(r *query.Curves) *views.Table {
 		numberColumn("GPUs", func(p query.ListedPoint) int { return p.GPUs }).sortKey("gpus"),
 		numberColumn(r.Axes.Y.Title(), func(p query.ListedPoint) float64 { return p.Y }).sortKey("y"),
 		numberColumn(r.Axes.X.Title(), func(p query.ListedPoint) float64 { return p.X }).sortKey("x"),
-		optionalColumn(other.Title(), func(p query.ListedPoint) (float64, bool) { return other.Value(p.Point.Point) }).sortKey(other.Suffix),
+		optionalColumn(other.Title(), otherValue).sortKey(other.Suffix),
 		textColumn("Frontier", func(p query.ListedPoint) string {
 			if p.Frontier {
 				return "yes"

@@ -94,7 +94,11 @@ func overviewChart(r *query.Overview) views.Section {
 	rows := r.Rows()
 	f.Y.Names = lists.Map(rows, func(row []*query.Cell) string { return modelName(r.Catalog(), row[0].Trace.Model) })
 	for column, hardware := range r.Columns {
-		s := views.Series{ID: hardware, Name: r.Hardware(hardware).Label, Style: hardwareStyle(&r.Common, result.CurveKey{Hardware: hardware})}
+		s := views.Series{
+			ID:    hardware,
+			Name:  r.Hardware(hardware).Label,
+			Style: hardwareStyle(&r.Common, result.CurveKey{Hardware: hardware}),
+		}
 		s.Symbol = views.RunStyle(column, 0).Symbol
 		for i, row := range rows {
 			at := slices.IndexFunc(row, func(c *query.Cell) bool { return c.Trace.Hardware == hardware && c.Claim != nil })

@@ -5,6 +5,7 @@ package page
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -42,6 +43,7 @@ type Page struct {
 
 // documentPage draws a document. Links to other pages start from carried.
 func documentPage(title string, doc views.Document, carried link.Query) Page {
+	badges := lists.Map(doc.Badges, func(c views.Cell) string { return c.Text })
 	return Page{
 		Title:       title,
 		Content:     views.DocumentPage(doc),
@@ -51,7 +53,7 @@ func documentPage(title string, doc views.Document, carried link.Query) Page {
 		links:       doc.Links,
 		clock:       doc.Clock,
 		subject:     doc.Heading,
-		stamp:       words.Join(" · ", append([]string{doc.Byline}, lists.Map(doc.Badges, func(c views.Cell) string { return c.Text })...)...),
+		stamp:       words.Join(" · ", doc.Byline, strings.Join(badges, " · ")),
 	}
 }
 

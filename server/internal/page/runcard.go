@@ -43,7 +43,7 @@ func curveCard(r *query.Run, c judgedCurve) views.Section {
 	if c.Baseline == nil {
 		return card
 	}
-	draw(views.Series{ID: "baseline", Name: "Baseline", Note: runAndState(c.Baseline.Run) + " of " + c.Baseline.Run.Date, Style: views.NeutralStyle()}, c.Baseline)
+	draw(views.Series{ID: "baseline", Name: "Baseline", Note: datedRun(c.Baseline.Run), Style: views.NeutralStyle()}, c.Baseline)
 	card.Facts = append(baselineFacts(r.Run, c.Curve), card.Facts...)
 	if c.Method == review.ByOverlap {
 		card.Figures = append(card.Figures, changeFigure(id+"-ratio", c.Curve, r.Review.Band))
@@ -141,7 +141,7 @@ func changeFigure(id string, c *review.Curve, band float64) *views.Figure {
 	}
 	return &views.Figure{
 		ID:       id,
-		Subtitle: c.Label + ", against run " + runAndState(c.Baseline.Run) + " of " + c.Baseline.Run.Date,
+		Subtitle: c.Label + ", against run " + datedRun(c.Baseline.Run),
 		Title:    fmt.Sprintf("Change, ±%g%% is noise", band),
 		X:        views.Axis{Title: c.Axes.X.Title(), Tight: true},
 		Y:        views.Axis{Title: "Throughput per GPU against the baseline", Suffix: "%"},

@@ -87,6 +87,8 @@ func hardwareName(c *catalog.Catalog, key string) string {
 
 func runAndState(run *result.Run) string { return run.ID + " (" + string(run.State) + ")" }
 
+func datedRun(run *result.Run) string { return runAndState(run) + " of " + run.Date }
+
 // unusualState names any state but official.
 func unusualState(run *result.Run) string {
 	if run.State == result.Official {

@@ -79,7 +79,8 @@ func (l *labeller) take(starts []point, length float64, allowed int) (best box, 
 	least := math.MaxInt
 	for _, start := range starts {
 		place := labelAt(start, length)
-		fits := place.left >= within.left && place.right <= width-margin/2 && place.top >= within.top-labelHeight && place.bottom <= within.bottom
+		fits := place.left >= within.left && place.right <= width-margin/2 && place.top >= within.top-labelHeight &&
+			place.bottom <= within.bottom
 		if !fits || slices.ContainsFunc(l.taken, place.overlaps) {
 			continue
 		}
@@ -167,7 +168,10 @@ func (l *labeller) nameMarks(pen *pen, s views.Series, marks []views.Mark) {
 		text := smallFont.fit(m.Label, width/4)
 		length := smallFont.width(text)
 		starts := []point{
-			{x: at.x + 13, y: at.y}, {x: at.x - length/2, y: at.y - 18}, {x: at.x - 13 - length, y: at.y}, {x: at.x - length/2, y: at.y + 18},
+			{x: at.x + 13, y: at.y},
+			{x: at.x - length/2, y: at.y - 18},
+			{x: at.x - 13 - length, y: at.y},
+			{x: at.x - length/2, y: at.y + 18},
 		}
 		// In a crowd a step keeps its ring, and loses its figure.
 		allowed := math.MaxInt32

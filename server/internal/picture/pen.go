@@ -45,7 +45,14 @@ func hex(text string) colorful.Color {
 
 var (
 	light = theme{paper: hex("#ffffff"), ink: hex("#1a1e26"), quiet: hex("#596273"), grid: hex("#ebedf1"), edge: hex("#868f9e")}
-	dark  = theme{isDark: true, paper: hex("#161a22"), ink: hex("#e6e9ef"), quiet: hex("#9fa9b9"), grid: hex("#262c39"), edge: hex("#667083")}
+	dark  = theme{
+		isDark: true,
+		paper:  hex("#161a22"),
+		ink:    hex("#e6e9ef"),
+		quiet:  hex("#9fa9b9"),
+		grid:   hex("#262c39"),
+		edge:   hex("#667083"),
+	}
 )
 
 // faint is how much of its colour is left to what is faded, thin or minor.
@@ -105,7 +112,11 @@ type stroke struct {
 func (p *pen) line(s stroke, within box, points ...point) {
 	clip := p.canvas
 	clip.Min, clip.Max = p.on(point{x: within.left - 1, y: within.bottom + 1}), p.on(point{x: within.right + 1, y: within.top - 1})
-	style := draw.LineStyle{Color: s.color, Width: vg.Length(s.width), Dashes: lists.Map(s.dash, func(n int) vg.Length { return vg.Length(n) })}
+	style := draw.LineStyle{
+		Color:  s.color,
+		Width:  vg.Length(s.width),
+		Dashes: lists.Map(s.dash, func(n int) vg.Length { return vg.Length(n) }),
+	}
 	p.canvas.StrokeLines(style, clip.ClipLinesXY(lists.Map(points, p.on))...)
 }
 

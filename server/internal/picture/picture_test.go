@@ -72,7 +72,10 @@ func TestAnyFigureGivesAWellFormedPictureOfBoundedSize(t *testing.T) {
 		}
 		for range rapid.IntRange(0, 4).Draw(t, "series") {
 			at := rapid.SliceOfN(value, 6, 6).Draw(t, "points")
-			f.Series = append(f.Series, lineThrough(rapid.String().Draw(t, "name"), [2]float64(at[:2]), [2]float64(at[2:4]), [2]float64(at[4:])))
+			f.Series = append(
+				f.Series,
+				lineThrough(rapid.String().Draw(t, "name"), [2]float64(at[:2]), [2]float64(at[2:4]), [2]float64(at[4:])),
+			)
 		}
 		p := Picture{Figure: f, Notes: rapid.SliceOf(rapid.String()).Draw(t, "notes")}
 		var out bytes.Buffer

@@ -166,7 +166,8 @@ func (r *Comparison) Versus(first, second *SideReading) string {
 	if first.Reach == curve.Within {
 		bound = ""
 	}
-	return fmt.Sprintf(wording, first.Side.Name, bound+words.Times(*first.Claim / *second.Claim, first.Thin || second.Thin), second.Side.Name)
+	ratio := words.Times(*first.Claim / *second.Claim, first.Thin || second.Thin)
+	return fmt.Sprintf(wording, first.Side.Name, bound+ratio, second.Side.Name)
 }
 
 func loadSideLayers(ctx context.Context, s *Selection, n *Notices, loaded *Loaded) ([]*Layer, error) {

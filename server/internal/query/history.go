@@ -231,7 +231,11 @@ func markSteps(s *Selection, n *Notices, rows []*Measurement, standing map[resul
 	}
 	isUnbacked := func(m *Measurement) bool { return m.ChangeIsThin && !m.Step && math.Abs(*m.ChangePct) > s.Band() }
 	if rough := lists.Count(rows, isUnbacked); rough > 0 {
-		n.note("Not marked as steps: %s beyond ±%g%% between thin readings of different points. The table has them.", words.Plural(rough, "change"), s.Band())
+		n.note(
+			"Not marked as steps: %s beyond ±%g%% between thin readings of different points. The table has them.",
+			words.Plural(rough, "change"),
+			s.Band(),
+		)
 	}
 	if len(unmeasured) > 0 {
 		n.note("Not drawn: %d series with no run on these dates.", len(unmeasured))

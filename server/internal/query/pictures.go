@@ -28,7 +28,14 @@ func AskPictures(ctx context.Context, source Source, subject Subject, q link.Que
 	}
 	r := &Pictures{
 		Diagnosis: d,
-		Link:      link.Query{Span: q.Span, Over: q.Over, TTFTLimit: q.TTFTLimit, Targets: q.Targets, AllEvidence: q.AllEvidence, Back: q.Back},
+		Link: link.Query{
+			Span:        q.Span,
+			Over:        q.Over,
+			TTFTLimit:   q.TTFTLimit,
+			Targets:     q.Targets,
+			AllEvidence: q.AllEvidence,
+			Back:        q.Back,
+		},
 	}
 	r.Whole, r.Home = spansOf(&d.Record.Summary)
 	if d.Over != nil && len(d.Over.Record.Series) > 0 {

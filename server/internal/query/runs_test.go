@@ -53,7 +53,11 @@ func TestAPointHasItsNeighboursAndDoesWithoutItsRow(t *testing.T) {
 	r, err := query.AskPoint(t.Context(), source, point(t, source, rt.RowID("2", 0)), link.Query{})
 	rt.OK(t, err)
 	name := func(p curve.Point) string { return fmt.Sprint(p.RunID, "/", p.Conc) }
-	rt.Same(t, []string{"2/4", "2/16", "2/32", "2/64"}, lists.Map(r.Pictures.Neighbours, func(p query.Explained) string { return name(p.Point) }))
+	rt.Same(
+		t,
+		[]string{"2/4", "2/16", "2/32", "2/64"},
+		lists.Map(r.Pictures.Neighbours, func(p query.Explained) string { return name(p.Point) }),
+	)
 	rt.Same(t, "1/64", name(*r.Pictures.Baseline))
 	rt.Same(t, []string{"2/64", "1/64"}, lists.Map(r.History, name))
 	rt.Same(t, false, r.OwnEvals)

@@ -211,7 +211,7 @@ func makeSides(s *Selection, n *Notices, layers []*Layer, pricing Pricing) []*Si
 			side := &Side{ID: sideID(p, l), Name: words.Capital(p.name), Traces: p.of(traces, axes), layer: l, part: p}
 			side.Drawn = side.Traces
 			if pricing.Metric.IsCost() {
-				side.Drawn = lists.Map(side.Traces, func(t *curve.Trace) *curve.Trace { return t.Curve.Trace(pricing.MetricAxes()) })
+				side.Drawn = lists.Map(side.Traces, func(t *curve.Trace) *curve.Trace { return t.Trace(pricing.MetricAxes()) })
 			}
 			side.Hidden = slices.Contains(s.q.Hidden, side.ID)
 			side.Key = side.Name

@@ -118,6 +118,15 @@ func (b *bench) measurePages() {
 	rate(b.server.URL + b.benchmarksPath())
 	b.report("Peak memory over those pages and the API under load", "%d MB", b.peakMegabytes())
 
+	for _, format := range []string{"svg", "png"} {
+		times := repeat(20, func(i int) float64 {
+			path := fmt.Sprintf("/inference?unofficialRun=%s&format=%s&n=%d", runs[i%len(runs)].Get("id"), format, i)
+			return timed(func() { b.get(path) })
+		})
+		b.report("A run's chart as "+format+", not cached: median, p95", "%.0f, %.0f ms", median(times), quantile(times, 0.95))
+	}
+	b.report("Peak memory with those pictures", "%d MB", b.peakMegabytes())
+
 	// A filter by decision reviews every run, once.
 	first := timed(func() { b.get("/runs?decision=blocked") })
 	next := timed(func() { b.get("/runs?decision=look") })

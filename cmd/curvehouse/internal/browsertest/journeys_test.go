@@ -221,7 +221,8 @@ func TestCompareAnswersInOneInteractionAndAfterAReload(t *testing.T) {
 	p := newTab(t).open("/compare")
 	p.click(`#overview a[href*="g_model=dsv4"][href*="i_gpus=b200,mi355x"]`)
 	p.until(`document.getElementById("answer") && ` + settled)
-	p.wantText("#answer", "At 50 tok/s/user", "× the cost per token of", "its throughput per GPU", "B200", "MI355X", "per million tokens", ", so the ")
+	p.wantText("#answer", "At 50 tok/s/user", "× the cost per token of", "its throughput per GPU",
+		"B200", "MI355X", "per million tokens", ", so the ")
 	answer := p.text("#answer")
 	p.reload()
 	if p.text("#answer") != answer {

@@ -72,7 +72,8 @@ func TestOnAPhoneTheChartStartsOnTheFirstScreenWithTheControlsFolded(t *testing.
 		"/inference", "/inference?unofficialRun=" + topologyRun, "/evaluation?unofficialRun=" + failingEvalRun,
 		"/compare?i_gpus=b200,mi355x", "/calculator?g_model=gptoss120b", "/reliability", "/historical",
 	} {
-		if top := eval[float64](p.open(path), `chart.getBoundingClientRect().top`); top > 844-250 || eval[bool](p, `controls.checkVisibility()`) {
+		top := eval[float64](p.open(path), `chart.getBoundingClientRect().top`)
+		if top > 844-250 || eval[bool](p, `controls.checkVisibility()`) {
 			t.Errorf("%s has its chart at %v, or its controls out", path, top)
 		}
 	}
