@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -36,7 +37,8 @@ func (s *Server) frame(c echo.Context, p page.Page, live liveness) views.Frame {
 	}
 	if name, origin, ok := q.Origin(); ok {
 		f.Back = views.Link{Text: "Back to " + name, Href: q.Back}
-		if origin.Model != "" {
+		if !strings.HasPrefix(q.Back, link.Runs.URL()) && !strings.HasPrefix(q.Back, "/pulls") {
+			origin.Model, origin.Scenario = cmp.Or(origin.Model, question.Model), cmp.Or(origin.Scenario, question.Scenario)
 			question = origin
 		}
 	}
@@ -44,19 +46,19 @@ func (s *Server) frame(c echo.Context, p page.Page, live liveness) views.Frame {
 		q.Back = ""
 		f.Image = s.opts.PublicURL + q.As("png").URL(path)
 	}
-	f.Nav = navigation(path, question, q)
+	f.Nav = navigation(path, question, p.Tabs)
 	return f
 }
 
-// navigation asks each page of charts the same question. The overview's own tab keeps every model's precisions.
-func navigation(path link.Page, question, asked link.Query) []views.Link {
+// navigation asks each page of charts the same question, unless tabs has another for it.
+func navigation(path link.Page, question link.Query, tabs map[link.Page]link.Query) []views.Link {
 	var links []views.Link
 	for _, e := range explorers {
-		tab := views.Link{Text: e.name, Href: question.For(e.path).URL(e.path), Current: path == e.path}
-		if tab.Current && path == link.Compare {
-			tab.Href = asked.For(path).URL(path)
+		q, isOwn := tabs[e.path]
+		if !isOwn {
+			q = question
 		}
-		links = append(links, tab)
+		links = append(links, views.Link{Text: e.name, Href: q.For(e.path).URL(e.path), Current: path == e.path})
 	}
 	section := func(name string, p link.Page) views.Link {
 		return views.Link{Text: name, Href: p.URL(), Current: strings.HasPrefix(path.URL(), p.URL())}

@@ -39,6 +39,44 @@ func TestABoundThatBeatsRankOneLeadsEverywhere(t *testing.T) {
 	holds(t, overview.chart("overview-chart").Items[0].Marks[0].Label, "≥ 6,000")
 }
 
+func TestACostCapNeverReadsAsNothingMeasured(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(closeSweep(3)[:2], closeSweep(1, onAMD))))
+	for _, limit := range []string{"0.01", "0.1"} { // B200's bound is between them
+		answer := s.get("/calculator?c_costcap=" + limit).answer()
+		holds(t, answer, "Every series that spans 35 tok/s/user costs more than $"+limit)
+		lacks(t, answer, "No series was measured")
+	}
+}
+
+func TestABoundThatBeatsItsOwnHardwareIsNeverLeftUnsaid(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8),
+		results(closeSweep(0.2), closeSweep(1, on("b200", "trt"))[:2], closeSweep(0.1, mtp)[:2], closeSweep(1, onAMD))))
+	same(t, "the bars", s.get("/calculator").drawn(), []string{"MI355X SGLang", "B200 TRTLLM", "B200 SGLang"})
+	picture := s.get("/historical?format=svg").svgText()
+	for _, said := range []string{s.get("/historical").answer(), picture, s.get("/historical?embed=1").words()} {
+		holds(t, said, "B200 TRTLLM gives at least 2,000 tok/s/GPU")
+		lacks(t, said, "MTP gives")
+	}
+	holds(t, picture, "Not drawn: 2 measurements")
+}
+
+func TestWithADateEachSideMeetsItsOwnPast(t *testing.T) {
+	s := market(t)
+	answer := s.get("/compare?i_gpus=b200,mi355x&i_dates=2025-12-10").answer()
+	holds(t, answer,
+		"B200, published gives 1.50× the throughput per GPU of B200, as of 2025-12-10",
+		"MI355X, published gives 1.25× the throughput per GPU of MI355X, as of 2025-12-10.",
+		"FP4 would change this: B200, published gives 1.15× the throughput per GPU of B200, as of 2025-12-10")
+
+	s.add(official(8, march(12, 8), results(closeSweep(0.1), closeSweep(1.2, fp4, onAMD)[:2])))
+	holds(t, s.get("/calculator?i_prec=fp8&i_dates=2026-03-10").answer(), "B200 SGLang · 2026-03-10 leads", "has since been replaced")
+	holds(t, s.get("/compare?i_gpus=b200,mi355x&i_prec=fp8").answer(), "and MI355X gives at least 2,400 tok/s/GPU there")
+}
+
 func TestAThinReadingIsMarkedAndShowsNoTrendStepOrCrossing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -122,6 +160,8 @@ func TestARangeOfHistoryKeepsItsFirstStep(t *testing.T) {
 	same(t, "the rows of the range", ranged, whole[1:])
 	near(t, "the first step", ranged[0].ChangePct, 20)
 	same(t, "steps in the table", s.get(series+"&i_dstart=2026-01-15").html().Find("#steps tbody tr").Length(), 2)
+	off := s.get("/historical?i_active=h200_vllm").html()
+	same(t, "steps of series that are off", off.Find("#steps tbody tr:not([hidden])").Length(), 3)
 
 	// The run before the range does not reach the target, and the one before that does.
 	s.add(official(8, march(12, 8), results(closeSweep(1.5)[:2])), official(9, march(20, 8), results(closeSweep(3))))

@@ -106,6 +106,25 @@ func TestAChangeOfScenarioAndBackKeepsTheQuestion(t *testing.T) {
 	holds(t, s.get(s.get(one).change("i_gpus", "mi355x")).answer(), "gives 2.3× its throughput")
 }
 
+func TestNoHiddenChoiceOverrulesALaterOne(t *testing.T) {
+	s := market(t)
+	calculator := s.get(s.get("/historical?i_dend=2026-02-15").href("Calculator"))
+	same(t, "the end of the range", s.data(calculator.path).Selection["date"], "2026-02-15")
+	latest := s.get(calculator.change("g_rundate", ""))
+	same(t, "after choosing Latest", s.data(latest.href("Compare")).Selection["date"], nil)
+	both := s.get("/historical?g_rundate=2026-02-01&i_dend=2026-03-31")
+	same(t, "As of beside To", both.html().Find("#g_rundate option[selected]").Text(), "Latest")
+
+	throughput := s.get(s.get("/historical?i_metric=y_costr").change("i_metric", "y_tpPerGpu"))
+	holds(t, s.get(throughput.href("Calculator")).answer(), "renting")
+	owning := s.get(throughput.change("i_metric", "y_costh"))
+	holds(t, s.get(owning.href("Calculator")).answer(), "owning")
+
+	same(t, "the overview's tab ranks as it does", s.data(s.get("/compare").href("Calculator")).Selection["ranked_by"], "cost_per_mtok")
+	point := s.get(s.get("/calculator?c_tier=costr&i_hw=b200").html().Find(`#table a[href^="/points/"]`).AttrOr("href", ""))
+	holds(t, point.href("Calculator"), "c_tier=costr", "i_hw=b200")
+}
+
 func TestAnAnswerNamesItsPrecisionAndPricesAndWhatWouldChangeIt(t *testing.T) {
 	s := market(t)
 	for path, parts := range map[string][]string{

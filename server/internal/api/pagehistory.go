@@ -37,7 +37,7 @@ func HistoryJSON(r *query.History) Response {
 			Changelog:      m.Changelog,
 		}
 	})
-	return JSON(pageRows[measurement]{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(), Rows: rows})
+	return JSON(pageRows[measurement]{Selection: selectionOf(&r.Common, r.Axes), Notices: r.AllNotices(r.Beyond), Rows: rows})
 }
 
 // HistoryCSV writes /historical.

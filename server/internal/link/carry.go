@@ -41,7 +41,7 @@ func (q Query) For(page Page) Query {
 		}
 	}
 	if page == Compare || page == Calculator {
-		next.RunDate = cmp.Or(q.To, q.RunDate) // they read one moment
+		next.RunDate, next.To = cmp.Or(q.To, q.RunDate), "" // they read one moment
 	}
 	if page != Compare && len(q.Targets) > 1 {
 		next.Targets = q.Targets[:1]

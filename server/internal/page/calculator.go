@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
-	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/views"
@@ -19,6 +18,9 @@ func Calculator(r *query.Ranking) Page {
 		p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, true), p.Grounds)
 		if lead := r.Leader(); lead != nil {
 			p.Grounds = words.Join(" ", p.Grounds, roughness(&lead.Reading))
+			if lead.Replaced {
+				p.Answer += " That curve is of an earlier date that you added, and has since been replaced."
+			}
 			p.Figure = calculatorFigure(r)
 		}
 		p.Sections = append(p.Sections, views.Section{Title: "Every series", Table: calculatorTable(r)})
@@ -47,11 +49,8 @@ func calculatorForm(r *query.Ranking) views.Form {
 // calculatorAnswer leads with a bound that beats rank 1, as that series does at least so well at the target.
 func calculatorAnswer(r *query.Ranking) string {
 	lead, first := r.Leader(), r.First()
-	if lead == nil && slices.ContainsFunc(r.Rows, func(row *query.Ranked) bool { return row.Tput != nil }) {
-		return fmt.Sprintf("No series that spans %g tok/s/user has a price. Give your own under Assumptions.", r.Target)
-	}
 	if lead == nil {
-		return fmt.Sprintf("No series was measured on both sides of %g tok/s/user. The table gives each one's range.", r.Target)
+		return whyNoRank(r)
 	}
 	text := fmt.Sprintf("At %g tok/s/user, %s leads with %s", r.Target, lead.Label, rateAndCost(&lead.Reading, r.Pricing))
 	if lead == first {
@@ -59,12 +58,22 @@ func calculatorAnswer(r *query.Ranking) string {
 	}
 	text += fmt.Sprintf(": it gave that at %s tok/s/user, and was measured no slower.", words.Number(lead.Slowest))
 	if first == nil {
-		return text + fmt.Sprintf(" No series was measured on both sides of %g tok/s/user.", r.Target)
+		return text + " " + whyNoRank(r)
 	}
 	return text + " Rank 1 of those measured on both sides is " + first.Label + ", with " + rateAndCost(&first.Reading, r.Pricing) + "."
 }
 
-// calculatorFigure draws the ranked series, under the bounds that beat them all. Bounds and thin readings are faint.
+func whyNoRank(r *query.Ranking) string {
+	switch {
+	case slices.ContainsFunc(r.Rows, func(row *query.Ranked) bool { return row.Tput != nil }):
+		return fmt.Sprintf("No series shown that spans %g tok/s/user has a price. Give your own under Assumptions.", r.Target)
+	case r.OverCap > 0:
+		return fmt.Sprintf("Every series that spans %g tok/s/user costs more than $%g per million tokens.", r.Target, r.Link.CostCap)
+	}
+	return fmt.Sprintf("No series was measured on both sides of %g tok/s/user. The table gives each one's range.", r.Target)
+}
+
+// calculatorFigure draws the ranked series, and the bounds that would change how a hardware stands. Bounds and thin readings are faint.
 func calculatorFigure(r *query.Ranking) *views.Figure {
 	f := &views.Figure{
 		ID:       "chart",
@@ -73,7 +82,7 @@ func calculatorFigure(r *query.Ranking) *views.Figure {
 		X:        views.Axis{Title: r.Metric.Title()},
 	}
 	f.Stamp = stampOf(&r.Common, link.Calculator, words.Join(" · ", moment(r.Selection), listedDays(r.Link, "and as of ")), r.Basis)
-	for _, row := range append(r.Ahead(), lists.Keep(r.Rows, func(row *query.Ranked) bool { return row.Rank > 0 })...) {
+	for _, row := range r.Contenders() {
 		t := row.Trace
 		style := hardwareStyle(&r.Common, t.CurveKey)
 		if place := slices.Index(r.Named(), t.Run); place >= 0 {

@@ -20,6 +20,10 @@ import (
 // Compare is /compare, once sides are chosen.
 func Compare(r *query.Comparison) Page {
 	s := r.Selection
+	assumptions := []views.Field{ttftField(s), statField(&r.Common, r.Loaded)}
+	if !r.Metric.IsCost() {
+		assumptions = append(assumptions, logToggle(r.Link))
+	}
 	form := subjectForm(&r.Common, link.Compare,
 		sidesMenu(&r.Common, r.SplitIsImplied),
 		targetField("Targets, tok/s/user"),
@@ -28,7 +32,7 @@ func Compare(r *query.Comparison) Page {
 		dateField(s, "g_rundate"),
 		filterMenu(s, r.Loaded),
 		runsMenu(r.Link),
-		assumptionsMenu(&r.Common, ttftField(s), statField(&r.Common, r.Loaded), logToggle(r.Link)),
+		assumptionsMenu(&r.Common, assumptions...),
 	)
 	p := startExplorer(&r.Common, "Compare", link.Compare, form)
 	if r.Empty != nil {
@@ -53,6 +57,9 @@ func compareAnswer(r *query.Comparison) string {
 		return "Every side is off in the legend."
 	}
 	text := fmt.Sprintf("At %g tok/s/user, %s", r.Link.Targets[0], leadSentence(r))
+	for _, pair := range r.OtherPairs() {
+		text += " " + r.Versus(pair[0], pair[1]) + "."
+	}
 	first, _ := r.Pair()
 	for _, row := range r.AtFirstTarget() {
 		switch {
@@ -117,26 +124,27 @@ func unitInWords(m catalog.Metric) string {
 	return m.Unit
 }
 
-// curvesBehind names the curve behind each figure of the answer, and says which are rough.
+// curvesBehind names the curve behind each figure of the answer, unless its side's name does, and says which are rough.
 func curvesBehind(r *query.Comparison) string {
 	first, second := r.Pair()
-	var curves, rough []string
-	for _, row := range lists.Keep([]*query.SideReading{first, second}, func(row *query.SideReading) bool { return row != nil }) {
-		name := row.Label
-		if n := len(row.Side.Traces); n > 1 && row.Side.IsRun() {
-			name += fmt.Sprintf(" (the best there of the run's %d curves)", n)
-		}
-		curves = append(curves, name)
-		rough = append(rough, roughness(&row.Reading))
-	}
-	if first == nil {
-		return ""
+	rows := lists.Keep([]*query.SideReading{first, second}, func(row *query.SideReading) bool { return row != nil })
+	curves := ""
+	if slices.ContainsFunc(rows, func(row *query.SideReading) bool { return !strings.HasPrefix(row.Side.Name, row.Label) }) {
+		curves = "That is " + strings.Join(lists.Map(rows, curveBehind), " against ") + "."
 	}
 	if second != nil && first.Thin && second.Thin {
-		rough = []string{fmt.Sprintf("Both are rough there: their frontiers have no point %s, and %s tok/s/user.",
-			gapAround(&first.Reading), gapAround(&second.Reading))}
+		return words.Join(" ", curves, fmt.Sprintf("Both are rough there: their frontiers have no point %s, and %s tok/s/user.",
+			gapAround(&first.Reading), gapAround(&second.Reading)))
 	}
-	return words.Join(" ", append([]string{"That is " + strings.Join(curves, " against ") + "."}, rough...)...)
+	rough := lists.Map(rows, func(row *query.SideReading) string { return roughness(&row.Reading) })
+	return words.Join(" ", curves, words.Join(" ", rough...))
+}
+
+func curveBehind(row *query.SideReading) string {
+	if n := len(row.Side.Traces); n > 1 && row.Side.IsRun() {
+		return fmt.Sprintf("%s (the best there of the run's %d curves)", row.Label, n)
+	}
+	return row.Label
 }
 
 func compareTable(r *query.Comparison) *views.Table {

@@ -24,13 +24,14 @@ func metricName(m catalog.Metric) string {
 func compareFigure(r *query.Comparison) *views.Figure {
 	axes := r.MetricAxes()
 	f := curveFigure("chart", "Best throughput per GPU at each speed", axes)
+	f.Y.Scale = yScale(r.Link)
 	if r.Metric.IsCost() {
-		f.Title = "Lowest cost per token at each speed"
+		// Cost soars toward the fast end, which would flatten all the rest.
+		f.Title, f.Y.Scale = "Lowest cost per token at each speed", views.Log
 	}
 	f.Subtitle = r.Subject()
 	f.LineLabels, f.LegendReloads = true, true
 	f.Guides = targetGuides(r)
-	f.Y.Scale = yScale(r.Link)
 	f.Stamp = stampOf(&r.Common, link.Compare, datesOfSides(r), r.Basis)
 	label := func(t *curve.Trace) string { return r.Label(t.CurveKey) }
 	for _, side := range r.Sides {

@@ -90,11 +90,15 @@ func dateField(s *query.Selection, name string) views.Field {
 	if run := s.Scope().AsOf; run != nil {
 		unset = "Run " + run.ID
 	}
-	return resetting("g_runid", selectField(name, "As of", orUnset(unset, options(s.PublishedDays(), verbatim))...))
+	return resetting("g_runid i_dend", selectField(name, "As of", orUnset(unset, options(s.PublishedDays(), verbatim))...))
 }
 
 func fromField(label string) views.Field { return input(views.Date, "i_dstart", label, "") }
-func toField(label string) views.Field   { return input(views.Date, "i_dend", label, "") }
+
+// toField and dateField both end the results, so each clears the other.
+func toField(label string) views.Field {
+	return resetting("g_rundate e_rundate g_runid", input(views.Date, "i_dend", label, ""))
+}
 
 func targetField(label string) views.Field { return input(views.Text, "target", label, "") }
 

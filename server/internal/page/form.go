@@ -15,6 +15,9 @@ import (
 func makeForm(q link.Query, page link.Page, fields ...views.Field) views.Form {
 	q.Zoom = nil
 	q.PageNumber, q.AllPages = 0, false
+	if q.To != "" && slices.Contains(page.Reads(), "i_dend") {
+		q.RunDate, q.EvalDate = "", "" // the end of a range overrules them
+	}
 	values := map[string]string{}
 	for _, pair := range q.Pairs() {
 		values[pair.Name] = pair.Value

@@ -10,6 +10,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -34,6 +35,7 @@ func Historical(r *query.History) Page {
 	if r.Empty != nil {
 		return explorerPage(&r.Common, "History", p)
 	}
+	p.Grounds = words.Join(" ", r.Beyond, p.Grounds)
 	series := historySeries(r)
 	if slices.ContainsFunc(r.Rows, func(m *query.Measurement) bool { return partlyDrawn(m.ChangePct, m.DrawnChangePct) }) {
 		p.Notes = append(p.Notes, "A change counts as far as measured points back it. Where the values differ by more, the table says so.")
@@ -42,7 +44,9 @@ func Historical(r *query.History) Page {
 		p.Figure = historyFigure(r, series)
 	}
 	p.Sections = append(p.Sections, historyTables(r)...)
-	return explorerPage(&r.Common, "History · "+r.Subject(), p)
+	page := explorerPage(&r.Common, "History · "+r.Subject(), p)
+	page.caveats = append(page.caveats, r.Beyond)
+	return page
 }
 
 func historyTables(r *query.History) []views.Section {
@@ -64,9 +68,10 @@ func historyTables(r *query.History) []views.Section {
 		return []views.Section{all}
 	}
 	columns = append(columns, proseColumn("Changelog", func(m *query.Measurement) string { return m.Changelog }))
-	table := sortable(r.Link, link.Historical, steps, legend, columns...)
+	table := sortable(r.Link, link.Historical, steps, nil, columns...)
 	table.ID = "" // the other is the main one
-	return []views.Section{{ID: "steps", Title: fmt.Sprintf("Steps beyond ±%g%%", r.Band()), Table: table}, all}
+	const extent = "Of every series, whether or not it is on in the legend."
+	return []views.Section{{ID: "steps", Title: fmt.Sprintf("Steps beyond ±%g%%", r.Band()), Text: extent, Table: table}, all}
 }
 
 func stepCell(r *query.History, m *query.Measurement) views.Cell {

@@ -21,8 +21,9 @@ func Overview(r *query.Overview) Page {
 		const help = "Each cell is that hardware's best curve, with its change since %s. The best of a row is marked. " +
 			"Choose a cell to set its curves against %s. ≥ and ≤ mark a bound: the series was measured only at higher speeds."
 		title := fmt.Sprintf("%s at %g tok/s/user, %s", r.Metric.Title(), r.Link.Targets[0], r.Scenario().Name())
-		p.Answer = overviewAnswer(r)
-		p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, false), p.Grounds)
+		answer, rough := overviewAnswer(r)
+		p.Answer = answer
+		p.Grounds = words.Join(" ", groundsOf(&r.Common, r.Pricing, false), rough, p.Grounds)
 		p.Sections = titled(views.Section{
 			ID:    "overview",
 			Title: title,
@@ -32,6 +33,9 @@ func Overview(r *query.Overview) Page {
 	}
 	page := explorerPage(&r.Common, "Overview", p)
 	page.Link = r.Question()
+	ranked := page.Link
+	ranked.Metric = r.Link.Metric // so that the same hardware leads there
+	page.Tabs = map[link.Page]link.Query{link.Calculator: ranked, link.Compare: r.Link}
 	return page
 }
 
@@ -60,25 +64,28 @@ func overviewForm(r *query.Overview) views.Form {
 	)
 }
 
-// overviewAnswer names the best hardware for each model, be its figure a value or a bound.
-func overviewAnswer(r *query.Overview) string {
+// overviewAnswer names the best hardware for each model, be its figure a value or a bound, and says which of those are rough.
+func overviewAnswer(r *query.Overview) (text, rough string) {
 	const shown = 3
 	var leads []string
 	for _, row := range r.Rows() {
 		if at := slices.IndexFunc(row, func(c *query.Cell) bool { return r.IsBest(c, row) }); at >= 0 {
 			t := row[at].Trace
+			if len(leads) < shown {
+				rough = words.Join(" ", rough, roughness(&row[at].Reading))
+			}
 			leads = append(leads, fmt.Sprintf("%s leads on %s with %s in %s", r.Hardware(t.Hardware).Label, modelName(r.Catalog(), t.Model),
 				query.Said(row[at].Reading.Reading, r.Metric), strings.ToUpper(t.Precision)))
 		}
 	}
 	if leads == nil {
-		return fmt.Sprintf("At %g tok/s/user, no model has figures to set against each other.", r.Link.Targets[0])
+		return fmt.Sprintf("At %g tok/s/user, no model has figures to set against each other.", r.Link.Targets[0]), ""
 	}
-	text := fmt.Sprintf("At %g tok/s/user, %s.", r.Link.Targets[0], strings.Join(lists.First(leads, shown), "; "))
+	text = fmt.Sprintf("At %g tok/s/user, %s.", r.Link.Targets[0], strings.Join(lists.First(leads, shown), "; "))
 	if more := len(leads) - shown; more > 0 {
 		text += " The table marks the best for " + words.Plural(more, "more model") + "."
 	}
-	return text
+	return text, rough
 }
 
 // overviewChart has a row for each model, and a mark for each hardware.

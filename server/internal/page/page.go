@@ -24,6 +24,8 @@ type Page struct {
 	Alerts  []views.Alert
 	// Link is what the links to other pages start from.
 	Link link.Query
+	// Tabs holds the links that start from something else.
+	Tabs map[link.Page]link.Query
 	// Fleeting says that the page lacks something that a retry may bring, so it must not be cached.
 	Fleeting bool
 	// Awaiting names what the page is still being given. It asks again until that changes, and only then is drawn anew.

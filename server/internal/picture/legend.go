@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/words"
@@ -29,9 +28,8 @@ type entry struct {
 }
 
 func legendOf(f *views.Figure) legend {
-	isRow := func(s views.Series) bool { return s.Bar || slices.Contains(f.Y.Names, s.Label) }
-	if len(f.Y.Names) > 0 && (len(f.Series) == 0 || isRow(f.Series[0])) {
-		return legend{} // the rows are named
+	if rowsAreSeries(f) {
+		return legend{}
 	}
 	var l legend
 	for _, group := range lists.Groups(f.Series, func(s views.Series) string { return s.Group }) {
@@ -44,7 +42,10 @@ func legendOf(f *views.Figure) legend {
 	for _, e := range l.entries {
 		widest = max(widest, swatchWidth+textFont.width(e.name)+smallFont.width(" "+e.note)+24)
 	}
-	l.columns = min(max(int((width-2*margin)/widest), 2), 5, len(l.entries))
+	l.columns = min(max(int((width-2*margin)/widest), 1), 5, len(l.entries))
+	if len(l.entries) > 8 { // then a long one is cut short
+		l.columns = max(l.columns, 2)
+	}
 	return l
 }
 

@@ -37,7 +37,10 @@ func newPlot(f *views.Figure, top float64) *plot {
 	height := plotHeight
 	if rows := len(f.Y.Names); rows > 0 {
 		p.box.top -= 14 // it has no title over it
-		height = max(rowHeight*float64(rows), min(p.marksPerRow()*float64(rows), plotHeight))
+		height = max(rowHeight*float64(rows), min(2*rowHeight*float64(rows), plotHeight))
+		if !rowsAreSeries(f) { // a row then has a labelled mark of each
+			height = max(height, min(labelHeight*float64(rows*len(f.Series)), 2*plotHeight))
+		}
 	}
 	if slices.ContainsFunc(f.Series, isBar) {
 		p.box.right -= 80 // for the longest bar's label
@@ -48,9 +51,9 @@ func newPlot(f *views.Figure, top float64) *plot {
 
 const longestRowName = 380.0
 
-// marksPerRow is the height that a row needs for its marks and their labels.
-func (p *plot) marksPerRow() float64 {
-	return max(2*rowHeight, rowHeight*float64(len(p.figure.Series))/float64(len(p.figure.Y.Names))*1.4)
+// rowsAreSeries reports whether a figure has a named row for each series.
+func rowsAreSeries(f *views.Figure) bool {
+	return len(f.Y.Names) > 0 && (len(f.Series) == 0 || f.Series[0].Bar || f.Series[0].Label != "")
 }
 
 // values gives all that an axis must hold. A framed figure holds its subject, and of its context what is near.
@@ -180,7 +183,7 @@ func (p *plot) drawAxes(pen *pen) {
 		if len(p.y.Names) == 0 {
 			ink = pen.theme.quiet
 			pen.line(grid, b, point{x: b.left, y: at.y}, point{x: b.right, y: at.y})
-		} else if len(p.figure.Series) > len(p.y.Names) {
+		} else if !rowsAreSeries(p.figure) {
 			edge, _ := p.place(p.x.min, t.value-0.5)
 			pen.line(grid, b, edge, point{x: b.right, y: edge.y})
 		}

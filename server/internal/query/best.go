@@ -1,9 +1,12 @@
 package query
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/curvehouse/curvehouse/server/internal/lists"
+	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -81,3 +84,54 @@ func markLeadingHistories(rows []*Measurement, lowerIsBetter bool) {
 }
 
 const bestSeries = "Best series per hardware"
+
+// boundsAhead words History.Beyond.
+func (r *History) boundsAhead() string {
+	const shown = 4
+	leading, ahead := map[rivalry]float64{}, map[rivalry]*Measurement{}
+	var last []*Measurement
+	for _, own := range lists.Groups(r.Rows, func(m *Measurement) string { return m.Item }) {
+		last = append(last, own[len(own)-1])
+	}
+	for _, m := range lists.Keep(r.Rows, func(m *Measurement) bool { return m.Leads && m.Value != nil }) {
+		leading[rivalryOf(m.At.Trace.CurveKey)] = *m.Value
+	}
+	for _, m := range lists.Keep(last, func(m *Measurement) bool { return m.Bound != nil }) {
+		key := rivalryOf(m.At.Trace.CurveKey)
+		if value, known := leading[key]; !known || beats(r.Axes.Y, *m.Bound, value) {
+			leading[key], ahead[key] = *m.Bound, m
+		}
+	}
+	best := lists.Keep(last, func(m *Measurement) bool { return ahead[rivalryOf(m.At.Trace.CurveKey)] == m })
+	best = lists.Sorted(best, func(a, b *Measurement) int { return bestFirst(r.Axes.Y, *a.Bound, *b.Bound) })
+	names := lists.Map(lists.First(best, shown), func(m *Measurement) string { return m.Label + " " + Gives(m.At, r.Axes.Y) })
+	if len(best) > shown {
+		names = append(names, fmt.Sprint(len(best)-shown, " more do so too"))
+	}
+	if len(best) == 0 {
+		return ""
+	}
+	return "Ahead of what is drawn for their hardware, but last measured only at higher speeds: " + words.List(names) + "."
+}
+
+// hideMeasurements applies the legend's state. A series with nothing to draw has no entry there, so it stays in the table.
+func hideMeasurements(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric, bestOnly bool) {
+	markLeadingHistories(rows, y.LowerIsBetter)
+	active := s.activeTest(n, lists.Map(rows, func(m *Measurement) result.CurveKey { return m.At.Trace.CurveKey }))
+	why := yourChoice
+	if active == nil && bestOnly {
+		drawn, kept := map[result.CurveKey]bool{}, map[result.CurveKey]bool{}
+		for _, m := range rows {
+			t := m.At.Trace
+			drawn[t.CurveKey] = drawn[t.CurveKey] || m.Value != nil
+			kept[t.CurveKey] = kept[t.CurveKey] || m.Leads || m.Place >= 0 || t.Run.State == result.Staged || s.namesSeries(t.CurveKey)
+		}
+		active = func(key result.CurveKey) bool { return kept[key] || !drawn[key] }
+		why = bestSeries
+	}
+	for _, m := range rows {
+		inactive := m.Place < 0 && active != nil && !active(m.At.Trace.CurveKey)
+		m.Hidden = inactive || slices.Contains(s.q.Hidden, m.Item)
+	}
+	n.countOff(why, lists.Count(rows, func(m *Measurement) bool { return m.Hidden }), "measurement")
+}

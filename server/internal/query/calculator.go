@@ -24,6 +24,8 @@ type Ranking struct {
 	Target float64
 	// Rows come best first. A bound never enters the ranking: it only follows it.
 	Rows []*Ranked
+	// OverCap counts the series that span the target and cost more than the link allows.
+	OverCap int
 }
 
 // Ranked is one series at the target.
@@ -34,6 +36,8 @@ type Ranked struct {
 	Score *float64
 	Rank  int
 	Fleet Fleet
+	// Replaced says that it is of one of the link's days, and no longer stands.
+	Replaced bool
 }
 
 // Fleet is what the link's power budget buys. What cannot be known is nil.
@@ -55,9 +59,9 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	}
 	r.Target = oneTarget(s, &n, calculatorTarget)
 	filled := r.fill(s.q, r.Target)
-	overCap := r.rankCurves(s, &n, curves)
-	if overCap > 0 {
-		n.note("The cost cap of $%g hides %d series.", q.CostCap, overCap)
+	r.rankCurves(s, &n, curves)
+	if r.OverCap > 0 {
+		n.caveat("The cost cap of $%g hides %d series.", q.CostCap, r.OverCap)
 	}
 	if outside := lists.Count(r.Rows, func(row *Ranked) bool { return row.Reach != curve.Within }); outside > 0 {
 		n.caveat("Not ranked: %d series measured only above or below %g tok/s/user.", outside, r.Target)
@@ -66,7 +70,7 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 	s.noteHidden(&n, r.Loaded)
 
 	var empty *Empty
-	if len(r.Rows) == 0 && overCap > 0 {
+	if len(r.Rows) == 0 && r.OverCap > 0 {
 		text := fmt.Sprintf("Every series costs more than the cap of $%g per million tokens.", q.CostCap)
 		empty = nothingToShow(text, "Remove the cap", filled.With(func(q *link.Query) { q.CostCap = 0 }).URL(link.Calculator))
 	} else if len(r.Rows) == 0 {
@@ -80,24 +84,28 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 }
 
 // rankCurves fills the rows, and counts those that the cost cap leaves out.
-func (r *Ranking) rankCurves(s *Selection, n *Notices, curves []curve.Curve) (overCap int) {
+func (r *Ranking) rankCurves(s *Selection, n *Notices, curves []curve.Curve) {
 	latest := curve.Latest(s.tracks, s.scope)
 	for _, t := range drawable(n, curves, r.Axes) {
 		row := &Ranked{Reading: priced(s, r.Pricing, t.Read(r.Target))}
 		if s.q.CostCap > 0 && row.Cost != nil && *row.Cost > s.q.CostCap {
-			overCap++
+			r.OverCap++
 			continue
 		}
 		if s.q.CostCap > 0 && row.CostBound != nil && *row.CostBound > s.q.CostCap {
 			row.Claim = nil // it may be under the cap at the target, but was not measured so
 		}
-		row.Label += whenMeasured(s, t, latest)
+		now, _ := curve.Find(latest, t.CurveKey)
+		if row.Replaced = now.Run != t.Run && !s.isNamed(t.Run); row.Replaced {
+			row.Label += " · " + t.Run.Date
+		} else if s.isNamed(t.Run) {
+			row.Label += " · " + cmp.Or(importLabel(t.Run), "run "+t.Run.ID)
+		}
 		row.Score = row.Exact(r.Metric)
 		row.Fleet = fleetOf(s, &row.Reading, r.Axes.Assumptions)
 		r.Rows = append(r.Rows, row)
 	}
 	rank(r.Rows, r.Metric)
-	return overCap
 }
 
 // First is the row of rank 1, or nil if no series spans the target.
@@ -108,17 +116,23 @@ func (r *Ranking) First() *Ranked {
 	return r.Rows[0]
 }
 
-// Ahead lists the bounds that beat rank 1, best first.
-func (r *Ranking) Ahead() []*Ranked {
-	first := r.First()
-	ahead := lists.Keep(r.Rows, func(row *Ranked) bool {
-		return row.Reach == curve.Faster && row.Claim != nil && (first == nil || beats(r.Metric, *row.Claim, *first.Claim))
+// Contenders lists, best first, the ranked rows and the bounds that beat all the ranked rows of their hardware.
+func (r *Ranking) Contenders() []*Ranked {
+	best := map[string]float64{}
+	for _, row := range slices.Backward(r.Rows) {
+		if row.Rank > 0 {
+			best[row.Trace.Hardware] = *row.Claim
+		}
+	}
+	rows := lists.Keep(r.Rows, func(row *Ranked) bool {
+		rival, hasRival := best[row.Trace.Hardware]
+		return row.Rank > 0 || row.Claim != nil && (!hasRival || beats(r.Metric, *row.Claim, rival))
 	})
-	return lists.Sorted(ahead, func(a, b *Ranked) int { return bestFirst(r.Metric, *a.Claim, *b.Claim) })
+	return lists.Sorted(rows, func(a, b *Ranked) int { return bestFirst(r.Metric, *a.Claim, *b.Claim) })
 }
 
 // Leader is the best row, be it a value or a bound, or nil if there is neither.
-func (r *Ranking) Leader() *Ranked { return cmp.Or(append(r.Ahead(), r.First())...) }
+func (r *Ranking) Leader() *Ranked { return cmp.Or(r.Contenders()...) }
 
 func bestFirst(m catalog.Metric, a, b float64) int {
 	if m.LowerIsBetter {
@@ -144,17 +158,6 @@ func standingPicks(s *Selection, n *Notices) []curve.Pick {
 	}
 	add(curve.Latest(s.tracks, s.scope))
 	return picks
-}
-
-// whenMeasured tells a curve from the latest published one of its series.
-func whenMeasured(s *Selection, t *curve.Trace, latest []curve.Pick) string {
-	if s.isNamed(t.Run) {
-		return " · " + cmp.Or(importLabel(t.Run), "run "+t.Run.ID)
-	}
-	if now, _ := curve.Find(latest, t.CurveKey); now.Run != t.Run {
-		return " · " + t.Run.Date
-	}
-	return ""
 }
 
 // rank sorts the rows by score. Those without one follow by throughput: first

@@ -148,13 +148,34 @@ func (r *Comparison) VisibleSides() []*Side {
 	return lists.Keep(r.Sides, func(side *Side) bool { return !side.Hidden })
 }
 
-// Pair gives the leading side and the best other one that spans the target. Either may be nil.
+// Pair gives the leading side and the one that it is set against: the same thing at
+// another date or in another run, or else the best other. That one spans the target. Either may be nil.
 func (r *Comparison) Pair() (first, second *SideReading) {
 	if len(r.Ranking) == 0 {
 		return nil, nil
 	}
-	spanning := lists.Keep(r.Ranking[1:], func(row *SideReading) bool { return row.Reach == curve.Within })
-	return r.Ranking[0], cmp.Or(spanning...)
+	spanning := lists.Keep(r.Ranking[1:], spansTarget)
+	return r.Ranking[0], cmp.Or(r.counterpart(0), cmp.Or(spanning...))
+}
+
+func spansTarget(row *SideReading) bool { return row.Reach == curve.Within }
+
+// counterpart gives the best side after one of the ranking that is the same part of another layer, or nil.
+func (r *Comparison) counterpart(place int) *SideReading {
+	name := r.Ranking[place].Side.part.name
+	return cmp.Or(lists.Keep(r.Ranking[place+1:], func(row *SideReading) bool { return row.Side.part.name == name && spansTarget(row) })...)
+}
+
+// OtherPairs sets each further hardware or series against itself at another date or in another run.
+func (r *Comparison) OtherPairs() (pairs [][2]*SideReading) {
+	seen := map[string]bool{}
+	for place, row := range r.Ranking {
+		if other := r.counterpart(place); place > 0 && other != nil && !seen[row.Side.part.name] {
+			pairs = append(pairs, [2]*SideReading{row, other})
+		}
+		seen[row.Side.part.name] = true
+	}
+	return pairs
 }
 
 // Versus words a Pair's ratio: "B200 gives 1.46× the throughput per GPU of MI355X".

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +25,8 @@ type History struct {
 	Rows []*Measurement
 	// BestByDefault says whether only the leading series would be on, had the link not said.
 	BestByDefault bool
+	// Beyond names the series that were last measured only at higher speeds, and do better there than their hardware's line.
+	Beyond string
 }
 
 // Measurement is one curve, as one run left it, read at the target.
@@ -81,6 +82,7 @@ func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*H
 	r.BestByDefault = !s.choosesSeries()
 	bestOnly := q.Best.Or(r.BestByDefault)
 	hideMeasurements(s, &n, r.Rows, r.Axes.Y, bestOnly)
+	r.Beyond = r.boundsAhead()
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
 	s.noteHidden(&n, r.Loaded)
 
@@ -170,36 +172,14 @@ func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.R
 		})
 	}
 	if outside := lists.Count(rows, func(m *Measurement) bool { return m.Value == nil }); outside > 0 {
-		n.note("Not drawn: %s whose frontier does not span %g tok/s/user. The table gives their ranges.",
+		n.caveat("Not drawn: %s whose frontier does not span %g tok/s/user.",
 			words.Plural(outside, "measurement"), target)
 	}
 	if lacking := len(traces) - len(rows); lacking > 0 {
-		n.note("Not drawn: %s whose frontier lacks %s.", words.Plural(lacking, "measurement"), strings.ToLower(y.Label))
+		n.caveat("Not drawn: %s whose frontier lacks %s.", words.Plural(lacking, "measurement"), strings.ToLower(y.Label))
 	}
 	noteThin(n, rows, func(m *Measurement) bool { return m.Thin })
 	return rows
-}
-
-// hideMeasurements applies the legend's state. A series with nothing to draw has no entry there, so it stays in the table.
-func hideMeasurements(s *Selection, n *Notices, rows []*Measurement, y catalog.Metric, bestOnly bool) {
-	markLeadingHistories(rows, y.LowerIsBetter)
-	active := s.activeTest(n, lists.Map(rows, func(m *Measurement) result.CurveKey { return m.At.Trace.CurveKey }))
-	why := yourChoice
-	if active == nil && bestOnly {
-		drawn, kept := map[result.CurveKey]bool{}, map[result.CurveKey]bool{}
-		for _, m := range rows {
-			t := m.At.Trace
-			drawn[t.CurveKey] = drawn[t.CurveKey] || m.Value != nil
-			kept[t.CurveKey] = kept[t.CurveKey] || m.Leads || m.Place >= 0 || t.Run.State == result.Staged || s.namesSeries(t.CurveKey)
-		}
-		active = func(key result.CurveKey) bool { return kept[key] || !drawn[key] }
-		why = bestSeries
-	}
-	for _, m := range rows {
-		inactive := m.Place < 0 && active != nil && !active(m.At.Trace.CurveKey)
-		m.Hidden = inactive || slices.Contains(s.q.Hidden, m.Item)
-	}
-	n.countOff(why, lists.Count(rows, func(m *Measurement) bool { return m.Hidden }), "measurement")
 }
 
 // markSteps sets each value against the last published one of its curve.
@@ -238,7 +218,7 @@ func markSteps(s *Selection, n *Notices, rows []*Measurement, standing map[resul
 		)
 	}
 	if len(unmeasured) > 0 {
-		n.note("Not drawn: %d series with no run on these dates.", len(unmeasured))
+		n.caveat("Not drawn: %d series with no run on these dates.", len(unmeasured))
 	}
 }
 

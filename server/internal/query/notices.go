@@ -146,7 +146,9 @@ func (n Notices) All(empty *Empty, more ...string) []string {
 		all = append(all, empty.Title+": "+empty.Text)
 	}
 	for _, alert := range more {
-		all = lists.AppendNew(all, alert)
+		if alert != "" {
+			all = lists.AppendNew(all, alert)
+		}
 	}
 	if n.Legend != "" {
 		all = append(all, n.Legend)

@@ -62,17 +62,22 @@ func (r *Comparison) otherwise(ctx context.Context, s *Selection) ([]Otherwise, 
 		if err != nil {
 			return "", err
 		}
-		sides := lists.Keep(makeSides(other, &Notices{}, layers, r.Pricing), func(d *Side) bool { return !d.Hidden })
-		there := &Comparison{Pricing: r.Pricing, Sides: sides}
+		// It is the same question only of the same sides.
+		isAsked := func(d *Side) bool {
+			return !d.Hidden && (second == nil || d.ID == first.Side.ID || d.ID == second.Side.ID)
+		}
+		there := &Comparison{Pricing: r.Pricing, Sides: lists.Keep(makeSides(other, &Notices{}, layers, r.Pricing), isAsked)}
 		there.readSides(other, &Notices{}, []float64{first.Target})
 		a, b := there.Pair()
 		switch {
-		case a == nil || len(r.Sides) > 1 && len(sides) == 1 && len(layers) > 1: // a run or a day that lacks it
+		case a == nil || len(there.Sides) == 1 && len(layers) > 1: // a run or a day lacks it
 			return "", nil
 		case b == nil:
-			return a.Side.Name + " " + Gives(a.Reading.Reading, r.Metric) + " there", nil
-		case second != nil && a.Side.ID == first.Side.ID && b.Side.ID == second.Side.ID &&
-			!s.isBeyondNoise(*a.Claim / *b.Claim, *first.Claim / *second.Claim):
+			figures := lists.Map(there.Ranking, func(row *SideReading) string {
+				return row.Side.Name + " " + Gives(row.Reading.Reading, r.Metric)
+			})
+			return words.List(figures) + " there", nil
+		case second != nil && a.Side.ID == first.Side.ID && !s.isBeyondNoise(*a.Claim / *b.Claim, *first.Claim / *second.Claim):
 			return "", nil
 		}
 		return there.Versus(a, b) + " there", nil

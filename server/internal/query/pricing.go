@@ -132,10 +132,13 @@ func notePrices(s *Selection, n *Notices, key string) {
 	}
 }
 
-// withMetric spells a chart's metric out in a link. One in dollars has its tier in its name.
+// withMetric spells a chart's metric out in a link. One in dollars has its tier in its name, which then stands for the next page too.
 func withMetric(q link.Query, m catalog.Metric) link.Query {
 	q.Metric = m.Key
-	if m.Tier != "" {
+	if named, _ := catalog.LookupMetric(m.Key); named.Tier != "" {
+		q.Tier = named.Tier
+	}
+	if q.Tier == link.DefaultTier || q.Tier == catalog.UserTier {
 		q.Tier = ""
 	}
 	return q

@@ -52,7 +52,7 @@ func IsThin(at curve.Reading) bool {
 }
 
 // ThinNote explains the marks of thin readings and stretches.
-const ThinNote = "≈ and faint stretches lie between points over 2× apart in interactivity: they are rough, and show no trend."
+const ThinNote = "≈ and faint stretches lie between points over 2× apart in interactivity, so they are rough."
 
 func noteThin[T any](n *Notices, rows []T, isThin func(T) bool) {
 	if slices.ContainsFunc(rows, isThin) {
