@@ -433,6 +433,7 @@ var Zoom = class {
 
 // src/chart.js
 var HOVER_RADIUS = 16;
+var MOST_ROWS = 120;
 var chartsByElement = /* @__PURE__ */ new WeakMap();
 registerPostUpdate((_, api) => {
   const chart = chartsByElement.get(api.getDom());
@@ -464,6 +465,7 @@ var Chart = class {
     }
     this.highlighted = null;
     this.laidOut = {};
+    this.makeRoomForRows();
     this.theme = readTheme();
     this.echarts = init(element, this.echartsTheme(), { useCoarsePointer: true, pointerSize: 2 * HOVER_RADIUS });
     this.labels = new graphic2.Group({ silent: true });
@@ -476,6 +478,14 @@ var Chart = class {
     this.resizes = new ResizeObserver(() => this.resize());
     this.resizes.observe(element);
     element.dataset.ready = "true";
+  }
+  /** Tells the stylesheet of the named rows, as ECharts would drop the names that do not fit. */
+  makeRoomForRows() {
+    const holder = (
+      /** @type {HTMLElement} */
+      this.element.closest(".stage") ?? this.element.closest("figure")
+    );
+    holder.style.setProperty("--rows", String(Math.min(this.data.axes[1].names?.length ?? 0, MOST_ROWS)));
   }
   dispose() {
     this.resizes.disconnect();
@@ -531,13 +541,20 @@ var Chart = class {
     if (dimension === 1) return Math.max(4, Math.round(this.echarts.getHeight() / 90));
     return Math.max(x.scale === "time" || y.names ? 2 : 4, Math.round((right - left) / 120));
   }
+  /** Gives the style of the rows' names, which take two lines where the rows are tall enough. */
+  rowNames() {
+    const { left, top, bottom } = this.box;
+    const fitsTwo = (bottom - top) / (this.data.axes[1].names?.length ?? 1) >= 28;
+    const lines = { overflow: "break", lineHeight: 13, height: 26, lineOverflow: "truncate" };
+    return { width: left - 12, color: this.theme.ink, interval: 0, ...lines, ...fitsTwo ? {} : { overflow: "truncate", height: 13 } };
+  }
   /** Gives the parts of the option that follow the size, the zoom and what is on. */
   layout() {
     const { option, axes } = this.data;
     const { left } = this.box;
     const { extent, view, steps } = this.zoom.fit();
     const [xAxis, yAxis] = [option.xAxis, option.yAxis].map((given, dimension) => {
-      if (axes[dimension].names) return { ...given, axisLabel: { ...given.axisLabel, width: left - 12, color: this.theme.ink } };
+      if (axes[dimension].names) return { ...given, axisLabel: { ...given.axisLabel, ...this.rowNames() } };
       const axis = { ...given, splitNumber: this.parts(dimension) };
       if (this.hasBars) return axis;
       const [min, max] = extent[dimension];

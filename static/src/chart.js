@@ -27,6 +27,8 @@ import { Zoom, logTicks } from "./zoom.js";
 
 /** How far from a mark, in pixels, the pointer still finds it. */
 const HOVER_RADIUS = 16;
+/** A chart grows for no more rows than this, as phones refuse a taller canvas. */
+const MOST_ROWS = 120;
 
 /** @type {WeakMap<HTMLElement, Chart>} */
 const chartsByElement = new WeakMap();
@@ -66,6 +68,7 @@ export class Chart {
     this.highlighted = null;
     /** The layout that ECharts was last given. */
     this.laidOut = {};
+    this.makeRoomForRows();
     this.theme = readTheme();
     this.echarts = init(element, this.echartsTheme(), { useCoarsePointer: true, pointerSize: 2 * HOVER_RADIUS });
     this.labels = new graphic.Group({ silent: true });
@@ -79,6 +82,12 @@ export class Chart {
     this.resizes = new ResizeObserver(() => this.resize());
     this.resizes.observe(element);
     element.dataset.ready = "true";
+  }
+
+  /** Tells the stylesheet of the named rows, as ECharts would drop the names that do not fit. */
+  makeRoomForRows() {
+    const holder = /** @type {HTMLElement} */ (this.element.closest(".stage") ?? this.element.closest("figure"));
+    holder.style.setProperty("--rows", String(Math.min(this.data.axes[1].names?.length ?? 0, MOST_ROWS)));
   }
 
   dispose() {
@@ -141,13 +150,21 @@ export class Chart {
     return Math.max(x.scale === "time" || y.names ? 2 : 4, Math.round((right - left) / 120));
   }
 
+  /** Gives the style of the rows' names, which take two lines where the rows are tall enough. */
+  rowNames() {
+    const { left, top, bottom } = this.box;
+    const fitsTwo = (bottom - top) / (this.data.axes[1].names?.length ?? 1) >= 28;
+    const lines = { overflow: "break", lineHeight: 13, height: 26, lineOverflow: "truncate" };
+    return { width: left - 12, color: this.theme.ink, interval: 0, ...lines, ...(fitsTwo ? {} : { overflow: "truncate", height: 13 }) };
+  }
+
   /** Gives the parts of the option that follow the size, the zoom and what is on. */
   layout() {
     const { option, axes } = this.data;
     const { left } = this.box;
     const { extent, view, steps } = this.zoom.fit();
     const [xAxis, yAxis] = [option.xAxis, option.yAxis].map((given, dimension) => {
-      if (axes[dimension].names) return { ...given, axisLabel: { ...given.axisLabel, width: left - 12, color: this.theme.ink } };
+      if (axes[dimension].names) return { ...given, axisLabel: { ...given.axisLabel, ...this.rowNames() } };
       const axis = { ...given, splitNumber: this.parts(dimension) };
       if (this.hasBars) return axis;
       const [min, max] = extent[dimension];

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -84,6 +85,29 @@ func TestOnAPhoneTheChartStartsOnTheFirstScreenWithTheControlsFolded(t *testing.
 	}
 	if written := p.open("/inference?i_best=0&unofficialRun=" + topologyRun).written(); !strings.Contains(written, "· this run") {
 		t.Errorf("the linked run has no label among\n%s", written)
+	}
+}
+
+func TestEveryRowOfAChartHasItsWholeName(t *testing.T) {
+	const ranking = "/calculator?g_model=dsv4&i_prec=fp4,fp8&target=50"
+	daysAgo := func(n int) string { return time.Now().UTC().AddDate(0, 0, -n).Format(time.DateOnly) }
+	for width, path := range map[int64]string{390: ranking, 1280: ranking + "&i_dates=" + daysAgo(30) + "," + daysAgo(60)} {
+		p := newTab(t)
+		p.do(chromedp.EmulateViewport(width, 600))
+		lines := strings.Split(p.open(path).written(), "\n")
+		names := eval[[]string](p, `JSON.parse(document.getElementById("chart-data").textContent).axes[1].names`)
+		if len(names) < 15 {
+			t.Fatalf("%s has only %d rows", path, len(names))
+		}
+		for _, name := range names {
+			startsIt := func(line string) bool {
+				rest, ok := strings.CutPrefix(name, line)
+				return ok && (rest == "" || slices.Contains(lines, strings.TrimSpace(rest)))
+			}
+			if !slices.ContainsFunc(lines, startsIt) {
+				t.Errorf("at a width of %d, %q is not among %q", width, name, lines)
+			}
+		}
 	}
 }
 
