@@ -201,6 +201,12 @@ func TestRealAnswersAgreeAndClaimNoMoreThanWasMeasured(t *testing.T) {
 		"FP4 would change this: B200 gives ≈2.3×")
 	lacks(t, answer, "gap", "1.46")
 	same(t, "series that History opens with", len(s.get("/historical").drawn()), 9)
+
+	picture, overview := s.get("/compare?format=svg").svgText(), s.get("/compare").chart("overview-chart")
+	same(t, "hardware on the overview's chart", len(overview.Items), 9)
+	for _, item := range overview.Items {
+		holds(t, picture, item.Marks[0].Label)
+	}
 }
 
 // checkFeed compares the hardware and workloads of which our rule keeps every row.

@@ -481,11 +481,12 @@ var Chart = class {
   }
   /** Tells the stylesheet of the named rows, as ECharts would drop the names that do not fit. */
   makeRoomForRows() {
+    const { names } = this.data.axes[1];
     const holder = (
       /** @type {HTMLElement} */
       this.element.closest(".stage") ?? this.element.closest("figure")
     );
-    holder.style.setProperty("--rows", String(Math.min(this.data.axes[1].names?.length ?? 0, MOST_ROWS)));
+    if (names) holder.style.setProperty("--rows", String(Math.min(names.length, MOST_ROWS)));
   }
   dispose() {
     this.resizes.disconnect();

@@ -39,7 +39,7 @@ func newPlot(f *views.Figure, top float64) *plot {
 		p.box.top -= 14 // it has no title over it
 		height = max(rowHeight*float64(rows), min(2*rowHeight*float64(rows), plotHeight))
 		if !rowsAreSeries(f) { // a row then has a labelled mark of each
-			height = max(height, min(labelHeight*float64(rows*len(f.Series)), 2*plotHeight))
+			height = max(height, min(1.5*labelHeight*float64(rows*len(f.Series)), 2*plotHeight))
 		}
 	}
 	if slices.ContainsFunc(f.Series, isBar) {
