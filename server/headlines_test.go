@@ -50,6 +50,25 @@ func TestACostCapNeverReadsAsNothingMeasured(t *testing.T) {
 	}
 }
 
+func TestAnAnswerInDollarsNamesTheHardwareThatHasNoPrice(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add(official(1, march(1, 8), results(closeSweep(3, on("z900", "sglang")), closeSweep(1, onAMD))))
+	const sides = "/compare?i_gpus=z900,mi355x&i_metric=y_costh"
+	for path, want := range map[string]string{
+		"/compare?i_metric=y_costh":    "z900 has no price, so it is not compared on cost",
+		"/calculator?i_metric=y_costh": "z900 has no price, so it is not compared on cost",
+		sides:                          "z900 has no price, so it is not compared on cost",
+		"/calculator?c_costcap=5":      "z900 has no price, so it may cost more than the cap",
+	} {
+		same(t, "notices on "+path, strings.Count(s.get(path).words(), want), 1)
+		holds(t, s.get(path+"&format=svg").svgText(), want)
+		lacks(t, s.get(path+"&gpu_price.z900=2").words(), "has no price")
+	}
+	holds(t, s.get(sides).words(), "have no ratio of cost, as a price is missing")
+	lacks(t, s.get(sides).words(), "share no range")
+}
+
 func TestABoundThatBeatsItsOwnHardwareIsNeverLeftUnsaid(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

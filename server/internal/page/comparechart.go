@@ -92,6 +92,14 @@ func targetGuides(r *query.Comparison) []views.Guide {
 	})
 }
 
+func whyNoRatio(r *query.Comparison, ratio query.Ratio) string {
+	isUnpriced := func(t *curve.Trace) bool { return !r.HasPrice(r.Catalog(), t.Hardware) }
+	if r.Metric.IsCost() && slices.ContainsFunc(slices.Concat(ratio.Side.Traces, ratio.Other.Traces), isUnpriced) {
+		return fmt.Sprintf("%s and %s have no ratio of cost, as a price is missing.", ratio.Side.Name, ratio.Other.Name)
+	}
+	return fmt.Sprintf("%s and %s share no range of interactivity.", ratio.Side.Name, ratio.Other.Name)
+}
+
 // ratioSection sets each side against the last, and says where any two cross.
 func ratioSection(r *query.Comparison) views.Section {
 	toLast, amongOthers := r.Ratios()
@@ -106,7 +114,7 @@ func ratioSection(r *query.Comparison) views.Section {
 	for _, ratio := range toLast {
 		side := ratio.Side
 		if ratio.Extent() == nil {
-			said = append(said, fmt.Sprintf("%s and %s share no range of interactivity.", side.Name, ratio.Other.Name))
+			said = append(said, whyNoRatio(r, ratio))
 			continue
 		}
 		series := views.Series{ID: side.ID, Name: side.Name, Style: sideStyle(r, side)}

@@ -95,6 +95,9 @@ func (r *Ranking) rankCurves(s *Selection, n *Notices, curves []curve.Curve) {
 		if s.q.CostCap > 0 && row.CostBound != nil && *row.CostBound > s.q.CostCap {
 			row.Claim = nil // it may be under the cap at the target, but was not measured so
 		}
+		if s.q.CostCap > 0 && row.Price == nil {
+			n.alert("%s has no price, so it may cost more than the cap.", s.Hardware(t.Hardware).Label)
+		}
 		now, _ := curve.Find(latest, t.CurveKey)
 		if row.Replaced = now.Run != t.Run && !s.isNamed(t.Run); row.Replaced {
 			row.Label += " · " + t.Run.Date
