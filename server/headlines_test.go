@@ -56,7 +56,7 @@ func TestAnAnswerInDollarsNamesTheHardwareThatHasNoPrice(t *testing.T) {
 	s.add(official(1, march(1, 8), results(closeSweep(3, on("z900", "sglang")), closeSweep(1, onAMD))))
 	const sides = "/compare?i_gpus=z900,mi355x&i_metric=y_costh"
 	for path, want := range map[string]string{
-		"/compare?i_metric=y_costh":    "z900 has no price, so it is not compared on cost",
+		"/compare?target=50":           "z900 has no price, so it is not compared on cost",
 		"/calculator?i_metric=y_costh": "z900 has no price, so it is not compared on cost",
 		sides:                          "z900 has no price, so it is not compared on cost",
 		"/calculator?c_costcap=5":      "z900 has no price, so it may cost more than the cap",

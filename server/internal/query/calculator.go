@@ -53,7 +53,7 @@ func AskRanking(ctx context.Context, source Source, q link.Query) (*Ranking, err
 		return nil, err
 	}
 	s.noteNamedRuns(&n, "curves of "+s.Subject())
-	r.Pricing, err = resolvePricing(s, &n, curves)
+	r.Pricing, err = resolvePricing(s, &n, curves, s.q.Metric)
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func AskComparison(ctx context.Context, source Source, q link.Query) (*Compariso
 	if err != nil {
 		return nil, err
 	}
-	r.Pricing, err = resolvePricing(s, &n, r.Loaded.Curves)
+	r.Pricing, err = resolvePricing(s, &n, r.Loaded.Curves, s.q.Metric)
 	if err != nil {
 		return nil, err
 	}

@@ -46,12 +46,9 @@ func AskOverview(ctx context.Context, source Source, q link.Query) (*Overview, e
 	if err != nil {
 		return nil, err
 	}
-	r.Pricing, err = resolvePricing(s, &n, curves)
+	r.Pricing, err = resolvePricing(s, &n, curves, cmp.Or(s.q.Metric, CostKey))
 	if err != nil {
 		return nil, err
-	}
-	if q.Metric == "" {
-		r.Metric = r.Cost()
 	}
 	for _, run := range s.named {
 		n.alert("The overview shows published results, and run %s is %s.", run.ID, run.State)

@@ -42,8 +42,8 @@ func (p Pricing) MetricAxes() curve.Axes {
 	return p.Axes
 }
 
-// resolvePricing settles the statistic, the price tier and the metric.
-func resolvePricing(s *Selection, n *Notices, curves []curve.Curve) (Pricing, error) {
+// resolvePricing settles the statistic, the price tier and the metric with the given key.
+func resolvePricing(s *Selection, n *Notices, curves []curve.Curve, metric string) (Pricing, error) {
 	if s.q.HasRange() {
 		n.note("This page reads one moment, so From and To do not apply. History takes a range.")
 	}
@@ -57,7 +57,7 @@ func resolvePricing(s *Selection, n *Notices, curves []curve.Curve) (Pricing, er
 	if len(s.q.Price) > 0 {
 		p.Tier = catalog.UserTier // a price that the link gives is meant to be used
 	}
-	if asked, _ := catalog.LookupMetric(s.q.Metric); asked.IsCost() {
+	if asked, _ := catalog.LookupMetric(metric); asked.IsCost() {
 		p.Metric = p.Cost()
 	}
 	notePrices(s, n, tier)
