@@ -546,8 +546,8 @@ var Chart = class {
   rowNames() {
     const { left, top, bottom } = this.box;
     const fitsTwo = (bottom - top) / (this.data.axes[1].names?.length ?? 1) >= 28;
-    const lines = { overflow: "break", lineHeight: 13, height: 26, lineOverflow: "truncate" };
-    return { width: left - 12, color: this.theme.ink, interval: 0, ...lines, ...fitsTwo ? {} : { overflow: "truncate", height: 13 } };
+    const lines = fitsTwo ? { overflow: "break", height: 26 } : { overflow: "truncate", height: 13 };
+    return { width: left - 12, color: this.theme.ink, interval: 0, lineHeight: 13, lineOverflow: "truncate", ...lines };
   }
   /** Gives the parts of the option that follow the size, the zoom and what is on. */
   layout() {

@@ -37,9 +37,10 @@ type chartPoint struct {
 
 // CurvesJSON writes /inference. Curves come as their first points do in the table.
 func CurvesJSON(r *query.Curves) Response {
+	points := r.VisiblePoints()
 	byCurve := func(isPast bool) []chartCurve {
 		curves, places := []chartCurve{}, map[*query.Curve]int{}
-		for _, p := range r.VisiblePoints() {
+		for _, p := range points {
 			if p.PastCutoff != isPast {
 				continue
 			}

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// A form has a field for each hardware, named as gpu_price.b200.
-var figureParams = []string{"gpu_price", "gpu_kw"}
+// IsPerHardware reports whether a form has a field of a parameter for each hardware, named as gpu_price.b200.
+func IsPerHardware(param string) bool { return param == "gpu_price" || param == "gpu_kw" }
 
 // FigureField names the form field of one hardware's own price or power.
 func FigureField(param, hardware string) string { return param + "." + hardware }
@@ -19,7 +19,7 @@ func FigureField(param, hardware string) string { return param + "." + hardware 
 func gatherFigures(values map[string][]string) error {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		param, hardware, isOfOne := strings.Cut(name, ".")
-		if !isOfOne || !slices.Contains(figureParams, param) {
+		if !isOfOne || !IsPerHardware(param) {
 			continue
 		}
 		given := values[name][len(values[name])-1]

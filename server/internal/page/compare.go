@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -93,8 +92,7 @@ func leadSentence(r *query.Comparison) string {
 		return first.Side.Name + " " + query.Verb(r.Metric) + " " + rateAndCost(&first.Reading, r.Pricing) + "."
 	}
 	against := func(m catalog.Metric) string {
-		own, _, _ := strings.Cut(query.Said(first.Reading.Reading, m), " "+unitInWords(m))
-		return own + " against " + query.Said(second.Reading.Reading, m)
+		return query.Amount(first.Reading.Reading, m) + " against " + query.Said(second.Reading.Reading, m)
 	}
 	text := r.Versus(first, second) + " (" + against(r.Metric) + ")"
 	_, isPriced := first.Metric(r.Cost())
@@ -108,20 +106,13 @@ func leadSentence(r *query.Comparison) string {
 		text += "," + costJoin(first.Reach) + against(r.Cost())
 	}
 	text += "."
-	if first.Reach == curve.Within && 100*math.Abs(*first.Claim / *second.Claim - 1) <= r.Band() {
+	if first.Reach == curve.Within && !r.IsBeyondNoise(*first.Claim, *second.Claim) {
 		text += " That is within the noise band."
 	}
 	if r.Trend != nil {
 		text += fmt.Sprintf(" On %s it was %s, so %s.", r.Trend.Date, words.Times(r.Trend.Ratio, false), courses[r.Trend.Course])
 	}
 	return text
-}
-
-func unitInWords(m catalog.Metric) string {
-	if m.IsCost() {
-		return "per million tokens"
-	}
-	return m.Unit
 }
 
 // curvesBehind names the curve behind each figure of the answer, unless its side's name does, and says which are rough.

@@ -93,8 +93,8 @@ func targetGuides(r *query.Comparison) []views.Guide {
 }
 
 func whyNoRatio(r *query.Comparison, ratio query.Ratio) string {
-	isUnpriced := func(t *curve.Trace) bool { return !r.HasPrice(r.Catalog(), t.Hardware) }
-	if r.Metric.IsCost() && slices.ContainsFunc(slices.Concat(ratio.Side.Traces, ratio.Other.Traces), isUnpriced) {
+	isUnpriced := func(t *curve.Trace) bool { return r.LacksPrice(t.Hardware) }
+	if slices.ContainsFunc(slices.Concat(ratio.Side.Traces, ratio.Other.Traces), isUnpriced) {
 		return fmt.Sprintf("%s and %s have no ratio of cost, as a price is missing.", ratio.Side.Name, ratio.Other.Name)
 	}
 	return fmt.Sprintf("%s and %s share no range of interactivity.", ratio.Side.Name, ratio.Other.Name)

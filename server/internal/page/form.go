@@ -30,9 +30,8 @@ func makeForm(q link.Query, page link.Page, fields ...views.Field) views.Form {
 	}
 	for _, pair := range q.InForce(page) {
 		_, hasNoControl := values[pair.Name]
-		isSpread := pair.Name == "gpu_price" || pair.Name == "gpu_kw" // over a field for each hardware
 		// The overview has every model, and only hands one on.
-		if hasNoControl && pair.Name != "g_model" || isSpread {
+		if hasNoControl && pair.Name != "g_model" || link.IsPerHardware(pair.Name) {
 			form.InForce = append(form.InForce, views.Link{Text: describe(pair), Href: q.Without(pair.Name).URL(page)})
 		}
 	}

@@ -166,13 +166,15 @@ func stepSeries(r *query.History, colours palette, rows []*query.Measurement) vi
 			*line = append(*line, held, [2]float64{x, held[1]}, next)
 		}
 		before := line
-		if line = &s.Line; m.Thin {
+		line = &s.Line
+		if m.Thin {
 			line = &s.Thin
 		}
 		if line != before && len(*before) > 0 {
 			*before = append(*before, gap)
 		}
-		if held = next; m.Value == nil {
+		held = next
+		if m.Value == nil {
 			continue
 		}
 		mark := views.Mark{X: x, Y: *m.Value, Flagged: m.Step, Minor: m.Thin, Href: run.Path()}

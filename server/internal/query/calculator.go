@@ -99,7 +99,8 @@ func (r *Ranking) rankCurves(s *Selection, n *Notices, curves []curve.Curve) {
 			n.alert("%s has no price, so it may cost more than the cap.", s.Hardware(t.Hardware).Label)
 		}
 		now, _ := curve.Find(latest, t.CurveKey)
-		if row.Replaced = now.Run != t.Run && !s.isNamed(t.Run); row.Replaced {
+		row.Replaced = now.Run != t.Run && !s.isNamed(t.Run)
+		if row.Replaced {
 			row.Label += " · " + t.Run.Date
 		} else if s.isNamed(t.Run) {
 			row.Label += " · " + cmp.Or(importLabel(t.Run), "run "+t.Run.ID)

@@ -245,7 +245,7 @@ func (r *Comparison) trend(ctx context.Context, s *Selection) (*Trend, error) {
 	trend := &Trend{Date: date, Ratio: firstThen.Value / secondThen.Value}
 	now := *first.Claim / *second.Claim
 	switch {
-	case !s.isBeyondNoise(now, trend.Ratio):
+	case !s.IsBeyondNoise(now, trend.Ratio):
 		trend.Course = Steady
 	case beats(r.Metric, secondThen.Value, firstThen.Value):
 		trend.Course = ChangedHands

@@ -72,7 +72,8 @@ func (s *Selection) load(ctx context.Context, picks []curve.Pick, setup *link.Se
 	return curves, nil
 }
 
-func (s *Selection) noteFiltered(n *Notices, loaded Loaded) {
+// noteHidden counts what the filters and the choice of precision left out.
+func (s *Selection) noteHidden(n *Notices, loaded Loaded) {
 	if loaded.hiddenCurves > 0 {
 		n.note("Filters hide %s.", words.Plural(loaded.hiddenCurves, "curve"))
 	}
@@ -81,11 +82,6 @@ func (s *Selection) noteFiltered(n *Notices, loaded Loaded) {
 	} else if loaded.hiddenPoints > 0 {
 		n.note("Filters hide %s.", words.Plural(loaded.hiddenPoints, "point"))
 	}
-}
-
-// noteHidden counts what the filters and the choice of precision left out.
-func (s *Selection) noteHidden(n *Notices, loaded Loaded) {
-	s.noteFiltered(n, loaded)
 	other := lists.Keep(s.ofScenario, func(t *curve.Track) bool { return !allows(s.q.Precisions, t.Precision) })
 	if curves := lists.Distinct(other, func(t *curve.Track) string { return t.Series() + t.Precision }); len(curves) > 0 {
 		n.note("Not selected: %s in %s.", words.Plural(len(curves), "curve"), strings.ToUpper(strings.Join(PrecisionsOf(other), ", ")))

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -137,17 +138,14 @@ type ListedPoint struct {
 func (r *Curves) Listed() []ListedPoint {
 	var rows []ListedPoint
 	for _, c := range r.Curves {
-		label := r.Label(c.CurveKey)
+		label, start := r.Label(c.CurveKey), len(rows)
 		for i := range c.PastCutoff {
 			rows = append(rows, ListedPoint{Placed: &c.PastCutoff[i], Of: c, Label: label, PastCutoff: true})
 		}
 		for i := range c.Shown {
 			rows = append(rows, ListedPoint{Placed: &c.Shown[i], Of: c, Label: label})
 		}
-		own := rows[len(rows)-len(c.PastCutoff)-len(c.Shown):]
-		if len(c.PastCutoff) > 0 {
-			copy(own, lists.Sorted(own, func(a, b ListedPoint) int { return cmp.Compare(a.X, b.X) }))
-		}
+		slices.SortStableFunc(rows[start:], func(a, b ListedPoint) int { return cmp.Compare(a.X, b.X) })
 	}
 	other := r.OtherAxis()
 	return orders[ListedPoint]{

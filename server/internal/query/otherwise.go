@@ -35,7 +35,8 @@ func (s *Selection) otherwise(ask func(other *Selection) (string, error)) ([]Oth
 	return found, nil
 }
 
-func (s *Selection) isBeyondNoise(a, b float64) bool { return 100*math.Abs(a/b-1) > s.Band() }
+// IsBeyondNoise reports whether two figures differ by more than the noise band.
+func (s *Selection) IsBeyondNoise(a, b float64) bool { return 100*math.Abs(a/b-1) > s.Band() }
 
 func beats(m catalog.Metric, a, b float64) bool { return a != b && (a < b) == m.LowerIsBetter }
 
@@ -45,7 +46,7 @@ func (r *Ranking) otherwise(ctx context.Context, s *Selection) ([]Otherwise, err
 		curves, err := other.load(ctx, standingPicks(other, &Notices{}), nil, &there.Loaded)
 		there.rankCurves(other, &Notices{}, curves)
 		lead, here := there.Leader(), r.Leader()
-		if lead == nil || here != nil && here.Trace.Series() == lead.Trace.Series() && !s.isBeyondNoise(*lead.Claim, *here.Claim) {
+		if lead == nil || here != nil && here.Trace.Series() == lead.Trace.Series() && !s.IsBeyondNoise(*lead.Claim, *here.Claim) {
 			return "", err
 		}
 		return lead.Label + " leads there, with " + Said(lead.Reading.Reading, r.Metric), err
@@ -77,7 +78,7 @@ func (r *Comparison) otherwise(ctx context.Context, s *Selection) ([]Otherwise, 
 				return row.Side.Name + " " + Gives(row.Reading.Reading, r.Metric)
 			})
 			return words.List(figures) + " there", nil
-		case second != nil && a.Side.ID == first.Side.ID && !s.isBeyondNoise(*a.Claim / *b.Claim, *first.Claim / *second.Claim):
+		case second != nil && a.Side.ID == first.Side.ID && !s.IsBeyondNoise(*a.Claim / *b.Claim, *first.Claim / *second.Claim):
 			return "", nil
 		}
 		return there.Versus(a, b) + " there", nil

@@ -31,10 +31,8 @@ type Pricing struct {
 // Cost is the metric of cost per million total tokens.
 func (p Pricing) Cost() catalog.Metric { return catalog.Cost(p.Tier, catalog.TotalRate) }
 
-// HasPrice reports whether a hardware's rates can be turned into money.
-func (p Pricing) HasPrice(c *catalog.Catalog, hardware string) bool {
-	return c.Price(hardware, p.Tier, p.Axes.Assumptions) > 0
-}
+// LacksPrice reports whether the question goes by cost, and a hardware has none.
+func (p Pricing) LacksPrice(hardware string) bool { return !canScale(p.MetricAxes(), hardware) }
 
 // MetricAxes is the question's metric against interactivity.
 func (p Pricing) MetricAxes() curve.Axes {
@@ -61,11 +59,9 @@ func resolvePricing(s *Selection, n *Notices, curves []curve.Curve, metric strin
 		p.Metric = p.Cost()
 	}
 	notePrices(s, n, tier)
-	if p.Metric.IsCost() {
-		for _, c := range curves {
-			if !p.HasPrice(s.Catalog(), c.Hardware) {
-				n.alert("%s has no price, so it is not compared on cost. Give your own under Assumptions.", s.Hardware(c.Hardware).Label)
-			}
+	for _, c := range curves {
+		if p.LacksPrice(c.Hardware) {
+			n.alert("%s has no price, so it is not compared on cost. Give your own under Assumptions.", s.Hardware(c.Hardware).Label)
 		}
 	}
 	if len(s.q.KW) > 0 {

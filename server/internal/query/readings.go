@@ -111,12 +111,22 @@ func earlierTraces(ctx context.Context, s *Selection, days int, axes curve.Axes)
 	return traceEach(curves, axes), date, err
 }
 
-// Said words a metric of a reading with its unit, marked as a bound or as thin where it is.
+func isCostPerToken(m catalog.Metric) bool { return m.IsCost() && m.Field == catalog.TotalRate }
+
+// Said is an Amount with its unit.
 func Said(at curve.Reading, m catalog.Metric) string {
+	if isCostPerToken(m) {
+		return Amount(at, m) + " per million tokens"
+	}
+	return Amount(at, m) + " " + m.Unit
+}
+
+// Amount words a metric of a reading, marked as a bound or as thin where it is.
+func Amount(at curve.Reading, m catalog.Metric) string {
 	value, _ := at.Metric(m)
-	text := words.Rough(value, IsThin(at)) + " " + m.Unit
-	if m.IsCost() && m.Field == catalog.TotalRate {
-		text = words.Dollars(value, IsThin(at)) + " per million tokens"
+	text := words.Rough(value, IsThin(at))
+	if isCostPerToken(m) {
+		text = words.Dollars(value, IsThin(at))
 	}
 	switch {
 	case at.Reach == curve.Within:

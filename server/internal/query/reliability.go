@@ -42,7 +42,7 @@ func (r *Reliability) covers(day string) bool { return day >= r.From && (r.To ==
 func AskReliability(ctx context.Context, source Source, q link.Query) (*Reliability, error) {
 	var n Notices
 	s := selectRuns(source, q, &n)
-	today := result.Day(source.Now)
+	today := s.Today()
 	filled := s.q
 	filled.Window = cmp.Or(q.Window, "last-3-months")
 	r := &Reliability{Common: Common{Selection: s}, From: q.From, To: cmp.Or(q.To, q.RunDate), Counted: countedHardware(s)}
