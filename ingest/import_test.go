@@ -88,8 +88,8 @@ func TestAnImportWarnsAgainstWhatItsRunReplaced(t *testing.T) {
 
 func TestAnImportNamesUnknownHardware(t *testing.T) {
 	w := newWorld(t)
-	prefixed := file("a.json", standin.RowsJSON(row(4).With(func(r *standin.Row) { r.Hardware = "AMD-MI355X" })))
-	wantText(t, w.bring(ImportRequest{}, prefixed)[0].Note, `read as "amd"`)
+	prefixed := file("a.json", standin.RowsJSON(row(4).With(func(r *standin.Row) { r.Hardware = "AMD-MI455X" })))
+	wantText(t, w.bring(ImportRequest{}, prefixed)[0].Note, `read as "mi455x"`)
 }
 
 func TestImportedEvalsKeepTheirTimestamp(t *testing.T) {
@@ -284,6 +284,10 @@ func TestRealResultsByImportAndThroughGitHub(t *testing.T) {
 		imported, err := w.Import(w.ctx, ImportRequest{Files: files})
 		if fetched.Rows.Rejected > 0 {
 			wantError(t, err, ErrInvalid, "4 rejected")
+			continue
+		}
+		if fetched.Rows.Read == 0 {
+			wantError(t, err, ErrInvalid, "hold no results")
 			continue
 		}
 		rt.OK(t, err)

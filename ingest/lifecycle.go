@@ -22,6 +22,8 @@ type Request struct {
 	// Force publishes past the review's blockers.
 	Force    bool
 	Progress Progress
+	// Date is the day that Redate gives the run.
+	Date string
 }
 
 func (r Request) internal() lifecycle.Request {
@@ -32,6 +34,7 @@ func (r Request) internal() lifecycle.Request {
 		PointID:    r.PointID,
 		MergeRunID: r.MergeRunID,
 		Attempt:    r.Attempt,
+		Date:       r.Date,
 		Force:      r.Force,
 		Progress:   r.Progress.internal(),
 	}
@@ -82,6 +85,11 @@ func (in *Ingester) Retract(ctx context.Context, r Request) (*result.Run, error)
 // Restore undoes a retraction, or a mirrored dashboard's purge of one point.
 func (in *Ingester) Restore(ctx context.Context, r Request) (*result.Run, error) {
 	return in.decider.Restore(ctx, r.internal())
+}
+
+// Redate corrects the date of a run that was imported and is official.
+func (in *Ingester) Redate(ctx context.Context, r Request) (*result.Run, error) {
+	return in.decider.Redate(ctx, r.internal())
 }
 
 // UseArtifacts shows a mirrored run as its artifacts have it, without the

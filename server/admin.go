@@ -66,6 +66,7 @@ func (s *Server) adminTable() []adminRoute {
 		s.decision("publish", "Make a run official", "reason attempt merge_run force", in.Publish),
 		s.decision("retract", "Withdraw a run or one point", "reason point", in.Retract),
 		s.decision("restore", "Undo a retraction, or a mirrored dashboard's purge of one point", "reason point", in.Restore),
+		s.decision("redate", "Correct the date of an official import", "reason date", in.Redate),
 		s.decision("use-artifacts", "Show a mirrored run as its artifacts have it", "reason", in.UseArtifacts),
 		s.decision("use-source", "Follow the source's corrections of a mirrored run again", "reason", in.UseSource),
 		admin("/api/v1/sync", "Catch up with GitHub once", "since", s.sync),
@@ -73,7 +74,7 @@ func (s *Server) adminTable() []adminRoute {
 		admin("/api/v1/verify", "Check the archive and the database", "", s.verify),
 		admin("/api/v1/prune", "List old runs that were never staged or published; with runs, remove those", "before runs", s.prune),
 		admin(importsPath, "Import the files of a multipart body, or the body itself",
-			"as=unofficial|staged|official run_id date label set preview name", s.importFiles),
+			"as=unofficial|staged|official run_id date label set from_name map decimal=point|comma preview name", s.importFiles),
 	}
 }
 
@@ -175,7 +176,7 @@ func (s *Server) serveAdmin(c echo.Context, route adminRoute) error {
 }
 
 // formFields are the parameters of all the admin calls that read a form.
-var formFields = []string{"reason", "point", "attempt", "merge_run", "force", "since", "url", "before", "runs"}
+var formFields = []string{"reason", "point", "attempt", "merge_run", "force", "since", "url", "before", "runs", "date"}
 
 // readForm takes an admin call's parameters from its query, and from a form or
 // a flat JSON object in its body. It refuses whatever it cannot use, since a

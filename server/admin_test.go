@@ -150,11 +150,11 @@ func TestImportKeepsOnlyWhatWasPreviewed(t *testing.T) {
 	}
 	lacking := s.postParts("/import", file, "step", "keep").
 		is(http.StatusBadRequest).
-		says("not imported", "Fill in hw", "Hardware (hw): needed")
+		says("not imported", "Fill in Hardware", "Hardware: needed")
 	previewed := s.postParts("/import", nil, "ticket", ticket(lacking), "set.hw", "h200", "step", "preview").
 		is(http.StatusOK).
 		says("What was understood", "H200")
-	s.postParts("/import", nil, "ticket", "lapsed", "step", "keep").is(http.StatusBadRequest)
+	s.postParts("/import", nil, "ticket", "lapsed", "step", "keep").is(http.StatusBadRequest).says("has expired")
 	same(t, "runs before keeping", len(s.rows("/api/v1/runs", "runs")), 0)
 
 	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h100", "step", "keep").

@@ -35,6 +35,7 @@ func (s *Server) decision(verb, summary, params string, decide func(context.Cont
 
 func readDecision(call adminCall, params []string) (ingest.Request, error) {
 	r := ingest.Request{Actor: callerOf(call).actor(), Reason: call.FormValue("reason"), Progress: call.progress}
+	r.Date = call.FormValue("date")
 	var attempt int64
 	var errs [5]error
 	r.RunID, errs[0] = parsed("id", call.Param("id"), result.ParseRunRef)

@@ -49,13 +49,13 @@ type Options struct {
 
 // Server answers HTTP requests.
 type Server struct {
-	opts    Options
-	echo    *echo.Echo
-	cache   *cache
-	uploads uploads
-	replica *replica
-	metrics *metrics
-	waits   waits
+	opts     Options
+	echo     *echo.Echo
+	cache    *cache
+	previews previews
+	replica  *replica
+	metrics  *metrics
+	waits    waits
 	// drawing admits a few pictures at a time, as each takes a core and tens of megabytes.
 	drawing *semaphore.Weighted
 }

@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,6 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/api"
-	"github.com/curvehouse/curvehouse/server/internal/link"
-	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/page"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -31,27 +30,65 @@ type Imported struct {
 
 func (u upload) request(c echo.Context) (ingest.ImportRequest, error) {
 	r := ingest.ImportRequest{Files: u.results, Evidence: u.evidence, Label: u.values.Get("label"), Actor: callerOf(c).actor()}
-	var errs [3]error
+	var errs [4]error
 	r.As, errs[0] = parsed("as", u.values.Get("as"), result.ParseState)
 	r.RunID, errs[1] = parsed("run_id", u.values.Get("run_id"), result.ParseRunRef)
 	r.Date, errs[2] = parsed("date", u.values.Get("date"), result.ParseDay)
-	settings := slices.Concat(u.values["set"], strings.Fields(u.values.Get("more")))
-	for name := range u.values {
-		if field, ok := strings.CutPrefix(name, page.SetPrefix); ok && u.values.Get(name) != "" {
-			settings = append(settings, field+"="+u.values.Get(name))
+	r.FromName, r.Decimal = u.values.Get("from_name"), u.values.Get("decimal")
+	r.Set, r.SetFor, r.Columns = map[string]string{}, map[string]map[string]string{}, map[string]string{}
+	errs[3] = addSettings(r.Set, "", slices.Concat(u.values["set"], strings.Fields(u.values.Get(page.MoreField))))
+	for _, mapping := range u.values["map"] {
+		at := strings.LastIndex(mapping, "=") // a heading may hold one too
+		if at < 0 {
+			return r, &ingest.InputError{Input: "map", Field: mapping, Cause: errors.New("it is not COLUMN=FIELD, as in Users=conc")}
+		}
+		r.Columns[mapping[:at]] = mapping[at+1:]
+	}
+	for _, name := range slices.Sorted(maps.Keys(u.values)) {
+		errs[3] = cmp.Or(errs[3], addControl(&r, name, u.values.Get(name)))
+	}
+	return r, cmp.Or(errs[:]...)
+}
+
+// addControl takes in one of the page's controls for a field, a file's field or a column.
+func addControl(r *ingest.ImportRequest, name, value string) error {
+	if value == "" {
+		return nil
+	}
+	if field, ok := strings.CutPrefix(name, page.SetPrefix); ok {
+		r.Set[field] = value
+	}
+	if escaped, ok := strings.CutPrefix(name, page.MapPrefix); ok {
+		column, err := url.QueryUnescape(escaped)
+		r.Columns[column] = strings.TrimPrefix(value, page.LeaveOut)
+		if err != nil {
+			return &ingest.InputError{Input: "map", Field: escaped, Cause: err}
 		}
 	}
+	rest, isOfFile := strings.CutPrefix(name, page.ForPrefix)
+	path, field, ok := page.ParseFileField(rest)
+	if !isOfFile || !ok {
+		return nil
+	}
+	if r.SetFor[path] == nil {
+		r.SetFor[path] = map[string]string{}
+	}
+	if field == page.MoreField {
+		return addSettings(r.SetFor[path], path, strings.Fields(value))
+	}
+	r.SetFor[path][field] = value
+	return nil
+}
+
+func addSettings(set map[string]string, file string, settings []string) error {
 	for _, setting := range settings {
 		field, value, ok := strings.Cut(setting, "=")
 		if !ok {
-			return r, fmt.Errorf("%w: %q is not FIELD=VALUE, as in hw=b200", ingest.ErrInvalid, setting)
+			return &ingest.InputError{Input: "set", File: file, Cause: fmt.Errorf("%.40q is not FIELD=VALUE, as in hw=b200", setting)}
 		}
-		if r.Set == nil {
-			r.Set = map[string]string{}
-		}
-		r.Set[strings.ToLower(strings.TrimSpace(field))] = strings.TrimSpace(value)
+		set[strings.ToLower(strings.TrimSpace(field))] = strings.TrimSpace(value)
 	}
-	return r, cmp.Or(errs[:]...)
+	return nil
 }
 
 func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, error) {
@@ -77,56 +114,4 @@ func (s *Server) importFiles(ctx context.Context, call adminCall) (Imported, err
 		}
 	}
 	return out, err
-}
-
-// importPage previews files, and keeps only those that have been previewed.
-func (s *Server) importPage(c echo.Context) error {
-	show := func(status int, form page.ImportForm) error {
-		return s.sendPage(c, status, page.Import(s.opts.Store.View().Catalog(), form), liveness{})
-	}
-	if c.Request().Method != http.MethodPost {
-		return show(http.StatusOK, page.ImportForm{})
-	}
-	u, err := readUpload(c)
-	if err != nil {
-		return err
-	}
-	isNew := len(u.names()) > 0
-	keep := !isNew && u.values.Get("step") == "keep"
-	held := s.uploads.take(u.values.Get("ticket"))
-	if isNew {
-		held.files.discard()
-	} else {
-		u.uploadedFiles = held.files
-	}
-	r, err := u.request(c)
-	choices := fmt.Sprintf("%q %q", r.Set, r.Date)
-	form := page.ImportForm{Values: u.values, Changed: keep && choices != held.previewed}
-	keep = keep && !form.Changed
-	r.Preview = !keep
-	var imported []ingest.Imported
-	if err == nil {
-		imported, err = s.opts.Ingester.Import(c.Request().Context(), r)
-	}
-	if err == nil && keep {
-		u.discard()
-		if len(imported) > 1 {
-			return c.Redirect(http.StatusSeeOther, link.Runs.URL())
-		}
-		return c.Redirect(http.StatusSeeOther, imported[0].Run.ChartPath())
-	}
-	form.Preview = lists.Map(imported, func(i ingest.Imported) page.PreviewedRun {
-		return page.PreviewedRun{Run: i.Run, Review: i.Review, Points: i.Points, Evals: len(i.Evals), Skipped: i.Skipped}
-	})
-	form.Ticket = s.uploads.hold(u.uploadedFiles, choices)
-	form.Files = u.names()
-	status := http.StatusOK
-	if err != nil {
-		if lacking, ok := errors.AsType[*ingest.MissingFieldsError](err); ok {
-			form.Missing = lacking.Fields
-			err = lacking.Cause
-		}
-		status, form.Refusal = s.explain(c, err)
-	}
-	return show(status, form)
 }

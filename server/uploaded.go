@@ -1,8 +1,9 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -25,12 +25,8 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-const (
-	// MaxUploadBytes bounds all the files of one import together, but for its traces, logs and telemetry.
-	MaxUploadBytes = 256 << 20
-	previewLife    = 30 * time.Minute
-	previewsHeld   = 4
-)
+// MaxUploadBytes bounds all the files of one import together, but for its traces, logs and telemetry.
+const MaxUploadBytes = 256 << 20
 
 // upload is an import's files and its other fields.
 type upload struct {
@@ -40,11 +36,11 @@ type upload struct {
 	inMemory int64
 }
 
-// uploadedFiles holds results in memory, and evidence, which may be large, in one file on disk.
+// uploadedFiles holds results in memory, and evidence, which may be large, in a file on disk for each request.
 type uploadedFiles struct {
 	results  []artifact.File
 	evidence []artifact.Stream
-	spool    *os.File
+	spools   []*os.File
 }
 
 func (f uploadedFiles) names() []string {
@@ -55,9 +51,71 @@ func (f uploadedFiles) names() []string {
 }
 
 func (f uploadedFiles) discard() {
-	if f.spool != nil {
-		_ = f.spool.Close() // it has no name, so nothing of it is kept either way
+	for _, spool := range f.spools {
+		_ = spool.Close() // it has no name, so nothing of it is kept either way
 	}
+}
+
+func (f *uploadedFiles) remove(name string) {
+	f.results = slices.DeleteFunc(f.results, func(file artifact.File) bool { return file.Name == name })
+	f.evidence = slices.DeleteFunc(f.evidence, func(stream artifact.Stream) bool { return stream.Name == name })
+}
+
+// add takes over a later choice of files. If one has the name of an earlier file and other bytes, they all get a folder of their own.
+func (f *uploadedFiles) add(more uploadedFiles) error {
+	held, added := f.contents(), more.contents()
+	var resultBytes, evidenceBytes int64
+	for _, file := range slices.Concat(f.results, more.results) {
+		resultBytes += int64(len(file.Data))
+	}
+	for _, stream := range slices.Concat(f.evidence, more.evidence) {
+		evidenceBytes += stream.Data.Size()
+	}
+	if resultBytes > MaxUploadBytes || evidenceBytes > artifact.MaxEvidenceBytes || len(held)+len(added) > artifact.MaxMembers {
+		more.discard()
+		return errUploadTooLarge
+	}
+	clashes := func(folder string) bool {
+		for name, data := range added {
+			if old := held[folder+name]; old != nil && digest(old) != digest(data) {
+				return true
+			}
+		}
+		return false
+	}
+	folder := ""
+	for n := 2; clashes(folder); n++ {
+		folder = fmt.Sprintf("choice %d/", n)
+	}
+	for _, file := range more.results {
+		if file.Name = folder + file.Name; held[file.Name] == nil {
+			f.results = append(f.results, file)
+		}
+	}
+	for _, stream := range more.evidence {
+		if stream.Name = folder + stream.Name; held[stream.Name] == nil {
+			f.evidence = append(f.evidence, stream)
+		}
+	}
+	f.spools = append(f.spools, more.spools...)
+	return nil
+}
+
+func (f uploadedFiles) contents() map[string]*io.SectionReader {
+	contents := map[string]*io.SectionReader{}
+	for _, file := range f.results {
+		contents[file.Name] = io.NewSectionReader(bytes.NewReader(file.Data), 0, int64(len(file.Data)))
+	}
+	for _, stream := range f.evidence {
+		contents[stream.Name] = stream.Data
+	}
+	return contents
+}
+
+func digest(data *io.SectionReader) string {
+	hash := sha256.New()
+	_, _ = io.Copy(hash, io.NewSectionReader(data, 0, data.Size())) // the import meets any error again
+	return string(hash.Sum(nil))
 }
 
 var errUploadTooLarge = echo.NewHTTPError(http.StatusRequestEntityTooLarge,
@@ -142,62 +200,28 @@ func (u *upload) readAll(from io.Reader) ([]byte, error) {
 	return data, err
 }
 
-func (u *upload) addFile(name string, from io.Reader) (err error) {
+func (u *upload) addFile(name string, from io.Reader) error {
 	if !artifact.IsEvidencePath(name) {
 		data, err := u.readAll(from)
 		u.results = append(u.results, artifact.File{Artifact: result.Artifact{Name: name}, Data: data})
 		return err
 	}
-	if u.spool == nil {
-		if u.spool, err = os.CreateTemp("", "curvehouse-upload-"); err != nil {
+	if u.spools == nil {
+		spool, err := os.CreateTemp("", "curvehouse-upload-")
+		if err != nil {
 			return err
 		}
-		if err := os.Remove(u.spool.Name()); err != nil {
+		u.spools = append(u.spools, spool)
+		if err := os.Remove(spool.Name()); err != nil {
 			return err
 		}
 	}
-	start, err := u.spool.Seek(0, io.SeekCurrent)
+	spool := u.spools[0]
+	start, err := spool.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return err
 	}
-	size, err := io.Copy(u.spool, from)
-	u.evidence = append(u.evidence, artifact.Stream{Name: name, Data: io.NewSectionReader(u.spool, start, size)})
+	size, err := io.Copy(spool, from)
+	u.evidence = append(u.evidence, artifact.Stream{Name: name, Data: io.NewSectionReader(spool, start, size)})
 	return err
-}
-
-// uploads holds the files of the last few previews, so that keeping one needs
-// no second upload.
-type uploads struct {
-	mu   sync.Mutex
-	held []heldUpload
-}
-
-type heldUpload struct {
-	ticket string
-	files  uploadedFiles
-	// previewed spells the choices that the preview was made with.
-	previewed string
-}
-
-func (h *uploads) hold(files uploadedFiles, previewed string) (ticket string) {
-	ticket = rand.Text()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(h.held) == previewsHeld {
-		h.held[0].files.discard()
-		h.held = slices.Delete(h.held, 0, 1)
-	}
-	h.held = append(h.held, heldUpload{ticket: ticket, files: files, previewed: previewed})
-	time.AfterFunc(previewLife, func() { h.take(ticket).files.discard() })
-	return ticket
-}
-
-func (h *uploads) take(ticket string) (held heldUpload) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if at := slices.IndexFunc(h.held, func(u heldUpload) bool { return u.ticket == ticket }); at >= 0 {
-		held = h.held[at]
-		h.held = slices.Delete(h.held, at, at+1)
-	}
-	return held
 }

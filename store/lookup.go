@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -97,6 +98,26 @@ func (v *View) places(ctx context.Context, table, query string, wanted func(*rep
 func (p *pack) holds(id int64) bool {
 	return slices.ContainsFunc(p.points, func(point result.Point) bool { return point.ID == id }) ||
 		slices.ContainsFunc(p.evals, func(e result.Eval) bool { return e.ID == id })
+}
+
+// RunsOfRows gives, for each of some IDs that a point or an eval has, the runs that have it.
+func (v *View) RunsOfRows(ctx context.Context, ids []int64) (map[int64][]string, error) {
+	const atOnce = 20_000
+	runs := map[int64][]string{}
+	for some := range slices.Chunk(ids, atOnce) {
+		list := strings.ReplaceAll(fmt.Sprint(some), " ", ",")
+		for _, table := range []string{pointTable, evalTable} {
+			query := fmt.Sprintf("SELECT run_id, pack, id FROM %s WHERE id IN (SELECT unnest(%s::BIGINT[]))", table, quote(list))
+			places, err := v.places(ctx, table, query, func(*replacedRun) []int64 { return some })
+			if err != nil {
+				return nil, err
+			}
+			for _, place := range places {
+				runs[place.id] = append(runs[place.id], place.runID)
+			}
+		}
+	}
+	return runs, nil
 }
 
 // Point gives a point by its ID or an alias, or ErrNotFound.

@@ -165,6 +165,8 @@ type Action struct {
 	Attempt string
 	// Note says what pressing it does.
 	Note string
+	// NeedsDate asks for a day.
+	NeedsDate bool
 }
 
 // Sample is one document of an eval.
@@ -186,17 +188,6 @@ type LogLine struct {
 type Progress struct {
 	Message     string
 	Done, Total int
-}
-
-// Import is the page that takes files.
-type Import struct {
-	Fields []Field
-	// Ticket names the files of a preview, so that they need not be sent again.
-	Ticket string
-	Files  string
-	// Ready says that the preview succeeded and may be kept.
-	Ready    bool
-	Sections []Section
 }
 
 // Table is rows under a header.

@@ -29,7 +29,6 @@ func TestRealFilesImport(t *testing.T) {
 	const setup = "hw=b200 framework=sglang precision=fp8"
 	for _, c := range []struct{ path, settings, want string }{
 		{"runs/18577107964", "", ": 483 points"},
-		{"runs/20244442227", "", ": 0 points"},
 		{"runs/29003473063", "", ": 5 points"},
 		{"runs/29337493492", "", ": 5 points"},
 		{"rows", "", "9 kept, 0 duplicate, 3 failed, 4 rejected"},
@@ -46,7 +45,8 @@ func TestRealFilesImport(t *testing.T) {
 		}
 		contains(t, w.ok(importing(c.path, c.settings)...), c.want)
 	}
-	same(t, len(w.runs()), 12)
+	contains(t, w.fails(importing("runs/20244442227", "")...), "The files hold no results")
+	same(t, len(w.runs()), 11)
 	same(t, w.sql("SELECT task, round(metrics['em_strict'], 5) FROM evals"), "gsm8k,0.96967")
 
 	sweeps, err := filepath.Glob(filepath.Join(dir, "runs/2*/results_bmk/*.json"))
@@ -54,6 +54,9 @@ func TestRealFilesImport(t *testing.T) {
 	same(t, len(sweeps), 15)
 	for _, file := range sweeps {
 		rows := len(decode[[]any](t, readFile(t, file)))
+		if rows == 0 {
+			continue // refused above
+		}
 		contains(t, w.ok("import", filepath.Dir(filepath.Dir(file))), fmt.Sprintf(" %d kept, 0 duplicate, 0 failed, 0 rejected", rows))
 	}
 	w.ok("verify")

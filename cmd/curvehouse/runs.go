@@ -134,6 +134,7 @@ func (a *app) decisionCommands() []*cobra.Command {
 		{use: "publish RUN", short: "Make a run official", flags: "reason attempt merge-run force"},
 		{use: "retract RUN...", short: "Withdraw runs, or one point", flags: "reason point"},
 		{use: "restore RUN", short: "Undo a retraction, or a mirrored dashboard's purge of one point", flags: "reason point"},
+		{use: "redate RUN", short: "Correct the date of an official import", flags: "reason date"},
 		{
 			use:   "use-artifacts RUN",
 			short: "Show a mirrored run as its artifacts have it, without the source's corrections",
@@ -145,7 +146,7 @@ func (a *app) decisionCommands() []*cobra.Command {
 		if strings.HasSuffix(d.use, "...") {
 			cmd.Args = cobra.MinimumNArgs(1)
 		}
-		var reason, mergeRun string
+		var reason, mergeRun, date string
 		var point, attempt uint64
 		if strings.Contains(d.flags, "reason") {
 			cmd.Flags().StringVar(&reason, "reason", "", "why, for the journal")
@@ -156,6 +157,9 @@ func (a *app) decisionCommands() []*cobra.Command {
 		if strings.Contains(d.flags, "attempt") {
 			cmd.Flags().Uint64Var(&attempt, "attempt", 0, "the `NUMBER` of the attempt that you reviewed; stop if it would take another")
 		}
+		if strings.Contains(d.flags, "date") {
+			cmd.Flags().StringVar(&date, "date", "", "the right day, YYYY-MM-DD")
+		}
 		if strings.Contains(d.flags, "force") {
 			cmd.Flags().StringVar(&mergeRun, "merge-run", "", "take the date and changelog of this merge `RUN`")
 			cmd.Flags().Bool("force", false, "publish despite an eval_failed, incomplete, append_broken or coverage warning")
@@ -163,6 +167,9 @@ func (a *app) decisionCommands() []*cobra.Command {
 		cmd.RunE = a.remote(func(args []string) error {
 			if cmd.Name() == "retract" && strings.TrimSpace(reason) == "" {
 				return errors.New("a retraction needs --reason")
+			}
+			if _, err := result.ParseDay(date); cmd.Name() == "redate" && err != nil {
+				return fmt.Errorf("--date: %w", err)
 			}
 			// A script's unset variable must not turn one point into the whole run.
 			if cmd.Flags().Changed("point") && (point == 0 || len(args) > 1) {

@@ -30,6 +30,10 @@ const (
 	MaxRows = 500_000
 )
 
+// ReadingRules is the version of the rules for a file that has a [result.Reading]. One without is read as the
+// first release read it, but for its misreads: in fewer formats, and with less taken from it. So old runs keep their rows.
+const ReadingRules = 2
+
 // File is one artifact or imported file, zipped or bare. Name is the GitHub
 // artifact's name or, when ID is 0, the file's relative path with slashes.
 type File struct {
@@ -41,7 +45,7 @@ type File struct {
 type Input struct {
 	RunID string
 	Files []File
-	// Set fills the fields that a row lacks or has blank. See [CheckSet].
+	// Set fills the fields that a row lacks or has blank, in the files that have no reading. See [CheckSet].
 	Set map[string]string
 	// Catalog is the built-in one when nil.
 	Catalog *catalog.Catalog
@@ -67,6 +71,12 @@ type Output struct {
 	// Unreadable are the Problems about files that could not be read at all:
 	// corrupt, ambiguous or past a limit.
 	Unreadable []string
+	// Contradictions are the Problems about rows that were kept although something is at odds with them.
+	Contradictions []string
+	// Files reports on each file that has a reading.
+	Files []result.FileReport
+	// NeedsMap is set if a table's columns were not understood, and NeedsDecimal if its numbers read in two ways.
+	NeedsMap, NeedsDecimal bool
 	// Unrecognised names the result artifacts of GitHub in which no reader knew anything.
 	Unrecognised []string
 	// NewerSchema is set when rows say that they are newer than this decoder.

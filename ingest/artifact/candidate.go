@@ -34,6 +34,9 @@ type candidate struct {
 	missing []string
 	// evalError says why an eval could not run.
 	evalError string
+	doubts    []doubt
+	// admitted is set once the whole of its file has been read without a fault.
+	admitted bool
 }
 
 // rowID hashes the run and the row into a positive integer under 2⁵³.
@@ -138,6 +141,7 @@ func (d *decoder) keepBest(candidates []*candidate) []*candidate {
 			c.id = c.id%maxID + 1
 		}
 		taken[c.id] = true
+		c.from.report.count(c, "")
 	}
 	return winners
 }
@@ -166,7 +170,7 @@ func (d *decoder) skipLosers(candidates []*candidate, winnerOf func(int) *candid
 		values := "the same values"
 		if !c.sameValues(winner) {
 			values = "different values"
-			if compareAge(c, winner) == 0 || c.shape == clientResult {
+			if compareAge(c, winner) == 0 || c.shape.isClient() {
 				undecided = append(undecided, c)
 			}
 		}
@@ -186,6 +190,13 @@ func (c *candidate) describeFile() string {
 		return fmt.Sprintf("%s (artifact %d)", c.from.fullPath(), id)
 	}
 	return c.from.fullPath()
+}
+
+func (c *candidate) describeRow() string {
+	if c.from.rows > 1 {
+		return fmt.Sprintf("%s (row %d)", c.describeFile(), c.source.Row)
+	}
+	return c.describeFile()
 }
 
 func (c *candidate) coordinates() (*result.Config, result.Scenario, int) {

@@ -7,55 +7,41 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// readClientResult reads the benchmark client's own file, whose rates are for
-// the whole deployment and whose times are milliseconds.
-func (d *decoder) readClientResult(c *candidate, raw record.Record) {
-	if completed, counted := raw.Get("completed").Float(); counted && completed == 0 {
-		c.fate = result.Failed
-		c.reason = "no request completed"
-		return
-	}
-	c.id = d.rowID(raw)
-	d.readDate(c, raw.Get("date", "benchmark_end_time_unix"))
-	stated := raw.Fill(field("conc", raw.Get("max_concurrency")))
-	if strings.HasPrefix(raw.Get("dataset_name").Lower(), "random") {
-		stated = stated.Fill(field("isl", raw.Get("random_input_len")), field("osl", raw.Get("random_output_len")))
-	}
-	r := &row{Record: d.fill(stated).Fill(field("model", raw.Get("model_id")))}
-	point := d.newPoint(r, d.config(r))
-	if r.rejects(c) {
-		return
-	}
-	// server_info is the server's whole command line, keys included.
-	m := d.measure(r, inSeconds(raw.Without("server_info", "max_concurrency", "model_id")))
-	m.fact("model_path", raw.Get("model_id", "model").Text())
-	m.supplyInteractivity(m.statsOf("tpot")["tpot"])
-	m.dividePerGPU(raw, &point.Config)
-	m.finishPoint(c, point)
-	d.warnOfMismatch(c.from, raw, point)
+func isClientResult(r record.Record, _ bool) bool {
+	return r.Has("output_throughput") && r.Has("completed", "max_concurrency")
 }
 
-// warnOfMismatch says where the file disagrees with what it was taken for,
-// as most of that was typed in by hand.
-func (d *decoder) warnOfMismatch(from *member, raw record.Record, point *result.Point) {
-	completed, _ := raw.Get("completed").Float()
-	for _, length := range []struct {
-		field, total string
-		taken        int
-	}{{field: "isl", total: "total_input_tokens", taken: point.ISL}, {field: "osl", total: "total_output_tokens", taken: point.OSL}} {
-		total, _ := raw.Get(length.total).Float()
-		mean := total / completed
-		taken := float64(length.taken)
-		if completed > 0 && total > 0 && taken > 0 && (mean > 2*taken || mean < taken/4) {
-			d.problem("%s is taken as %s=%d, but its requests average %.0f tokens there.",
-				from.fullPath(), length.field, length.taken, mean)
+// readClientResult reads the file of vLLM's or SGLang's benchmark client.
+func (d *decoder) readClientResult(c *candidate, raw record.Record) {
+	c.id = d.rowID(raw)
+	d.readDate(c, raw.Get("date", "benchmark_end_time_unix"))
+	server := raw.Get("server_info").Record()
+	// server_info is the server's whole command line, keys included.
+	own := raw.Without("server_info", "max_concurrency", "model_id")
+	stated := statements{hints: record.Record{field("model", raw.Get("model_id"))}}
+	if c.from.instructed {
+		own = inOurTerms(raw.Without("server_info", "model_id"))
+		own = own.Fill(failedAmong(own.Get("errors"))...)
+		stated.server, stated.hints = reportedBy(server, stated.hints)
+		if c.measuredAt.IsZero() {
+			d.readDate(c, raw.Get("timestamp"))
 		}
+	} else {
+		own = withReplicas(own, server, d.set)
 	}
-	if tp, _ := raw.Get("server_info").At("tp_size").Int(); tp > 0 && !point.Disagg && int(tp) != point.Prefill.TP {
-		d.problem("%s is taken as tp=%d, but its server_info says %d.", from.fullPath(), point.Prefill.TP, tp)
+	own = inSeconds(own).Fill(field("conc", raw.Get("max_concurrency")))
+	if strings.HasPrefix(raw.Get("dataset_name").Lower(), "random") {
+		own = own.Fill(field("isl", raw.Get("random_input_len")), field("osl", raw.Get("random_output_len")))
 	}
-	if sent, _ := raw.Get("num_prompts").Float(); completed > 0 && completed < 0.95*sent {
-		d.problem("In %s only %.0f of %.0f requests completed.", from.fullPath(), completed, sent)
+	if texts := raw.Get("generated_texts"); c.from.instructed && texts.IsArray() && allEmpty(texts) {
+		c.fate, c.reason = result.Failed, noText
+		return
+	}
+	d.readWhole(c, own, stated)
+	// With a reading, the server's own word stands.
+	tp, _ := server.Get("tp_size").Int()
+	if !c.from.instructed && c.point != nil && tp > 0 && !c.point.Disagg && int(tp) != c.point.Prefill.TP {
+		c.doubt("tp", "is taken as tp=%d, but its server_info says %d", c.point.Prefill.TP, tp)
 	}
 }
 
@@ -71,21 +57,49 @@ func inSeconds(r record.Record) record.Record {
 	return record.New(fields)
 }
 
-// dividePerGPU uses the producer's denominators, so that the point compares
-// with those of a sweep.
-func (m *measurement) dividePerGPU(raw record.Record, config *result.Config) {
-	output, hasOutput := raw.Get("output_throughput").Float()
-	total, hasTotal := raw.Get("total_token_throughput", "total_throughput").Float()
-	if input, hasInput := raw.Get("input_throughput").Float(); !hasTotal && hasInput && hasOutput {
-		total = input + output
-		hasTotal = true
+// failedAmong counts the requests that have an error, in a list with an entry for each.
+func failedAmong(errors record.Value) []record.Field {
+	failed := 0
+	for message := range errors.Items() {
+		if message.Text() != "" {
+			failed++
+		}
 	}
-	if !hasTotal {
-		return
+	if failed == 0 || !errors.IsArray() {
+		return nil
 	}
-	m.values["tput_per_gpu"] = total / float64(config.GPUs)
-	if hasOutput {
-		m.values["output_tput_per_gpu"] = output / float64(config.Decode.GPUs)
-		m.values["input_tput_per_gpu"] = (total - output) / float64(config.Prefill.GPUs)
+	return []record.Field{numberField("failed", failed)}
+}
+
+func allEmpty(texts record.Value) bool {
+	count := 0
+	for text := range texts.Items() {
+		if text.Verbatim() != "" {
+			return false
+		}
+		count++
 	}
+	return count > 0
+}
+
+// reportedBy reads SGLang's account of itself: its sizes, and what it adds to the hints.
+func reportedBy(server, hints record.Record) (sizes, more record.Record) {
+	if server.Get("tp_size").Absent() {
+		return nil, hints
+	}
+	setting := func(flag string) string { return server.Get(strings.ReplaceAll(flag, "-", "_")).Text() }
+	all := setRecord(LaunchFields("sglang", setting))
+	return sizesIn(all), hints.Fill(withoutSizes(all)...)
+}
+
+// withReplicas corrects a file without a reading, whose tp was once taken for all its GPUs.
+func withReplicas(own, server, set record.Record) record.Record {
+	said := own.Fill(set...)
+	if said.Get("tp").Text() != server.Get("tp_size").Text() || said.Has("dp_size", "num_gpus", "prefill_tp") {
+		return own
+	}
+	if replicas, _ := server.Get("dp_size").Int(); replicas > 1 && !server.Get("enable_dp_attention").True() {
+		return own.With(numberField("dp_size", int(replicas)))
+	}
+	return own
 }

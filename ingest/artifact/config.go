@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/store/result"
@@ -46,8 +47,24 @@ func (d *decoder) config(r *row) result.Config {
 		disagg = strings.HasPrefix(framework, "dynamo-") || strings.HasPrefix(framework, "mori-")
 	}
 	config.Disagg = disagg || alwaysDisagg || r.count(decodeFields.workers) > 0
+	if r.instructed {
+		r.checkPools(config.Disagg, stated)
+	}
 	d.topology(r, &config)
 	return config
+}
+
+// checkPools asks where a row could mean one engine or two pools, as that halves or doubles its GPUs.
+func (r *row) checkPools(disagg, stated bool) {
+	hasDecode := r.count(decodeFields.tp) > 0 || r.count(decodeFields.gpus) > 0
+	switch {
+	case !disagg && !stated && hasDecode:
+		r.asks("disagg", "to say whether decode has GPUs of its own")
+	case disagg && r.Get("tp").Absent() && r.Get(prefillFields.tp).Absent() && hasDecode:
+		r.asks(prefillFields.tp, "beside decode_tp")
+	case disagg && r.Get("tp", decodeFields.tp, decodeFields.gpus, "num_gpus").Absent() && !r.Get(prefillFields.tp).Absent():
+		r.asks(decodeFields.tp, "beside prefill_tp")
+	}
 }
 
 func (d *decoder) modelKey(r *row) string {
@@ -56,11 +73,16 @@ func (d *decoder) modelKey(r *row) string {
 	if key == "" {
 		r.lacks("model")
 	}
-	if _, known := d.catalog.LookupModel(key); !known && prefix == "" && !strings.Contains(path, "/") {
-		// A page's CSV, or a person, gives the name that pages display.
-		if keys := d.catalog.ModelKeys(path); len(keys) > 0 {
-			return keys[0]
-		}
+	if _, known := d.catalog.LookupModel(key); known || key == "" || prefix != "" && !r.instructed {
+		return key
+	}
+	// A page's CSV, or a person, gives the name that pages display.
+	name := cmp.Or(prefix, path)
+	if keys := d.catalog.ModelKeys(name); len(keys) > 0 && !strings.Contains(name, "/") {
+		return keys[0]
+	}
+	if r.instructed {
+		return d.catalog.ModelBehind(name)
 	}
 	return key
 }
@@ -120,7 +142,7 @@ func (r *row) checkGPUs(config *result.Config, pools bool) {
 		r.fault("tp and the other sizes give more than %d GPUs", maxGPUs)
 	case config.GPUs == 0 && pools:
 		r.fault("prefill_tp and num_prefill_gpu are 0, so the row has no GPUs")
-	case config.Prefill.TP == 0 && !pools:
+	case config.Prefill.TP == 0 && !pools && !slices.Contains(r.missing, prefillFields.tp):
 		r.positive("tp")
 	}
 }

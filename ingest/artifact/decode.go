@@ -37,6 +37,13 @@ type decoder struct {
 	dayOrder      record.DayOrder
 	doubtfulDates []doubtfulDate
 
+	// summaryFiles wait until it is known which folders have other rows, and summaries until all of them are read.
+	summaryFiles    []*member
+	summaries       []*candidate
+	foldersWithRows map[string]bool
+	averaged        [len(lengths)][]averaged
+	reports         []*fileReport
+
 	harnessResults []harnessFile
 	evalMetas      map[string]*evalMetaFile
 	// The members that supplied the changelog, the stats and the reuse.
@@ -54,7 +61,7 @@ type decoder struct {
 func Decode(in Input) Output {
 	d := &decoder{
 		runID: in.RunID, catalog: in.Catalog, set: setRecord(in.Set),
-		missing: map[string]bool{}, whole: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
+		missing: map[string]bool{}, whole: map[string]bool{}, foldersWithRows: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
 		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{},
 	}
 	if d.catalog == nil {
@@ -63,7 +70,9 @@ func Decode(in Input) Output {
 	for _, f := range newestFirst(in.Files) {
 		d.readFile(&f)
 	}
+	d.readSummaries()
 	d.readHarnessResults()
+	d.settleLengths()
 	d.settleDates()
 	separateCollidingPageRows(d.points)
 	points := d.keepBest(d.points)
@@ -81,6 +90,9 @@ func Decode(in Input) Output {
 	}
 	d.out.Aliases = result.Aliases{Points: publishersIDs(points), Evals: publishersIDs(evals)}
 	d.reportFailedEvals(evals)
+	d.reportDoubts(slices.Concat(points, evals))
+	d.reportGaps(points)
+	d.finishReports()
 	d.finish()
 	return d.out
 }
@@ -120,6 +132,9 @@ func (d *decoder) readFile(f *File) {
 		},
 		visit: func(m *member) error {
 			found = true
+			if m.instructed && m.isSummary() {
+				return d.holdSummary(m)
+			}
 			return d.readMember(m)
 		},
 		fail: func(m *member, err error) {
@@ -150,19 +165,42 @@ func (d *decoder) problem(format string, args ...any) string {
 }
 
 func (d *decoder) unreadable(m *member, err error) {
+	_, ambiguous := errors.AsType[*record.AmbiguousError](err)
+	d.out.NeedsDecimal = d.out.NeedsDecimal || ambiguous
 	d.out.Unreadable = append(d.out.Unreadable, d.problem("Cannot read %s: %v.", m.fullPath(), err))
+	d.noteTrouble(m, err.Error())
+}
+
+func (d *decoder) noteTrouble(m *member, why string) {
+	if d.startReport(m); m.report != nil {
+		m.report.Format, m.report.Trouble = "", why
+	}
 }
 
 func (d *decoder) notResults(m *member) {
-	d.problem("%s was passed over: it holds no benchmark rows, client results or evals.", m.fullPath())
+	const why = "it holds no benchmark rows, client results or evals"
+	d.problem("%s was passed over: %s.", m.fullPath(), why)
+	d.noteTrouble(m, why)
+}
+
+func (d *decoder) unknownTable(m *member, headings []string) {
+	const why = "no column is known to hold the throughput"
+	d.out.NeedsMap = true
+	d.problem("%s was passed over: %s. %s.", m.fullPath(), why, listColumns(headings))
+	d.noteTrouble(m, why)
+	m.report.noteColumns(headings)
 }
 
 // readMember keeps all of a member's rows or, with an error, none.
 func (d *decoder) readMember(m *member) error {
 	table, err := m.table()
+	unknown, isTable := errors.AsType[*record.HeaderError](err)
 	foreign := errors.Is(err, record.ErrNoHeader) || errors.Is(err, record.ErrBinary)
 	damagedCSV := errors.Is(err, record.ErrBinary) && m.hasExtension(".csv", ".tsv")
 	switch {
+	case isTable && m.instructed && !m.hasExtension(".json", ".jsonl"):
+		d.unknownTable(m, unknown.Headings)
+		return nil
 	case foreign && m.name != "" && !m.holdsOnlyRows() && !m.hasExtension(".json", ".jsonl", ".parquet") && !damagedCSV:
 		d.notResults(m)
 		return nil
@@ -177,34 +215,57 @@ func (d *decoder) readMember(m *member) error {
 		d.recognised = true
 		return err
 	}
+	return d.readRows(m, table)
+}
+
+func (d *decoder) readRows(m *member, table record.Table) error {
+	d.startReport(m)
+	m.rows = table.Len
 	var read []*candidate
-	recognised := m.holdsOnlyRows() || table.Len == 0
-	d.recognised = d.recognised || table.Len == 0
-	otherPage := false
-	err = tidyRows(table, func(number int, r record.Record, s shape) {
-		recognised = recognised || s != unknownShape
-		d.recognised = d.recognised || s != unknownShape
+	var known format
+	var first record.Record
+	err := m.tidyRows(table, func(number int, r record.Record, f format) {
+		if known.shape != otherPageRow && f.name != "" {
+			known = f
+		}
+		if number == 1 {
+			first = r
+		}
 		d.noteSchema(m, r)
-		otherPage = otherPage || s == otherPageRow
-		if s == harnessResult {
-			d.harnessResults = append(d.harnessResults, harnessFile{from: m, number: number, fields: r})
-		} else {
-			read = append(read, d.readRow(m, number, r, s))
+		if c := d.readRow(m, number, r, f); f.shape != harnessResult {
+			read = append(read, c)
 		}
 	})
+	d.recognised = d.recognised || table.Len == 0 || known.shape != unknownShape
+	headings := table.Headings
+	if headings == nil {
+		headings = figuresIn(first)
+	}
 	switch {
 	case err != nil:
 		return err
-	case otherPage:
+	case known.shape == otherPageRow:
 		return errOtherPage
-	case !recognised:
+	case known.shape != unknownShape, m.holdsOnlyRows(), table.Len == 0, len(table.Aside) > 0:
+	case m.instructed && slices.ContainsFunc(headings, looksMeasured):
+		d.unknownTable(m, headings)
+		return nil
+	default:
 		d.notResults(m)
 		return nil
 	}
 	d.rows += table.Len
 	for _, c := range read {
+		if c.shape == aiperfSummary {
+			d.summaries = append(d.summaries, c)
+			continue
+		}
 		d.admit(c)
 	}
+	if m.instructed && len(read) > 0 && known.shape != aiperfSummary {
+		d.foldersWithRows[JobFolder(m.fullPath())] = true
+	}
+	d.reportTable(m, known, table.MixedMarks, headings, read)
 	return nil
 }
 
@@ -219,32 +280,18 @@ func (d *decoder) noteSchema(m *member, r record.Record) {
 	}
 }
 
-func (d *decoder) readRow(m *member, number int, r record.Record, s shape) *candidate {
-	c := &candidate{from: m, source: m.source(number), shape: s}
-	if s == benchmarkRow || s == evalRow {
-		d.readDate(c, r.Get("date"))
+func (d *decoder) readRow(m *member, number int, r record.Record, f format) *candidate {
+	c := &candidate{from: m, source: m.source(number), shape: f.shape}
+	if f.read == nil {
+		c.fate, c.reason = result.Rejected, "it is not a benchmark row, a client result or an eval"
+		return c
 	}
-	switch s {
-	case benchmarkRow:
-		d.readBenchmark(c, r)
-	case clientResult:
-		d.readClientResult(c, r)
-	case evalRow:
-		d.readEval(c, r, r.Get("source").Text())
-	case publishedRow:
-		d.readPublished(c, r)
-	case pageRow:
-		d.readPageRow(c, r)
-	case pageEvalRow:
-		d.readPageEval(c, r)
-	default:
-		c.fate = result.Rejected
-		c.reason = "it is not a benchmark row, a client result or an eval"
-	}
+	f.read(d, c, r)
 	return c
 }
 
 func (d *decoder) admit(c *candidate) {
+	c.admitted = c.fate == ""
 	switch {
 	case c.fate != "":
 		d.skip(c, c.fate, c.reason)
@@ -263,14 +310,8 @@ func (d *decoder) admit(c *candidate) {
 
 func (d *decoder) skip(c *candidate, fate result.Fate, reason string) {
 	d.out.Skipped = append(d.out.Skipped, result.SkippedRow{Source: c.source, Fate: fate, Reason: reason})
-	switch fate {
-	case result.Duplicate:
-		d.out.Rows.Duplicate++
-	case result.Failed:
-		d.out.Rows.Failed++
-	case result.Rejected:
-		d.out.Rows.Rejected++
-	}
+	countRow(&d.out.Rows, fate)
+	c.from.report.count(c, fate)
 }
 
 func (d *decoder) finish() {

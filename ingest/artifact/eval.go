@@ -7,11 +7,21 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
+func isEvalRow(r record.Record, _ bool) bool {
+	return r.Has("task") && r.Has("em_strict", "em_flexible", "score", "infrastructure_success")
+}
+
+func (d *decoder) readEvalRow(c *candidate, raw record.Record) {
+	d.readDate(c, raw.Get("date"))
+	d.readEval(c, raw, raw.Get("source").Text(), nil)
+}
+
 // readEval reads an aggregate's row, or a job's metadata with one task's
 // scores. The job's name, or a path with it, corrects the row.
-func (d *decoder) readEval(c *candidate, raw record.Record, jobName string) {
+func (d *decoder) readEval(c *candidate, raw record.Record, jobName string, hints record.Record) {
 	raw = correctedByJobName(withLengthsFromName(raw, jobName), jobName)
-	r := &row{Record: evalTopology(d.fill(raw))}
+	r := d.fill(c, raw, statements{server: sizesIn(hints), hints: withoutSizes(hints)})
+	r.Record = evalTopology(r.Record)
 	eval := d.newEval(r, d.config(r))
 	c.id = d.evalID(r, eval)
 	if c.shape == evalRow {

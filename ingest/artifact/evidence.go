@@ -182,23 +182,28 @@ func (j JobFiles) Walk(a result.Artifact, data *io.SectionReader, read func(Part
 			if !j.takes(m) {
 				return nil
 			}
-			from, err := m.open()
-			if err != nil {
-				return err
-			}
-			defer from.Close()
-			return eachLog(m.pathInUpload(), from, &left, errEvidenceSize, func(name string, content io.Reader) (bool, error) {
-				kind := m.part()
-				if kind == LogPart { // which may be a tar.gz of logs and commands
-					kind = cmp.Or((place{kind: ServerLogs}).enter(path.Base(name)).part(), LogPart)
-				}
-				read(Part{Kind: kind, Upload: m.artifact, Path: name, Reader: content})
-				return true, nil
-			})
+			return m.eachPart(&left, read)
 		},
 	}
 	w.walkAt(&a, data)
 	return failures
+}
+
+// eachPart hands over a member, or each log and command of a tar.gz, and counts what it unpacks off left.
+func (m *member) eachPart(left *int64, read func(Part)) error {
+	from, err := m.open()
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	return eachLog(m.pathInUpload(), from, left, errEvidenceSize, func(name string, content io.Reader) (bool, error) {
+		kind := m.part()
+		if kind == LogPart {
+			kind = cmp.Or((place{kind: ServerLogs}).enter(path.Base(name)).part(), LogPart)
+		}
+		read(Part{Kind: kind, Upload: m.artifact, Path: name, Reader: content})
+		return true, nil
+	})
 }
 
 // pathInUpload leaves out the folders down to the artifact's own.

@@ -25,6 +25,16 @@ type evalMetaFile struct {
 	used   bool
 }
 
+func isHarnessResult(r record.Record, _ bool) bool {
+	return r.Get("results").IsObject() && r.Has("lm_eval_version", "n-samples", "configs", "config", "result_format") ||
+		r.Has("result_format") && r.Has("integration_error")
+}
+
+// holdHarnessResult leaves the candidate empty, as each task of the file will be a row.
+func (d *decoder) holdHarnessResult(c *candidate, raw record.Record) {
+	d.harnessResults = append(d.harnessResults, harnessFile{from: c.from, number: c.source.Row, fields: raw})
+}
+
 var concInFileName = regexp.MustCompile(`_conc(\d{1,9})(?:_(\d{1,9}))?\.jsonl?$`)
 
 // concOfFile reads the end of a name like results_…_conc64_2.json.
@@ -93,33 +103,41 @@ func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
 			identity = append(identity, f)
 		}
 	}
-	// The harness knows only what it was told to call, so anything else outranks it.
-	args := harnessArguments(file.fields.Get("config").At("model_args"))
-	fallback := record.New([]record.Field{
-		textField("model", cmp.Or(args.Get("model", "pretrained").Text(), file.fields.Get("model_name").Text())),
-		field("conc", args.Get("num_concurrent")),
-	})
-	identity = identity.Fill(fallback.Without(namesOf(d.set)...)...)
+	hints := harnessHints(file)
 	sampleCounts := file.fields.Get("n-samples").Record()
 	for _, task := range tasks {
+		scores := scoresOf(task.Record())
+		if file.from.instructed {
+			scores = withEveryScore(scores, task.Record())
+			if len(scores) == 0 && file.fields.Get("group_subtasks").At(task.Name).IsArray() {
+				continue // the heading of a group of tasks
+			}
+		}
 		c := &candidate{from: file.from, source: file.from.source(file.number), shape: harnessResult, serial: int64(repeat)}
 		d.readDate(c, file.fields.Get("date"))
-		fields := append(scoresOf(task.Record()), textField("task", task.Name), field("integration_error", failure))
+		fields := append(scores, textField("task", task.Name), field("integration_error", failure))
 		if count := sampleCounts.Get(task.Name); count.IsObject() {
 			effective, _ := count.At("effective").Float() // no number is no samples
 			fields = append(fields, numberField("n_eff", effective))
 		}
-		d.readEval(c, identity.With(fields...), file.from.artifact)
+		d.readEval(c, identity.With(fields...), file.from.artifact, hints)
 		d.admit(c)
 	}
 }
 
-func namesOf(r record.Record) []string {
-	names := make([]string, len(r))
-	for i, f := range r {
-		names[i] = f.Name
+// harnessHints gives what the harness was told to call, which anything else outranks, or what it ran itself.
+func harnessHints(file harnessFile) record.Record {
+	config := file.fields.Get("config")
+	args := harnessArguments(config.At("model_args"))
+	hints := record.New([]record.Field{
+		textField("model", cmp.Or(args.Get("model", "pretrained").Text(), file.fields.Get("model_name").Text())),
+		field("conc", args.Get("num_concurrent")),
+	})
+	if engine := config.At("model").Lower(); file.from.instructed && slices.Contains([]string{"vllm", "sglang", "hf"}, engine) {
+		own := inOurTerms(args)
+		hints = hints.Fill(textField("framework", engine), field("tp", own.Get("tp")), field("dp_size", own.Get("dp_size")))
 	}
-	return names
+	return hints
 }
 
 func listsNumber(list record.Value, wanted int) bool {
@@ -156,7 +174,7 @@ func metricOfFilter(filter string) string {
 }
 
 // scoresOf reads keys like "exact_match,strict-match".
-func scoresOf(task record.Record) []record.Field {
+func scoresOf(task record.Record) record.Record {
 	var scores record.Record
 	for _, f := range task {
 		metric, filter, _ := strings.Cut(f.Name, ",")
@@ -174,6 +192,28 @@ func scoresOf(task record.Record) []record.Field {
 	}
 	if scores.Has("em_strict") {
 		scores = scores.With(field("score", scores.Get("em_strict")), field("score_se", scores.Get("em_strict_se")))
+	}
+	return scores
+}
+
+// shareScore matches the names of the scores that are a share of right answers.
+var shareScore = regexp.MustCompile(`(?:^|_)(?:acc|accuracy|em|exact_match|f1|mc2|math_verify|pass)(?:$|[_@])`)
+
+// withEveryScore adds each score under the harness's own name, and its filter's if it has one. A
+// task with no headline yet takes its first share of right answers.
+func withEveryScore(scores, task record.Record) record.Record {
+	for _, f := range task {
+		metric, filter, _ := strings.Cut(f.Name, ",")
+		value, numeric := f.Float()
+		if !numeric || strings.HasSuffix(metric, "_stderr") || metric == "exact_match" && metricOfFilter(filter) != "" {
+			continue
+		}
+		stdErr := task.Get(strings.TrimSuffix(metric+"_stderr,"+filter, ","))
+		name := strings.TrimSuffix(strings.TrimSuffix(metric+"_"+filter, "_none"), "_")
+		scores = scores.Fill(field(name, f.Value), field(name+"_se", stdErr))
+		if !scores.Has("score", "em_strict", "em_flexible") && shareScore.MatchString(metric) && value >= 0 && value <= 1 {
+			scores = scores.With(field("score", f.Value), field("score_se", stdErr))
+		}
 	}
 	return scores
 }

@@ -58,7 +58,7 @@ func NewJobIndex(detail result.Detail, points []*result.Point, c *catalog.Catalo
 		if kind, stem := splitArtifactName(a.Name); kind == JobResult && obtainable(a) {
 			x.hasResults[stem] = true
 		}
-		if IsEvidence(a) {
+		if IsEvidencePath(a.Name) && a.Reading != "" || IsEvidence(a) { // a summary is a result and evidence too
 			files = append(files, evidenceFile{Artifact: a, at: placeOfFile(&a)})
 		}
 	}
@@ -85,7 +85,11 @@ func (x *JobIndex) folderOf(source result.Source) string {
 	if x.bare[source.File] {
 		file = evidenceFile{Artifact: result.Artifact{Name: source.File}}
 	}
-	return path.Dir(file.fullPath())
+	folder := path.Dir(file.fullPath())
+	if path.Base(folder) == "aiperf_artifacts" { // the server's log lies one above
+		return path.Dir(folder)
+	}
+	return folder
 }
 
 // A job keeps its files in these, under its own folder.

@@ -108,6 +108,8 @@ type place struct {
 	// name is the file's own name in lower case, or "" for a whole GitHub artifact.
 	name    string
 	clutter bool
+	// instructed is set in a file that has a reading.
+	instructed bool
 }
 
 var (
@@ -128,7 +130,9 @@ func placeOfFile(a *result.Artifact) place {
 	if a.ReadAsResults {
 		return place{artifact: a.Name, kind: Aggregate}
 	}
-	return placeOf(a.ID, a.Name)
+	at := placeOf(a.ID, a.Name)
+	at.instructed = a.Reading != ""
+	return at
 }
 
 // enter follows a relative path, taking the nearest folder or zip with an
@@ -137,7 +141,7 @@ func (p place) enter(relPath string) place {
 	parts := strings.Split(strings.ReplaceAll(relPath, `\`, "/"), "/")
 	for i, part := range parts {
 		p.name = strings.ToLower(part)
-		if p.name == "__macosx" || strings.HasPrefix(part, ".") && part != "." && part != ".." {
+		if p.name == "__macosx" || strings.HasPrefix(part, "~$") || strings.HasPrefix(part, ".") && part != "." && part != ".." {
 			p.clutter = true
 		}
 		// What one job uploaded is that job's, whatever its folders are called.
@@ -173,6 +177,8 @@ func (p place) hasPrefix(prefixes ...string) bool {
 
 func (p place) isZip() bool { return p.hasExtension(".zip") }
 
+func (p place) isWorkbook() bool { return p.instructed && p.hasExtension(".xlsx", ".xlsm") }
+
 func (p place) isSamples() bool { return p.hasPrefix("samples_") && p.hasExtension(".jsonl") }
 
 func (p place) isEvalMeta() bool { return p.hasPrefix("meta_env") && p.hasExtension(".json") }
@@ -194,6 +200,10 @@ func (p place) isMeasurementDetail() bool {
 // besideResults is true of the files known to hold no rows.
 func (p place) besideResults() bool {
 	switch {
+	case p.instructed && p.isSummary():
+		return false
+	case p.instructed && (p.name == "inputs.json" || p.hasPrefix("gpu_telemetry_export")): // AIPerf leaves these beside its summary
+		return true
 	case p.clutter, p.isMeasurementDetail(), p.kind == ServerLogs, p.isLog(), p.part() == LogPart, p.isSamples():
 		return true
 	case p.name == "":
@@ -208,11 +218,11 @@ func (p place) besideResults() bool {
 
 // mayHoldRows is true of the files worth opening among others.
 func (p place) mayHoldRows() bool {
-	return !p.besideResults() && p.hasExtension(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".zip")
+	return !p.besideResults() && (p.isWorkbook() || p.hasExtension(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".zip"))
 }
 
 func (p place) wanted() bool {
-	if p.clutter || p.isMeasurementDetail() {
+	if p.clutter || p.isMeasurementDetail() && p.besideResults() {
 		return false
 	}
 	return p.mayHoldRows() || p.isSamples() || p.isZip() || p.isLog() && (p.kind == ServerLogs || p.hasPrefix("server", "multinode_server"))
@@ -220,4 +230,12 @@ func (p place) wanted() bool {
 
 // WantedPath reports whether an import of a folder should read a file: results,
 // changelog, stats, evals, samples and server logs. It leaves the rest of the evidence to [IsEvidence].
-func WantedPath(relPath string) bool { return placeOf(0, relPath).wanted() }
+func WantedPath(relPath string) bool { return place{instructed: true}.enter(relPath).wanted() }
+
+// MayHoldRows reports whether a file of an import is opened for results, by its relative path.
+func MayHoldRows(relPath string) bool { return !place{instructed: true}.enter(relPath).besideResults() }
+
+// IsOfJob reports whether an imported file is, or lies in, the evidence that a job of the benchmark uploaded.
+func IsOfJob(relPath string) bool {
+	return placeOf(0, relPath).kind.isEvidence() && placeOf(0, relPath).artifact != ""
+}

@@ -301,18 +301,27 @@ func (m *measurement) metrics() result.Metrics {
 	return metrics
 }
 
+const noThroughput = "it has no usable tput_per_gpu"
+
 // finishPoint gives the candidate its point, or the reason why it has none.
 func (m *measurement) finishPoint(c *candidate, point *result.Point) {
 	if point.Agentic() {
 		m.restoreAgenticRates(&point.Config)
 	}
+	if why := broken(m.values); why != "" && c.from.instructed {
+		c.fate, c.reason = result.Failed, why
+		return
+	}
 	if throughput, given := m.values["tput_per_gpu"]; !given {
-		m.row.fault("it has no usable tput_per_gpu")
+		m.row.fault(noThroughput)
 	} else if throughput <= 0 {
 		m.row.fault("tput_per_gpu is %g", throughput)
 	}
 	if m.row.rejects(c) {
 		return
+	}
+	if c.from.instructed || c.shape == clientResult {
+		m.check(c, point)
 	}
 	point.Metrics = m.metrics()
 	point.Workers = m.workers

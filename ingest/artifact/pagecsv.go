@@ -15,16 +15,16 @@ import (
 var errOtherPage = errors.New(
 	"it is the CSV of a page that shows derived figures, not measurements: export /inference or /evaluation instead")
 
-func pageShapeOf(r record.Record) shape {
-	switch {
-	case r.Has("benchmark") && r.Has("mean_score"):
-		return pageEvalRow
-	case r.Has("concurrency") && r.Has("throughput/gpu_(tok/s)", "throughput/chip_(tok/s)"):
-		return pageRow
-	case r.Has("target_interactivity_(tok/s/user)", "success_rate_(%)"), r.Has("datapoints") && r.Has("hardware"):
-		return otherPageRow
-	}
-	return unknownShape
+func isPageEvalRow(r record.Record, _ bool) bool { return r.Has("benchmark") && r.Has("mean_score") }
+
+// isPageRow wants more than the figures of a table of someone's own, where (ms) means what it says.
+func isPageRow(r record.Record, instructed bool) bool {
+	return r.Has("concurrency") && r.Has("throughput/gpu_(tok/s)", "throughput/chip_(tok/s)") &&
+		(!instructed || r.Has("hardware_key", "chips", "run_url", "disaggregated", "is_multinode"))
+}
+
+func isOtherPageRow(r record.Record, _ bool) bool {
+	return r.Has("target_interactivity_(tok/s/user)", "success_rate_(%)") || r.Has("datapoints") && r.Has("hardware")
 }
 
 // isOurPage tells our CSV from the old dashboard's, whose TP is the GPU count
@@ -115,7 +115,7 @@ func withOldPagePools(r record.Record) record.Record {
 func (d *decoder) readPageRow(c *candidate, page record.Record) {
 	raw := d.pageFields(page)
 	c.id = d.rowID(raw.With(field("run_url", page.Get("run_url"))))
-	r := &row{Record: d.fill(raw)}
+	r := d.fill(c, raw, statements{})
 	// Blank lengths mean agentic. Only an old export can have lost them instead.
 	if page.Has("isl") && raw.Get("isl", "osl").Absent() && (isOurPage(page) || r.Get("isl").Absent()) {
 		r.Record = r.With(textField("scenario_type", "agentic"))
@@ -132,7 +132,7 @@ func (d *decoder) readPageRow(c *candidate, page record.Record) {
 
 func (d *decoder) readPageEval(c *candidate, page record.Record) {
 	scores := []record.Field{field("score", page.Get("mean_score")), field("score_se", page.Get("score_error"))}
-	d.readEval(c, d.pageFields(page).With(scores...), "")
+	d.readEval(c, d.pageFields(page).With(scores...), "", nil)
 }
 
 // separateCollidingPageRows keeps the rows that differ in what a page's CSV

@@ -9,6 +9,15 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
+func isBenchmarkRow(r record.Record, _ bool) bool {
+	return r.Has("tput_per_gpu", "request_metrics", "num_requests_total", "benchmark_outcome") && r.Has("hw", "conc", "users", "model")
+}
+
+// isPartOfBenchmarkRow is true of a row with so little that another format may fit it better.
+func isPartOfBenchmarkRow(r record.Record, _ bool) bool {
+	return r.Has("hw") && r.Has("conc", "users", "tp") || r.Has("tput_per_gpu")
+}
+
 // readBenchmark reads a row as the producer writes it, in any generation.
 func (d *decoder) readBenchmark(c *candidate, raw record.Record) {
 	c.reason = failure(raw)
@@ -20,16 +29,34 @@ func (d *decoder) readBenchmark(c *candidate, raw record.Record) {
 		raw = withLengthsFromName(raw, c.from.name, c.from.artifact)
 	}
 	c.id = d.rowID(raw)
-	r := &row{Record: d.fill(raw)}
+	if c.from.instructed { // people and forks add to these rows, and leave things out
+		d.readOwnRow(c, raw)
+		return
+	}
+	d.readDate(c, raw.Get("date"))
+	d.readPerGPU(c, raw)
+}
+
+// readPerGPU makes a point of a row whose rates are per GPU.
+func (d *decoder) readPerGPU(c *candidate, own record.Record) {
+	r := d.fill(c, own, statements{})
 	point := d.newPoint(r, d.config(r))
-	m := d.measure(r, raw)
+	m := d.measure(r, own)
 	m.fact("model_path", r.Get("model").Text())
 	if point.Agentic() {
 		m.deriveAgenticLatencies()
 	} else {
 		m.deriveFixedLengthRates(point.Split())
 	}
-	m.withholdInvalidPower(raw)
+	if r.instructed && point.Agentic() && len(m.statsOf("itl")) == 0 { // a table of someone's own may have only these
+		for _, f := range own {
+			if strings.HasSuffix(f.Name, "_intvty") {
+				m.add(f.Name, f.Value)
+			}
+		}
+		m.supplyInteractivity(m.statsOf("tpot")["tpot"])
+	}
+	m.withholdInvalidPower(own)
 	m.finishPoint(c, point)
 }
 

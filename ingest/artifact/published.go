@@ -22,6 +22,8 @@ type Published struct {
 	// Rows is JSON that Decode reads as a File named "rows.json". The same
 	// rows always give the same bytes.
 	Rows []byte
+	// IDs are those that an export gives its rows.
+	IDs []int64
 }
 
 // rowCopy is a published row as one file has it.
@@ -63,7 +65,7 @@ func SplitPublished(files []File, parquetToJSON func([]byte) ([]byte, error)) (r
 
 // split gives what remains of a file once its published rows are taken.
 func (s *splitter) split(f *File) ([]File, error) {
-	if placeOf(f.ID, f.Name).besideResults() && f.ID == 0 {
+	if placeOfFile(&f.Artifact).besideResults() && f.ID == 0 {
 		return []File{*f}, nil
 	}
 	remains := map[string][]string{}
@@ -105,6 +107,9 @@ func derivedFile(from *File, name, content string) File {
 	f := File{Data: []byte(content)}
 	sum := sha256.Sum256(f.Data)
 	f.Artifact = result.Artifact{Name: name, Size: int64(len(content)), CreatedAt: from.CreatedAt, SHA256: hex.EncodeToString(sum[:])}
+	if MayHoldRows(name) {
+		f.Reading = from.Reading
+	}
 	return f
 }
 
@@ -126,13 +131,24 @@ func (s *splitter) take(m *member) (rest []string, taken bool, err error) {
 	s.members++
 	var seen []rowCopy
 	others := map[int]bool{}
-	readErr = tidyRows(table, func(number int, r record.Record, kind shape) {
-		if run := runOf(r); kind == publishedRow && run.ID != "" {
+	readErr = m.tidyRows(table, func(number int, r record.Record, f format) {
+		if f.shape == publishedRow && m.instructed && err == nil {
+			if r, err = withRunMended(r); err != nil {
+				err = fmt.Errorf("in row %d, %w", number, err)
+			}
+		}
+		if run := runOf(r); f.shape == publishedRow && run.ID != "" {
 			seen = append(seen, rowCopy{fields: nestPublished(r), run: run, file: s.members})
 		} else {
 			others[number] = true
 		}
 	})
+	if err != nil {
+		return nil, false, err
+	}
+	if m.instructed {
+		dropRoundedIDs(seen)
+	}
 	if !converted && (readErr != nil || len(seen) == 0) {
 		return nil, false, nil //nolint:nilerr // as above
 	}
@@ -140,7 +156,7 @@ func (s *splitter) take(m *member) (rest []string, taken bool, err error) {
 		s.byRun[row.run.ID] = append(s.byRun[row.run.ID], row)
 	}
 	if readErr == nil && len(others) > 0 {
-		readErr = tidyRows(table, func(number int, r record.Record, _ shape) {
+		readErr = m.tidyRows(table, func(number int, r record.Record, _ format) {
 			if others[number] {
 				rest = append(rest, r.JSON())
 			}
@@ -161,7 +177,7 @@ func (s *splitter) parquetTable(m *member) (record.Table, error) {
 	if err != nil {
 		return record.Table{}, err
 	}
-	return readTable(string(converted))
+	return readTable(string(converted), m.reading)
 }
 
 // mergeCopies makes one run of its rows. Rows of one identity in one file
@@ -191,13 +207,18 @@ func mergeCopies(seen []rowCopy) Published {
 		repeats[inFile{identity: identity, file: row.file}]++
 	}
 	var rows []string
+	var ids []int64
 	for _, same := range merged {
 		for _, r := range same {
 			rows = append(rows, withSortedObjects(r.fields).JSON())
+			if id, given := r.fields.Get("id").Int(); given && isOurs(r.fields) {
+				ids = append(ids, id)
+			}
 		}
 	}
 	slices.Sort(rows)
-	return Published{Run: run, Rows: []byte(jsonArray(rows))}
+	slices.Sort(ids)
+	return Published{Run: run, Rows: []byte(jsonArray(rows)), IDs: ids}
 }
 
 // sameMeasurement is false when a later attempt measured the point again, and
@@ -252,7 +273,7 @@ func (s Share) holds(r record.Record) bool {
 // rows have withdrawn: a point that is gone, or an attempt that was purged.
 func (s Share) Remaining(earlier, present []byte) (rows []byte, withdrawn int, err error) {
 	each := func(data []byte, visit func(r record.Record, identity string)) error {
-		table, err := readTable(string(data))
+		table, err := readTable(string(data), new(result.Reading))
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,12 @@ import (
 
 var runURL = regexp.MustCompile(`^(https?://[^/\s]+/([^/\s]+/[^/\s]+)/actions/runs/(\d+))(?:/attempts/(\d{1,6}))?`)
 
+// isPublishedRow leaves a row that only nests its metrics to the reader of people's own rows.
+func isPublishedRow(r record.Record, instructed bool) bool {
+	return r.Has("hardware") && r.Has("conc", "task") &&
+		(r.Has("spec_method") || r.Has("metrics") && (!instructed || r.Has("prefill_tp", "run_url", "run_id")))
+}
+
 // runOf gives what a published row says of its run. ID is "" if it names none.
 func runOf(r record.Record) result.Run {
 	run := result.Run{Date: r.Get("date").Text(), AppendOnly: r.Get("append_only").True(), EvalsOnly: r.Get("evals_only").True(),
@@ -94,7 +100,10 @@ func (d *decoder) readPublished(c *candidate, raw record.Record) {
 		c.source.Attempt = attempt
 	}
 	c.measuredAt, _ = raw.Get("timestamp", "date").Time(0) // tidyRows has checked it
-	c.serial, _ = raw.Get("id").Int()
+	// An imported row that names no run is in another run now, so its ID is not its own.
+	if !c.from.instructed {
+		c.serial, _ = raw.Get("id").Int()
+	}
 	c.id = c.serial
 	if !ours || c.id == 0 {
 		c.id = d.rowID(publishedIdentity(raw))
@@ -104,7 +113,7 @@ func (d *decoder) readPublished(c *candidate, raw record.Record) {
 	if ours {
 		config = d.ownConfig(r)
 	} else {
-		r.Record = d.fill(oldAPITopology(r.Record, metrics).Fill(field("infmax_model_prefix", raw.Get("model"))))
+		r = d.fill(c, oldAPITopology(r.Record, metrics).Fill(field("infmax_model_prefix", raw.Get("model"))), statements{})
 		r.Record = r.Fill(field("kv_offload_backend", metrics.Get("kv_offload_backend")))
 		config = d.config(r)
 	}

@@ -18,6 +18,9 @@ type row struct {
 	record.Record
 	faults  []string
 	missing []string
+	// instructed is set if its file has a reading. givers then says where its main fields came from.
+	instructed bool
+	givers     map[string]result.Giver
 }
 
 func (r *row) fault(format string, args ...any) {
@@ -26,9 +29,12 @@ func (r *row) fault(format string, args ...any) {
 	}
 }
 
-func (r *row) lacks(name string) {
+func (r *row) lacks(name string) { r.asks(name, "or blank") }
+
+// asks faults a row for want of a field, and says why it needs one.
+func (r *row) asks(name, why string) {
 	r.missing = append(r.missing, name)
-	r.fault("%s is missing or blank", name)
+	r.fault("%s is missing %s", name, why)
 }
 
 // required gives a name that the row must have.

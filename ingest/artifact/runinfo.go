@@ -13,6 +13,12 @@ import (
 
 const reuseFile = "reuse_source_run.json"
 
+func isChangelog(r record.Record, _ bool) bool {
+	return r.Has("entries") && r.Has("base_ref", "head_ref")
+}
+
+func isStats(r record.Record, _ bool) bool { return len(r) > 0 && r[0].Record().Has("n_success") }
+
 // readRunInfo reads a file that describes the run or a job and holds no rows.
 // It reports whether the member is one.
 func (d *decoder) readRunInfo(m *member, table record.Table) (bool, error) {
@@ -20,7 +26,7 @@ func (d *decoder) readRunInfo(m *member, table record.Table) (bool, error) {
 	if table.Len == 1 && table.Raw != nil && !m.holdsOnlyRows() {
 		only = record.Parse(table.Raw[0]).Record()
 	}
-	switch s := shapeOf(only); {
+	switch s := formatOf(only, false).shape; {
 	case m.name == reuseFile && m.bundled:
 		return true, d.readReuse(m, only)
 	case m.isEvalMeta() && only != nil:

@@ -7,9 +7,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // setField is a field that --set can fill. Its example shows its type.
@@ -64,23 +66,12 @@ func compareSetFields(a, b string) int {
 // CheckSet reports every unknown field and unusable value of --set.
 func CheckSet(set map[string]string) error {
 	var faults []string
-	unknown := false
 	for _, name := range slices.Sorted(maps.Keys(set)) {
-		at := setFieldIndex(record.Name(name))
-		if at < 0 {
-			faults = append(faults, fmt.Sprintf("%.40q is not a field", name))
-			unknown = true
-		} else if want := setFields[at].unmetRequirement(record.String(set[name])); want != "" {
-			example := ExampleSet([]string{setFields[at].name})
-			faults = append(faults, fmt.Sprintf("%s=%.40q must be %s, as in %s", name, set[name], want, example))
+		if err := CheckFieldName(record.Name(name)); err != nil {
+			faults = append(faults, err.Error())
+		} else if _, err := CheckField(record.Name(name), set[name]); err != nil {
+			faults = append(faults, name+"="+err.Error())
 		}
-	}
-	if unknown {
-		names := make([]string, len(setFields))
-		for i, f := range setFields {
-			names[i] = f.name
-		}
-		faults = append(faults, "the fields are "+strings.Join(names, ", "))
 	}
 	if faults == nil {
 		return nil
@@ -88,18 +79,48 @@ func CheckSet(set map[string]string) error {
 	return errors.New("--set: " + strings.Join(faults, "; "))
 }
 
+func (f setField) isCount() bool {
+	_, isCount := record.String(f.example).Int()
+	return isCount
+}
+
+// CheckField gives a value for a field as a [result.Reading] holds it, with 8k as 8192, or says what is wrong with either.
+func CheckField(name, value string) (string, error) {
+	if err := CheckFieldName(name); err != nil {
+		return "", err
+	}
+	at := setFieldIndex(name)
+	if lengths, err := result.ParseScenario(value + "/1"); err == nil && (name == "isl" || name == "osl") {
+		return strconv.Itoa(lengths.ISL), nil
+	}
+	if want := setFields[at].unmetRequirement(record.String(value)); want != "" {
+		return "", fmt.Errorf("%.40q must be %s, such as %s", value, want, setFields[at].example)
+	}
+	return value, nil
+}
+
+// CheckFieldName refuses a name that cannot be set, and lists those that can.
+func CheckFieldName(name string) error {
+	if setFieldIndex(name) >= 0 {
+		return nil
+	}
+	names := make([]string, len(setFields))
+	for i, f := range setFields {
+		names[i] = f.name
+	}
+	return fmt.Errorf("%.40q is not a field; the fields are %s", name, strings.Join(names, ", "))
+}
+
 // unmetRequirement says what the value must be, or gives "" for a usable one.
 func (f setField) unmetRequirement(value record.Value) string {
-	example := record.String(f.example)
-	_, wantsNumber := example.Int()
 	_, isBool := value.Bool()
 	n, isNumber := value.Int()
 	// An aggregated deployment has no decode pool, and says so with zeros.
 	mayBeZero := strings.Contains(f.name, "decode") || strings.HasSuffix(f.name, "_workers")
 	switch {
-	case wantsNumber && (!isNumber || n > math.MaxInt32 || n == 0 && !mayBeZero):
+	case f.isCount() && (!isNumber || n > math.MaxInt32 || n == 0 && !mayBeZero):
 		return "a positive whole number"
-	case example.True() && !isBool:
+	case f.example == "true" && !isBool:
 		return "true or false"
 	case value.Absent():
 		return "some text"
@@ -128,27 +149,4 @@ func setRecord(set map[string]string) record.Record {
 		}
 	}
 	return record.New(fields)
-}
-
-// otherSpellings are fields that say the same as a --set field, which must not
-// outrank them.
-var otherSpellings = map[string][]string{
-	"spec_decoding":       {"mtp"},
-	"infmax_model_prefix": {"model_prefix"},
-	"recipe_fingerprint":  {"recipe-fingerprint"},
-	"scenario_type":       {"benchmark_type", "isl"},
-	"offload_mode":        {"kv_offloading", "offloading"},
-	"kv_offloading":       {"offloading"},
-}
-
-// fill supplies what a row lacks. A row that gives its own size keeps it.
-func (d *decoder) fill(r record.Record) record.Record {
-	if len(d.set) == 0 {
-		return r
-	}
-	sized := !r.Get("tp", "prefill_tp").Absent()
-	return r.Fill(slices.DeleteFunc(slices.Clone(d.set), func(f record.Field) bool {
-		resizes := strings.Contains(f.Name, "num_") || strings.HasSuffix(f.Name, "_tp")
-		return sized && resizes || !r.Get(otherSpellings[f.Name]...).Absent()
-	})...)
 }

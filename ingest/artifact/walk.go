@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -29,6 +30,11 @@ type member struct {
 	path string
 	size uint64
 	open func() (io.ReadCloser, error)
+	// reading is the File's, and is never nil.
+	reading *result.Reading
+	// report and rows are set as it is read.
+	report *fileReport
+	rows   int
 }
 
 // fullPath names the member for people.
@@ -74,20 +80,23 @@ func sectionOf(data []byte) *io.SectionReader {
 func (w *walker) walk(f *File) { w.walkAt(&f.Artifact, sectionOf(f.Data)) }
 
 func (w *walker) walkAt(a *result.Artifact, data *io.SectionReader) {
-	top := &member{place: placeOfFile(a), file: a, size: uint64(data.Size())}
+	reading, err := result.ParseReading(a.Reading)
+	top := &member{place: placeOfFile(a), file: a, size: uint64(data.Size()), reading: &reading}
+	top.open = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(data, 0, data.Size())), nil }
 	start := make([]byte, 4)
 	_, _ = data.ReadAt(start, 0) // a shorter file is no zip
-	var err error
 	switch {
+	case err != nil:
 	case data.Size() > MaxFileBytes && !w.streams:
 		err = errFileSize
+	case top.isWorkbook():
+		err = w.walkWorkbook(top)
 	case isZipData(start) || top.isZip():
 		err = w.walkZip(top, data, 1)
 	default:
-		top.open = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(data, 0, data.Size())), nil }
 		err = w.visit(top)
-		top.open = nil
 	}
+	top.open = nil
 	if err != nil {
 		w.fail(top, err)
 	}
@@ -153,7 +162,7 @@ func (w *walker) wantedMembers(outer *member, entries []*zip.File) ([]*member, e
 	oversized := false
 	for _, entry := range entries {
 		m := &member{
-			place: outer.enter(entry.Name), file: outer.file, size: entry.UncompressedSize64, open: entry.Open,
+			place: outer.enter(entry.Name), file: outer.file, size: entry.UncompressedSize64, open: entry.Open, reading: outer.reading,
 			path: strings.TrimPrefix(outer.path+"/"+strings.ToValidUTF8(entry.Name, "\ufffd"), "/"),
 		}
 		wanted := !strings.HasSuffix(entry.Name, "/") && w.want(m.place)
@@ -185,6 +194,9 @@ func (p place) holdsOnlyRows() bool {
 }
 
 func (w *walker) enter(m *member, depth int) error {
+	if m.isWorkbook() {
+		return w.walkWorkbook(m)
+	}
 	if !m.isZip() {
 		return w.visit(m)
 	}
@@ -193,6 +205,42 @@ func (w *walker) enter(m *member, depth int) error {
 		return err
 	}
 	return w.walkZip(m, sectionOf(data.Bytes()), depth+1)
+}
+
+// walkWorkbook visits each sheet as a CSV file.
+func (w *walker) walkWorkbook(book *member) error {
+	if w.streams {
+		return nil // it holds no evidence
+	}
+	var data bytes.Buffer
+	if err := book.readInto(&data); err != nil {
+		return err
+	}
+	sheets, err := record.Sheets(&data, int(MaxUnzippedBytes-w.unzipped))
+	for _, sheet := range sheets {
+		m := *book
+		m.name, m.path, m.size = "sheet.csv", strings.TrimPrefix(book.path+"/"+sheet.Name, "/"), uint64(len(sheet.CSV))
+		m.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(sheet.CSV)), nil }
+		w.unzipped = min(w.unzipped+m.size, MaxUnzippedBytes)
+		if err := w.visit(&m); err != nil {
+			w.fail(&m, err)
+		}
+		m.open = nil
+	}
+	return err
+}
+
+// ResultPaths lists the files that may hold rows in an imported file, by their paths inside it. A bare file's is "".
+func ResultPaths(f File) (paths []string) {
+	if at := placeOfFile(&f.Artifact); !isZipData(f.Data) && !at.isZip() && !at.isWorkbook() {
+		return []string{""}
+	}
+	w := walker{want: place.mayHoldRows, fail: func(*member, error) {}, visit: func(m *member) error {
+		paths = append(paths, m.path)
+		return nil
+	}}
+	w.walk(&f)
+	return paths
 }
 
 type growingWriter interface {

@@ -2,27 +2,13 @@ package catalog
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
 
 func lower(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
-
-// HardwareKey reduces a runner's name to its hardware: cluster:B300-nv is b300.
-func (c *Catalog) HardwareKey(raw string) string {
-	name := lower(raw)
-	name = name[strings.LastIndex(name, ":")+1:]
-	base, _, _ := strings.Cut(name, "-")
-	for _, candidate := range []string{name, base} {
-		for i := range c.Hardware {
-			if h := &c.Hardware[i]; h.Key == candidate || slices.Contains(h.Aliases, candidate) {
-				return h.Key
-			}
-		}
-	}
-	return base
-}
 
 var precisionTail = regexp.MustCompile(`-(fp4|fp8|mxfp4|nvfp4)(-.*)?$`)
 
@@ -44,6 +30,25 @@ func (c *Catalog) ModelKey(prefix, path string) string {
 	}
 	path = strings.TrimRight(path, "/")
 	return cmp.Or(prefix, lower(path[strings.LastIndex(path, "/")+1:]))
+}
+
+var snapshotFolder = regexp.MustCompile(`/snapshots/\w+/?$`)
+
+// WeightsName gives the end of org/name, of /models/name and of a cache's /models--org--name, in lower case.
+func WeightsName(location string) string {
+	location = snapshotFolder.ReplaceAllString(strings.ReplaceAll(location, `\`, "/"), "")
+	return lower(path.Base(strings.ReplaceAll(location, "--", "/")))
+}
+
+// ModelBehind gives the model whose weights have the name that a local path ends in, or else that name.
+func (c *Catalog) ModelBehind(location string) string {
+	name := WeightsName(location)
+	for _, m := range c.Models {
+		if slices.ContainsFunc(m.Paths, func(known string) bool { return strings.EqualFold(path.Base(known), name) }) {
+			return m.Key
+		}
+	}
+	return name
 }
 
 func (c *Catalog) modelByPrefix(prefix string) string {

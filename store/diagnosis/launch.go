@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/curvehouse/curvehouse/store/catalog"
 )
 
 const (
@@ -200,7 +201,7 @@ func (d difference) isIncidental() bool {
 			return !chosenFile.MatchString(d.name)
 		}
 		// A model's name and a folder of that name are the same weights.
-		return localPath.MatchString(d.from) == localPath.MatchString(d.to) || lastName(d.from) == lastName(d.to)
+		return localPath.MatchString(d.from) == localPath.MatchString(d.to) || catalog.WeightsName(d.from) == catalog.WeightsName(d.to)
 	}
 	return incidentalName.MatchString(d.name) || either(address) || strings.Contains(d.from+d.to, Hidden)
 }
@@ -211,11 +212,3 @@ func withoutPath(value string) string {
 	}
 	return value
 }
-
-// lastName gives the end of org/name, of /models/name and of a cache's /models--org--name.
-func lastName(value string) string {
-	name := path.Base(strings.ReplaceAll(snapshotFolder.ReplaceAllString(value, ""), "--", "/"))
-	return strings.ToLower(name)
-}
-
-var snapshotFolder = regexp.MustCompile(`/snapshots/\w+/?$`)

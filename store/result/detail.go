@@ -61,6 +61,9 @@ type Artifact struct {
 	Expired bool   `json:"expired,omitempty"`
 	// ReadAsResults says that it holds rows, although its name is not known to.
 	ReadAsResults bool `json:"read_as_results,omitempty"`
+	// Reading is an encoded [Reading], as text so that artifacts can be compared. It is empty
+	// for GitHub's artifacts, for evidence, and for files that were imported before there were readings.
+	Reading string `json:"reading,omitempty"`
 }
 
 // EnclosedFile is a path inside the archived zip with a hash.
@@ -101,7 +104,7 @@ type SkippedRow struct {
 
 // Decision is one journalled change of state.
 type Decision struct {
-	// Action is stage, unstage, publish, retract, restore, use-artifacts or use-source.
+	// Action is stage, unstage, publish, retract, restore, redate, use-artifacts or use-source.
 	Action string    `json:"action"`
 	Actor  string    `json:"actor"`
 	At     time.Time `json:"at"`

@@ -105,3 +105,28 @@ func (m *Metrics) UnmarshalJSON(data []byte) error {
 	*m = NewMetrics(values)
 	return nil
 }
+
+// RequestFailures gives how many of a point's requests failed, and of how
+// many, leaving out the warm-up. Both are 0 when the row does not say.
+func (m Metrics) RequestFailures() (failed, measured float64) {
+	total, ok := m.Get("request_accounting_records_total")
+	if completed, ofClient := m.Get("completed"); ofClient && !ok {
+		sent, _ := m.Get("num_prompts")
+		failed, _ = m.Get("failed")
+		failed = max(failed, sent-completed, 0)
+		return failed, completed + failed
+	}
+	if !ok {
+		measured, _ = m.Get("benchmark_outcome_requested")
+		failed, _ = m.Get("benchmark_outcome_failed")
+		return min(failed, measured), measured
+	}
+	warmup, _ := m.Get("request_accounting_records_warmup_dropped")
+	measured = max(total-warmup, 0)
+	// The error count includes warm-up errors, so it is only an upper bound.
+	failed, hasErrors := m.Get("request_accounting_records_error_dropped")
+	if profiled, ok := m.Get("request_accounting_records_profiled"); ok && (!hasErrors || measured-profiled < failed) {
+		failed = measured - profiled
+	}
+	return max(min(failed, measured), 0), measured
+}

@@ -183,8 +183,18 @@ func (id *Identity) Setup() string {
 	if id.Agentic() && id.Spec != "none" {
 		text += " " + strings.ToUpper(id.Spec)
 	}
-	return text
+	switch _, rate, _ := strings.Cut(id.Fingerprint, RateMark); rate {
+	case "":
+		return text
+	case "inf":
+		return text + " with all requests at once"
+	default:
+		return text + " at " + rate + " req/s"
+	}
 }
+
+// RateMark and a number end the fingerprint of a point whose requests were sent at a set rate.
+const RateMark = "request_rate="
 
 // Line is the unit that one run replaces in a fixed-length curve. It leaves
 // out topology and concurrency.

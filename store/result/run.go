@@ -100,6 +100,8 @@ type Run struct {
 	FailedJobs int `json:"failed_jobs,omitempty"`
 	// Problems are whole sentences that a person should read.
 	Problems []string `json:"problems,omitempty"`
+	// Contradictions are the Problems about imported rows that disagree with themselves, or with what was said of them.
+	Contradictions []string `json:"contradictions,omitempty"`
 	// UnreadArtifacts look like results, and no reader took them.
 	UnreadArtifacts []string `json:"unread_artifacts,omitempty"`
 	// NewerSchema is set when rows say that they are newer than the decoder.

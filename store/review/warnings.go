@@ -29,12 +29,13 @@ const (
 	Gap                Kind = "gap"
 	Latency            Kind = "latency"
 	Workload           Kind = "workload"
+	Contradiction      Kind = "contradiction"
 )
 
 // Kinds lists every kind of warning, gravest first.
 func Kinds() []Kind {
 	return []Kind{
-		EvalFailed, Incomplete, AppendBroken, Coverage, Workload, Latency, Gap, EvalDropped, JobsFailed,
+		EvalFailed, Incomplete, AppendBroken, Coverage, Contradiction, Workload, Latency, Gap, EvalDropped, JobsFailed,
 		RowsRejected, RequestErrors, UnknownName, ChangelogLink, ChangelogUnmatched, EvalMissing,
 	}
 }
@@ -161,24 +162,8 @@ func (l *concernList) addCurves(in Input, r *Review) {
 	}
 }
 
-// RequestFailures gives how many of a point's requests failed, and of how
-// many, leaving out the warm-up. Both are 0 when the row does not say.
-func RequestFailures(m result.Metrics) (failed, measured float64) {
-	total, ok := m.Get("request_accounting_records_total")
-	if !ok {
-		measured, _ = m.Get("benchmark_outcome_requested")
-		failed, _ = m.Get("benchmark_outcome_failed")
-		return min(failed, measured), measured
-	}
-	warmup, _ := m.Get("request_accounting_records_warmup_dropped")
-	measured = max(total-warmup, 0)
-	// The error count includes warm-up errors, so it is only an upper bound.
-	failed, hasErrors := m.Get("request_accounting_records_error_dropped")
-	if profiled, ok := m.Get("request_accounting_records_profiled"); ok && (!hasErrors || measured-profiled < failed) {
-		failed = measured - profiled
-	}
-	return max(min(failed, measured), 0), measured
-}
+// RequestFailures is [result.Metrics.RequestFailures].
+func RequestFailures(m result.Metrics) (failed, measured float64) { return m.RequestFailures() }
 
 // quotedProblems gives the first few problems of a finished run that lacks results.
 func quotedProblems(run *result.Run) []string {
@@ -204,6 +189,9 @@ func (l *concernList) addRun(in Input, lines []result.Line) {
 		why := reason{words: fmt.Sprintf("%d of %s gave no result", rows.Failed+rows.Rejected, Plural(rows.Read, "row"))}
 		l.add(RowsRejected, noCurve, why, "Of %s read, %d failed and %d %s rejected.",
 			Plural(rows.Read, "row"), rows.Failed, rows.Rejected, agreeing(rows.Rejected, "was", "were"))
+	}
+	for _, sentence := range in.Run.Contradictions {
+		l.add(Contradiction, noCurve, reason{words: "a file disagrees with itself or with what was said of it"}, "%s", sentence)
 	}
 	for _, line := range lines {
 		if _, known := in.Catalog.LookupHardware(line.Hardware); !known {

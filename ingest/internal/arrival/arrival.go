@@ -67,9 +67,6 @@ func (a *Arrival) addTo(m *manifest.Manifest) {
 		m.Extracts = extracts
 		m.Originals = append(m.Originals, manifest.Without(a.Originals, m.Originals)...)
 	}
-	if len(a.Set) > 0 {
-		m.Set = a.Set
-	}
 	switch {
 	case m.Run.ID == "":
 		m.Run = a.Run

@@ -18,10 +18,15 @@ func withFiles(known, arriving []result.Artifact) []result.Artifact {
 
 	// Beside new results, a file of an old name is theirs. Otherwise it corrects the old one.
 	known = slices.DeleteFunc(slices.Clone(known), func(old result.Artifact) bool {
-		return old.ID == 0 && len(newResults) == 0 && slices.ContainsFunc(evidence, func(file result.Artifact) bool {
-			return file.Name == old.Name
-		})
+		isCorrected := slices.ContainsFunc(evidence, func(file result.Artifact) bool { return file.Name == old.Name })
+		return old.ID == 0 && artifact.IsEvidence(old) && len(newResults) == 0 && isCorrected
 	})
+	// A result that comes again is read as is now said of it. No other is.
+	for i, old := range known {
+		if at := slices.IndexFunc(results, func(file result.Artifact) bool { return file.SHA256 == old.SHA256 }); at >= 0 && old.ID == 0 {
+			known[i].Reading = readingFor(old, results[at:])
+		}
+	}
 	// A result that first came alone joins the folder that it now comes in.
 	for i, old := range known {
 		at := slices.IndexFunc(results, func(file result.Artifact) bool {
@@ -32,4 +37,10 @@ func withFiles(known, arriving []result.Artifact) []result.Artifact {
 		}
 	}
 	return manifest.WithArchived(slices.Concat(newResults, evidence), known)
+}
+
+// readingFor prefers the file of the same name to the first, as two with the same bytes may have been given other values.
+func readingFor(old result.Artifact, again []result.Artifact) string {
+	at := slices.IndexFunc(again, func(file result.Artifact) bool { return file.SHA256 == old.SHA256 && file.Name == old.Name })
+	return again[max(at, 0)].Reading
 }

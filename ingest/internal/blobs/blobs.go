@@ -62,6 +62,15 @@ func (b *Batch) HoldOnDisk(name string, data *io.SectionReader) (artifact.File, 
 	return artifact.File{Artifact: result.Artifact{Name: name, Size: data.Size(), SHA256: sha}}, nil
 }
 
+// OnDisk gives the bytes that HoldOnDisk was given for a hash, or nil.
+func (b *Batch) OnDisk(sha string) *io.SectionReader {
+	data, ok := b.onDisk.Load(sha)
+	if !ok {
+		return nil
+	}
+	return io.NewSectionReader(data.(*io.SectionReader), 0, data.(*io.SectionReader).Size())
+}
+
 // Flush archives everything that is held.
 func (b *Batch) Flush(ctx context.Context) error {
 	var writes []func(context.Context) error
@@ -83,6 +92,9 @@ func (b *Batch) Flush(ctx context.Context) error {
 func (b *Batch) Get(ctx context.Context, sha string) ([]byte, error) {
 	if data, ok := b.held.Load(sha); ok {
 		return data.([]byte), nil
+	}
+	if data := b.OnDisk(sha); data != nil {
+		return io.ReadAll(data)
 	}
 	return archive.GetBlob(ctx, b.archive, sha)
 }

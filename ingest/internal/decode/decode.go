@@ -18,7 +18,7 @@ import (
 
 // Version must rise whenever the same archive would give other rows, so that an
 // upgrade corrects what is stored. The first version left no note.
-const Version = "3"
+const Version = "4"
 
 // Decoder reads files through one batch, and names their rows by one catalog.
 type Decoder struct {

@@ -13,7 +13,7 @@ import (
 // Describe gives a manifest's run, with what its decoded files say of it.
 func Describe(m *manifest.Manifest, out artifact.Output) result.Run {
 	run := m.Run
-	run.Rows, run.FailedEvals, run.NewerSchema = out.Rows, out.FailedEvals, out.NewerSchema
+	run.Rows, run.FailedEvals, run.NewerSchema, run.Contradictions = out.Rows, out.FailedEvals, out.NewerSchema, out.Contradictions
 	run.Problems = slices.Concat(run.Problems, out.Problems)
 	unknown := m.UnknownResults(len(out.Points) > 0)
 	if len(unknown) > 0 {

@@ -4,7 +4,6 @@ package imports
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
-	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -39,23 +37,33 @@ type Request struct {
 	Actor              string
 	Preview            bool
 	Evidence           []artifact.Stream
+	SetFor             map[string]map[string]string
+	FromName           string
+	Columns            map[string]string
+	Decimal            string
 }
 
 // Imported is ingest.Imported, which describes the fields.
 type Imported struct {
-	Run     *result.Run
-	Note    string
-	Review  *review.Review
-	Points  []result.Point
-	Evals   []result.Eval
-	Skipped []result.SkippedRow
+	Run       *result.Run
+	Note      string
+	Review    *review.Review
+	Points    []result.Point
+	Evals     []result.Eval
+	Skipped   []result.SkippedRow
+	Unapplied string
+	Files     []result.FileReport
 }
 
 // Import reads the files and, unless it is a preview, commits their runs. If
 // they cannot be understood it says why and keeps nothing.
 func (im *Importer) Import(ctx context.Context, r Request) ([]Imported, error) {
-	if err := r.normalise(); err != nil {
-		return nil, refusal.Invalid("%v", err)
+	if err := r.normalise(im.Now()); err != nil {
+		return nil, err
+	}
+	in, err := instructionsOf(r)
+	if err != nil {
+		return nil, err
 	}
 	batch := im.Journal.NewBatch()
 	r.Files = slices.Clone(r.Files)
@@ -69,98 +77,131 @@ func (im *Importer) Import(ctx context.Context, r Request) ([]Imported, error) {
 		}
 		r.Files = append(r.Files, file)
 	}
-	arrivals, err := im.sortIntoRuns(ctx, batch, r)
+	s, err := im.sortIntoRuns(ctx, batch, r, in)
 	if err != nil {
 		return nil, err
 	}
-	if r.Preview {
-		return im.preview(ctx, batch, r, arrivals)
-	}
-	for _, a := range arrivals {
-		if !a.Local {
-			continue
-		}
-		if _, err := im.read(ctx, batch, r, a); err != nil {
+	var local localRun
+	if s.local != nil {
+		if local, err = im.readLocal(ctx, batch, r, &s); err != nil {
 			return nil, err
 		}
 	}
+	if err := im.datePublished(s.published, r, s.local != nil); err != nil {
+		return nil, err
+	}
+	arrivals := s.published
+	if s.local != nil {
+		arrivals = append(arrivals, s.local)
+	}
+	var imported []Imported
+	if r.Preview {
+		imported, err = im.preview(ctx, batch, r, arrivals)
+	} else {
+		imported, err = im.commit(ctx, batch, r, arrivals, local.Output)
+	}
+	if err != nil {
+		return nil, err
+	}
+	last := &imported[len(imported)-1]
+	last.Files = local.Files
+	last.Note = strings.TrimSpace(strings.Join(append([]string{last.Note}, local.notes...), " "))
+	return imported, nil
+}
+
+// normalise fills in the state and checks the rest, as the journal keeps it for good.
+func (r *Request) normalise(now time.Time) (err error) {
+	r.As, err = result.ParseState(string(cmp.Or(r.As, result.Unofficial)))
+	switch {
+	case err != nil:
+		return refusal.Invalid("%v", err)
+	case r.As == result.Retracted:
+		return refusal.Invalid("a run is imported as unofficial, staged or official; retract it afterwards, with a reason")
+	case len(r.Files)+len(r.Evidence) == 0:
+		return refusal.Invalid("there are no files to import: give a run's folder, a zip, or JSON, JSON Lines, CSV, Excel or Parquet files")
+	}
+	if r.Date != "" {
+		_, err = result.ParseDay(r.Date)
+		if err = cmp.Or(err, refusal.CheckPast(r.Date, now)); err != nil {
+			return &InputError{Input: "date", Cause: err}
+		}
+	}
+	if r.RunID != "" {
+		return refusal.CheckRunID(r.RunID)
+	}
+	return nil
+}
+
+func (im *Importer) decode(ctx context.Context, batch *blobs.Batch, a *arrival.Arrival) (artifact.Output, error) {
+	return decode.Decoder{Batch: batch, Catalog: im.Journal.View().Catalog()}.Manifest(ctx, &a.Manifest)
+}
+
+// localRun is what loose files hold, with what must be said of them.
+type localRun struct {
+	artifact.Output
+	notes []string
+}
+
+// readLocal checks the loose files, and dates their run. It drops that run if they are only what lies beside an export.
+func (im *Importer) readLocal(ctx context.Context, batch *blobs.Batch, r Request, s *sorted) (local localRun, err error) {
+	a := s.local
+	if local.Output, err = im.decode(ctx, batch, a); err != nil {
+		return local, err
+	}
+	if len(s.published) > 0 && local.Rows.Kept+local.Rows.Failed+len(local.Missing)+len(local.Unreadable) == 0 {
+		s.local = nil
+		local.notes = local.Problems
+		for _, row := range local.Skipped[:min(len(local.Skipped), maxReasons)] {
+			local.notes = append(local.notes, fmt.Sprintf("A row of %s was left out: %s.", row.Source.File, row.Reason))
+		}
+		return local, nil
+	}
+	isJobs := slices.ContainsFunc(a.Artifacts, func(file result.Artifact) bool { return artifact.IsOfJob(file.Name) })
+	addsToRun := isJobs || im.Journal.View().Run(a.Run.ID) != nil && len(local.Files) == 0
+	if err := checkUnderstood(local.Output, addsToRun); err != nil {
+		return local, err
+	}
+	if local.notes, err = im.rereadNote(ctx, r, a); err != nil {
+		return local, err
+	}
+	return local, im.dateLocal(&a.Run, r, local.Output)
+}
+
+func (im *Importer) commit(
+	ctx context.Context, batch *blobs.Batch, r Request, arrivals []*arrival.Arrival, local artifact.Output,
+) ([]Imported, error) {
 	if err := arrival.Commit(ctx, im.Journal, arrival.Delivery{Arrivals: arrivals, Batch: batch, As: r.As, Actor: r.Actor}); err != nil {
 		return nil, err
 	}
 	imported := make([]Imported, len(arrivals))
 	for i, a := range arrivals {
 		run := im.Journal.View().Run(a.Run.ID)
-		said, err := im.caveats(ctx, r, a, run)
-		if err != nil {
-			return nil, err
+		said := unapplied(r, a, run)
+		imported[i] = Imported{Run: run, Unapplied: strings.Join(said, " ")}
+		if a.Local {
+			more, err := im.caveats(ctx, r, run, local)
+			if err != nil {
+				return nil, err
+			}
+			said = append(said, more...)
 		}
-		imported[i] = Imported{Run: run, Note: strings.Join(said, " ")}
+		imported[i].Note = strings.Join(said, " ")
 	}
 	return imported, nil
-}
-
-// normalise fills in the state and checks the rest, as the journal keeps it for good.
-func (r *Request) normalise() (err error) {
-	r.As, err = result.ParseState(string(cmp.Or(r.As, result.Unofficial)))
-	if err != nil {
-		return err
-	}
-	if r.As == result.Retracted {
-		return errors.New("a run is imported as unofficial, staged or official; retract it afterwards, with a reason")
-	}
-	if len(r.Files)+len(r.Evidence) == 0 {
-		return errors.New("there are no files to import: give a run's folder, a zip, or JSON, JSON Lines, CSV or Parquet files")
-	}
-	if r.Date != "" {
-		_, err = result.ParseDay(r.Date)
-	}
-	if r.RunID != "" {
-		err = errors.Join(err, refusal.CheckRunID(r.RunID))
-	}
-	return errors.Join(err, artifact.CheckSet(r.Set))
-}
-
-// read decodes an arrival. Loose files are also checked, and date their run.
-func (im *Importer) read(ctx context.Context, batch *blobs.Batch, r Request, a *arrival.Arrival) (artifact.Output, error) {
-	decoder := decode.Decoder{Batch: batch, Catalog: im.Journal.View().Catalog()}
-	out, err := decoder.Manifest(ctx, &a.Manifest)
-	if err != nil || !a.Local {
-		return out, err
-	}
-	if err := checkUnderstood(out); err != nil {
-		return out, err
-	}
-	return out, im.dateLocal(&a.Run, r, out)
-}
-
-func (im *Importer) dateLocal(run *result.Run, r Request, rows artifact.Output) error {
-	if rows.BadDate != "" && r.Date == "" {
-		return refusal.Invalid("nothing was imported: %s, or date the run with --date", rows.BadDate)
-	}
-	run.Date = cmp.Or(r.Date, rows.Date)
-	if run.Date != "" {
-		return nil
-	}
-	now := im.Now()
-	run.Date = result.Day(now)
-	// Of two imports dated today the later is the newer; a hash would not say so.
-	if result.IsLocal(run.ID) {
-		run.StartedAt = ledger.AfterEveryPublication(im.Journal.View().Runs(), now)
-	}
-	return nil
 }
 
 func (im *Importer) preview(ctx context.Context, batch *blobs.Batch, r Request, arrivals []*arrival.Arrival) ([]Imported, error) {
 	imported := make([]Imported, len(arrivals))
 	for i, a := range arrivals {
-		out, err := im.read(ctx, batch, r, a)
+		out, err := im.decode(ctx, batch, a)
 		if err != nil {
 			return nil, err
 		}
 		run := decode.Describe(&a.Manifest, out)
-		run.State = r.As
+		asItWouldBe(&run, im.Journal.View().Run(run.ID), r, a)
 		run.Points, run.Evals = len(out.Points), len(out.Evals)
-		imported[i] = Imported{Run: &run, Points: out.Points, Evals: out.Evals, Skipped: out.Skipped}
+		said := strings.Join(unapplied(r, a, &run), " ")
+		imported[i] = Imported{Run: &run, Points: out.Points, Evals: out.Evals, Skipped: out.Skipped, Note: said, Unapplied: said}
 		if !a.Local {
 			continue
 		}
@@ -171,37 +212,4 @@ func (im *Importer) preview(ctx context.Context, batch *blobs.Batch, r Request, 
 		}
 	}
 	return imported, nil
-}
-
-// caveats says where an imported run is not what its importer may expect.
-func (im *Importer) caveats(ctx context.Context, r Request, a *arrival.Arrival, run *result.Run) (said []string, err error) {
-	switch {
-	case run.State == r.As:
-	case a.Withdrawn && run.State == result.Unofficial:
-		said = append(said, "Its rows say that it was retracted, so it stays unofficial.")
-	default:
-		said = append(said, fmt.Sprintf("It was %s already, which an import does not change.", run.State))
-	}
-	if !a.Local {
-		return said, nil
-	}
-	if r.Date != "" && r.Date != run.Date {
-		said = append(said, fmt.Sprintf("It keeps its date, %s, as it is %s or was fetched from GitHub.", run.Date, run.State))
-	}
-	view := im.Journal.View()
-	for _, key := range run.Hardware {
-		if _, known := view.Catalog().LookupHardware(key); !known {
-			said = append(said, fmt.Sprintf("Its hardware is read as %q, which the catalog lacks.", key))
-		}
-	}
-	if r.As == result.Official && run.State == result.Official {
-		verdict, err := view.Review(ctx, run, store.ReviewOptions{Band: im.Band})
-		if err != nil {
-			return nil, fmt.Errorf("run %s is imported, but could not be reviewed: %w", run.ID, err)
-		}
-		for _, w := range verdict.Blockers() {
-			said = append(said, "It is published with a warning: "+w.Message)
-		}
-	}
-	return said, nil
 }

@@ -72,7 +72,7 @@ var (
 	envLine       = regexp.MustCompile(`^((?:SGLANG|SGL|VLLM|TLLM)_\w+)=(.*)$`)
 )
 
-const maxEnv = 500
+const maxEnv, mostLaunches = 500, 100
 
 func (r *Reader) readLog(name string, text io.Reader) (bool, error) {
 	if len(r.logs) == maxParts {
@@ -201,7 +201,6 @@ func (log *serverLog) addStatistics(r *Reader, line string, fields []logField) e
 }
 
 func (log *serverLog) addLaunch(line string) error {
-	const mostLaunches = 100
 	launch, err := loggedArguments(line)
 	if err != nil {
 		return errBadLine

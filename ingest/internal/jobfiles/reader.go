@@ -9,7 +9,6 @@ package jobfiles
 import (
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -97,13 +96,12 @@ func (r *Reader) Note(format string, args ...any) {
 func (r *Reader) Read(part artifact.Part) {
 	upload, known := r.taken[part.Kind]
 	isSingle := part.Kind != artifact.LogPart && part.Kind != artifact.TelemetryPart && part.Kind != artifact.CommandPart
-	text := transform.NewReader(part.Reader, unicode.BOMOverride(transform.Nop))
-	isClients := strings.HasPrefix(strings.ToLower(path.Base(part.Path)), "benchmark")
+	text := textOf(part)
 	switch {
-	case isClients && part.Kind == artifact.CommandPart:
+	case isClients(part) && part.Kind == artifact.CommandPart:
 		r.readClientCommand(part.Path, text)
 		return
-	case isClients: // its log may echo the server's
+	case isClients(part):
 		return
 	case known && upload != part.Upload && part.Kind != artifact.CommandPart:
 		return
@@ -123,6 +121,10 @@ func (r *Reader) Read(part artifact.Part) {
 		r.taken[part.Kind] = part.Upload
 		r.files = append(r.files, part.Path)
 	}
+}
+
+func textOf(part artifact.Part) io.Reader {
+	return transform.NewReader(part.Reader, unicode.BOMOverride(transform.Nop))
 }
 
 // readers has a function for each kind of part. It reports whether the file gave anything, even if it then failed.

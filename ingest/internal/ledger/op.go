@@ -14,6 +14,7 @@ const (
 	Publish = "publish"
 	Retract = "retract"
 	Restore = "restore"
+	Redate  = "redate"
 	// These two choose between a run's artifacts and a mirrored dashboard's corrections.
 	UseArtifacts = "use-artifacts"
 	UseSource    = "use-source"

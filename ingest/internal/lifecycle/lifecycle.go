@@ -39,6 +39,8 @@ type Request struct {
 	MergeRunID string
 	// Attempt, unless 0, is the one that was reviewed. No other is staged or published.
 	Attempt int
+	// Date is the day that Redate gives the run.
+	Date string
 	// Force publishes past the review's blockers.
 	Force    bool
 	Progress progress.Func

@@ -26,8 +26,9 @@ type Manifest struct {
 	// Each arrival is merged with the last, whose place it takes.
 	Extracts  []result.Artifact `json:"extracts,omitempty"`
 	Originals []result.Artifact `json:"originals,omitempty"`
-	Set       map[string]string `json:"set,omitempty"`
-	Mirror    *Mirroring        `json:"mirror,omitempty"`
+	// Set serves the files that have no reading, and is no longer written.
+	Set    map[string]string `json:"set,omitempty"`
+	Mirror *Mirroring        `json:"mirror,omitempty"`
 }
 
 // Read gives the manifest with a hash, and an empty one for an empty hash.

@@ -4,6 +4,7 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -41,6 +42,15 @@ func Conflict(format string, args ...any) error { return New(ErrConflict, format
 func CheckRunID(id string) error {
 	if !result.ValidRunID(id) {
 		return Invalid("%.80q is not a run's ID, such as 27406714195 or local-0123abcd", id)
+	}
+	return nil
+}
+
+// CheckPast refuses a day that has not begun anywhere.
+func CheckPast(day string, now time.Time) error {
+	const earliestZone = 14 * time.Hour
+	if day > result.Day(now.Add(earliestZone)) {
+		return fmt.Errorf("%s is in the future, and would hide every result until then", day)
 	}
 	return nil
 }

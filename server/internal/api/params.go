@@ -131,6 +131,9 @@ var parameters = map[string]described{
 	"run_id":         one(link.Text, "The run that the files belong to"),
 	"label":          one(link.Text, "The run's title"),
 	"set":            one(link.Text, "FIELD=VALUE for rows that lack the field; it may be repeated"),
+	"from_name":      one(link.Text, "A regular expression for each file's path, with groups named after fields"),
+	"map":            one(link.Text, "COLUMN=FIELD for a table's own column; it may be repeated"),
+	"decimal":        one(link.Text, "The decimal mark of a table whose numbers read in two ways"),
 	"name":           one(link.Text, "The name of a file that is the whole body"),
 	"preview":        one(link.Switch, "Say what would be read, and keep nothing"),
 

@@ -37,6 +37,11 @@ func runActions(r *query.Run) []views.Action {
 	case hasNewer:
 		actions = []views.Action{publishAction(numbered("Publish attempt", r.Newer.Run.Attempt), r.Newer)}
 	}
+	if run.State == result.Official && run.Origin == result.FromImport && run.MergeRunID == "" {
+		redate := runAction(run, "Redate", "redate")
+		redate.NeedsDate, redate.Note = true, "Its date ranks it among the official runs."
+		actions = append(actions, redate)
+	}
 	return slices.Concat(actions, correctionActions(r), []views.Action{runAction(run, "Retract", "retract")})
 }
 

@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,7 +132,7 @@ func artifactsSection(r *query.Run) views.Section {
 	}
 	table := tabulate(artifacts,
 		cellColumn("Artifact", func(a result.Artifact) views.Cell {
-			cell := views.Cell{Text: a.Name, Wrap: true}
+			cell := views.Cell{Text: a.Name, Sub: readWith(a), Wrap: true}
 			if isArchived(a) || !a.Expired {
 				cell.Href = link.Artifact(r.Run.ID, a).URL()
 			}
@@ -154,4 +155,26 @@ func artifactsSection(r *query.Run) views.Section {
 		text += " Those on GitHub are fetched when asked for."
 	}
 	return views.Section{Title: "Artifacts", Text: text, Folded: len(artifacts) > 8, Table: table}
+}
+
+// readWith says what an imported file was told, as the archive records it.
+func readWith(a result.Artifact) string {
+	reading, _ := result.ParseReading(a.Reading) // the run's problems name a damaged one
+	var parts []string
+	add := func(from string, fields map[string]string) {
+		if len(fields) > 0 {
+			pairs := lists.Map(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + "=" + fields[name] })
+			parts = append(parts, from+": "+strings.Join(pairs, " "))
+		}
+	}
+	bare := reading.Given[""]
+	add(string(result.GivenForFile), bare.Typed)
+	add(string(result.GivenByName), bare.Named)
+	add(string(result.GivenByLog), bare.Logged)
+	add("given at its import", reading.Set)
+	add("columns", reading.Columns)
+	if reading.Decimal != "" {
+		parts = append(parts, "decimal "+reading.Decimal)
+	}
+	return words.Capital(strings.Join(parts, "; "))
 }

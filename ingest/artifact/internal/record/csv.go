@@ -5,38 +5,55 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
-
-// ErrNoHeader says that no line near the top of a file is a known header.
-var ErrNoHeader = errors.New("it has no header line with known column names")
 
 const (
 	maxPreambleLines = 100
 	maxLineBytes     = 1 << 20
 )
 
+// Content is what a column is known to hold.
+type Content uint8
+
+// The kinds of content.
+const (
+	// Unknown columns keep a doubtful number as text, as nothing depends on it.
+	Unknown Content = iota
+	// Words stay as written, even where they look like numbers.
+	Words
+	Figures
+	// Counts have no decimals, and SmallFigures no thousands.
+	Counts
+	SmallFigures
+)
+
 // Columns tells ReadCSV what it cannot tell from the file.
 type Columns struct {
 	// IsHeader is given a line's cells as names without values.
 	IsHeader func(Record) bool
-	// IsText is true of a column whose cells stay as written, even like numbers.
-	IsText func(name string) bool
+	Holds    func(name string) Content
+	// DecimalMark, if it is a point or a comma, settles every number that reads both ways.
+	DecimalMark rune
+	// Pooled lets other columns settle such a number, for files that were once read so.
+	Pooled bool
 }
 
 // sheet is a CSV file below its header.
 type sheet struct {
 	body       string
 	delimiter  rune
+	headings   []string
 	columns    []string
-	isText     []bool
+	holds      []Content
+	styles     []numberStyle
 	headerLine int
 }
 
-// ReadCSV reads the table under the first line that is a header, split at
-// commas, semicolons, tabs or bars. Titles, comments, totals and blank rows are passed
-// over, and numbers lose their local spelling.
+// ReadCSV reads the table under the first line that is a header, split at commas, semicolons,
+// tabs or bars. Titles, comments and blank rows are passed over, and numbers lose their local spelling.
 func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
@@ -50,19 +67,23 @@ func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	count, style, err := s.survey(limits)
+	table, evidence, err := s.survey(limits)
+	if err == nil {
+		table.MixedMarks, err = s.settleStyles(evidence, columns)
+	}
 	if err != nil {
 		return Table{}, err
 	}
-	return Table{Len: count, Rows: func(yield func(Record) bool) {
+	table.Rows = func(yield func(Record) bool) {
 		// The survey has read the same text without an error.
 		_ = s.each(func(_ int, cells []string) error {
-			if !yield(s.record(cells, style)) {
+			if !yield(s.record(cells)) {
 				return io.EOF
 			}
 			return nil
 		})
-	}}, nil
+	}
+	return table, nil
 }
 
 func newReader(text string, delimiter rune) *csv.Reader {
@@ -72,29 +93,6 @@ func newReader(text string, delimiter rune) *csv.Reader {
 	reader.ReuseRecord = true
 	reader.TrimLeadingSpace = delimiter != '\t'
 	return reader
-}
-
-func findHeader(text string, columns Columns) (*sheet, error) {
-	for number := 1; number <= maxPreambleLines && text != ""; number++ {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		for _, delimiter := range ",;\t|" {
-			cells, err := newReader(strings.TrimPrefix(line, "#"), delimiter).Read()
-			if err != nil || len(cells) > maxFields {
-				continue
-			}
-			s := &sheet{body: text, delimiter: delimiter, headerLine: number}
-			for _, cell := range cells {
-				name := Name(unguard(cell))
-				s.columns = append(s.columns, name)
-				s.isText = append(s.isText, columns.IsText(name))
-			}
-			if columns.IsHeader(s.record(nil, decimalPoint)) {
-				return s, nil
-			}
-		}
-	}
-	return nil, ErrNoHeader
 }
 
 // unguard removes the apostrophe that keeps a spreadsheet from running text.
@@ -110,7 +108,13 @@ func unguard(cell string) string {
 func (s *sheet) each(visit func(line int, cells []string) error) error {
 	reader := newReader(s.body, s.delimiter)
 	reader.Comment = '#'
+	line, counted := s.headerLine+1, int64(0)
 	for {
+		line += strings.Count(s.body[counted:reader.InputOffset()], "\n")
+		counted = reader.InputOffset()
+		if err := s.eachMarked(s.body[counted:], line, visit); err != nil {
+			return err
+		}
 		cells, err := reader.Read()
 		var malformed *csv.ParseError
 		if errors.As(err, &malformed) {
@@ -120,8 +124,8 @@ func (s *sheet) each(visit func(line int, cells []string) error) error {
 			return nil
 		}
 		if err == nil && s.holdsData(cells) {
-			line, _ := reader.FieldPos(0)
-			err = visit(s.headerLine+line, cells)
+			start, _ := reader.FieldPos(0)
+			err = visit(s.headerLine+start, cells)
 		}
 		if err != nil {
 			return err
@@ -129,7 +133,23 @@ func (s *sheet) each(visit func(line int, cells []string) error) error {
 	}
 }
 
-// holdsData is false for blank rows, one-cell notes, totals and repeats of the header.
+// eachMarked visits the full rows among the # lines that start a text. Each is parsed alone, as a comment may hold a stray quote.
+func (s *sheet) eachMarked(text string, number int, visit func(line int, cells []string) error) error {
+	for line := range strings.Lines(text) {
+		if line[0] != '#' && line != "\n" && line != "\r\n" {
+			break
+		}
+		if cells, err := newReader(line, s.delimiter).Read(); err == nil && s.holdsData(cells) {
+			if err := visit(number, cells); err != nil {
+				return err
+			}
+		}
+		number++
+	}
+	return nil
+}
+
+// holdsData is false for blank rows, notes, totals of a few columns and repeats of the header.
 func (s *sheet) holdsData(cells []string) bool {
 	filled := 0
 	for _, cell := range cells {
@@ -138,22 +158,50 @@ func (s *sheet) holdsData(cells []string) bool {
 		}
 	}
 	repeatsHeader := slices.EqualFunc(cells, s.columns, func(cell, name string) bool { return Name(unguard(cell)) == name })
-	isTotal := strings.EqualFold(strings.Trim(cells[0], " :"), "total")
-	return filled > 1 && !repeatsHeader && !isTotal && !strings.HasPrefix(cells[0], "#")
+	if filled <= 1 || repeatsHeader {
+		return false
+	}
+	if s.aside(cells) == "" {
+		return true
+	}
+	isNumber := func(cell string) bool { return decimalPoint.plain(strings.TrimSpace(cell)).numeric }
+	fits := len(cells) <= len(s.columns) || strings.TrimSpace(strings.Join(cells[len(s.columns):], "")) == ""
+	return 2*filled > len(s.columns) && fits && slices.ContainsFunc(cells[1:], isNumber)
 }
 
-// survey counts the rows, finds how they write numbers, and refuses a file
-// that could be read in two ways.
-func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) {
-	var evidence numberEvidence
+var (
+	numberedLabel = regexp.MustCompile(`^#\s?\d+$`)
+	totalLabel    = regexp.MustCompile(`(?i)^\s*(?:(?:grand |sub-?)?totals?|sum)[ :]*$`)
+)
+
+// aside says why a row's first cell sets it apart, or gives "".
+func (s *sheet) aside(cells []string) string {
+	label := strings.TrimSpace(cells[0])
+	switch {
+	case strings.HasPrefix(label, "#") && (!numberedLabel.MatchString(label) || s.holds[0] != Unknown):
+		return "a # comments it out"
+	case len(label) < len("grand totals : ") && totalLabel.MatchString(label):
+		return fmt.Sprintf("it is labelled %q, so it sums up other rows", label)
+	}
+	return ""
+}
+
+// survey counts the rows, sees how each column writes numbers, and refuses a file that is out of shape.
+func (s *sheet) survey(limits Limits) (Table, []numberEvidence, error) {
+	table := Table{Headings: s.headings, Aside: map[int]string{}}
+	evidence := make([]numberEvidence, len(s.columns))
 	var shortLines, lastLine, lastShortLine int
 	twins := s.twinColumns()
-	err = s.each(func(line int, cells []string) error {
-		count++
-		if count > limits.Rows {
+	err := s.each(func(line int, cells []string) error {
+		table.Len++
+		if table.Len > limits.Rows {
 			return &LimitError{What: "rows", Limit: limits.Rows}
 		}
 		lastLine = line
+		if why := s.aside(cells); why != "" {
+			table.Aside[table.Len] = why
+			return nil
+		}
 		if len(cells) < len(s.columns) && s.columns[len(cells)] != "" {
 			shortLines++
 			lastShortLine = line
@@ -167,20 +215,16 @@ func (s *sheet) survey(limits Limits) (count int, style numberStyle, err error) 
 			if first, repeated := twins[i]; repeated && strings.TrimSpace(cells[first]) != cell {
 				return fmt.Errorf("two columns are named %.60q and line %d gives them different values: remove one", s.columns[i], line)
 			}
-			if cell != "" && !s.isText[i] {
-				evidence.add(line, cell)
+			if cell != "" && s.holds[i] != Words {
+				evidence[i].add(line, cell)
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return 0, 0, err
+	if err == nil && table.Len > 1 && shortLines == 1 && lastShortLine == lastLine && !strings.HasSuffix(s.body, "\n") {
+		err = fmt.Errorf("it is truncated: line %d ends before its last columns", lastLine)
 	}
-	if count > 1 && shortLines == 1 && lastShortLine == lastLine && !strings.HasSuffix(s.body, "\n") {
-		return 0, 0, fmt.Errorf("it is truncated: line %d ends before its last columns", lastLine)
-	}
-	style, err = evidence.style(s.delimiter)
-	return count, style, err
+	return table, evidence, err
 }
 
 // twinColumns maps each column that repeats a name to the first of that name.
@@ -197,17 +241,17 @@ func (s *sheet) twinColumns() map[int]int {
 	return twins
 }
 
-func (s *sheet) record(cells []string, style numberStyle) Record {
+func (s *sheet) record(cells []string) Record {
 	fields := make([]Field, 0, len(s.columns))
 	for i, name := range s.columns {
 		if name == "" {
 			continue
 		}
 		field := Field{Name: name}
-		if i < len(cells) && s.isText[i] {
+		if i < len(cells) && s.holds[i] == Words {
 			field.Value = String(unguard(cells[i]))
 		} else if i < len(cells) {
-			field.Value = String(style.plain(unguard(cells[i])))
+			field.Value = s.styles[i].plain(unguard(cells[i]))
 		}
 		fields = append(fields, field)
 	}

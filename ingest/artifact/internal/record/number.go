@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// numberStyle is the set of ways in which a cell or a file may write numbers.
+// numberStyle is the set of ways in which a cell or a column may write numbers.
 type numberStyle uint8
 
 const (
@@ -60,46 +60,119 @@ func allDigits(text string) bool {
 	return true
 }
 
-// plain rewrites a number with a decimal point and no grouping. The file's
-// style settles a cell such as 1,024 that reads both ways.
-func (file numberStyle) plain(cell string) string {
+// plain rewrites a number with a decimal point and no grouping. The column's
+// style settles a cell such as 1,024 that reads both ways. Without one it stays text.
+func (column numberStyle) plain(cell string) Value {
 	styles, cell := stylesOf(cell)
 	if styles == eitherStyle {
-		styles = file
+		styles = column
 	}
 	switch styles {
 	case decimalPoint:
-		return strings.ReplaceAll(cell, ",", "")
+		return String(strings.ReplaceAll(cell, ",", ""))
 	case decimalComma:
-		return strings.ReplaceAll(strings.ReplaceAll(cell, ".", ""), ",", ".")
+		return String(strings.ReplaceAll(strings.ReplaceAll(cell, ".", ""), ",", "."))
+	case eitherStyle:
+		return Value{raw: cell, kind: text}
 	}
-	return cell
+	return String(cell)
 }
 
-// numberEvidence gathers what a file's cells show of its style.
+// numberEvidence gathers what the cells of one column show of its style.
 type numberEvidence struct {
-	seen      numberStyle
+	// seen holds the styles of the cells that read in one way only.
+	seen numberStyle
+	// marks holds, of the other cells, the style in which each is a decimal.
+	marks     numberStyle
 	doubt     string
 	doubtLine int
+	// fractional is set if one of them would not be whole as a decimal.
+	fractional bool
 }
 
 func (e *numberEvidence) add(line int, cell string) {
-	switch styles, _ := stylesOf(cell); {
-	case styles != eitherStyle:
+	styles, _ := stylesOf(cell)
+	if styles != eitherStyle {
 		e.seen |= styles
-	case e.doubt == "" || strings.Contains(cell, ",") && !strings.Contains(e.doubt, ","):
-		e.doubt = cell
-		e.doubtLine = line
+		return
+	}
+	if e.doubt == "" {
+		e.doubt, e.doubtLine = cell, line
+	}
+	e.fractional = e.fractional || !strings.HasSuffix(cell, "000")
+	if strings.Contains(cell, ",") {
+		e.marks |= decimalComma
+	} else {
+		e.marks |= decimalPoint
 	}
 }
 
-func (e *numberEvidence) style(delimiter rune) (numberStyle, error) {
+// usualStyles go with a separator. Tabs and bars go with either.
+var usualStyles = map[rune]numberStyle{',': decimalPoint, ';': decimalComma}
+
+// style settles a column's doubtful cells, and gives eitherStyle where nothing can.
+func (e *numberEvidence) style(delimiter rune, holds Content) numberStyle {
+	usual := usualStyles[delimiter]
+	grouping := eitherStyle &^ e.marks
 	switch {
-	case e.seen == decimalPoint || e.seen == decimalComma:
-		return e.seen, nil
-	case e.doubt == "", e.seen == 0 && delimiter == ',' && !strings.Contains(e.doubt, ","):
-		return decimalPoint, nil
+	case e.seen == eitherStyle, e.seen == 0 && e.marks == eitherStyle:
+		return eitherStyle
+	case e.seen != 0 && e.marks == usual && e.seen != usual:
+		return eitherStyle // the separator says decimals, and a neighbour thousands
+	case e.seen != 0:
+		return e.seen
+	case holds == Counts && (e.fractional || grouping == usual && delimiter == ','):
+		return grouping
+	case holds == SmallFigures, e.marks == usual:
+		return e.marks
 	}
-	return 0, fmt.Errorf("line %d has %s, which may be a decimal or thousands: "+
-		"save the file with decimal points and no thousands separators", e.doubtLine, e.doubt)
+	return eitherStyle
+}
+
+// AmbiguousError says that a column's numbers read in two ways.
+type AmbiguousError struct {
+	Column, Cell string
+	Line         int
+}
+
+func (e *AmbiguousError) Error() string {
+	return fmt.Sprintf("line %d has %s under %.60q, which may be a decimal or thousands", e.Line, e.Cell, e.Column)
+}
+
+var markedStyles = map[rune]numberStyle{'.': decimalPoint, ',': decimalComma}
+
+// settleStyles gives each column its style, and refuses figures that could be read in two ways. See Table.MixedMarks.
+func (s *sheet) settleStyles(evidence []numberEvidence, columns Columns) (mixed []string, err error) {
+	var pooled numberStyle
+	for _, e := range evidence {
+		pooled |= e.seen
+	}
+	for i, e := range evidence {
+		switch {
+		case e.doubt == "":
+		case markedStyles[columns.DecimalMark] != 0:
+			s.styles[i] = markedStyles[columns.DecimalMark]
+		case columns.Pooled && s.delimiter == ',' && e.marks == decimalPoint && e.seen != decimalComma:
+			s.styles[i] = decimalPoint
+		case columns.Pooled && (pooled == decimalPoint || pooled == decimalComma):
+			s.styles[i] = pooled
+		case columns.Pooled:
+			return nil, &AmbiguousError{Column: s.headings[i], Cell: e.doubt, Line: e.doubtLine}
+		default:
+			s.styles[i] = e.style(s.delimiter, s.holds[i])
+			if s.holds[i] == Unknown {
+				continue
+			}
+			if s.styles[i] == eitherStyle {
+				return nil, &AmbiguousError{Column: s.headings[i], Cell: e.doubt, Line: e.doubtLine}
+			}
+			for other := range evidence {
+				differs := s.holds[other] != Unknown && evidence[other].seen == eitherStyle&^s.styles[i]
+				if differs && e.seen == 0 && s.holds[i] == Figures {
+					mixed = []string{s.headings[i], s.headings[other]}
+				}
+			}
+		}
+	}
+	return mixed, nil
 }

@@ -34,6 +34,12 @@ type Table struct {
 	Rows iter.Seq[Record]
 	// Raw holds each row's text when the file is JSON.
 	Raw []string
+	// Headings are a CSV file's, as written.
+	Headings []string
+	// Aside says, by its number from 1, why a row of a CSV file is no row like the others.
+	Aside map[int]string
+	// MixedMarks names a column that only the separator settled, and then one that has the other decimal mark.
+	MixedMarks []string
 }
 
 // Limits bound what one file may hold.

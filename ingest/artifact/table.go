@@ -7,52 +7,15 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
 )
-
-// shape is what a row is, by its fields.
-type shape int
-
-const (
-	unknownShape shape = iota
-	benchmarkRow
-	clientResult
-	evalRow
-	harnessResult // lm-eval's results file
-	publishedRow  // from a dashboard's API, or our export
-	pageRow       // from the CSV of /inference
-	pageEvalRow   // from the CSV of /evaluation
-	otherPageRow  // from the CSV of a page that shows no measurements
-	changelogFile
-	statsFile
-)
-
-func shapeOf(r record.Record) shape {
-	switch {
-	case r.Has("hardware") && r.Has("conc", "task") && r.Has("metrics", "spec_method"):
-		return publishedRow
-	case r.Has("task") && r.Has("em_strict", "em_flexible", "score", "infrastructure_success"):
-		return evalRow
-	case r.Has("tput_per_gpu", "request_metrics", "num_requests_total", "benchmark_outcome") && r.Has("hw", "conc", "users", "model"):
-		return benchmarkRow
-	case r.Has("output_throughput") && r.Has("completed", "max_concurrency"):
-		return clientResult
-	case r.Get("results").IsObject() && r.Has("lm_eval_version", "n-samples", "configs", "config", "result_format"),
-		r.Has("result_format") && r.Has("integration_error"):
-		return harnessResult
-	case r.Has("hw") && r.Has("conc", "users", "tp"), r.Has("tput_per_gpu"):
-		return benchmarkRow
-	case r.Has("entries") && r.Has("base_ref", "head_ref"):
-		return changelogFile
-	case len(r) > 0 && r[0].Record().Has("n_success"):
-		return statsFile
-	}
-	return pageShapeOf(r)
-}
 
 var (
 	errParquet = errors.New("it is a Parquet file, which only an import can read")
 	errEmpty   = errors.New("it is empty")
 	rowLimits  = record.Limits{Depth: MaxJSONDepth, Rows: MaxRows}
+
+	decimalMarks = map[string]rune{"point": '.', "comma": ','}
 )
 
 func isParquet(content string) bool {
@@ -65,10 +28,10 @@ func (m *member) table() (record.Table, error) {
 	if err != nil {
 		return record.Table{}, err
 	}
-	return readTable(content)
+	return readTable(content, m.reading)
 }
 
-func readTable(content string) (record.Table, error) {
+func readTable(content string, reading *result.Reading) (record.Table, error) {
 	if isParquet(content) {
 		return record.Table{}, errParquet
 	}
@@ -83,35 +46,82 @@ func readTable(content string) (record.Table, error) {
 	case record.LooksLikeJSON(text):
 		return record.ReadJSON(text, rowLimits, "benchmarks", "evaluations", "points", "evals", "rows", "data", "results")
 	}
-	return record.ReadCSV(text, rowLimits, record.Columns{
-		IsHeader: func(header record.Record) bool { return shapeOf(header) != unknownShape },
-		IsText:   func(name string) bool { return slices.Contains(textColumns, name) },
+	instructed := reading.Rules > 0
+	table, err := record.ReadCSV(text, rowLimits, record.Columns{
+		IsHeader: func(header record.Record) bool {
+			return formatOf(mapped(header, reading.Columns), instructed).shape != unknownShape
+		},
+		Holds:       func(name string) record.Content { return contentOf(mappedName(name, reading.Columns)) },
+		DecimalMark: decimalMarks[reading.Decimal],
+		Pooled:      !instructed,
 	})
+	if errors.Is(err, record.ErrNoHeader) && instructed {
+		if summary, summaryErr := aiperfTable(text, decimalMarks[reading.Decimal]); !errors.Is(summaryErr, record.ErrNoHeader) {
+			return summary, summaryErr
+		}
+	}
+	return table, err
 }
 
-var textColumns = strings.Fields(`
-	model model_key hw hardware prefill_hardware decode_hardware framework precision spec_method spec_decoding task
-	image fingerprint recipe_fingerprint offload_mode offload_backend credit`)
+var (
+	textColumns = strings.Fields(`
+		model model_key hw hardware prefill_hardware decode_hardware framework precision spec_method spec_decoding task
+		image fingerprint recipe_fingerprint offload_mode offload_backend credit`)
+	countColumns = strings.Fields(`
+		users gpus chips completed failed num_prompts total_input_tokens total_output_tokens n_eff id run_id`)
+)
+
+// contentOf says what a column of a CSV file holds, by its name.
+func contentOf(column string) record.Content {
+	name, perSecond := ownName(column)
+	at := setFieldIndex(name)
+	switch {
+	case slices.Contains(textColumns, column):
+		return record.Words
+	case slices.Contains(countColumns, column), at >= 0 && setFields[at].isCount():
+		return record.Counts
+	case pageStatColumn.MatchString(column) && perSecond > 1: // seconds in an old page, and milliseconds anywhere else
+		return record.Figures
+	case isLatency(name) && perSecond == 1, name == "score", name == "mean_score", strings.HasPrefix(name, "em_"), name == "request_rate":
+		return record.SmallFigures
+	case isChartedMetric(name), slices.Contains(wholeRates, name), name == "duration":
+		return record.Figures
+	}
+	return record.Unknown
+}
+
+// asideField holds, in place of a row, why it is not read.
+const asideField = "set_aside_because"
+
+func isAsideRow(r record.Record, _ bool) bool { return r.Has(asideField) }
+
+func (d *decoder) readAsideRow(c *candidate, r record.Record) {
+	c.fate, c.reason = result.Rejected, r.Get(asideField).Text()
+}
 
 // hasOwnDate is true where the date field is the day of measurement.
 func hasOwnDate(r record.Record, s shape) bool {
 	return s == publishedRow || s == pageRow && isOurPage(r)
 }
 
-// tidyRows gives a table's rows with booleans and dates in one spelling, and
-// fails if any of them could be read in two ways.
-func tidyRows(table record.Table, visit func(number int, r record.Record, s shape)) error {
+// tidyRows gives a table's rows with their columns mapped, and booleans and dates in
+// one spelling. It fails if any of those could be read in two ways.
+func (m *member) tidyRows(table record.Table, visit func(number int, r record.Record, f format)) error {
 	var order record.DayOrder
 	surveyed := false
 	number := 0
 	for r := range table.Rows {
 		number++
-		s := shapeOf(r)
+		if why := table.Aside[number]; why != "" {
+			r = record.Record{textField(asideField, why)}
+		}
+		r = mapped(r, m.reading.Columns)
+		f := formatOf(r, m.instructed)
 		var err error
 		if table.Raw == nil {
 			r, err = spellBooleans(r)
 		}
-		if err == nil && hasOwnDate(r, s) {
+		if err == nil && hasOwnDate(r, f.shape) {
 			var dated record.Record
 			dated, err = spellDates(r, order)
 			if err != nil && !surveyed {
@@ -124,7 +134,7 @@ func tidyRows(table record.Table, visit func(number int, r record.Record, s shap
 		if err != nil {
 			return fmt.Errorf("in row %d, %w", number, err)
 		}
-		visit(number, r, s)
+		visit(number, r, f)
 	}
 	return nil
 }

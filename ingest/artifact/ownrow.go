@@ -1,0 +1,42 @@
+package artifact
+
+import (
+	"slices"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/store/result"
+)
+
+func isOwnRow(r record.Record, instructed bool) bool {
+	if !instructed {
+		return false
+	}
+	r = inOurTerms(r)
+	return r.Has("tput_per_gpu", "total_token_throughput") || r.Has("input_throughput") && r.Has("output_throughput") ||
+		r.Has("hw") && r.Has("conc", "tp")
+}
+
+var failedStatuses = []string{"failed", "fail", "failure", "error", "oom", "timeout", "crashed"}
+
+// readOwnRow reads a row that a person or their script wrote. Its rates may be per GPU or for the whole deployment.
+func (d *decoder) readOwnRow(c *candidate, raw record.Record) {
+	if c.id == 0 {
+		c.id = d.rowID(raw)
+	}
+	own := inOurTerms(raw)
+	d.readDate(c, own.Get("date", "timestamp", "ts"))
+	if status := own.Get("status").Lower(); slices.Contains(failedStatuses, status) {
+		c.fate, c.reason = result.Failed, "its status is "+status
+		return
+	}
+	// A collector may have noted which file each row came from.
+	if lengths, ok := scenarioInName(own.Get("source_file").Text()); ok {
+		own = own.Fill(numberField("isl", lengths.ISL), numberField("osl", lengths.OSL))
+	}
+	if own.Get("tput_per_gpu", "request_metrics").Absent() && own.Has(wholeRates...) {
+		c.shape = ownRow
+		d.readWhole(c, own, statements{})
+		return
+	}
+	d.readPerGPU(c, own)
+}

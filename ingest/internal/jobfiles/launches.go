@@ -1,0 +1,85 @@
+package jobfiles
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/store/diagnosis"
+)
+
+// vLLM prints what it settled on, defaults and the checkpoint's quantization included, when its engine starts.
+var (
+	engineStart   = regexp.MustCompile(`Initializing an? (?:V\d )?LLM engine`)
+	engineSetting = regexp.MustCompile(
+		`(?:config:|,) (model|tensor_parallel_size|pipeline_parallel_size|quantization)='?([^,']{1,500})`)
+)
+
+// Launches gives each start of a server that a log or a command shows, as far as it can be read.
+func Launches(part artifact.Part) (launches []diagnosis.Launch) {
+	if isClients(part) {
+		return nil
+	}
+	if part.Kind == artifact.CommandPart {
+		launch, err := commandIn(textOf(part))
+		if err != nil || launch.Engine == "" {
+			return nil
+		}
+		launch.Role = roleIn(part.Path)
+		return []diagnosis.Launch{launch}
+	}
+	// A line that cannot be read states nothing here, and the point's own page reports it.
+	_ = eachLine(textOf(part), func(raw []byte) error {
+		switch {
+		case len(launches) == mostLaunches:
+			return errTooManyParts
+		case bytes.Contains(raw, []byte(vllmArguments)) || bytes.Contains(raw, []byte(sglangArguments)):
+			if launch, err := loggedArguments(terminalCodes.ReplaceAllString(string(raw), "")); err == nil {
+				launch.Role = roleIn(part.Path)
+				launches = append(launches, launch)
+			}
+		case bytes.Contains(raw, []byte("LLM engine")) && engineStart.Match(raw):
+			launches = withEngineSettings(launches, string(raw), roleIn(part.Path))
+		}
+		return nil
+	})
+	return launches
+}
+
+// withEngineSettings adds to the last launch what its engine says. An older vLLM lists no arguments, so there it starts one.
+func withEngineSettings(launches []diagnosis.Launch, line, role string) []diagnosis.Launch {
+	if len(launches) == 0 || launches[len(launches)-1].Command == nil {
+		launches = append(launches, diagnosis.Launch{Engine: "vllm", Role: role, Logged: map[string]string{}})
+	}
+	last := launches[len(launches)-1]
+	for _, match := range engineSetting.FindAllStringSubmatch(line, -1) {
+		if name := flagName(match[1]); last.Setting(name) == "" {
+			last.Logged[name] = safeValue(name, match[2])
+		}
+	}
+	return launches
+}
+
+// Fields gives the fields of a row that a launch states.
+func Fields(launch diagnosis.Launch) map[string]string {
+	return artifact.LaunchFields(launch.Engine, func(flag string) string {
+		value := launch.Setting(flag)
+		switch {
+		case flag == "disaggregation-mode" && !slices.Contains([]string{"prefill", "decode"}, value):
+			return launch.Role
+		case flag == "tp-size" && value == "" && launch.Logged != nil: // vLLM lists only what is not the default
+			return "1"
+		case strings.Contains(value, "$"): // a script's variable
+			return ""
+		}
+		return value
+	})
+}
+
+// isClients is true of the benchmark client's own command, and of its log, which may echo the server's.
+func isClients(part artifact.Part) bool {
+	return strings.HasPrefix(strings.ToLower(path.Base(part.Path)), "benchmark")
+}
