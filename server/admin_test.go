@@ -143,7 +143,6 @@ func TestAdminCallsReadEveryKindOfBody(t *testing.T) {
 func TestImportKeepsOnlyWhatWasPreviewed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	ticket := func(r reply) string { return r.html().Find("[name=ticket]").AttrOr("value", "") }
 	file := standin.RowsJSON(sweep(1, on("", "vllm"))...)
 	for _, yes := range []string{"true", "1"} {
 		s.upload("set=hw=h200&preview="+yes, file).is(http.StatusOK).says(`"points":3`)
@@ -151,19 +150,19 @@ func TestImportKeepsOnlyWhatWasPreviewed(t *testing.T) {
 	lacking := s.postParts("/import", file, "step", "keep").
 		is(http.StatusBadRequest).
 		says("not imported", "Fill in Hardware", "Hardware: needed")
-	previewed := s.postParts("/import", nil, "ticket", ticket(lacking), "set.hw", "h200", "step", "preview").
+	previewed := s.postParts("/import", nil, "ticket", lacking.ticket(), "set.hw", "h200", "step", "preview").
 		is(http.StatusOK).
 		says("What was understood", "H200")
 	s.postParts("/import", nil, "ticket", "lapsed", "step", "keep").is(http.StatusBadRequest).says("has expired")
 	same(t, "runs before keeping", len(s.rows("/api/v1/runs", "runs")), 0)
 
-	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h100", "step", "keep").
+	previewed = s.postParts("/import", nil, "ticket", previewed.ticket(), "set.hw", "h100", "step", "keep").
 		is(http.StatusOK).
 		says("not kept yet", "H100")
-	previewed = s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").
+	previewed = s.postParts("/import", nil, "ticket", previewed.ticket(), "set.hw", "h200", "step", "keep").
 		is(http.StatusOK).
 		says("not kept yet", "H200")
-	kept := s.postParts("/import", nil, "ticket", ticket(previewed), "set.hw", "h200", "step", "keep").is(http.StatusSeeOther)
+	kept := s.postParts("/import", nil, "ticket", previewed.ticket(), "set.hw", "h200", "step", "keep").is(http.StatusSeeOther)
 	s.shows(kept.Header().Get("Location"), "h200_vllm/fp8@"+column(s.rows("/api/v1/runs", "runs"), "id"))
 
 	huge := httptest.NewRequest(http.MethodPost, "/api/v1/imports", strings.NewReader("[]"))

@@ -311,11 +311,13 @@ func TestChangesAnswerAsTheOpenAPIDocumentSays(t *testing.T) {
 		{"sync", "since=2026-03-01", ""},
 		{"verify", "", ""},
 		{"mirror", "url=" + source.URL, ""},
-		{"imports", "", string(standin.RowsJSON(sweep(2)...))},
+		{"imports", "run_id=77&as=official", string(standin.RowsJSON(sweep(2)...))},
+		{"runs/{id}/redate", "date=2026-03-01", ""},
 		{"dispatches", "", `{"event_type": "ingest-results", "client_payload": {"run-id": "2"}}`},
 	} {
 		path := "/api/v1/" + call.path
-		address := strings.NewReplacer("{id}/use", correctedRun+"/use", "{id}", "1").Replace(path) + "?" + call.query
+		address := strings.NewReplacer("{id}/use", correctedRun+"/use", "{id}/redate", "77/redate", "{id}", "1").Replace(path)
+		address += "?" + call.query
 		s.post(address, "").is(http.StatusUnauthorized).keeps(paths[path]["post"])
 		answer := s.send(http.MethodPost, address, strings.NewReader(call.body), "Authorization", "Bearer "+adminToken)
 		same(t, address+" succeeds", answer.Code/100, 2)
@@ -374,7 +376,7 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 			r.keeps(op)
 		}
 	}
-	same(t, "paths", len(paths), 48)
+	same(t, "paths", len(paths), 49)
 }
 
 func TestTheOpenAPIDocumentTypesParametersAndBodies(t *testing.T) {

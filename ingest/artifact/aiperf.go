@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"math"
 	"path"
@@ -38,6 +39,8 @@ var (
 // readAIPerf reads the summary of one AIPerf profile.
 func (d *decoder) readAIPerf(c *candidate, raw record.Record) {
 	c.id = d.rowID(raw)
+	rate, _ := raw.Get("output_token_throughput").At("avg").Float()
+	c.summaryKey = fmt.Sprintf("%s %.2f", strings.TrimSuffix(c.from.fullPath(), path.Ext(c.from.name)), rate)
 	d.readDate(c, aiperfTime(raw))
 	config := raw.Get("input_config")
 	own := aiperfWorkload(config, raw.Get("metadata"))
@@ -197,15 +200,14 @@ func (d *decoder) readSummaries() {
 			d.unreadable(m, err)
 		}
 	}
-	stem := func(c *candidate) string { return strings.TrimSuffix(c.from.fullPath(), path.Ext(c.from.name)) }
 	inJSON := map[string]*candidate{}
 	for _, c := range d.summaries {
 		if !c.from.hasExtension(".csv") {
-			inJSON[stem(c)] = c
+			inJSON[c.summaryKey] = c
 		}
 	}
 	for _, c := range d.summaries {
-		if twin := inJSON[stem(c)]; twin != nil && twin != c {
+		if twin := inJSON[c.summaryKey]; twin != nil && c.from.hasExtension(".csv") {
 			*c = candidate{from: c.from, source: c.source, fate: result.Duplicate, reason: twin.describeFile() + " holds the same summary"}
 			c.from.report.Fields = nil
 		}

@@ -75,6 +75,8 @@ type Output struct {
 	Contradictions []string
 	// Files reports on each file that has a reading.
 	Files []result.FileReport
+	// Mapped names the columns that a reading maps and a table has.
+	Mapped []string
 	// NeedsMap is set if a table's columns were not understood, and NeedsDecimal if its numbers read in two ways.
 	NeedsMap, NeedsDecimal bool
 	// Unrecognised names the result artifacts of GitHub in which no reader knew anything.

@@ -186,6 +186,7 @@ func (d *decoder) notResults(m *member) {
 func (d *decoder) unknownTable(m *member, headings []string) {
 	const why = "no column is known to hold the throughput"
 	d.out.NeedsMap = true
+	d.noteMapped(m, headings)
 	d.problem("%s was passed over: %s. %s.", m.fullPath(), why, listColumns(headings))
 	d.noteTrouble(m, why)
 	m.report.noteColumns(headings)
@@ -223,13 +224,9 @@ func (d *decoder) readRows(m *member, table record.Table) error {
 	m.rows = table.Len
 	var read []*candidate
 	var known format
-	var first record.Record
 	err := m.tidyRows(table, func(number int, r record.Record, f format) {
 		if known.shape != otherPageRow && f.name != "" {
 			known = f
-		}
-		if number == 1 {
-			first = r
 		}
 		d.noteSchema(m, r)
 		if c := d.readRow(m, number, r, f); f.shape != harnessResult {
@@ -238,9 +235,10 @@ func (d *decoder) readRows(m *member, table record.Table) error {
 	})
 	d.recognised = d.recognised || table.Len == 0 || known.shape != unknownShape
 	headings := table.Headings
-	if headings == nil {
-		headings = figuresIn(first)
+	if len(table.Raw) > 0 && m.instructed {
+		headings = figuresIn(record.Parse(table.Raw[0]).Record())
 	}
+	d.noteMapped(m, headings)
 	switch {
 	case err != nil:
 		return err

@@ -12,8 +12,10 @@ func isOwnRow(r record.Record, instructed bool) bool {
 		return false
 	}
 	r = inOurTerms(r)
-	return r.Has("tput_per_gpu", "total_token_throughput") || r.Has("input_throughput") && r.Has("output_throughput") ||
-		r.Has("hw") && r.Has("conc", "tp")
+	hasRate := r.Has("tput_per_gpu", "total_token_throughput") || r.Has("input_throughput") && r.Has("output_throughput")
+	// One name beside a number is a line of a list, and no header.
+	known := slices.DeleteFunc(slices.Clone(r), func(f record.Field) bool { return !isField(f.Name) })
+	return hasRate && len(known) > 1 || r.Has("hw") && r.Has("conc", "tp")
 }
 
 var failedStatuses = []string{"failed", "fail", "failure", "error", "oom", "timeout", "crashed"}

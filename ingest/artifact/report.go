@@ -114,6 +114,17 @@ func countRow(rows *result.RowCounts, fate result.Fate) {
 	}
 }
 
+// noteMapped notes which of the mapped columns a table has.
+func (d *decoder) noteMapped(m *member, headings []string) {
+	for _, heading := range headings {
+		if name := record.Name(heading); m.reading.Columns != nil && !slices.Contains(d.out.Mapped, name) {
+			if _, isMapped := m.reading.Columns[name]; isMapped {
+				d.out.Mapped = append(d.out.Mapped, name)
+			}
+		}
+	}
+}
+
 // noteColumns keeps the headings of a table that could be mapped.
 func (f *fileReport) noteColumns(headings []string) {
 	if f == nil {

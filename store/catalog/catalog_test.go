@@ -50,8 +50,14 @@ func TestGoldenDerivedMetrics(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	c := Default()
-	for raw, want := range map[string]string{"cluster:B300-nv": "b300", "b200-dgxc_3": "b200", "VRNVL72": "vr200", "X999-a": "x999"} {
+	for raw, want := range map[string]string{
+		"cluster:B300-nv": "b300", "b200-dgxc_3": "b200", "VRNVL72": "vr200", "X999-a": "x999", "trainium-aws_01": "trainium",
+		"NVIDIA H200": "h200", "NVIDIA H100 80GB HBM3": "h100", "AMD Instinct MI300X OAM": "mi300x", "nvidia-b200": "b200",
+		"GB200 NVL72": "gb200", "RTX-PRO-6000": "rtx6000pro", "H100 PCIe": "h100pcie", "NVIDIA A100-SXM4-80GB": "a100",
+		"RTX-4090": "rtx4090", "NVIDIA GeForce RTX 4090": "rtx4090", "rtx-3090-ti": "rtx3090ti", "-x": "",
+	} {
 		rt.Same(t, want, c.HardwareKey(raw))
+		rt.Same(t, want, c.HardwareKey(want))
 	}
 	for raw, want := range map[[2]string]string{
 		{"GPTOSS", ""}:              "gptoss120b",

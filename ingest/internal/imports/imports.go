@@ -4,7 +4,9 @@ package imports
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -160,6 +162,11 @@ func (im *Importer) readLocal(ctx context.Context, batch *blobs.Batch, r Request
 	addsToRun := isJobs || im.Journal.View().Run(a.Run.ID) != nil && len(local.Files) == 0
 	if err := checkUnderstood(local.Output, addsToRun); err != nil {
 		return local, err
+	}
+	for _, column := range slices.Sorted(maps.Keys(r.Columns)) {
+		if name, _, _ := artifact.MapColumn(column, ""); !slices.Contains(local.Mapped, name) && len(s.published) == 0 {
+			return local, &InputError{Input: "map", Field: column, Cause: errors.New("no table has such a column")}
+		}
 	}
 	if local.notes, err = im.rereadNote(ctx, r, a); err != nil {
 		return local, err
