@@ -121,6 +121,8 @@ func TestACommentIsNotTheHeader(t *testing.T) {
 	for _, content := range []string{"# HW,CONC,Tokens\n" + table, "\"# HW\",HW,CONC\n" + table, "# " + table} {
 		rt.Same(t, "b200 TP8 on 8: 100", w.shown(w.read(anyTable, text("a.csv", content)).ID))
 	}
+	appended := "# " + table + "# " + strings.Replace(table, "4,100", "8,200", 1)
+	rt.Same(t, "b200 TP8 on 8: 100; b200 TP8 on 8: 200", w.shown(w.read(anyTable, text("a.csv", appended)).ID))
 }
 
 func TestSGLangsOwnAccountSizesItsPoint(t *testing.T) {
@@ -272,7 +274,7 @@ func summary(conc int) []byte {
 		"inter_token_latency": fields{"unit": "ms", "p90": 50},
 		"input_config": fields{
 			"scenario": "inferencex-agentx-mvp", "loadgen": fields{"concurrency": conc},
-			"endpoint": fields{"model_names": []string{"dsr1"}},
+			"endpoint": fields{"model_names": []string{"gptoss"}},
 		},
 	})
 }
@@ -296,7 +298,7 @@ func TestASummaryIsAResultUnlessItIsAnothersEvidence(t *testing.T) {
 	run := w.read("hw=h200", zipped)
 	rt.Same(t, "h200 TP2 on 2: 400; h200 TP8 on 8: 400", w.shown(run.ID))
 	rt.Same(t, result.RowCounts{Read: 2, Kept: 2}, run.Rows)
-	rt.Same(t, 0, len(run.Problems))
+	rt.Same(t, "[]", fmt.Sprint(run.Problems))
 }
 
 func TestALogStatesWhatTheResultBesideItLacks(t *testing.T) {

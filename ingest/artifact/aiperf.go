@@ -151,7 +151,7 @@ func aiperfWorkload(config, metadata record.Value) record.Record {
 	return own
 }
 
-var telemetryTable = regexp.MustCompile(`(?im)^"?endpoint\b`)
+var telemetryTable = regexp.MustCompile(`(?i)[^\r\n]*\bgpu_(?:index|uuid)\b`)
 
 // aiperfTable turns a summary's CSV, which has a line for each metric, into the one row of its JSON.
 func aiperfTable(text string, decimalMark rune) (record.Table, error) {
@@ -159,7 +159,7 @@ func aiperfTable(text string, decimalMark rune) (record.Table, error) {
 		text = text[:at[0]]
 	}
 	lines, err := record.ReadCSV(text, record.Limits{Depth: 1, Rows: maxRowValues}, record.Columns{
-		IsHeader:    func(header record.Record) bool { return header.Has("metric") && header.Has("avg") && header.Has("p50") },
+		IsHeader:    func(header record.Record) bool { return header.Has("metric") && header.Has("avg") },
 		Holds:       func(string) record.Content { return record.Figures },
 		DecimalMark: decimalMark,
 	})

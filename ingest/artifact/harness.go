@@ -211,7 +211,8 @@ func withEveryScore(scores, task record.Record) record.Record {
 		stdErr := task.Get(strings.TrimSuffix(metric+"_stderr,"+filter, ","))
 		name := strings.TrimSuffix(strings.TrimSuffix(metric+"_"+filter, "_none"), "_")
 		scores = scores.Fill(field(name, f.Value), field(name+"_se", stdErr))
-		if !scores.Has("score", "em_strict", "em_flexible") && shareScore.MatchString(metric) && value >= 0 && value <= 1 {
+		lacksHeadline := !scores.Has("score", "em_strict", "em_flexible") && !task.Has("acc,none") // a broken acc has no stand-in
+		if lacksHeadline && shareScore.MatchString(metric) && value >= 0 && value <= 1 {
 			scores = scores.With(field("score", f.Value), field("score_se", stdErr))
 		}
 	}

@@ -164,7 +164,6 @@ func (s *sheet) holdsData(cells []string) bool {
 	if s.aside(cells) == "" {
 		return true
 	}
-	isNumber := func(cell string) bool { return decimalPoint.plain(strings.TrimSpace(cell)).numeric }
 	fits := len(cells) <= len(s.columns) || strings.TrimSpace(strings.Join(cells[len(s.columns):], "")) == ""
 	return 2*filled > len(s.columns) && fits && slices.ContainsFunc(cells[1:], isNumber)
 }

@@ -15,7 +15,7 @@ type HeaderError struct{ Headings []string }
 func (e *HeaderError) Error() string { return ErrNoHeader.Error() }
 func (e *HeaderError) Unwrap() error { return ErrNoHeader }
 
-// findHeader takes a line that starts with # for the header only if no other line is one.
+// findHeader takes a line that starts with # for the header only if no other is one before the rows begin.
 func findHeader(text string, columns Columns) (*sheet, error) {
 	var marked *sheet
 	var widest []string
@@ -23,7 +23,6 @@ func findHeader(text string, columns Columns) (*sheet, error) {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
 		bare := strings.TrimPrefix(line, "#")
-		isMarked := bare != line || strings.HasPrefix(line, `"#`) && !strings.HasPrefix(line, `"#"`)
 		for _, delimiter := range ",;\t|" {
 			cells, err := newReader(bare, delimiter).Read()
 			if err != nil || len(cells) > maxFields {
@@ -32,7 +31,10 @@ func findHeader(text string, columns Columns) (*sheet, error) {
 			s := newSheet(cells, columns)
 			s.body, s.delimiter, s.headerLine = text, delimiter, number
 			isHeader := columns.IsHeader(s.record(nil))
+			isMarked := bare != line || slices.ContainsFunc(s.headings, func(cell string) bool { return strings.HasPrefix(cell, "# ") })
 			switch named := s.namedHeadings(); {
+			case marked != nil && delimiter == marked.delimiter && !isHeader && s.hasNumber() && marked.holdsData(cells):
+				return marked, nil
 			case isHeader && !isMarked:
 				return s, nil
 			case isHeader:
@@ -62,9 +64,13 @@ func newSheet(cells []string, columns Columns) *sheet {
 	return s
 }
 
+func (s *sheet) hasNumber() bool { return slices.ContainsFunc(s.headings, isNumber) }
+
+func isNumber(cell string) bool { return decimalPoint.plain(strings.TrimSpace(cell)).numeric }
+
 // namedHeadings gives the cells that are not blank, or none if one is a number, as in a row of data.
 func (s *sheet) namedHeadings() []string {
-	if slices.ContainsFunc(s.headings, func(cell string) bool { return decimalPoint.plain(cell).numeric }) {
+	if s.hasNumber() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(s.headings), func(cell string) bool { return cell == "" })
