@@ -118,6 +118,7 @@ func (s *Server) refuseImport(c echo.Context, err error, p *preview, form *page.
 		form.Missing, form.NeedsMap, form.NeedsDecimal = unread.Missing, unread.NeedsMap, unread.NeedsDecimal
 	}
 	if input, ok := errors.AsType[*ingest.InputError](err); ok {
+		form.RefusedFile = input.File
 		form.Refusal = page.ImportControl(strings.ReplaceAll(input.Input, "-", "_"), input.Field, input.File) + ": " + input.Cause.Error()
 	}
 	if param, ok := errors.AsType[*link.Error](err); ok {

@@ -942,12 +942,13 @@ var importForm = () => (
   document.querySelector("form.import")
 );
 function connectUpload(post) {
-  const send = async (files) => {
+  const send = async (files, pressed) => {
     const form = importForm();
-    if (!form || !files.length) return;
+    if (!form || !(files.length || pressed)) return;
     const body = new FormData(form);
     body.delete("files");
     for (const { file, path } of files) body.append("files", file, path);
+    if (pressed) body.append(pressed.name, pressed.value);
     await post(form.action, body);
     for (const [name, value] of new FormData(form)) {
       const field = importForm()?.elements.namedItem(name);
@@ -955,9 +956,12 @@ function connectUpload(post) {
     }
   };
   let sent = Promise.resolve();
-  const add = (files) => {
-    sent = sent.then(() => send(files));
-  };
+  const add = (files, pressed) => sent = sent.then(() => send(files, pressed));
+  document.addEventListener("submit", (event) => {
+    if (event.target !== importForm() || !(event.submitter instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    add([], event.submitter);
+  });
   document.addEventListener("change", ({ target }) => {
     if (!(target instanceof HTMLInputElement) || !target.files) return;
     add([...target.files].map((file) => ({ file, path: file.webkitRelativePath || file.name })));

@@ -23,7 +23,7 @@ import (
 
 var update = flag.Bool("update", false, "write the folder of the newest format again, if that is not released")
 
-const newestFormat = "format3"
+const newestFormat = "format4"
 
 // formatFolder is a data folder of one format, as that version wrote it.
 type formatFolder string
@@ -84,14 +84,22 @@ func TestFormat2OpensWhole(t *testing.T) {
 }
 
 func TestFormat3OpensWhole(t *testing.T) {
-	if *update {
-		writeNewestFormat(t)
-	}
 	formatFolder("format3").opensWhole(t, func(t *testing.T, w *world) {
 		same(t, w.sql("SELECT run_id, conversation, ttft FROM requests"), "980,generated,0.25")
 		contains(t, w.diagnosisAt(3), `"kv_peak":0.5`, `"max-num-seqs":"3"`, `"p90_ttft":0.25`, "expired on GitHub before it was archived")
 		contains(t, w.diagnosisAt(5), `"kv_peak":0.7`)
 		contains(t, w.ok("verify"), "OK: 14 runs")
+	})
+}
+
+func TestFormat4OpensWhole(t *testing.T) {
+	if *update {
+		writeNewestFormat(t)
+	}
+	formatFolder("format4").opensWhole(t, func(t *testing.T, w *world) {
+		same(t, w.sql("SELECT date, hardware, framework, gpus, metrics['tput_per_gpu'] FROM points WHERE run_id = '990' ORDER BY 2"),
+			"2026-02-03,b200,sglang,8,150\n2026-02-03,h200,vllm,2,400")
+		contains(t, w.ok("verify"), "OK: 15 runs")
 	})
 }
 
@@ -202,6 +210,20 @@ func (w *world) evidenceHistory() {
 	w.diagnosisAt(5)
 }
 
+// readingHistory makes 990 of two imports, each with readings of its own, and corrects its date.
+func (w *world) readingHistory() {
+	dir := writeFolder(w.t, filepath.Join(w.t.TempDir(), "own"), map[string]string{
+		"first/out.csv": "Clients,All\n4,800\n", "first/vllm_command.txt": "vllm serve openai/gpt-oss-120b --tensor-parallel-size 2",
+		"tp8/out.csv": "Clients;All\n4;1.200\n",
+	})
+	const shared = `import --run-id 990 --as official --date 2026-03-02 --map Clients=conc --map All=total_token_throughput
+		--set precision=fp4 --set isl=1k --set osl=1k `
+	w.ok(append(strings.Fields(shared+"--set hw=h200"), filepath.Join(dir, "first"))...)
+	w.ok(append(strings.Fields(shared+`--set hw=b200 --set framework=sglang --set model=gptoss --from-name tp(?P<tp>\d+) --decimal comma`),
+		filepath.Join(dir, "tp8"))...)
+	w.ok("redate", "990", "--date", "2026-02-03")
+}
+
 func writeNewestFormat(t *testing.T) {
 	f := formatFolder(newestFormat)
 	w := newWorld(t).with("GITHUB_ACTOR=maintainer")
@@ -209,6 +231,7 @@ func writeNewestFormat(t *testing.T) {
 	w.laterHistory()
 	w.guardedHistory()
 	w.evidenceHistory()
+	w.readingHistory()
 	// Only what is stored is kept: verdicts and charts are free to improve.
 	answers := w.answers()
 	maps.DeleteFunc(answers, func(path, _ string) bool {

@@ -2,7 +2,6 @@ package artifact
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,8 +43,12 @@ func (f *fileReport) note(name, value string, from result.Giver) {
 		return
 	}
 	taken := f.Fields[name]
-	if !slices.Contains(taken.Values, value) && len(taken.Values) < mostValues {
+	switch {
+	case slices.Contains(taken.Values, value):
+	case len(taken.Values) < mostValues:
 		taken.Values = append(taken.Values, strings.Clone(value))
+	default:
+		taken.HasMore = true
 	}
 	if from != "" && !slices.Contains(taken.From, from) {
 		taken.From = append(taken.From, from)
@@ -215,8 +218,8 @@ func (d *decoder) reportGaps(points []*candidate) {
 
 func (d *decoder) finishReports() {
 	for _, report := range d.reports {
-		for _, name := range slices.Collect(maps.Keys(report.Fields)) {
-			slices.SortFunc(report.Fields[name].Values, result.CompareIDs)
+		for _, taken := range report.Fields {
+			slices.SortFunc(taken.Values, result.CompareIDs) // which puts whole numbers in order
 		}
 		d.out.Files = append(d.out.Files, report.FileReport)
 	}

@@ -1,4 +1,4 @@
-// Sends the files that are chosen or dropped on the import page for a preview.
+// Sends the import page's form, with the files that are chosen or dropped on it.
 
 /** @typedef {{ file: File, path: string }} Chosen */
 
@@ -25,27 +25,32 @@ const importForm = () => /** @type {HTMLFormElement | null} */ (document.querySe
 
 /** @param {(address: string, body: FormData) => Promise<void>} post */
 export function connectUpload(post) {
-  /** @param {Chosen[]} files */
-  const send = async (files) => {
+  /** @param {Chosen[]} files @param {HTMLButtonElement} [pressed] */
+  const send = async (files, pressed) => {
     const form = importForm();
-    if (!form || !files.length) return;
+    if (!form || !(files.length || pressed)) return;
     const body = new FormData(form);
     body.delete("files");
     for (const { file, path } of files) body.append("files", file, path);
+    if (pressed) body.append(pressed.name, pressed.value);
     await post(form.action, body);
-    // What was typed while the files were on their way is not on the new page.
+    // What was typed in the meantime is not on the new page.
     for (const [name, value] of new FormData(form)) {
       const field = importForm()?.elements.namedItem(name);
       if (name !== "files" && value !== body.get(name) && field) Object.assign(field, { value });
     }
   };
-  // A choice waits for the one before, whose answer has the ticket that it adds to.
+  // Each request waits for the one before, whose answer has the ticket that it needs.
   let sent = Promise.resolve();
-  /** @param {Chosen[]} files */
-  const add = (files) => {
-    sent = sent.then(() => send(files));
-  };
+  /** @type {typeof send} */
+  const add = (files, pressed) => (sent = sent.then(() => send(files, pressed)));
 
+  // The browser's own POST would leave a page in the history that Back cannot show.
+  document.addEventListener("submit", (event) => {
+    if (event.target !== importForm() || !(event.submitter instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    add([], event.submitter);
+  });
   document.addEventListener("change", ({ target }) => {
     if (!(target instanceof HTMLInputElement) || !target.files) return;
     add([...target.files].map((file) => ({ file, path: file.webkitRelativePath || file.name })));

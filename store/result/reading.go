@@ -74,6 +74,7 @@ type FileReport struct {
 
 // Taken is the first few values that a field has in a file's rows.
 type Taken struct {
-	Values []string
-	From   []Giver
+	Values  []string
+	HasMore bool
+	From    []Giver
 }

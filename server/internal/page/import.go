@@ -36,7 +36,9 @@ type ImportForm struct {
 	// Preview is what was understood, and Refusal says why nothing was.
 	Preview []PreviewedRun
 	Refusal string
-	Reports []result.FileReport
+	// RefusedFile is set if the refusal is of what was typed for one file.
+	RefusedFile string
+	Reports     []result.FileReport
 	// Missing names the fields that the rows lack. NeedsMap and NeedsDecimal say that a table needs a word on its columns or numbers.
 	Missing                []string
 	NeedsMap, NeedsDecimal bool
@@ -113,7 +115,7 @@ func Import(c *catalog.Catalog, form ImportForm) Page {
 	for name := range form.Values {
 		values[name] = form.Values.Get(name)
 	}
-	p := views.Import{Ticket: form.Ticket, Ready: len(form.Preview) > 0, Suggestions: suggestions(c), ColumnsOpen: form.NeedsMap}
+	p := views.Import{Ticket: form.Ticket, Ready: len(form.Preview) > 0, Suggestions: suggestions(c)}
 	for _, field := range form.Missing {
 		if f, found := rowFieldOf(field); found {
 			p.Needed = append(p.Needed, SetPrefix+f.name)
@@ -122,7 +124,8 @@ func Import(c *catalog.Catalog, form ImportForm) Page {
 		}
 	}
 	p.Fields, p.Columns = fill(importFields(p.Needed), values), fill(columnFields(form), values)
-	p.ColumnsOpen = p.ColumnsOpen || slices.ContainsFunc(p.Columns, func(f views.Field) bool { return f.Value != "" })
+	p.ColumnsOpen = form.NeedsMap || slices.ContainsFunc(p.Columns, func(f views.Field) bool { return f.Value != "" }) ||
+		slices.ContainsFunc(form.Reports, func(r result.FileReport) bool { return r.OwnColumns != nil && r.Rows.Kept == 0 })
 	p.Table, p.TableNote = importedFiles(form)
 	if len(form.Files) > namesShown {
 		p.Files = "Holding " + words.Plural(len(form.Files), "file")

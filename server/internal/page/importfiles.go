@@ -69,6 +69,9 @@ func importedFile(r result.FileReport, form ImportForm) views.ImportedFile {
 	if r.Rows.Failed+r.Rows.Rejected > 0 {
 		file.Tone = views.Bad
 	}
+	if r.Path == form.RefusedFile { // the alert may be far above
+		file.About, file.Tone = strings.Replace(form.Refusal, " for "+r.Path, "", 1), views.Bad
+	}
 	if len(r.Fields)+len(r.Missing) == 0 {
 		return file
 	}
@@ -86,6 +89,9 @@ func importedValue(r result.FileReport, f rowField, values url.Values) views.Imp
 		Field:  input(views.Text, name, f.short, strings.Join(taken.Values, ", ")),
 		From:   strings.Join(lists.Map(taken.From, func(from result.Giver) string { return string(from) }), ", "),
 		Needed: slices.Contains(r.Missing, f.reported),
+	}
+	if taken.HasMore {
+		value.Placeholder += " and more"
 	}
 	value.Value, value.Spoken = values.Get(name), f.label+" of "+r.Path
 	// One value for the whole file would overwrite the rows that differ, or that have their own.
