@@ -108,7 +108,7 @@ func TestOneCellNeverChangesHowAFileIsRead(t *testing.T) {
 func TestEveryFullRowHasAFate(t *testing.T) {
 	w := newWorld(t)
 	run := w.read(anyTable, text("a.csv",
-		"label,conc,tput_per_gpu\n#1,4,100\n#2,8,200\n# a \"note, of, mine\nTotal,12,300\nbest,16,400\n#old,32,1\n"))
+		"label,conc,tput_per_gpu\n#1,4,100\n#2 tuned,8,200\n# a \"note, of, mine\nTotal,12,300\nbest,16,400\n#old,32,1\n"))
 	rt.Same(t, result.RowCounts{Read: 5, Kept: 3, Rejected: 2}, run.Rows)
 	detail, err := w.View().Detail(w.ctx, run.ID)
 	rt.OK(t, err)
@@ -121,6 +121,8 @@ func TestACommentIsNotTheHeader(t *testing.T) {
 	for _, content := range []string{"# HW,CONC,Tokens\n" + table, "\"# HW\",HW,CONC\n" + table, "# " + table} {
 		rt.Same(t, "b200 TP8 on 8: 100", w.shown(w.read(anyTable, text("a.csv", content)).ID))
 	}
+	w.refusesImport(ImportRequest{Set: set(anyTable)}, "line 4 starts another table",
+		text("a.csv", table+"\nhw,output_throughput,conc\nb200,9,8"))
 	appended := "# " + table + "# " + strings.Replace(table, "4,100", "8,200", 1)
 	rt.Same(t, "b200 TP8 on 8: 100; b200 TP8 on 8: 200", w.shown(w.read(anyTable, text("a.csv", appended)).ID))
 }
@@ -151,7 +153,7 @@ func TestTwoPoolsAreCountedOrAskedAbout(t *testing.T) {
 	rt.Same(t, "h200 TP8 + TP8 on 16: 100", w.shown(w.read(anyServer+"model=dsr1 isl=1k osl=1k", table).ID))
 	for settings, lacks := range map[string]string{
 		"tp=8 prefill_tp=8 decode_tp=8": "disagg", "tp=16 num_prefill_gpu=8 num_decode_gpu=8": "disagg",
-		"disagg=true prefill_tp=8": "decode_tp", "disagg=true decode_tp=8": "prefill_tp",
+		"prefill_tp=8 decode_tp=8 num_gpus=8": "disagg", "disagg=true prefill_tp=8": "decode_tp", "disagg=true decode_tp=8": "prefill_tp",
 	} {
 		w.refusesImport(ImportRequest{Set: set(anyServer + settings)}, "The rows lack "+lacks+".", client)
 	}
@@ -190,8 +192,8 @@ func TestARunIDThatASpreadsheetRoundedIsRecoveredOrRefused(t *testing.T) {
 		other.wantChart("20613398765/4 20613398765/8")
 		rt.Same(t, w.measurements("20613412345"), other.measurements("20613412345"))
 		rt.Same(t, false, other.points("20613412345")[0].ID == 4503600000000000)
-		other.refusesImport(ImportRequest{}, "has rounded run_id to 2.06134E+10", w.exported(func(row map[string]string) {
-			row["run_id"], row["run_url"] = "2.06134E+10", ""
+		other.refusesImport(ImportRequest{}, "has rounded run_id to "+rounded, w.exported(func(row map[string]string) {
+			row["run_id"], row["run_url"] = rounded, ""
 		}))
 	}
 }
@@ -289,16 +291,20 @@ func TestASummaryIsAResultUnlessItIsAnothersEvidence(t *testing.T) {
 	rt.Same(t, "h200 TP8 on 8: 100; h200 TP8 on 8: 200", w.shown("5"))
 	rt.Same(t, w.measurements("5"), w.twin().measurements("5"))
 
+	madeOfSummary := standin.AgenticRow(32, 400, 20).With(func(r *standin.Row) { r.Hardware, r.TP = "h200", 8 })
 	zipped := file("all.zip", standin.Zip(map[string][]byte{
 		"a/aiperf_artifacts/" + name: summary(8), "a/server.log": vllmLog("", ", 'tensor_parallel_size': 2").Data,
 		"a/aiperf_artifacts/inputs.json": []byte(`{"data": [{"session_id": "x"}]}`),
-		"b/aiperf_artifacts/" + name:     summary(16),
-		"b/row.json":                     standin.RowsJSON(row(4).With(func(r *standin.Row) { r.Hardware = "h200" })),
+		"b/profile_export.json":          summary(64),
+		"b/aiperf_artifacts/" + name:     summary(32),
+		"b/row.json":                     standin.RowsJSON(madeOfSummary),
 	}))
-	run := w.read("hw=h200", zipped)
-	rt.Same(t, "h200 TP2 on 2: 400; h200 TP8 on 8: 400", w.shown(run.ID))
-	rt.Same(t, result.RowCounts{Read: 2, Kept: 2}, run.Rows)
-	rt.Same(t, "[]", fmt.Sprint(run.Problems))
+	run := w.read("hw=h200 framework=vllm precision=fp4 tp=2", zipped)
+	rt.Same(t, "h200 TP2 on 2: 3200; h200 TP2 on 2: 400; h200 TP8 on 8: 400", w.shown(run.ID))
+	rt.Same(t, result.RowCounts{Read: 4, Kept: 3, Duplicate: 1}, run.Rows)
+
+	w.bring(ImportRequest{RunID: "5", Set: set(anyServer + "tp=2")}, clientFile("result.json", nil))
+	rt.Same(t, 3, len(w.points("5")))
 }
 
 func TestALogStatesWhatTheResultBesideItLacks(t *testing.T) {
@@ -331,7 +337,17 @@ func TestALogStatesWhatTheResultBesideItLacks(t *testing.T) {
 	w.refusesImport(onlyHardware, "The rows lack tp.", client("out.json"), vllmLog("server.log", two), vllmLog("server2.log", four))
 	w.refusesImport(onlyHardware, "The rows lack prefill_tp.", client("out.json"),
 		vllmLog("server_prefill0.log", two), vllmLog("server_prefill1.log", two), vllmLog("server_decode.log", four))
-	w.refusesImport(onlyHardware, "tp.", client("out.json"), text("vllm_command.txt", "vllm serve m --tensor-parallel-size $TP"))
+	w.refusesImport(onlyHardware, "The rows lack tp.", client("out.json"),
+		vllmLog("server0.log", two+", 'port': 8000"), vllmLog("server1.log", two+", 'port': 8001"))
+	for _, command := range []string{"-tp $TP", "-tp 4 -dp $DP", "-tp 4 --config more.yaml", "-tp 2\nvllm serve m -tp 8"} {
+		w.refusesImport(ImportRequest{Set: set(anyServer)}, "The rows lack tp.",
+			client("out.json"), text("vllm_command.txt", "vllm serve m "+command))
+	}
+	run = w.read(anyServer, client("out.json"), text("vllm_command.txt", "vllm serve m -tp 4 &\nvllm bench serve --model m"))
+	rt.Same(t, "h200 TP4 on 4: 800", w.shown(run.ID))
+	run = w.read(anyServer, client("out.json"), text("server.log", "Initializing a V1 LLM engine (v0.9.0) with config: model='m', "+
+		"speculative_config=SpeculativeConfig(method='mtp', model='n'), tensor_parallel_size=4, data_parallel_size=2, seed=0"))
+	rt.Same(t, "h200 TP4/DP2 on 8: 400 mtp", w.shown(run.ID)+" "+w.points(run.ID)[0].Spec)
 	w.refusesImport(ImportRequest{}, "The rows lack hw.", client("h200/out.json"), vllmLog("h200/server.log", two))
 }
 
@@ -378,6 +394,7 @@ func TestATablesOwnColumnsAreListedAndMapped(t *testing.T) {
 	rt.OK(t, err)
 	wantText(t, source, "NVIDIA H200")
 
+	w.refusesImport(ImportRequest{Columns: map[string]string{"All (k tok/s)": "tput_per_gpu"}}, `its name says "k tok"`, table)
 	r.Columns["Clientz"] = "osl"
 	w.refusesImport(r, "--map Clientz: no table has such a column", table)
 	w.refusesImport(ImportRequest{Columns: map[string]string{"Card": "speed"}}, `"speed" is not a field`, table)

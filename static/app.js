@@ -956,7 +956,10 @@ function connectUpload(post) {
     }
   };
   let sent = Promise.resolve();
-  const add = (files, pressed) => sent = sent.then(() => send(files, pressed));
+  const add = (files, pressed) => {
+    sent = sent.then(() => send(files, pressed));
+    return sent;
+  };
   document.addEventListener("submit", (event) => {
     if (event.target !== importForm() || !(event.submitter instanceof HTMLButtonElement)) return;
     event.preventDefault();

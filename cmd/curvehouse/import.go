@@ -64,9 +64,15 @@ func (a *app) importCommand() *cobra.Command {
 			oneOf("decimal", decimal, "", "point", "comma"),
 		)
 	}, func(ctx context.Context, c *client, paths []string) error {
-		files, err := findFiles(paths, regexp.MustCompile(fromName)) // it has been checked
+		var hidden []string
+		pattern := regexp.MustCompile(fromName) // it has been checked
+		files, err := findFiles(paths, pattern, func(name string) { hidden = append(hidden, name) })
 		if err != nil {
 			return err
+		}
+		if hidden != nil {
+			fmt.Fprintf(a.stderr, "Passed over %s in folders named like artifacts without results, such as %s. Name one to import it.\n",
+				review.Plural(len(hidden), "file"), review.Printable(hidden[0]))
 		}
 		body, sending := io.Pipe()
 		defer body.Close()

@@ -43,7 +43,7 @@ func (f localFile) addTo(form *multipart.Writer) error {
 func isWanted(name string) bool { return artifact.WantedPath(name) || artifact.IsEvidencePath(name) }
 
 // findFiles lists the named files, and those in the named folders that may hold results or evidence.
-func findFiles(paths []string, fromName *regexp.Regexp) ([]localFile, error) {
+func findFiles(paths []string, fromName *regexp.Regexp, passOver func(name string)) ([]localFile, error) {
 	var files []localFile
 	var resultBytes, evidenceBytes int64
 	add := func(file localFile, size int64) {
@@ -75,8 +75,14 @@ func findFiles(paths []string, fromName *regexp.Regexp) ([]localFile, error) {
 		}
 		err = fs.WalkDir(os.DirFS(root), ".", func(inner string, entry fs.DirEntry, err error) error {
 			name := strings.TrimLeft(filepath.Base(root), "./") + "/" + inner
-			if err != nil || entry.IsDir() || !isWanted(name) {
+			if err != nil || entry.IsDir() {
 				return err
+			}
+			if !isWanted(name) {
+				if artifact.IsHiddenByFolder(name) {
+					passOver(name)
+				}
+				return nil
 			}
 			info, err := os.Stat(filepath.Join(root, inner))
 			if err == nil && info.Mode().IsRegular() {

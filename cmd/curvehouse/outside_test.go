@@ -75,6 +75,8 @@ func TestImportTakesFieldsFromPathsAsTheyWereTyped(t *testing.T) {
 		w.ok(append(append(args, "--run-id", id), paths...)...)
 		same(t, w.sql("SELECT gpus, metrics['tput_per_gpu'] FROM points WHERE run_id = '"+id+"' ORDER BY 1"), "2,400\n4,300")
 	}
+	hidden := writeFolder(t, t.TempDir(), map[string]string{"graphs_on/out.json": "{}"})
+	contains(t, w.fails("import", hidden), "Passed over 1 file in folders named like artifacts")
 	w.run("import", dir, "--map", "All").expect(t, 2)
 	w.run("import", dir, "--from-name", `tp\d`).expect(t, 2)
 }

@@ -2,8 +2,6 @@ package artifact
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"math"
 	"path"
 	"regexp"
@@ -11,14 +9,7 @@ import (
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
-	"github.com/curvehouse/curvehouse/store/result"
 )
-
-// isSummary is true of the name of an AIPerf summary that no job of the benchmark uploaded. There it is evidence for the job's own row.
-func (p place) isSummary() bool {
-	return p.hasPrefix("profile_export") && p.hasExtension(".json", ".csv") && strings.Contains(p.name, "aiperf") &&
-		!containsAny(p.name, "timeslice", "aggregate", "collated") && !p.certain && !p.clutter
-}
 
 func isAIPerfSummary(r record.Record, instructed bool) bool {
 	return instructed && r.Get("request_latency", "request_count", "error_request_count").Record().Has("avg")
@@ -39,8 +30,6 @@ var (
 // readAIPerf reads the summary of one AIPerf profile.
 func (d *decoder) readAIPerf(c *candidate, raw record.Record) {
 	c.id = d.rowID(raw)
-	rate, _ := raw.Get("output_token_throughput").At("avg").Float()
-	c.summaryKey = fmt.Sprintf("%s %.2f", strings.TrimSuffix(c.from.fullPath(), path.Ext(c.from.name)), rate)
 	d.readDate(c, aiperfTime(raw))
 	config := raw.Get("input_config")
 	own := aiperfWorkload(config, raw.Get("metadata"))
@@ -61,6 +50,7 @@ func (d *decoder) readAIPerf(c *candidate, raw record.Record) {
 	own = withAIPerfLatencies(own, raw)
 	// Without a total, the rate is over the same time as the output's.
 	own = own.Fill(field("total_token_throughput", totalByShare(own)))
+	d.summaries = append(d.summaries, summaryOf(c, own))
 	model := cmp.Or(config.At("endpoint", "model_names").First().Text(), config.At("models", "items").First().At("name").Text())
 	d.readWhole(c, own, statements{hints: record.Record{textField("model", model)}})
 	if c.point == nil {
@@ -159,8 +149,13 @@ func aiperfTable(text string, decimalMark rune) (record.Table, error) {
 		text = text[:at[0]]
 	}
 	lines, err := record.ReadCSV(text, record.Limits{Depth: 1, Rows: maxRowValues}, record.Columns{
-		IsHeader:    func(header record.Record) bool { return header.Has("metric") && header.Has("avg") },
-		Holds:       func(string) record.Content { return record.Figures },
+		IsHeader: func(header record.Record) bool { return header.Has("metric") && header.Has("avg") },
+		Holds: func(column string) record.Content {
+			if isStat(cmp.Or(statSynonyms[column], column)) {
+				return record.Figures
+			}
+			return record.Unknown
+		},
 		DecimalMark: decimalMark,
 	})
 	if err != nil {
@@ -173,44 +168,4 @@ func aiperfTable(text string, decimalMark rune) (record.Table, error) {
 	}
 	summary := record.New(metrics)
 	return record.Table{Len: 1, Rows: slices.Values([]record.Record{summary})}, nil
-}
-
-func (d *decoder) holdSummary(m *member) error {
-	if m.holdsEvidence() && m.path != "" {
-		d.out.Enclosed = append(d.out.Enclosed, result.EnclosedFile{SHA256: m.file.SHA256, Path: m.path})
-	}
-	content, err := m.content()
-	if err != nil {
-		return err
-	}
-	held := *m
-	held.open = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }
-	d.summaryFiles = append(d.summaryFiles, &held)
-	return nil
-}
-
-// readSummaries takes each summary that is the only account of its measurement. Beside another
-// result it is that one's evidence, and its CSV holds less than its JSON.
-func (d *decoder) readSummaries() {
-	for _, m := range d.summaryFiles {
-		if d.foldersWithRows[JobFolder(m.fullPath())] {
-			continue
-		}
-		if err := d.readMember(m); err != nil {
-			d.unreadable(m, err)
-		}
-	}
-	inJSON := map[string]*candidate{}
-	for _, c := range d.summaries {
-		if !c.from.hasExtension(".csv") {
-			inJSON[c.summaryKey] = c
-		}
-	}
-	for _, c := range d.summaries {
-		if twin := inJSON[c.summaryKey]; twin != nil && c.from.hasExtension(".csv") {
-			*c = candidate{from: c.from, source: c.source, fate: result.Duplicate, reason: twin.describeFile() + " holds the same summary"}
-			c.from.report.Fields = nil
-		}
-		d.admit(c)
-	}
 }

@@ -35,8 +35,6 @@ type candidate struct {
 	// evalError says why an eval could not run.
 	evalError string
 	doubts    []doubt
-	// summaryKey is the same for the JSON and the CSV of one AIPerf summary.
-	summaryKey string
 	// admitted is set once the whole of its file has been read without a fault.
 	admitted bool
 }

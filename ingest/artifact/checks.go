@@ -51,6 +51,13 @@ func (m *measurement) check(c *candidate, p *result.Point) {
 	} else if sent > 0 && sent < float64(p.Conc) {
 		c.doubt("prompts", "sent %.0f requests in all, so it never reached concurrency %d", sent, p.Conc)
 	}
+	if v["failed"] > 0 && v["completed"] == 0 {
+		c.doubt("failed", "has %.0f failed requests, and does not say how many completed", v["failed"])
+	}
+	// A TPU's chip holds several ranks.
+	if ranks := p.Prefill.TP * p.Prefill.PP; p.GPUs < ranks && !strings.HasPrefix(p.Hardware, "tpu") {
+		c.doubt("gpus", "is taken as %d GPUs, but its parallelism needs %d", p.GPUs, ranks)
+	}
 	if accepted := v["accept_length"]; accepted > 1 && p.Spec == "none" {
 		c.doubt("speculation", "is taken as without speculation, but accepts %.2f tokens a step", accepted)
 	}
@@ -116,26 +123,30 @@ func (c *candidate) checkRates(v map[string]float64, p *result.Point) {
 	}
 	ttft, hasTTFT := v["median_ttft"]
 	possible := float64(p.Conc) * osl / (ttft + osl/speed)
-	if output > 3*possible || output < possible/100 && hasTTFT && !strings.Contains(p.Fingerprint, result.RateMark) {
+	least := possible / 100
+	if !hasTTFT { // which may be most of a request's time
+		least /= 3
+	}
+	if output > 3*possible || output < least && !strings.Contains(p.Fingerprint, result.RateMark) {
 		c.doubt("pace", "gives %.0f output tok/s in all, but its latencies at concurrency %d allow about %.4g: "+
-			"a latency may be in another unit, or a rate not per GPU", output, p.Conc, possible)
+			"a latency may be in another unit, or a rate on another scale", output, p.Conc, possible)
 	}
 }
 
 // maxDoubts bounds the sentences that stay in memory with a run.
 const maxDoubts = 20
 
-// reportDoubts gives a sentence for each kind of doubt about the rows that were kept.
-func (d *decoder) reportDoubts(kept []*candidate) {
+// reportDoubts gives a sentence for each kind of doubt about some rows. A duplicate counts, as its doubt may be why it is one.
+func (d *decoder) reportDoubts(rows []*candidate) {
 	type example struct {
 		sentence string
 		others   int
 	}
 	var kinds []string
 	examples := map[string]*example{}
-	kept = slices.DeleteFunc(slices.Clone(kept), func(c *candidate) bool { return c.doubts == nil })
-	slices.SortFunc(kept, bySource)
-	for _, c := range kept {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(c *candidate) bool { return c.doubts == nil })
+	slices.SortFunc(rows, bySource)
+	for _, c := range rows {
 		var seen []string
 		for _, doubt := range c.doubts {
 			if slices.Contains(seen, doubt.kind) || c.from.report.excuses(doubt) {

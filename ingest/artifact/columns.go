@@ -175,5 +175,12 @@ func MapColumn(column, as string) (from, to string, err error) {
 		return from, to, fmt.Errorf("%.40q is not a field. Those most wanted are %s. A latency may have a unit, as median_tpot_ms has",
 			as, WantedFields)
 	}
+	holds := contentOf(to)
+	if scale := otherScale.FindString(strings.ToLower(column)); scale != "" && (holds == record.Figures || holds == record.SmallFigures) {
+		return from, to, fmt.Errorf("its name says %q: give rates in tokens a second, and latencies in s or ms", scale)
+	}
 	return from, to, nil
 }
+
+var otherScale = regexp.MustCompile(
+	`\b(?:[km]|thousands?(?: of)?|millions?(?: of)?)[ _]?(?:tok|tps)|(?:/|per[ _])(?:min|h\b|hour)|\btpm\b|\(min\)`)

@@ -89,6 +89,9 @@ func (d *decoder) modelKey(r *row) string {
 
 func specMethod(r *row) string {
 	if spec := strings.ToLower(r.Get("spec_decoding").Keyword()); spec != "" {
+		if r.instructed && slices.Contains([]string{"no", "false", "off", "0", "disabled"}, spec) {
+			return "none"
+		}
 		return spec
 	}
 	if mtp := r.Get("mtp"); mtp.Lower() == "on" || mtp.True() {

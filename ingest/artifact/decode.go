@@ -37,12 +37,11 @@ type decoder struct {
 	dayOrder      record.DayOrder
 	doubtfulDates []doubtfulDate
 
-	// summaryFiles wait until it is known which folders have other rows, and summaries until all of them are read.
-	summaryFiles    []*member
-	summaries       []*candidate
-	foldersWithRows map[string]bool
-	averaged        [len(lengths)][]averaged
-	reports         []*fileReport
+	// summaryFiles wait until the other rows are read, and summaries until all of them are.
+	summaryFiles []*member
+	summaries    []summary
+	averaged     [len(lengths)][]averaged
+	reports      []*fileReport
 
 	harnessResults []harnessFile
 	evalMetas      map[string]*evalMetaFile
@@ -61,7 +60,7 @@ type decoder struct {
 func Decode(in Input) Output {
 	d := &decoder{
 		runID: in.RunID, catalog: in.Catalog, set: setRecord(in.Set),
-		missing: map[string]bool{}, whole: map[string]bool{}, foldersWithRows: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
+		missing: map[string]bool{}, whole: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
 		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{},
 	}
 	if d.catalog == nil {
@@ -90,7 +89,7 @@ func Decode(in Input) Output {
 	}
 	d.out.Aliases = result.Aliases{Points: publishersIDs(points), Evals: publishersIDs(evals)}
 	d.reportFailedEvals(evals)
-	d.reportDoubts(slices.Concat(points, evals))
+	d.reportDoubts(slices.Concat(d.points, d.evals))
 	d.reportGaps(points)
 	d.finishReports()
 	d.finish()
@@ -224,6 +223,7 @@ func (d *decoder) readRows(m *member, table record.Table) error {
 	m.rows = table.Len
 	var read []*candidate
 	var known format
+	summaries := len(d.summaries)
 	err := m.tidyRows(table, func(number int, r record.Record, f format) {
 		if known.shape != otherPageRow && f.name != "" {
 			known = f
@@ -240,10 +240,9 @@ func (d *decoder) readRows(m *member, table record.Table) error {
 	}
 	d.noteMapped(m, headings)
 	switch {
-	case err != nil:
-		return err
-	case known.shape == otherPageRow:
-		return errOtherPage
+	case err != nil, known.shape == otherPageRow:
+		d.summaries = d.summaries[:summaries]
+		return cmp.Or(err, errOtherPage)
 	case known.shape != unknownShape, m.holdsOnlyRows(), table.Len == 0, len(table.Aside) > 0:
 	case m.instructed && slices.ContainsFunc(headings, looksMeasured):
 		d.unknownTable(m, headings)
@@ -254,14 +253,9 @@ func (d *decoder) readRows(m *member, table record.Table) error {
 	}
 	d.rows += table.Len
 	for _, c := range read {
-		if c.shape == aiperfSummary {
-			d.summaries = append(d.summaries, c)
-			continue
+		if c.shape != aiperfSummary {
+			d.admit(c)
 		}
-		d.admit(c)
-	}
-	if m.instructed && len(read) > 0 && known.shape != aiperfSummary {
-		d.foldersWithRows[JobFolder(m.fullPath())] = true
 	}
 	d.reportTable(m, known, table.MixedMarks, headings, read)
 	return nil

@@ -3,6 +3,7 @@ package artifact
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,16 +25,25 @@ func withRunMended(r record.Record) (record.Record, error) {
 		return r, nil
 	case numeric && isRounded(number, inURL):
 		return r.With(textField("run_id", inURL)), nil
+	case inURL == "" && numeric && looksRounded.MatchString(written.Text()):
+		return r, errRounded(written)
 	case result.ValidRunID(written.Lower()) && inURL == "":
 		return r, nil
 	case result.ValidRunID(written.Lower()):
 		return r.Without("id", "run_url"), nil
 	case numeric:
-		return r, fmt.Errorf("a spreadsheet has rounded run_id to %s, and no run_url gives it back: "+
-			"export again, and open run_id and id as text", written.Text())
+		return r, errRounded(written)
 	}
 	return r, fmt.Errorf("run_id is %.40q, which is no run's ID: use digits, or remove run_id and run_url to make a new run",
 		written.Text())
+}
+
+// looksRounded matches one of GitHub's IDs with only the six digits that a spreadsheet shows.
+var looksRounded = regexp.MustCompile(`^\d{6}0{5,}$`)
+
+func errRounded(id record.Value) error {
+	return fmt.Errorf("a spreadsheet has rounded run_id to %s, and no run_url gives it back: export again, and open run_id and id as text",
+		id.Text())
 }
 
 // isRounded reports whether a number is an ID, whole or with some of its last digits lost.

@@ -45,7 +45,11 @@ func (d *decoder) fill(c *candidate, own record.Record, stated statements) *row 
 	}
 	// An eval's own metadata gives one engine in both roles.
 	mirrors := c.shape == evalRow || c.shape == harnessResult && isSized(own)
-	if !mirrors && r.Get("disagg", "tp", decodeFields.workers).Absent() && r.count(prefillFields.tp) > 0 && r.count(decodeFields.tp) > 0 {
+	if mirrors || !r.Get("disagg", "tp", decodeFields.workers).Absent() {
+		return r
+	}
+	prefill, decode, total := r.count(prefillFields.tp), r.count(decodeFields.tp), r.count("num_gpus")
+	if prefill > 0 && decode > 0 && (total == 0 || total >= prefill+decode) {
 		r.Record = r.With(boolField("disagg", true))
 	}
 	return r

@@ -239,3 +239,11 @@ func MayHoldRows(relPath string) bool { return !place{instructed: true}.enter(re
 func IsOfJob(relPath string) bool {
 	return placeOf(0, relPath).kind.isEvidence() && placeOf(0, relPath).artifact != ""
 }
+
+// IsHiddenByFolder reports whether a file would be read for results, but that a folder above it is named
+// like an artifact without rows, and is no job's for certain.
+func IsHiddenByFolder(relPath string) bool {
+	at := place{instructed: true}.enter(relPath)
+	isClutter := strings.Contains(relPath, "/.") || strings.Contains(relPath, "__MACOSX")
+	return !at.certain && !isClutter && at.kind != Trace && at.besideResults() && place{instructed: true}.enter(at.name).mayHoldRows()
+}

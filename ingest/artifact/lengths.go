@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
@@ -77,6 +78,15 @@ func (d *decoder) holdAverages(c *candidate, r *row, own record.Record) {
 	}
 }
 
+// noteAverages reports the lengths of a row that will not be among those that are settled.
+func noteAverages(c *candidate, r *row) {
+	for _, l := range lengths {
+		if r.givers[l.field] == result.GivenAverage && !isAgentic(r.Record) {
+			c.from.report.note(l.field, r.Get(l.field).Text(), result.GivenAverage)
+		}
+	}
+}
+
 // settleLengths puts the points of one sweep on one curve, although their requests average a little differently.
 func (d *decoder) settleLengths() {
 	for i, l := range lengths {
@@ -94,8 +104,8 @@ func (d *decoder) settleLengths() {
 	d.points = slices.DeleteFunc(d.points, func(c *candidate) bool { return c.fate != "" })
 }
 
-// sweepSlack is how far apart the averages of one workload may lie.
-const sweepSlack = 0.15
+// The averages of one workload may lie sweepSlack apart, or noiseSlack if they are whole or are of one setup.
+const sweepSlack, noiseSlack = 0.15, 0.02
 
 func (a averaged) follows(before averaged) bool {
 	return a.point.Model == before.point.Model && a.dataset == before.dataset && a.tokens <= (1+sweepSlack)*before.tokens
@@ -104,8 +114,14 @@ func (a averaged) follows(before averaged) bool {
 // settleLength is given points whose averages rise in small steps.
 func (d *decoder) settleLength(l length, points []averaged) {
 	first, last := points[0], points[len(points)-1]
-	exact := !slices.ContainsFunc(points, func(a averaged) bool { return a.tokens != math.Round(a.tokens) })
-	if !exact && last.tokens > (1+2*sweepSlack)*first.tokens {
+	whole := !slices.ContainsFunc(points, func(a averaged) bool { return a.tokens != math.Round(a.tokens) })
+	at, step := widestStep(points)
+	if whole && step > 1+noiseSlack || sweepsLength(l, points) {
+		d.settleLength(l, points[:at])
+		d.settleLength(l, points[at:])
+		return
+	}
+	if last.tokens > (1+2*sweepSlack)*first.tokens {
 		for _, a := range points {
 			r := new(row)
 			r.asks(l.field, fmt.Sprintf("and the averages, from %.0f to %.0f tokens, do not show which rows share one",
@@ -121,13 +137,38 @@ func (d *decoder) settleLength(l length, points []averaged) {
 	}
 	mean := max(int(math.Round(sum/float64(len(points)))), 1)
 	for _, a := range points {
-		if !exact {
-			*l.of(&a.point.Scenario) = mean
-		}
-		a.from.report.note(l.field, strconv.Itoa(*l.of(&a.point.Scenario)), result.GivenAverage)
+		*l.of(&a.point.Scenario) = mean
+		a.from.report.note(l.field, strconv.Itoa(mean), result.GivenAverage)
 	}
-	if !exact {
+	if !whole || first.tokens != last.tokens {
 		d.problem("%s: no %s length is stated, so %s is %d, which the requests average. Give %s if they stand for another.",
 			andOthers(first.describeRow(), len(points)-1), l.word, l.field, mean, l.field)
 	}
+}
+
+// widestStep finds the point whose average is the most times that of the one before.
+func widestStep(points []averaged) (at int, ratio float64) {
+	for i := 1; i < len(points); i++ {
+		if step := points[i].tokens / points[i-1].tokens; step > ratio {
+			at, ratio = i, step
+		}
+	}
+	return at, ratio
+}
+
+// sweepsLength reports whether one setup was measured at two of the averages, which then cannot be one length.
+func sweepsLength(l length, points []averaged) bool {
+	shortest := map[result.Identity]float64{}
+	for _, a := range points {
+		setup := a.point.Identity
+		*l.of(&setup.Scenario) = 0
+		// The other length may be an average that is not settled yet, so only its size counts.
+		for _, other := range lengths {
+			*other.of(&setup.Scenario) = bits.Len(uint(*other.of(&setup.Scenario) * 4 / 3))
+		}
+		if shortest[setup] = cmp.Or(shortest[setup], a.tokens); a.tokens > (1+noiseSlack)*shortest[setup] {
+			return true
+		}
+	}
+	return false
 }

@@ -118,7 +118,7 @@ func TestEveryFormatGivesTheSamePoint(t *testing.T) {
 		instructed("benchmarks.json", toJSON(fields{"benchmarks": []fields{concurrent}})),
 		instructed("older-benchmarks.json", toJSON(fields{"benchmarks": []fields{olderReport}})),
 		instructed("nested.json", toJSON(fields{"hardware": "H200", "conc": 16, "isl": 4096, "osl": 1024, "metrics": fields{
-			"total_token_throughput": 8000, "median_ttft_ms": 250, "median_tpot_ms": 10,
+			"spec_decoding": "off", "total_token_throughput": 8000, "median_ttft_ms": 250, "median_tpot_ms": 10,
 		}}), model),
 		instructed("units.csv",
 			"Concurrency,ISL,OSL,Throughput/GPU (tok/s),Median TTFT (ms),median_tpot_ms\n16,4096,1024,4000,250,10", model),
@@ -131,6 +131,7 @@ func TestEveryFormatGivesTheSamePoint(t *testing.T) {
 			values := valuesOf(p.Metrics)
 			same(t, "gptoss120b 4k/1k 16 4000 100 0.25",
 				fmt.Sprint(p.Model, " ", p.Name(), " ", p.Conc, values["tput_per_gpu"], values["median_intvty"], values["median_ttft"]))
+			same(t, "none", p.Spec)
 			same(t, nil, out.Problems)
 			_, err := SourceRow(f, p.Source)
 			succeeds(t, err)
@@ -202,6 +203,11 @@ func TestLengthsThatOnlyTheTotalsGive(t *testing.T) {
 	contains(t, out.Problems, "so isl is 920, which the requests average")
 	_, lengths = read("a_isl1024_osl1024.json", 915.5, 925, 2000)
 	same(t, []int{1024, 1024, 2000}, lengths)
+	_, lengths = read("a.json", 1023, 1024, 1023)
+	same(t, []int{1023, 1023, 1023}, lengths)
+	swept := steadyClient().without("duration")
+	same(t, counts(2, 0, 0, 0), decode(instructed("a.json", rowsJSON(
+		swept.with(fields{"total_input_tokens": 160 * 6999.7}), swept.with(fields{"total_input_tokens": 160 * 7999.7})))).Rows)
 	out, _ = read("a.json", 1000.5, 1100, 1200, 1350)
 	same(t, counts(0, 0, 0, 4), out.Rows)
 	same(t, []string{"isl"}, out.Missing)
@@ -225,7 +231,7 @@ func TestBrokenMeasurementsAreFailedRows(t *testing.T) {
 		contains(t, out.Skipped, c.why)
 	}
 	same(t, counts(0, 0, 2, 0), decode(
-		instructed("a.json", toJSON(fixedRow(4).with(fields{"status": "OOM"}))),
+		instructed("a.json", toJSON(fixedRow(4).with(fields{"status": "FAILED (OOM)"}))),
 		instructed("b.json", toJSON(fields{"error_request_count": fields{"avg": 9}})),
 	).Rows)
 }
@@ -245,8 +251,10 @@ func TestContradictionsAreWarnings(t *testing.T) {
 		"100 tok/s/user means 0.01 s":             own.with(fields{"median_tpot": 10, "median_intvty": 100}),
 		"allow about 1.6:":                        own.with(fields{"median_tpot": 10}),
 		"allow about 62.96:":                      own.with(fields{"median_ttft": 250}),
-		"or a rate not per GPU":                   own.with(fields{"tput_per_gpu": 32000}),
+		"or a rate on another scale":              own.with(fields{"tput_per_gpu": 32000}),
 		"hw=b200 (in the file), and not as h200":  own.with(fields{"hw": "b200"}),
+		"its parallelism needs 2":                 own.with(fields{"gpus": 1}),
+		"has 30 failed requests":                  own.with(fields{"failed": 30}),
 		"cancelled before its end":                steadyAIPerf().with(fields{"was_cancelled": true, "conc": 16}),
 	} {
 		settings := []string{"isl=4096", "osl=1024"}
@@ -297,6 +305,9 @@ func TestAWorkbookIsReadByItsValues(t *testing.T) {
 	}
 	same(t, []string{"Sheet1map[tput_per_gpu:412.345]", "Sheet1map[tput_per_gpu:1638.125]"}, got)
 	same(t, "2025-10-15", out.Date)
+	european := instructed("mine.xlsx", book, "model=dsr1", "isl=1024", "osl=1024")
+	european.Reading = strings.Replace(european.Reading, "{", `{"decimal":"comma",`, 1)
+	same(t, 412.345, valuesOf(decode(european).Points[0].Metrics)["tput_per_gpu"])
 	same(t, []result.Giver{result.GivenByFile}, out.Files[0].Fields["hw"].From)
 	contains(t, decode(instructed("cut.xlsx", book[:len(book)/2])).Unreadable, "no workbook that can be opened")
 

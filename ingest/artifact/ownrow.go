@@ -1,6 +1,8 @@
 package artifact
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
@@ -18,7 +20,7 @@ func isOwnRow(r record.Record, instructed bool) bool {
 	return hasRate && len(known) > 1 || r.Has("hw") && r.Has("conc", "tp")
 }
 
-var failedStatuses = []string{"failed", "fail", "failure", "error", "oom", "timeout", "crashed"}
+var failedStatus = regexp.MustCompile(`^(?:fail|error|oom|time(?:d )?out|crash)`)
 
 // readOwnRow reads a row that a person or their script wrote. Its rates may be per GPU or for the whole deployment.
 func (d *decoder) readOwnRow(c *candidate, raw record.Record) {
@@ -27,8 +29,8 @@ func (d *decoder) readOwnRow(c *candidate, raw record.Record) {
 	}
 	own := inOurTerms(raw)
 	d.readDate(c, own.Get("date", "timestamp", "ts"))
-	if status := own.Get("status").Lower(); slices.Contains(failedStatuses, status) {
-		c.fate, c.reason = result.Failed, "its status is "+status
+	if status := own.Get("status").Lower(); failedStatus.MatchString(status) {
+		c.fate, c.reason = result.Failed, fmt.Sprintf("its status is %.60q", status)
 		return
 	}
 	// A collector may have noted which file each row came from.

@@ -53,7 +53,7 @@ func readTable(content string, reading *result.Reading) (record.Table, error) {
 		},
 		Holds:       func(name string) record.Content { return contentOf(mappedName(name, reading.Columns)) },
 		DecimalMark: decimalMarks[reading.Decimal],
-		Pooled:      !instructed,
+		Lenient:     !instructed,
 	})
 	if errors.Is(err, record.ErrNoHeader) && instructed {
 		if summary, summaryErr := aiperfTable(text, decimalMarks[reading.Decimal]); !errors.Is(summaryErr, record.ErrNoHeader) {

@@ -219,6 +219,10 @@ func (w *walker) walkWorkbook(book *member) error {
 	sheets, err := record.Sheets(&data, int(MaxUnzippedBytes-w.unzipped))
 	for _, sheet := range sheets {
 		m := *book
+		if book.reading.Decimal == "comma" { // which cannot be meant of the numbers that a workbook stores
+			m.reading = new(*book.reading)
+			m.reading.Decimal = ""
+		}
 		m.name, m.path, m.size = "sheet.csv", strings.TrimPrefix(book.path+"/"+sheet.Name, "/"), uint64(len(sheet.CSV))
 		m.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(sheet.CSV)), nil }
 		w.unzipped = min(w.unzipped+m.size, MaxUnzippedBytes)

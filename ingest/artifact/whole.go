@@ -29,6 +29,7 @@ func (d *decoder) readWhole(c *candidate, own record.Record, stated statements) 
 	r := d.fill(c, own, stated)
 	point := d.newPoint(r, d.config(r))
 	if r.rejects(c) {
+		noteAverages(c, r)
 		return
 	}
 	m := d.measure(r, own)

@@ -43,7 +43,10 @@ export function connectUpload(post) {
   // Each request waits for the one before, whose answer has the ticket that it needs.
   let sent = Promise.resolve();
   /** @type {typeof send} */
-  const add = (files, pressed) => (sent = sent.then(() => send(files, pressed)));
+  const add = (files, pressed) => {
+    sent = sent.then(() => send(files, pressed));
+    return sent;
+  };
 
   // The browser's own POST would leave a page in the history that Back cannot show.
   document.addEventListener("submit", (event) => {

@@ -14,6 +14,7 @@ type stated struct {
 	// role is the launch's pool, or "". typed is set for a command, and not for a log.
 	role  string
 	typed bool
+	port  string
 }
 
 // loggedFields gives, for each of some folders, the fields on which all the launches in it agree.
@@ -25,7 +26,7 @@ func loggedFields(
 	for _, f := range files {
 		artifact.WalkLaunches(f.Artifact, dataOf(f), wanted, func(folder string, part artifact.Part) {
 			for _, launch := range jobfiles.Launches(part) {
-				s := stated{fields: jobfiles.Fields(launch), typed: part.Kind == artifact.CommandPart}
+				s := stated{fields: jobfiles.Fields(launch), typed: part.Kind == artifact.CommandPart, port: launch.Setting("port")}
 				for _, role := range []string{"prefill", "decode"} {
 					if s.fields[role+"_tp"] != "" {
 						s.role = role
@@ -44,19 +45,19 @@ func loggedFields(
 
 // agreed believes a log before a command, which may leave things to variables and defaults.
 func agreed(launches []stated) map[string]string {
-	byRole := map[string][]map[string]string{}
+	byRole := map[string][]stated{}
 	for _, typed := range []bool{false, true} {
 		logged := maps.Clone(byRole)
 		for _, launch := range launches {
 			if launch.typed == typed && logged[launch.role] == nil {
-				byRole[launch.role] = append(byRole[launch.role], launch.fields)
+				byRole[launch.role] = append(byRole[launch.role], launch)
 			}
 		}
 	}
 	fields := map[string]string{}
 	disputed := map[string]bool{}
-	for role, all := range byRole {
-		for name, value := range common(all, role != "") {
+	for _, all := range byRole {
+		for name, value := range common(all) {
 			disputed[name] = disputed[name] || fields[name] != "" && fields[name] != value
 			fields[name] = value
 		}
@@ -68,15 +69,17 @@ func agreed(launches []stated) map[string]string {
 	return fields
 }
 
-// common gives the fields that all of some launches have alike. Sizes count only together. Those of a
-// pool count only from one launch, since several may be its workers, its nodes or its restarts.
-func common(all []map[string]string, isPool bool) map[string]string {
-	fields := maps.Clone(all[0])
-	sized := !isPool || len(all) == 1
+// common gives the fields that all of some launches have alike. Sizes count only together, and only from restarts of one server:
+// those on other ports may be replicas, and several of a pool may be its workers or its nodes.
+func common(all []stated) map[string]string {
+	first := all[0]
+	fields := maps.Clone(first.fields)
+	sized := true
 	for _, other := range all[1:] {
-		for _, launch := range []map[string]string{all[0], other} {
-			for name := range launch {
-				if all[0][name] != other[name] {
+		sized = sized && first.role == "" && first.port == other.port
+		for _, launch := range []stated{first, other} {
+			for name := range launch.fields {
+				if first.fields[name] != other.fields[name] {
 					delete(fields, name)
 					sized = sized && !artifact.IsSize(name)
 				}

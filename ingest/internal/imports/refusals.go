@@ -1,7 +1,7 @@
 package imports
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -51,13 +51,17 @@ func checkUnderstood(out artifact.Output, addsToRun bool) error {
 	reasons := slices.Clone(out.Problems[:min(len(out.Problems), maxReasons)])
 	for _, row := range out.Skipped {
 		reason := "A row was rejected: " + row.Reason
-		if row.Fate == result.Rejected && len(reasons) < maxReasons && !slices.Contains(reasons, reason) {
+		onlyLacks := strings.Count(row.Reason, "is missing or blank") == strings.Count(row.Reason, "; ")+1 // which Missing tells
+		if row.Fate == result.Rejected && !onlyLacks && len(reasons) < maxReasons && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}
+	if out.Rows.Read+len(reasons) == 0 {
+		reasons = []string{"The files hold no results."}
+	}
+	counts := fmt.Sprintf("%s read, %d failed, %d rejected.", review.Plural(out.Rows.Read, "row"), out.Rows.Failed, out.Rows.Rejected)
 	return &Unread{
-		Cause: refusal.Invalid("nothing was imported: %s read, %d failed, %d rejected.\n%s", review.Plural(out.Rows.Read, "row"),
-			out.Rows.Failed, out.Rows.Rejected, cmp.Or(strings.Join(reasons, "\n"), "The files hold no results.")),
+		Cause: refusal.Invalid("nothing was imported: %s", strings.Join(slices.Insert(reasons, 0, counts), "\n")),
 		Files: out.Files, Missing: out.Missing, NeedsMap: out.NeedsMap, NeedsDecimal: out.NeedsDecimal,
 	}
 }

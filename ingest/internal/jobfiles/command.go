@@ -45,15 +45,19 @@ func (r *Reader) readCommand(name string, text io.Reader) (bool, error) {
 	return true, nil
 }
 
-func commandIn(text io.Reader) (launch diagnosis.Launch, err error) {
+func scriptIn(text io.Reader) (statements [][]string, err error) {
 	data, err := io.ReadAll(io.LimitReader(text, maxCommandBytes+1))
 	if err != nil {
-		return launch, err
+		return nil, err
 	}
 	if len(data) > maxCommandBytes {
-		return launch, fmt.Errorf("it is past the limit of %d KiB", maxCommandBytes>>10)
+		return nil, fmt.Errorf("it is past the limit of %d KiB", maxCommandBytes>>10)
 	}
-	statements, err := statementsIn(string(data))
+	return statementsIn(string(data))
+}
+
+func commandIn(text io.Reader) (launch diagnosis.Launch, err error) {
+	statements, err := scriptIn(text)
 	if err != nil {
 		return launch, err
 	}

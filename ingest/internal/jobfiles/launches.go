@@ -15,7 +15,8 @@ import (
 var (
 	engineStart   = regexp.MustCompile(`Initializing an? (?:V\d )?LLM engine`)
 	engineSetting = regexp.MustCompile(
-		`(?:config:|,) (model|tensor_parallel_size|pipeline_parallel_size|quantization)='?([^,']{1,500})`)
+		`(?:config:|,) (model|tensor_parallel_size|pipeline_parallel_size|data_parallel_size|quantization)='?([^,']{1,500})`)
+	engineSpeculation = regexp.MustCompile(`speculative_config=SpeculativeConfig\(method='(\w{1,40})'`)
 )
 
 // Launches gives each start of a server that a log or a command shows, as far as it can be read.
@@ -24,12 +25,7 @@ func Launches(part artifact.Part) (launches []diagnosis.Launch) {
 		return nil
 	}
 	if part.Kind == artifact.CommandPart {
-		launch, err := commandIn(textOf(part))
-		if err != nil || launch.Engine == "" {
-			return nil
-		}
-		launch.Role = roleIn(part.Path)
-		return []diagnosis.Launch{launch}
+		return typedLaunches(part)
 	}
 	// A line that cannot be read states nothing here, and the point's own page reports it.
 	_ = eachLine(textOf(part), func(raw []byte) error {
@@ -49,6 +45,22 @@ func Launches(part artifact.Part) (launches []diagnosis.Launch) {
 	return launches
 }
 
+func typedLaunches(part artifact.Part) (launches []diagnosis.Launch) {
+	statements, _ := scriptIn(textOf(part)) // the point's own page reports one that cannot be read
+	for _, words := range statements {
+		launch := typedCommand(words)
+		if launch.Engine != "" && len(launch.Typed) > 0 && !slices.ContainsFunc(words, isClientWord) {
+			launch.Role = roleIn(part.Path)
+			launches = append(launches, launch)
+		}
+	}
+	return launches
+}
+
+func isClientWord(word string) bool {
+	return word == "bench" || strings.Contains(word, "bench_serving")
+}
+
 // withEngineSettings adds to the last launch what its engine says. An older vLLM lists no arguments, so there it starts one.
 func withEngineSettings(launches []diagnosis.Launch, line, role string) []diagnosis.Launch {
 	if len(launches) == 0 || launches[len(launches)-1].Command == nil {
@@ -60,6 +72,9 @@ func withEngineSettings(launches []diagnosis.Launch, line, role string) []diagno
 			last.Logged[name] = safeValue(name, match[2])
 		}
 	}
+	if match := engineSpeculation.FindStringSubmatch(line); match != nil && last.Setting("speculative-config") == "" {
+		last.Logged["speculative-config"] = `{"method":"` + match[1] + `"}`
+	}
 	return launches
 }
 
@@ -70,6 +85,8 @@ func Fields(launch diagnosis.Launch) map[string]string {
 		switch {
 		case flag == "disaggregation-mode" && !slices.Contains([]string{"prefill", "decode"}, value):
 			return launch.Role
+		case flag == "tp-size" && hidesSizes(launch):
+			return ""
 		case flag == "tp-size" && value == "" && launch.Logged != nil: // vLLM lists only what is not the default
 			return "1"
 		case strings.Contains(value, "$"): // a script's variable
@@ -77,6 +94,17 @@ func Fields(launch diagnosis.Launch) map[string]string {
 		}
 		return value
 	})
+}
+
+// hidesSizes is true of a command that leaves some of its sizes to variables or to a file of settings.
+func hidesSizes(launch diagnosis.Launch) bool {
+	for flag, value := range launch.Typed {
+		isSize := strings.HasSuffix(flag, "parallel-size") || slices.Contains([]string{"dp", "pp", "dp-size", "pp-size"}, flag)
+		if flag == "config" || isSize && strings.Contains(value, "$") {
+			return true
+		}
+	}
+	return false
 }
 
 // isClients is true of the benchmark client's own command, and of its log, which may echo the server's.

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -125,7 +126,8 @@ func otherValues(r result.FileReport, values url.Values) []views.ImportedValue {
 	if lacking := lists.Keep(r.Missing, func(field string) bool { return !hasControl(field) }); len(lacking) > 0 {
 		more.Needed, more.From = true, "needs "+strings.Join(lacking, ", ")
 	}
-	gpus := views.ImportedValue{Field: views.Field{Label: "GPUs", Placeholder: strings.Join(r.Fields["gpus"].Values, ", ")}, Fixed: true}
+	counts := cmp.Or(strings.Join(r.Fields["gpus"].Values, ", "), "–")
+	gpus := views.ImportedValue{Field: views.Field{Label: "GPUs", Placeholder: counts}, Fixed: true}
 	return []views.ImportedValue{more, gpus}
 }
 

@@ -37,8 +37,8 @@ type Columns struct {
 	Holds    func(name string) Content
 	// DecimalMark, if it is a point or a comma, settles every number that reads both ways.
 	DecimalMark rune
-	// Pooled lets other columns settle such a number, for files that were once read so.
-	Pooled bool
+	// Lenient serves files that were once read so: other columns settle such a number, and a second header is a row.
+	Lenient bool
 }
 
 // sheet is a CSV file below its header.
@@ -67,7 +67,7 @@ func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	table, evidence, err := s.survey(limits)
+	table, evidence, err := s.survey(limits, columns)
 	if err == nil {
 		table.MixedMarks, err = s.settleStyles(evidence, columns)
 	}
@@ -169,7 +169,7 @@ func (s *sheet) holdsData(cells []string) bool {
 }
 
 var (
-	numberedLabel = regexp.MustCompile(`^#\s?\d+$`)
+	numberedLabel = regexp.MustCompile(`^#(?:\d+\b| \d+$)`)
 	totalLabel    = regexp.MustCompile(`(?i)^\s*(?:(?:grand |sub-?)?totals?|sum)[ :]*$`)
 )
 
@@ -186,7 +186,7 @@ func (s *sheet) aside(cells []string) string {
 }
 
 // survey counts the rows, sees how each column writes numbers, and refuses a file that is out of shape.
-func (s *sheet) survey(limits Limits) (Table, []numberEvidence, error) {
+func (s *sheet) survey(limits Limits, columns Columns) (Table, []numberEvidence, error) {
 	table := Table{Headings: s.headings, Aside: map[int]string{}}
 	evidence := make([]numberEvidence, len(s.columns))
 	var shortLines, lastLine, lastShortLine int
@@ -200,6 +200,9 @@ func (s *sheet) survey(limits Limits) (Table, []numberEvidence, error) {
 		if why := s.aside(cells); why != "" {
 			table.Aside[table.Len] = why
 			return nil
+		}
+		if !columns.Lenient && isOtherHeader(cells, columns) {
+			return fmt.Errorf("line %d starts another table, with other columns: give each table a file or a sheet of its own", line)
 		}
 		if len(cells) < len(s.columns) && s.columns[len(cells)] != "" {
 			shortLines++

@@ -75,3 +75,12 @@ func (s *sheet) namedHeadings() []string {
 	}
 	return slices.DeleteFunc(slices.Clone(s.headings), func(cell string) bool { return cell == "" })
 }
+
+// isOtherHeader is true of a line below the header that names columns too.
+func isOtherHeader(cells []string, columns Columns) bool {
+	if slices.ContainsFunc(cells, isNumber) {
+		return false
+	}
+	known := slices.DeleteFunc(newSheet(cells, columns).holds, func(holds Content) bool { return holds == Unknown })
+	return len(known) > 1
+}

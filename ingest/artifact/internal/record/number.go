@@ -152,11 +152,11 @@ func (s *sheet) settleStyles(evidence []numberEvidence, columns Columns) (mixed 
 		case e.doubt == "":
 		case markedStyles[columns.DecimalMark] != 0:
 			s.styles[i] = markedStyles[columns.DecimalMark]
-		case columns.Pooled && s.delimiter == ',' && e.marks == decimalPoint && e.seen != decimalComma:
+		case columns.Lenient && s.delimiter == ',' && e.marks == decimalPoint && e.seen != decimalComma:
 			s.styles[i] = decimalPoint
-		case columns.Pooled && (pooled == decimalPoint || pooled == decimalComma):
+		case columns.Lenient && (pooled == decimalPoint || pooled == decimalComma):
 			s.styles[i] = pooled
-		case columns.Pooled:
+		case columns.Lenient:
 			return nil, &AmbiguousError{Column: s.headings[i], Cell: e.doubt, Line: e.doubtLine}
 		default:
 			s.styles[i] = e.style(s.delimiter, s.holds[i])

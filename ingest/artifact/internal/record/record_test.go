@@ -55,7 +55,7 @@ func TestOtherDatesSettleAnAmbiguousOne(t *testing.T) {
 }
 
 func TestNumberSpellings(t *testing.T) {
-	columns := Columns{IsHeader: func(r Record) bool { return r.Has("a") }, Holds: func(string) Content { return Figures }, Pooled: true}
+	columns := Columns{IsHeader: func(r Record) bool { return r.Has("a") }, Holds: func(string) Content { return Figures }, Lenient: true}
 	for file, want := range map[string]float64{
 		"a;b\n1.024;0,5": 1024, "a;b\n1,024;0,5": 1.024, "a;b\n1.024;0.5": 1.024, "a,b\n\"1,024\",0.5": 1024, "a,b\n1.024,1": 1.024,
 		"a;b\n1 234,5;1": 1234.5, "a\tb\r1,5E-2\t1\r": 0.015, "a,b\n'-2,1": -2, "Ａ,b\n１２．５,1": 12.5,
