@@ -345,6 +345,8 @@ func TestALogStatesWhatTheResultBesideItLacks(t *testing.T) {
 	}
 	run = w.read(anyServer, client("out.json"), text("vllm_command.txt", "vllm serve m -tp 4 &\nvllm bench serve --model m"))
 	rt.Same(t, "h200 TP4 on 4: 800", w.shown(run.ID))
+	older := text("server.log", "INFO args: Namespace(model='default', tensor_parallel_size=4, data_parallel_size=2)")
+	rt.Same(t, "h200 TP4/DP2 on 8: 400", w.shown(w.read(anyServer, client("out.json"), older).ID))
 	run = w.read(anyServer, client("out.json"), text("server.log", "Initializing a V1 LLM engine (v0.9.0) with config: model='m', "+
 		"speculative_config=SpeculativeConfig(method='mtp', model='n'), tensor_parallel_size=4, data_parallel_size=2, seed=0"))
 	rt.Same(t, "h200 TP4/DP2 on 8: 400 mtp", w.shown(run.ID)+" "+w.points(run.ID)[0].Spec)

@@ -105,3 +105,14 @@ func TestImportsMessagesNameTheFormsFields(t *testing.T) {
 	s.postParts("/import", nil, "ticket", table.ticket(), "map.card", "hw", "map.users", "conc", "map.all_tok%2Fs", "tput_per_gpu").
 		says("Fill in Model, Framework, Precision, Tensor parallelism, Input length and Output length below").omits("--")
 }
+
+func TestPagesShowWhatAnImportFound(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const setup = "set=hw=h200&set=tp=8&set=framework=vllm&set=precision=fp8&set=model=dsr1&"
+	s.upload(setup+"run_id=1",
+		[]byte(`{"config": {}, "results": {"swag": {"acc,none": 0.6, "acc_norm,none": 0.8, "acc_norm_stderr,none": 0.1}}}`))
+	s.get("/evaluation?unofficialRun=1").says("acc_norm 0.8000")
+	s.upload(setup+"run_id=2", []byte(`{"conc": 4, "isl": 8, "osl": 8, "tput_per_gpu": 5, "median_tpot": 20, "median_intvty": 50}`))
+	same(t, "times that the review says it", strings.Count(s.get("/runs/2").words(), "has median_tpot 20 s"), 1)
+}

@@ -108,7 +108,7 @@ func (d *decoder) fillFromAll(c *candidate, r *row, stated statements) {
 	take(result.GivenForAll, given.set)
 	// A client may call a model by any name, and the server knows which weights it loaded.
 	logged := withoutSizes(given.logged)
-	if d.knowsModel(stated.hints) || !d.knowsModel(logged) && stated.hints.Get("model").Text() != "" {
+	if called := d.modelIn(stated.hints); called != "" && (d.knows(called) || !d.knows(d.modelIn(logged))) {
 		take(result.GivenByFile, stated.hints)
 		take(result.GivenByLog, logged)
 	} else {
@@ -121,20 +121,31 @@ func (d *decoder) fillFromAll(c *candidate, r *row, stated statements) {
 	d.reportFields(c, r)
 }
 
-func (d *decoder) knowsModel(fields record.Record) bool {
-	_, known := d.catalog.LookupModel(d.modelKey(&row{Record: fields, instructed: true}))
+// modelIn gives the model that some fields name, or "".
+func (d *decoder) modelIn(fields record.Record) string {
+	if !fields.Has("model", "infmax_model_prefix", "model_prefix") {
+		return ""
+	}
+	return d.modelKey(&row{Record: fields, instructed: true})
+}
+
+func (d *decoder) knows(model string) bool {
+	_, known := d.catalog.LookupModel(model)
 	return known
 }
 
 // doubtClaims notes each claim that the row does not follow.
 func (d *decoder) doubtClaims(c *candidate, r *row, claims []claim) {
-	model := d.modelKey(&row{Record: r.Record, instructed: true})
+	if !slices.ContainsFunc(claims[1:], func(said claim) bool { return len(said.fields) > 0 }) && len(c.from.report.given.typed) == 0 {
+		return // the row alone speaks
+	}
+	model := d.modelIn(r.Record)
 	for _, said := range claims {
 		disagree := func(name, taken, other string) {
 			c.doubt(conflictKind(name, said.from), "is taken as %s=%.60s (%s), and not as %.60s (%s)",
 				name, taken, r.giverOf(name), other, said.from)
 		}
-		if other := d.modelKey(&row{Record: said.fields, instructed: true}); other != model && d.knowsModel(said.fields) {
+		if other := d.modelIn(said.fields); other != model && d.knows(other) {
 			disagree("model", model, other)
 		}
 		for _, f := range said.fields {

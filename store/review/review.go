@@ -128,7 +128,7 @@ func Judge(in Input) *Review {
 	r.Evals = judgeEvals(in)
 	r.FailedEvals = FailedEvals(in.Catalog, in.Run)
 	r.EvalsOnly = in.Run.EvalsOnly
-	r.QuotedProblems = quotedProblems(in.Run)
+	r.QuotedProblems = slices.Concat(quotedProblems(in.Run), in.Run.Contradictions)
 	r.UnmatchedKeys = unmatchedKeys(in)
 	r.Verdict = overall(r.Curves)
 	if in.Publishing == nil {

@@ -16,6 +16,7 @@ var (
 	engineStart   = regexp.MustCompile(`Initializing an? (?:V\d )?LLM engine`)
 	engineSetting = regexp.MustCompile(
 		`(?:config:|,) (model|tensor_parallel_size|pipeline_parallel_size|data_parallel_size|quantization)='?([^,']{1,500})`)
+	olderSetting      = regexp.MustCompile(`\b((?:tensor|pipeline|data)_parallel_size|port)=(\d+)`)
 	engineSpeculation = regexp.MustCompile(`speculative_config=SpeculativeConfig\(method='(\w{1,40})'`)
 )
 
@@ -37,6 +38,8 @@ func Launches(part artifact.Part) (launches []diagnosis.Launch) {
 				launch.Role = roleIn(part.Path)
 				launches = append(launches, launch)
 			}
+		case bytes.Contains(raw, []byte("args: Namespace(")) && bytes.Contains(raw, []byte("tensor_parallel_size=")):
+			launches = append(launches, olderLaunch(string(raw), roleIn(part.Path)))
 		case bytes.Contains(raw, []byte("LLM engine")) && engineStart.Match(raw):
 			launches = withEngineSettings(launches, string(raw), roleIn(part.Path))
 		}
@@ -61,7 +64,16 @@ func isClientWord(word string) bool {
 	return word == "bench" || strings.Contains(word, "bench_serving")
 }
 
-// withEngineSettings adds to the last launch what its engine says. An older vLLM lists no arguments, so there it starts one.
+// olderLaunch takes the sizes from an older vLLM's list of all its arguments. The model there may be only the default.
+func olderLaunch(line, role string) diagnosis.Launch {
+	launch := diagnosis.Launch{Engine: "vllm", Role: role, Command: []string{"vllm serve"}, Logged: map[string]string{}}
+	for _, match := range olderSetting.FindAllStringSubmatch(line, -1) {
+		launch.Logged[flagName(match[1])] = match[2]
+	}
+	return launch
+}
+
+// withEngineSettings adds to the last launch what its engine says. With no arguments before it, it starts one.
 func withEngineSettings(launches []diagnosis.Launch, line, role string) []diagnosis.Launch {
 	if len(launches) == 0 || launches[len(launches)-1].Command == nil {
 		launches = append(launches, diagnosis.Launch{Engine: "vllm", Role: role, Logged: map[string]string{}})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -155,7 +156,9 @@ func evalColumns() []column[review.Eval] {
 		resultColumn.sortKey("result"),
 		textColumn("Topology", func(e review.Eval) string { return e.Setup }).sortKey("setup"),
 		optionalColumn("Concurrency", concurrencyOf).sortKey("conc"),
-		proseColumn("Task", func(e review.Eval) string { return e.Task + " " + e.ScoreName }).sortKey("task"),
+		cellColumn("Task", func(e review.Eval) views.Cell {
+			return views.Cell{Text: e.Task + " " + e.ScoreName, Sub: otherScores(e), Wrap: true}
+		}).sortKey("task"),
 		score("Score", func(e review.Eval) *float64 { return &e.Score }).sortKey("score"),
 		score("± Error", func(e review.Eval) *float64 { return e.StdErr }).sortKey("se"),
 		score("Threshold", func(e review.Eval) *float64 { return &e.Threshold }).sortKey("threshold"),
@@ -256,4 +259,15 @@ func evalMark(e *query.Eval, labelled bool) views.Mark {
 	tip := []string{outcome + e.Text, "Topology: " + e.Setup, "Concurrency: " + numberOrDash(concurrencyOf(e.Eval))}
 	mark.Tip = append(tip, runTip(e.Source.Run)...)
 	return mark
+}
+
+// otherScores lists the scores that lm-eval gave under names of its own. An error beside it tells a score from a count.
+func otherScores(e review.Eval) string {
+	var scores []string
+	for name, value := range e.Source.Metrics.All() {
+		if _, hasError := e.Source.Metrics.Get(name + "_se"); hasError && name != "score" && !strings.HasPrefix(name, "em_") {
+			scores = append(scores, fmt.Sprintf("%s %.4f", name, value))
+		}
+	}
+	return strings.Join(scores, ", ")
 }
