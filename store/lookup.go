@@ -104,6 +104,9 @@ func (p *pack) holds(id int64) bool {
 func (v *View) RunsOfRows(ctx context.Context, ids []int64) (map[int64][]string, error) {
 	const atOnce = 20_000
 	runs := map[int64][]string{}
+	if len(v.Runs()) == 0 { // a first import may ask of a million
+		return runs, nil
+	}
 	for some := range slices.Chunk(ids, atOnce) {
 		list := strings.ReplaceAll(fmt.Sprint(some), " ", ",")
 		for _, table := range []string{pointTable, evalTable} {

@@ -17,7 +17,7 @@ func listColumns(headings []string) string {
 		shown[i] = strconv.Quote(headings[i][:min(len(headings[i]), 60)])
 	}
 	return "Its columns are " + andOthers(strings.Join(shown, ", "), len(headings)-len(shown)) +
-		". The fields wanted are " + WantedFields
+		". The fields wanted are " + wantedFields
 }
 
 // figuresIn gives the names of a JSON row's plain values, and of its nested metrics.
@@ -70,7 +70,7 @@ func (d *decoder) reportGaps(points []*candidate) {
 		if _, placed := catalog.DefaultAxis(c.point.Scenario).Value(c.point); !placed && c.from.instructed {
 			unplaced = append(unplaced, c)
 		}
-		if failed, measured := c.point.Metrics.RequestFailures(); failed > measured/20 && c.shape.isClient() {
+		if c.shape.isClient() && c.point.Metrics.HasManyFailures() {
 			failing = append(failing, c)
 		}
 	}

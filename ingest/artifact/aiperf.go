@@ -75,13 +75,7 @@ func aiperfTime(raw record.Record) record.Value {
 func withAIPerfLatencies(own, raw record.Record) record.Record {
 	add := func(from, family string) {
 		block := raw.Get(from).Record()
-		perSecond := unitsPerSecond[block.Get("unit").Lower()]
-		for _, f := range block {
-			stat := cmp.Or(statSynonyms[f.Name], f.Name)
-			if value, ok := f.Float(); ok && isStat(stat) && perSecond > 0 {
-				own = own.With(numberField(stat+"_"+family, value/perSecond))
-			}
-		}
+		own = withLatency(own, family, block, unitsPerSecond[block.Get("unit").Lower()])
 	}
 	for from, family := range aiperfLatencies {
 		add(from, family)
@@ -93,17 +87,6 @@ func withAIPerfLatencies(own, raw record.Record) record.Record {
 		add("full_response_inter_token_latency", "itl")
 	}
 	return own
-}
-
-// totalByShare gives the total rate that goes with an output rate, by the tokens of each kind.
-func totalByShare(r record.Record) record.Value {
-	input, hasInput := r.Get("total_input_tokens").Float()
-	output, _ := r.Get("total_output_tokens").Float()
-	rate, hasRate := r.Get("output_throughput").Float()
-	if !hasInput || !hasRate {
-		return record.Value{}
-	}
-	return record.Number(rate * (input + output) / output)
 }
 
 // aiperfWorkload reads the load and the requests from either layout of AIPerf's configuration.

@@ -16,18 +16,18 @@ func (d *decoder) readClientResult(c *candidate, raw record.Record) {
 	c.id = d.rowID(raw)
 	d.readDate(c, raw.Get("date", "benchmark_end_time_unix"))
 	server := raw.Get("server_info").Record()
-	// server_info is the server's whole command line, keys included.
-	own := raw.Without("server_info", "max_concurrency", "model_id")
 	stated := statements{hints: record.Record{field("model", raw.Get("model_id"))}}
+	// server_info is the server's whole command line, keys included.
+	own := raw.Without("server_info", "model_id")
 	if c.from.instructed {
-		own = inOurTerms(raw.Without("server_info", "model_id"))
+		own = inOurTerms(own)
 		own = own.Fill(failedAmong(own.Get("errors"))...)
 		stated.server, stated.hints = reportedBy(server, stated.hints)
 		if c.measuredAt.IsZero() {
 			d.readDate(c, raw.Get("timestamp"))
 		}
 	} else {
-		own = withReplicas(own, server, d.set)
+		own = withReplicas(own.Without("max_concurrency"), server, d.set)
 	}
 	own = inSeconds(own).Fill(field("conc", raw.Get("max_concurrency")))
 	if strings.HasPrefix(raw.Get("dataset_name").Lower(), "random") {

@@ -163,8 +163,8 @@ func isField(name string) bool {
 	return setFieldIndex(name) >= 0 || slices.Contains(otherFields, name) || isLatency(name) || isStat(stat) && family == "intvty"
 }
 
-// WantedFields says in words which fields a table of results needs.
-const WantedFields = "conc; tput_per_gpu or total_token_throughput; median_tpot or median_intvty; " +
+// wantedFields says in words which fields a table of results needs.
+const wantedFields = "conc; tput_per_gpu or total_token_throughput; median_tpot or median_intvty; " +
 	"and, unless they are given, hw, model, framework, precision, tp, isl and osl"
 
 // MapColumn checks that a column can be read as a field, and gives both as a [result.Reading] spells them.
@@ -173,7 +173,7 @@ func MapColumn(column, as string) (from, to string, err error) {
 	from, to = record.Name(column), record.Name(as)
 	if name, _ := ownName(to); to != "" && !isField(name) {
 		return from, to, fmt.Errorf("%.40q is not a field. Those most wanted are %s. A latency may have a unit, as median_tpot_ms has",
-			as, WantedFields)
+			as, wantedFields)
 	}
 	holds := contentOf(to)
 	if scale := otherScale.FindString(strings.ToLower(column)); scale != "" && (holds == record.Figures || holds == record.SmallFigures) {

@@ -88,7 +88,7 @@ func Decode(in Input) Output {
 	}
 	d.out.Aliases = result.Aliases{Points: publishersIDs(points), Evals: publishersIDs(evals)}
 	d.reportFailedEvals(evals)
-	d.reportDoubts(slices.Concat(d.points, d.evals))
+	d.reportDoubts(d.points, d.evals)
 	d.reportGaps(points)
 	d.finishReports()
 	d.finish()

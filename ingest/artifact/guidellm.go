@@ -61,11 +61,7 @@ func (d *decoder) readGuideLLM(c *candidate, raw record.Record) {
 		for from, stat := range guideLLMPercentiles {
 			stats = stats.With(field(stat, block.Get("percentiles").At(from)))
 		}
-		for _, stat := range stats {
-			if value, ok := stat.Float(); ok {
-				own = own.With(numberField(stat.Name+"_"+latency.family, value/latency.perSecond))
-			}
-		}
+		own = withLatency(own, latency.family, stats, latency.perSecond)
 	}
 	model := cmp.Or(config.Get("backend").At("model").Text(), raw.Get("worker").At("backend_model").Text())
 	d.readWhole(c, own, statements{hints: record.Record{textField("model", model)}})

@@ -106,9 +106,10 @@ func (d *decoder) readHarnessResult(file harnessFile, tasks record.Record) {
 	hints := harnessHints(file)
 	sampleCounts := file.fields.Get("n-samples").Record()
 	for _, task := range tasks {
-		scores := scoresOf(task.Record())
+		figures := task.Record()
+		scores := scoresOf(figures)
 		if file.from.instructed {
-			scores = withEveryScore(scores, task.Record())
+			scores = withEveryScore(scores, figures)
 			if len(scores) == 0 && file.fields.Get("group_subtasks").At(task.Name).IsArray() {
 				continue // the heading of a group of tasks
 			}
@@ -160,61 +161,4 @@ func harnessArguments(args record.Value) record.Record {
 		fields = append(fields, textField(record.Name(name), value))
 	}
 	return record.New(fields)
-}
-
-// metricOfFilter names the score that one of the harness's filters gives, or "".
-func metricOfFilter(filter string) string {
-	switch {
-	case containsAny(filter, "strict", "resolved"):
-		return "em_strict"
-	case containsAny(filter, "flex", "extract"):
-		return "em_flexible"
-	}
-	return ""
-}
-
-// scoresOf reads keys like "exact_match,strict-match".
-func scoresOf(task record.Record) record.Record {
-	var scores record.Record
-	for _, f := range task {
-		metric, filter, _ := strings.Cut(f.Name, ",")
-		if _, numeric := f.Float(); !numeric || strings.HasSuffix(metric, "_stderr") {
-			continue
-		}
-		name := metricOfFilter(filter)
-		if name == "" && (metric == "acc" || metric == "exact_match") {
-			name = "score"
-		}
-		if name != "" && (metric == "exact_match" || !scores.Has(name)) {
-			stdErr := task.Get(strings.TrimSuffix(metric+"_stderr,"+filter, ","))
-			scores = scores.With(field(name, f.Value), field(name+"_se", stdErr))
-		}
-	}
-	if scores.Has("em_strict") {
-		scores = scores.With(field("score", scores.Get("em_strict")), field("score_se", scores.Get("em_strict_se")))
-	}
-	return scores
-}
-
-// shareScore matches the names of the scores that are a share of right answers.
-var shareScore = regexp.MustCompile(`(?:^|_)(?:acc|accuracy|em|exact_match|f1|mc2|math_verify|pass)(?:$|[_@])`)
-
-// withEveryScore adds each score under the harness's own name, and its filter's if it has one. A
-// task with no headline yet takes its first share of right answers.
-func withEveryScore(scores, task record.Record) record.Record {
-	for _, f := range task {
-		metric, filter, _ := strings.Cut(f.Name, ",")
-		value, numeric := f.Float()
-		if !numeric || strings.HasSuffix(metric, "_stderr") || metric == "exact_match" && metricOfFilter(filter) != "" {
-			continue
-		}
-		stdErr := task.Get(strings.TrimSuffix(metric+"_stderr,"+filter, ","))
-		name := strings.TrimSuffix(strings.TrimSuffix(metric+"_"+filter, "_none"), "_")
-		scores = scores.Fill(field(name, f.Value), field(name+"_se", stdErr))
-		lacksHeadline := !scores.Has("score", "em_strict", "em_flexible") && !task.Has("acc,none") // a broken acc has no stand-in
-		if lacksHeadline && shareScore.MatchString(metric) && value >= 0 && value <= 1 {
-			scores = scores.With(field("score", f.Value), field("score_se", stdErr))
-		}
-	}
-	return scores
 }

@@ -135,6 +135,8 @@ func placeOfFile(a *result.Artifact) place {
 	return at
 }
 
+func placeInImport(relPath string) place { return place{instructed: true}.enter(relPath) }
+
 // enter follows a relative path, taking the nearest folder or zip with an
 // artifact's name for the artifact.
 func (p place) enter(relPath string) place {
@@ -230,20 +232,21 @@ func (p place) wanted() bool {
 
 // WantedPath reports whether an import of a folder should read a file: results,
 // changelog, stats, evals, samples and server logs. It leaves the rest of the evidence to [IsEvidence].
-func WantedPath(relPath string) bool { return place{instructed: true}.enter(relPath).wanted() }
+func WantedPath(relPath string) bool { return placeInImport(relPath).wanted() }
 
 // MayHoldRows reports whether a file of an import is opened for results, by its relative path.
-func MayHoldRows(relPath string) bool { return !place{instructed: true}.enter(relPath).besideResults() }
+func MayHoldRows(relPath string) bool { return !placeInImport(relPath).besideResults() }
 
 // IsOfJob reports whether an imported file is, or lies in, the evidence that a job of the benchmark uploaded.
 func IsOfJob(relPath string) bool {
-	return placeOf(0, relPath).kind.isEvidence() && placeOf(0, relPath).artifact != ""
+	at := placeOf(0, relPath)
+	return at.kind.isEvidence() && at.artifact != ""
 }
 
 // IsHiddenByFolder reports whether a file would be read for results, but that a folder above it is named
 // like an artifact without rows, and is no job's for certain.
 func IsHiddenByFolder(relPath string) bool {
-	at := place{instructed: true}.enter(relPath)
+	at := placeInImport(relPath)
 	isClutter := strings.Contains(relPath, "/.") || strings.Contains(relPath, "__MACOSX")
-	return !at.certain && !isClutter && at.kind != Trace && at.besideResults() && place{instructed: true}.enter(at.name).mayHoldRows()
+	return !at.certain && !isClutter && at.kind != Trace && at.besideResults() && placeInImport(at.name).mayHoldRows()
 }

@@ -21,7 +21,7 @@ func LaunchFields(engine string, setting func(flag string) string) map[string]st
 		n, _ := strconv.Atoi(setting(flag))
 		return n
 	}
-	role := fieldsOfRole("")
+	role := engineFields
 	if mode := setting("disaggregation-mode"); mode == "prefill" || mode == "decode" {
 		role = fieldsOfRole(mode)
 		fields["disagg"] = "true"

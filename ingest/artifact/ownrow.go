@@ -34,9 +34,7 @@ func (d *decoder) readOwnRow(c *candidate, raw record.Record) {
 		return
 	}
 	// A collector may have noted which file each row came from.
-	if lengths, ok := scenarioInName(own.Get("source_file").Text()); ok {
-		own = own.Fill(numberField("isl", lengths.ISL), numberField("osl", lengths.OSL))
-	}
+	own = withLengthsFromName(own, own.Get("source_file").Text())
 	if own.Get("tput_per_gpu", "request_metrics").Absent() && own.Has(wholeRates...) {
 		c.shape = ownRow
 		d.readWhole(c, own, statements{})

@@ -119,10 +119,9 @@ func countRow(rows *result.RowCounts, fate result.Fate) {
 // noteMapped notes which of the mapped columns a table has.
 func (d *decoder) noteMapped(m *member, headings []string) {
 	for _, heading := range headings {
-		if name := record.Name(heading); m.reading.Columns != nil && !slices.Contains(d.out.Mapped, name) {
-			if _, isMapped := m.reading.Columns[name]; isMapped {
-				d.out.Mapped = append(d.out.Mapped, name)
-			}
+		name := record.Name(heading)
+		if _, isMapped := m.reading.Columns[name]; isMapped && !slices.Contains(d.out.Mapped, name) {
+			d.out.Mapped = append(d.out.Mapped, name)
 		}
 	}
 }

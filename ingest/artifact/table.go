@@ -80,8 +80,6 @@ func contentOf(column string) record.Content {
 		return record.Words
 	case slices.Contains(countColumns, column), at >= 0 && setFields[at].isCount():
 		return record.Counts
-	case pageStatColumn.MatchString(column) && perSecond > 1: // seconds in an old page, and milliseconds anywhere else
-		return record.Figures
 	case isLatency(name) && perSecond == 1, name == "score", name == "mean_score", strings.HasPrefix(name, "em_"), name == "request_rate":
 		return record.SmallFigures
 	case isChartedMetric(name), slices.Contains(wholeRates, name), name == "duration":

@@ -59,6 +59,28 @@ func withTotalRate(r record.Record) record.Record {
 	return r.Fill(numberField("total_token_throughput", (input+output)/seconds))
 }
 
+// totalByShare gives the total rate that goes with an output rate, by the tokens of each kind.
+func totalByShare(r record.Record) record.Value {
+	input, hasInput := r.Get("total_input_tokens").Float()
+	output, _ := r.Get("total_output_tokens").Float()
+	rate, hasRate := r.Get("output_throughput").Float()
+	if !hasInput || !hasRate {
+		return record.Value{}
+	}
+	return record.Number(rate * (input + output) / output)
+}
+
+// withLatency adds one latency's statistics, in seconds. Without a known unit, perSecond is 0 and none is added.
+func withLatency(own record.Record, family string, stats record.Record, perSecond float64) record.Record {
+	for _, f := range stats {
+		stat := cmp.Or(statSynonyms[f.Name], f.Name)
+		if value, ok := f.Float(); ok && isStat(stat) && perSecond > 0 {
+			own = own.With(numberField(stat+"_"+family, value/perSecond))
+		}
+	}
+	return own
+}
+
 // offeredLoad names a load that is set by a rate, so that each rate is a point. It gives "" for one set by concurrency alone.
 func offeredLoad(r record.Record, s shape) string {
 	if rate, finite := r.Get("request_rate").Float(); finite && rate > 0 {

@@ -130,3 +130,9 @@ func (m Metrics) RequestFailures() (failed, measured float64) {
 	}
 	return max(min(failed, measured), 0), measured
 }
+
+// HasManyFailures reports whether over one in twenty of a point's measured requests failed.
+func (m Metrics) HasManyFailures() bool {
+	failed, measured := m.RequestFailures()
+	return failed > measured/20
+}

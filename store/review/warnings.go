@@ -147,7 +147,8 @@ func (l *concernList) addCurves(in Input, r *Review) {
 			if p.Run != in.Run {
 				continue
 			}
-			if failed, measured := RequestFailures(p.Metrics); failed > measured/20 {
+			if p.Metrics.HasManyFailures() {
+				failed, measured := p.Metrics.RequestFailures()
 				count := fmt.Sprintf("%.0f of %.0f measured requests failed", failed, measured)
 				l.add(RequestErrors, i, r.onOneCurve(count+" at concurrency "+strconv.Itoa(p.Conc)),
 					"%s, %s concurrency %d: %s.", c.Label, p.Setup(), p.Conc, count)

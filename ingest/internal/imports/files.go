@@ -69,9 +69,6 @@ func (im *Importer) separateIDs(ctx context.Context, published []artifact.Publis
 	for _, p := range published {
 		ids = append(ids, p.IDs...)
 	}
-	if len(im.Journal.View().Runs()) == 0 {
-		ids = nil
-	}
 	owners, err := im.Journal.View().RunsOfRows(ctx, ids)
 	if err != nil {
 		return err

@@ -96,7 +96,7 @@ func emptyOf(empty *query.Empty) *views.Empty {
 	}
 	shown := &views.Empty{Title: empty.Title, Text: empty.Text, Links: lists.Map(empty.Offers, offerLink)}
 	if empty.NeedsData {
-		shown.Links = append([]views.Link{{Text: "Import your own results", Href: "/import"}}, shown.Links...)
+		shown.Links = append([]views.Link{{Text: "Import your own results", Href: link.Import.URL()}}, shown.Links...)
 		shown.Commands = []string{
 			"curvehouse mirror https://inferencex.semianalysis.com",
 			"GITHUB_TOKEN=… curvehouse sync",

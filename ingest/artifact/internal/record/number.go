@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -166,13 +167,20 @@ func (s *sheet) settleStyles(evidence []numberEvidence, columns Columns) (mixed 
 			if s.styles[i] == eitherStyle {
 				return nil, &AmbiguousError{Column: s.headings[i], Cell: e.doubt, Line: e.doubtLine}
 			}
-			for other := range evidence {
-				differs := s.holds[other] != Unknown && evidence[other].seen == eitherStyle&^s.styles[i]
-				if differs && e.seen == 0 && s.holds[i] == Figures {
-					mixed = []string{s.headings[i], s.headings[other]}
-				}
+			if other := s.columnInStyle(evidence, eitherStyle&^s.styles[i]); other >= 0 && e.seen == 0 && s.holds[i] == Figures {
+				mixed = []string{s.headings[i], s.headings[other]}
 			}
 		}
 	}
 	return mixed, nil
+}
+
+// columnInStyle gives the last known column whose cells show one style, or -1.
+func (s *sheet) columnInStyle(evidence []numberEvidence, style numberStyle) int {
+	for i, e := range slices.Backward(evidence) {
+		if s.holds[i] != Unknown && e.seen == style {
+			return i
+		}
+	}
+	return -1
 }
