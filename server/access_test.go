@@ -147,6 +147,7 @@ func TestPrivateSiteShowsNothingWithoutSignIn(t *testing.T) {
 
 func TestASessionEndsInTimeOrWithItsToken(t *testing.T) {
 	s := world(t)
+	s.signIn() // a new database ends the sessions before its first
 	cookieUntil := server.New(s.options).CookieUntil
 	current := cookieUntil(time.Now().Add(time.Hour))
 	s.get("/import", "Cookie", current).is(http.StatusOK)

@@ -1,8 +1,9 @@
 package server
 
 import (
-	"fmt"
 	"time"
+
+	"github.com/labstack/echo/v4"
 )
 
 // Waiting sets how long a program's request waits for a first fetch, and for a check.
@@ -13,5 +14,13 @@ func (s *Server) Waiting(data, check time.Duration) *Server {
 
 // CookieUntil gives the cookie of a session that ends at a moment.
 func (s *Server) CookieUntil(end time.Time) string {
-	return sessionCookie + "=" + s.sign(fmt.Sprint(end.Unix(), "."))
+	return sessionCookie + "=" + s.cookieOf(session{began: time.Now().UnixNano(), expiry: end})
+}
+
+// Routes lists every route.
+func (s *Server) Routes() []*echo.Route { return s.echo.Routes() }
+
+// RouteForReaders adds a page.
+func (s *Server) RouteForReaders(path string, handler echo.HandlerFunc) {
+	s.get(path, handler, s.readers)
 }

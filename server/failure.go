@@ -86,7 +86,7 @@ func (s *Server) describe(c echo.Context, err error) (status int, message string
 // wantsJSON tells a program's request from a browser's.
 func wantsJSON(c echo.Context) bool {
 	r := c.Request()
-	if r.Method == http.MethodPost && callerOf(c).browser && strings.Contains(r.Header.Get("Accept"), "text/html") {
+	if isPress(c) {
 		return false
 	}
 	return strings.HasPrefix(r.URL.Path+"/", "/api/") || strings.HasPrefix(r.URL.Path, "/webhooks/") ||

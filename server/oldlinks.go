@@ -14,10 +14,14 @@ import (
 // routeOldLinks leads the old dashboard's paths to the pages that replace them.
 func (s *Server) routeOldLinks() {
 	lead := func(from string, to link.Page, adapt func(echo.Context, link.Query) (link.Query, error)) {
-		s.get(from, func(c echo.Context) error {
-			if adapt == nil {
+		if adapt == nil {
+			s.get(from, func(c echo.Context) error {
 				return c.Redirect(http.StatusFound, (&url.URL{Path: string(to), RawQuery: c.QueryString()}).String())
-			}
+			})
+			return
+		}
+		// Adapting may read the catalog, whose names can be private.
+		s.get(from, func(c echo.Context) error {
 			q, err := parseLink(c)
 			if err == nil {
 				q, err = adapt(c, q)
@@ -26,7 +30,7 @@ func (s *Server) routeOldLinks() {
 				return err
 			}
 			return c.Redirect(http.StatusPermanentRedirect, q.URL(to))
-		})
+		}, s.readers)
 	}
 	lead("/", link.Inference, nil)
 	lead("/overview", link.Compare, nil)

@@ -9,6 +9,8 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -33,10 +35,13 @@ type replica struct {
 	nudged *otter.Cache[string, bool]
 	// pulls holds the writer's answers for pages, for as long as one waits to refresh.
 	pulls *otter.Cache[query.PullRef, pullLook]
+
+	word       atomic.Pointer[writerWord]
+	consulting sync.Mutex
 }
 
 func newReplica(writer *url.URL, log *slog.Logger) *replica {
-	return &replica{
+	r := &replica{
 		writer: writer,
 		log:    log,
 		nudged: otter.Must(&otter.Options[string, bool]{
@@ -48,6 +53,8 @@ func newReplica(writer *url.URL, log *slog.Logger) *replica {
 			ExpiryCalculator: otter.ExpiryWriting[query.PullRef, pullLook](refreshSoon * time.Second),
 		}),
 	}
+	r.word.Store(&writerWord{})
+	return r
 }
 
 // toWriter makes a replica hand a request over. The writer checks who sent it.
@@ -55,7 +62,12 @@ func (s *Server) toWriter(next echo.HandlerFunc) echo.HandlerFunc {
 	if s.replica == nil {
 		return next
 	}
-	return s.handOver
+	return func(c echo.Context) error {
+		if isPress(c) && !callerOf(c).admin && s.opts.AdminToken != "" {
+			return s.signInAndBack(c)
+		}
+		return s.handOver(c)
+	}
 }
 
 // handOver lets the writer answer. After an error, nothing has been sent.
@@ -73,6 +85,8 @@ func (s *Server) handOver(c echo.Context) (failure error) {
 				r.Out.Header.Set("Authorization", "Bearer "+s.opts.AdminToken)
 			} else if callerOf(c).browser && s.sameSite(c) == nil {
 				r.Out.Header.Del("Origin") // checked here, where the browser's own host is known
+			} else if _, signed := s.sessionOf(c); signed && !callerOf(c).admin {
+				r.Out.Header.Del("Cookie") // the writer may not have heard that it was signed out
 			}
 		},
 		ModifyResponse: func(response *http.Response) error {
@@ -83,6 +97,7 @@ func (s *Server) handOver(c echo.Context) (failure error) {
 			if err := s.opts.Ingester.CatchUp(c.Request().Context()); err != nil {
 				s.opts.Log.Warn("catching up with the archive failed", "error", err)
 			}
+			s.audience() // has the writer speak for what is new, while it is known to be there
 			return nil
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -35,7 +36,9 @@ type Options struct {
 
 	// Without an AdminToken, only the local socket may change anything.
 	AdminToken, DispatchToken, WebhookSecret string
-	// Private makes reading need sign-in too.
+	// AdminTokenPrinted says that the token was made up at the start, and printed in a link.
+	AdminTokenPrinted bool
+	// Private makes reading need sign-in too. So does a run of a private repository, or a private Writer.
 	Private bool
 	// TrustedProxies may name the client in X-Forwarded-For.
 	TrustedProxies []*net.IPNet
@@ -56,6 +59,9 @@ type Server struct {
 	replica  *replica
 	metrics  *metrics
 	waits    waits
+	sessions *sessionBook
+	// privateRuns spares each request a look at every run.
+	privateRuns atomic.Pointer[privateRuns]
 	// drawing admits a few pictures at a time, as each takes a core and tens of megabytes.
 	drawing *semaphore.Weighted
 }
@@ -66,6 +72,7 @@ func New(opts Options) *Server {
 	opts.Band = cmp.Or(opts.Band, review.DefaultBand)
 	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits, drawing: semaphore.NewWeighted(2)}
 	s.metrics = newMetrics(opts.Ingester)
+	s.sessions = &sessionBook{store: opts.Store, isReplica: opts.Writer != nil}
 	if opts.Writer != nil {
 		s.replica = newReplica(opts.Writer, opts.Log)
 	}
@@ -90,6 +97,7 @@ func New(opts Options) *Server {
 	s.routeAPI()
 	s.routeAgents()
 	s.routeAdmin()
+	s.routeSignOuts()
 	s.routeService()
 	return s
 }
@@ -175,7 +183,7 @@ func (s *Server) secure(next echo.HandlerFunc) echo.HandlerFunc {
 			h.Set("Strict-Transport-Security", "max-age=31536000")
 		}
 		method := c.Request().Method
-		if wantsJSON(c) && !s.opts.Private && method != http.MethodPost {
+		if wantsJSON(c) && method != http.MethodPost && s.audienceOf(s.opts.Store.View()) != adminsOnly {
 			h.Set("Access-Control-Allow-Origin", "*")
 			h.Set("Access-Control-Expose-Headers", "ETag, Content-Disposition, "+creditHeader)
 			if method == http.MethodOptions {
@@ -214,6 +222,9 @@ func (s *Server) routeService() {
 		if err := s.opts.Store.Ping(c.Request().Context()); err != nil {
 			s.opts.Log.Error("not ready", "error", err)
 			return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
+		}
+		if why := s.whyNobodyReads(); why != "" {
+			return c.String(http.StatusServiceUnavailable, why+"\n")
 		}
 		return c.String(http.StatusOK, "ready\n")
 	})
