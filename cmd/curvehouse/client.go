@@ -18,12 +18,8 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server"
-	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/review"
 )
-
-// lockPatience is how long a command waits for another that holds the database.
-const lockPatience = 2 * time.Minute
 
 // client calls a server's API.
 type client struct {
@@ -60,24 +56,12 @@ func (a *app) withClient(ctx context.Context, use func(*client) error) error {
 	if a.startsEmpty() {
 		fmt.Fprintf(a.stderr, "Starting a new data folder, %s; name another with --data.\n", a.data)
 	}
-	deadline := time.Now().Add(lockPatience)
-	told := false
-	for {
-		if conn, err := dialSocket(ctx, a.data); err == nil {
-			_ = conn.Close()
-			a.noteIgnoredFlags()
-			return use(c.through(a.data))
-		}
-		err := a.withOwnServer(ctx, c, use)
-		if !errors.Is(err, store.ErrLocked) || time.Now().After(deadline) || ctx.Err() != nil {
-			return err
-		}
-		if !told {
-			fmt.Fprintln(a.stderr, "Waiting for another curvehouse process to finish with", a.data)
-			told = true
-		}
-		time.Sleep(50 * time.Millisecond)
+	err := a.inTurn(ctx, func() error { return a.withOwnServer(ctx, c, use) })
+	if errors.Is(err, errServed) {
+		a.noteIgnoredFlags()
+		return use(c.through(a.data))
 	}
+	return err
 }
 
 func (a *app) noteIgnoredFlags() {

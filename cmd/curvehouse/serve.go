@@ -18,7 +18,6 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server"
-	"github.com/curvehouse/curvehouse/store"
 )
 
 const (
@@ -104,13 +103,15 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 		return err
 	}
 	listener, err := net.Listen("tcp", f.address)
-	if err != nil {
+	if err != nil && !f.demo && a.isServed(ctx) {
+		return a.servedAlready() // another address would not help
+	} else if err != nil {
 		return fmt.Errorf("%w; choose another with --addr", err)
 	}
 	defer listener.Close()
 	opts.PublicURL = cmp.Or(a.publicURL, localURL(listener.Addr().(*net.TCPAddr)))
-	madeToken := opts.AdminToken == "" && listener.Addr().(*net.TCPAddr).IP.IsLoopback() && opts.Writer == nil
-	if madeToken {
+	opts.AdminTokenPrinted = opts.AdminToken == "" && listener.Addr().(*net.TCPAddr).IP.IsLoopback() && opts.Writer == nil
+	if opts.AdminTokenPrinted {
 		opts.AdminToken = server.NewToken()
 	} else if opts.AdminToken == "" && a.private {
 		return usage("--private needs CURVEHOUSE_ADMIN_TOKEN here, or nobody could sign in")
@@ -147,7 +148,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 		fmt.Fprintf(a.stdout, "Every number is generated. Open a pull request's run: %s%s\n", opts.PublicURL, opts.Demo[0].Href)
 		fmt.Fprintf(a.stdout, "Other commands reach the demo with: --data %s\n", a.data)
 	}
-	if madeToken {
+	if opts.AdminTokenPrinted {
 		fmt.Fprintf(a.stdout, "To stage, publish or import, sign in: %s/login?token=%s\n", opts.PublicURL, url.QueryEscape(opts.AdminToken))
 	}
 	if os.Getenv("GOGC") == "" {
@@ -161,6 +162,10 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 	group.Go(func() error { return serveUntil(ctx, socket, site.Local()) })
 	group.Go(func() error {
 		w.ingester.Run(ctx, f.sync)
+		return nil
+	})
+	group.Go(func() error {
+		site.Follow(ctx)
 		return nil
 	})
 	return group.Wait()
@@ -190,11 +195,16 @@ func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string
 	if err := refusePrivateRepos(ctx, opts); err != nil {
 		return warehouse{}, err
 	}
-	w, err := a.openWarehouse(ctx, opts)
-	if errors.Is(err, store.ErrLocked) {
-		err = fmt.Errorf("%w; is another `curvehouse serve` or command running on %s?", err, a.data)
+	var w warehouse
+	err = a.inTurn(ctx, func() (err error) {
+		w, err = a.openWarehouse(ctx, opts)
+		return err
+	})
+	if errors.Is(err, errServed) {
+		return w, a.servedAlready()
 	}
-	if err != nil || a.private {
+	// A replica takes its privacy from the warehouse, where a writer must be told it.
+	if err != nil || a.private || opts.Replica {
 		return w, err
 	}
 	for _, run := range w.store.View().Runs() {
@@ -207,9 +217,13 @@ func (a *app) openForServing(ctx context.Context, f serveFlags, publicURL string
 	return w, nil
 }
 
+func (a *app) servedAlready() error {
+	return fmt.Errorf("there is another `curvehouse serve` on %s: stop it, or give this one its own --data", a.data)
+}
+
 // refusePrivateRepos says at the start what every fetch from them would say.
 func refusePrivateRepos(ctx context.Context, opts ingest.Options) error {
-	if opts.AllowPrivate || !opts.GitHub.HasToken() {
+	if opts.AllowPrivate || opts.Replica || !opts.GitHub.HasToken() {
 		return nil
 	}
 	// GitHub being slow must not delay the start; every fetch checks again.

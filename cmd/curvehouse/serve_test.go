@@ -69,6 +69,43 @@ func TestCommandsAtOnceTakeTurns(t *testing.T) {
 	w.ok("verify")
 }
 
+// holdDatabase starts a command that keeps the database until it is released.
+func (w *world) holdDatabase() (holder *process, release func()) {
+	w.t.Helper()
+	w.gh.AddRun(sweep(1, 1))
+	github := newRelay(w.t, w.gh.URL)
+	arrived, release := github.hold("/runs/1")
+	holder = w.with("CURVEHOUSE_GITHUB_URL="+github.url).start("stage", "1")
+	eventually(w.t, "the command has the database", arrived)
+	return holder, release
+}
+
+func (w *world) startWaiting(args ...string) *process {
+	w.t.Helper()
+	p := w.start(args...)
+	eventually(w.t, "it waits", func() bool { return strings.Contains(p.stderr.String(), "curvehouse") })
+	contains(w.t, p.stderr.String(), "Waiting for another curvehouse process")
+	return p
+}
+
+func TestServeWaitsForACommand(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	holder, release := w.holdDatabase()
+	contains(t, w.startWaiting("serve").signal(syscall.SIGINT).expect(t, 1).stderr, "stopped waiting", "interrupt")
+	p := w.startWaiting("serve")
+	release()
+	holder.wait().expect(t, 0)
+	s := awaitSite(t, &p.stdout, &p.stderr, p.ended)
+	contains(t, s.get("/api/v1/runs/1"), `"state":"staged"`)
+
+	for _, address := range []string{"127.0.0.1:0", strings.TrimPrefix(s.url, "http://")} {
+		refusal := w.fails("serve", "--addr", address)
+		contains(t, refusal, "is another `curvehouse serve`")
+		same(t, strings.Contains(refusal, "Waiting"), false)
+	}
+}
+
 func TestSIGTERMDrainsARequest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
