@@ -36,7 +36,7 @@ const (
 type Script struct {
 	// Steps are to be run in order.
 	Steps []Step
-	// Links lead to the pages worth seeing. No step fetches the first one's run.
+	// Links lead to the pages worth seeing. No step fetches the first one's run, or the new model's.
 	Links []Link
 }
 
@@ -63,8 +63,8 @@ func Populate(gh *standin.Server, now time.Time) Script {
 	gh.SetPermission(reviewer, "write")
 	gh.SetPermission(contributor, "read")
 	for _, tell := range []func(){
-		g.newModel, g.history, g.usedThenMerged, g.brokenEval,
-		g.clearGain, g.cliff, g.twoTries, g.secondAttempt, g.topologyChange, g.mixedResult, g.failingEval, g.narrowSweep,
+		g.twoTries, g.newModel, g.history, g.usedThenMerged, g.brokenEval,
+		g.clearGain, g.cliff, g.secondAttempt, g.topologyChange, g.mixedResult, g.failingEval, g.narrowSweep,
 		g.timedOutJobs, g.wrongChangelogLink, g.noBaseline,
 		g.stagedThenMerged, g.outOfMemory, g.manualRun, g.retractedRun, g.appendOnly, g.evalsOnly,
 	} {

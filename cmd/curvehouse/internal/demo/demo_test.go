@@ -130,10 +130,10 @@ func TestDemo(t *testing.T) {
 		}
 	})
 
-	t.Run("only the first link's run is left to fetch", func(t *testing.T) {
+	t.Run("only the first link's run and the new model's are left to fetch", func(t *testing.T) {
 		for id := range runs {
 			fetches := slices.ContainsFunc(script.Steps, func(s Step) bool { return s.RunID == runID(id) })
-			if fetches == strings.HasSuffix(script.Links[0].Path, runID(id)) {
+			if fetches == (strings.HasSuffix(script.Links[0].Path, runID(id)) || id == newModelRun) {
 				t.Errorf("run %d: fetched by the script: %t", id, fetches)
 			}
 		}

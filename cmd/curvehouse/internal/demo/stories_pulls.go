@@ -10,6 +10,7 @@ import (
 )
 
 // twoTries is a pull request whose first sweep would not be signed off, and whose second is.
+// The manual walks through it. The second is left for the first click to fetch, and runs past what its KV cache holds.
 func (g *generator) twoTries() {
 	const pr = 1180
 	const title = "DeepSeek-V4 MI355X agentic: speculate with MTP, and serve low concurrency on TP4"
@@ -21,17 +22,18 @@ func (g *generator) twoTries() {
 	first.withEvidence(forked, 0.85, false)
 	g.ingest(first.run())
 
-	agents = agents.withLegs(node(4, 1, 2, 3, 4, 6, 8), dsv4HostOffload)
+	agents = agents.withLegs(node(4, 1, 2, 3, 4, 6, 8), offloaded(8, "hicache", 16, 32, 64)).withQueueing()
 	second := newSweep(secondTryRun, pr, g.ago(96*time.Minute), title, uniformly(nextRelease, 0.76), agents)
 	second.describe("TP4 at concurrency 1 to 8 replaces TP8", "--mem-fraction-static rises to 0.89")
 	second.evals[0].Score = attainable(0.9674, gsm8kDocuments)
-	second.withEvidence(agents, 0.89, false)
+	second.withEvidence(agents, 0.89, true)
 	second.withSamples()
-	g.ingest(second.run())
+	g.gh.AddRun(second.run())
 
 	g.gh.UpdatePullRequest(pr, func(pr *standin.PullRequest) { pr.Commits = pr.Commits[1:] }) // a rebase
 	g.choose(second)
-	g.link("A pull request's two tries, and its sign-off", fmt.Sprint("/pulls/", pr))
+	g.link("A pull request's run, beside the published curves", "/inference?unofficialRun="+runID(second.id))
+	g.link("That pull request's two tries, and its sign-off", fmt.Sprint("/pulls/", pr))
 }
 
 // secondAttempt is a sweep without speculation that passes once its failed job is run again.
