@@ -6,14 +6,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/curvehouse/curvehouse/ingest/github/standin"
-	"github.com/curvehouse/curvehouse/store/result"
 )
+
+// killsPerWarehouse bounds how far one warehouse grows, as all of it is verified after every kill.
+const killsPerWarehouse = 24
 
 func numberFromEnv(t *testing.T, name, otherwise string) int {
 	t.Helper()
@@ -22,67 +21,54 @@ func numberFromEnv(t *testing.T, name, otherwise string) int {
 	return n
 }
 
-// ordeal is a warehouse whose processes get killed, and what they had promised.
-type ordeal struct {
-	*world
-	lastID   int64
-	promised map[string]result.State
+// target is a kind of work to kill.
+type target struct {
+	name string
+	work func(*ordeal, strike)
+	// took is how long the work last ran when it was left to finish.
+	took time.Duration
 }
 
-// Each kind of work calls strike once it is under way.
-func (o *ordeal) ingesting(strike func(victim *process, done <-chan struct{})) {
-	p := o.start(append([]string{"ingest"}, o.addRuns(official)...)...)
-	strike(p, p.ended)
-	for line := range strings.Lines(p.wait().stdout) {
-		if id, _, ok := strings.Cut(line, " official: "); ok {
-			o.promised[id] = result.Official
+// killer deals the kills out to its targets in turn.
+type killer struct {
+	random  *rand.Rand
+	targets []*target
+	// late counts the rounds that ended before their kill, which do not count as hits.
+	hits, late int
+}
+
+// round kills the next target somewhere in the time that it last took, and checks the warehouse.
+func (k *killer) round(o *ordeal) {
+	aim := k.targets[k.hits%len(k.targets)]
+	aim.work(o, func(victim *process, done <-chan struct{}) {
+		began := time.Now()
+		wait := patience
+		if aim.took > 0 {
+			wait = time.Duration(k.random.Float64() * float64(aim.took))
 		}
-	}
-}
-
-func (o *ordeal) staging(strike func(victim *process, done <-chan struct{})) {
-	ids := o.addRuns(sweep)
-	done := make(chan struct{})
-	p, s := o.startServer()
-	go func() {
-		defer close(done)
-		for _, id := range ids {
-			if o.run("stage", id, "--server", s.url).code == 0 {
-				o.promised[id] = result.Staged
-			}
+		var ended bool
+		select {
+		case <-done:
+			ended = true
+		case <-time.After(wait):
 		}
-	}()
-	strike(p, done)
-	<-done
-}
-
-func (o *ordeal) rebuilding(strike func(victim *process, done <-chan struct{})) {
-	p := o.start("rebuild")
-	strike(p, p.ended)
-}
-
-func (o *ordeal) addRuns(build func(int64, float64) standin.Run) (ids []string) {
-	for range 3 {
-		o.lastID++
-		ids = append(ids, fmt.Sprint(o.gh.AddRun(build(o.lastID, 1)).ID))
-	}
-	return ids
-}
-
-func (o *ordeal) check() {
-	o.t.Helper()
-	runs := o.runs()
-	for id, state := range o.promised {
-		if runs[id].State != state {
-			o.t.Errorf("run %s was acknowledged as %s and is now %q", id, state, runs[id].State)
+		elapsed := time.Since(began)
+		got := victim.signal(syscall.SIGKILL)
+		switch {
+		case got.code > 0:
+			o.t.Errorf("it failed before it was killed: %v", got)
+		case ended || got.code == 0:
+			aim.took = elapsed
+			k.late++
+		default:
+			aim.took += aim.took / 10 // so that the end of the work stays within reach
+			k.hits++
 		}
+	})
+	o.check()
+	if o.t.Failed() {
+		o.t.Logf("that was after %d kills, in a round of %s", k.hits, aim.name)
 	}
-	for id, run := range runs {
-		if run.Points != sweepPoints || run.Evals != 1 {
-			o.t.Errorf("run %s is not whole: %d points, %d evals", id, run.Points, run.Evals)
-		}
-	}
-	o.ok("verify")
 }
 
 func TestKillsLoseNothing(t *testing.T) {
@@ -90,42 +76,34 @@ func TestKillsLoseNothing(t *testing.T) {
 		t.Skip("-short leaves out slow tests")
 	}
 	t.Parallel()
-	kills := numberFromEnv(t, "CURVEHOUSE_TEST_KILLS", "9")
+	kills := numberFromEnv(t, "CURVEHOUSE_TEST_KILLS", "6")
 	seed := numberFromEnv(t, "CURVEHOUSE_TEST_SEED", "1")
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	o := &ordeal{world: newWorld(t), promised: map[string]result.State{}}
-	work := []func(func(*process, <-chan struct{})){o.ingesting, o.staging, o.rebuilding}
-
-	// A kill falls somewhere in the time that its kind of work last took. One
-	// that comes too late does not count, and gives that time anew.
-	took := make([]time.Duration, len(work))
-	late := 0
-	for hits := 0; hits < kills && !t.Failed(); {
-		kind := hits % len(work)
-		work[kind](func(victim *process, done <-chan struct{}) {
-			began := time.Now()
-			wait := patience
-			if took[kind] > 0 {
-				wait = time.Duration(random.Float64() * float64(took[kind]))
+	k := &killer{random: rand.New(rand.NewPCG(uint64(seed), 0)), targets: []*target{
+		{name: "ingesting", work: (*ordeal).ingesting},
+		{name: "staging", work: (*ordeal).staging},
+		{name: "importing", work: (*ordeal).importing},
+		{name: "fetching evidence on demand", work: (*ordeal).explaining},
+		{name: "archiving evidence", work: (*ordeal).archiving},
+		{name: "rebuilding", work: (*ordeal).rebuilding},
+	}}
+	var warehouses, asked, acknowledged, withEvidence int
+	for k.hits < kills && !t.Failed() {
+		warehouses++
+		t.Run(fmt.Sprint("warehouse ", warehouses), func(t *testing.T) {
+			o := newOrdeal(t)
+			for until := min(kills, k.hits+killsPerWarehouse); k.hits < until && !t.Failed(); {
+				k.round(o)
 			}
-			select {
-			case <-done:
-				took[kind] = time.Since(began)
-				late++
-			case <-time.After(wait):
-				took[kind] += took[kind] / 10 // the work grows with the warehouse
-				hits++
-			}
-			if got := victim.signal(syscall.SIGKILL); got.code > 0 {
-				t.Errorf("it failed before it was killed: %v", got)
-			}
+			o.checkFromTheArchiveAlone()
+			asked, acknowledged, withEvidence = asked+int(o.lastID), acknowledged+len(o.promised), withEvidence+len(o.archived)
 		})
-		o.check()
 	}
-	if len(o.promised) == 0 {
-		t.Error("no change was ever acknowledged")
+	if acknowledged == 0 || withEvidence == 0 {
+		t.Error("no change, or no evidence, was ever acknowledged")
 	}
-	t.Logf("seed %d: %d kills, %d rounds left to finish, %d changes acknowledged of %d asked", seed, kills, late, len(o.promised), o.lastID)
+	t.Logf("seed %d: %d kills over %d kinds of work in %d warehouses, and %d rounds left to finish; "+
+		"%d runs acknowledged of %d asked, and the evidence of %d read back whole",
+		seed, k.hits, len(k.targets), warehouses, k.late, acknowledged, asked, withEvidence)
 }
 
 func TestACrashThenACleanStopLosesNothing(t *testing.T) {
