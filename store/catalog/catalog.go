@@ -97,7 +97,7 @@ func Default() *Catalog {
 func Parse(data []byte) (*Catalog, error) { return new(Catalog).Extend(data) }
 
 // Extend gives a copy of c with a catalog file laid over it. An entry with a
-// known key changes only the fields that it names; any other is added.
+// known key changes only the fields that it names; any other is added. An error gives its line.
 func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 	var file struct {
 		DefaultModel *string `json:"default_model"`
@@ -113,12 +113,16 @@ func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 	out := *c
 	file.DefaultModel = &out.DefaultModel
 	file.PriceSource = &out.PriceSource
-	err := decodeStrict(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), &file)
-	overlay(&err, "tiers", &out.Tiers, file.Tiers, func(t Tier) string { return t.Key })
-	overlay(&err, "hardware", &out.Hardware, file.Hardware, func(h Hardware) string { return h.Key })
-	overlay(&err, "models", &out.Models, file.Models, func(m Model) string { return m.Key })
-	overlay(&err, "frameworks", &out.Frameworks, file.Frameworks, func(f Framework) string { return f.Key })
-	overlay(&err, "precisions", &out.Precisions, file.Precisions, func(p Precision) string { return p.Key })
+	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	if err := checkSyntax(data); err != nil {
+		return nil, err
+	}
+	err := decodeStrict(nil, data, &file)
+	overlay(&err, place{"tiers"}, &out.Tiers, file.Tiers, func(t Tier) string { return t.Key })
+	overlay(&err, place{"hardware"}, &out.Hardware, file.Hardware, func(h Hardware) string { return h.Key })
+	overlay(&err, place{"models"}, &out.Models, file.Models, func(m Model) string { return m.Key })
+	overlay(&err, place{"frameworks"}, &out.Frameworks, file.Frameworks, func(f Framework) string { return f.Key })
+	overlay(&err, place{"precisions"}, &out.Precisions, file.Precisions, func(p Precision) string { return p.Key })
 	out.Thresholds = map[string]float64{}
 	maps.Copy(out.Thresholds, c.Thresholds)
 	maps.Copy(out.Thresholds, file.Thresholds)
@@ -127,43 +131,32 @@ func (c *Catalog) Extend(data []byte) (*Catalog, error) {
 	}
 	if err == nil {
 		err = errors.Join(out.checkHardware(), out.checkThresholds(),
-			checkAliases(out.Hardware, func(h Hardware) (string, []string) { return h.Key, h.Aliases }),
-			checkAliases(out.Models, func(m Model) (string, []string) { return m.Key, m.Aliases }),
-			checkAliases(out.Frameworks, func(f Framework) (string, []string) { return f.Key, f.Aliases }),
-			checkAliases(out.Precisions, func(p Precision) (string, []string) { return p.Key, p.Aliases }))
+			checkAliases("hardware", out.Hardware, func(h Hardware) (string, []string) { return h.Key, h.Aliases }),
+			checkAliases("models", out.Models, func(m Model) (string, []string) { return m.Key, m.Aliases }),
+			checkAliases("frameworks", out.Frameworks, func(f Framework) (string, []string) { return f.Key, f.Aliases }),
+			checkAliases("precisions", out.Precisions, func(p Precision) (string, []string) { return p.Key, p.Aliases }))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("catalog: %w", err)
+		return nil, withLines(data, err)
 	}
 	return &out, nil
 }
 
-func decodeStrict[T any](data []byte, into *T) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return err
-	}
-	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return errors.New("there is text after the closing brace")
-	}
-	return nil
-}
-
 // overlay applies patches to a copy of entries, unless an earlier step failed.
-func overlay[T any](err *error, section string, entries *[]T, patches []json.RawMessage, key func(T) string) {
+func overlay[T any](err *error, list place, entries *[]T, patches []json.RawMessage, key func(T) string) {
 	*entries = slices.Clone(*entries)
+	section := strings.Join(list, ": ")
 	for n, patch := range patches {
 		if *err != nil {
 			return
 		}
 		var entry T
-		if bad := decodeStrict(patch, &entry); bad != nil {
+		if bad := decodeStrict(list.to(position(n)), patch, &entry); bad != nil {
 			*err = fmt.Errorf("%s entry %d: %w", section, n+1, bad)
 			return
 		}
 		if name := key(entry); name == "" || name != strings.ToLower(name) {
-			*err = fmt.Errorf("%s entry %d needs a lower-case \"key\"", section, n+1)
+			*err = faultAt(list.to(position(n), "key"), "%s entry %d needs a lower-case \"key\"", section, n+1)
 			return
 		}
 		at := slices.IndexFunc(*entries, func(known T) bool { return key(known) == key(entry) })
@@ -190,16 +183,19 @@ func patched[T any](known T, patch []byte) (merged T, err error) {
 var colorPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
 
 // checkAliases refuses an alias that no row could ever be given.
-func checkAliases[T any](entries []T, names func(T) (key string, aliases []string)) error {
+func checkAliases[T any](section string, entries []T, names func(T) (key string, aliases []string)) error {
 	owners := map[string]string{}
 	for _, entry := range entries {
 		key, aliases := names(entry)
 		for _, alias := range aliases {
+			at := place{section, key, "aliases", alias}
 			if alias == "" || alias != lower(alias) {
-				return fmt.Errorf("%s: alias %q must be a lower-case name", key, alias)
+				return faultAt(at, "%s: alias %q must be a lower-case name", key, alias)
 			}
 			if owner, taken := owners[alias]; taken && owner != key {
-				return fmt.Errorf("%s: alias %q belongs to %s", key, alias, owner)
+				f := faultAt(at, "%s: alias %q belongs to %s", key, alias, owner)
+				f.at = append(f.at, place{section, owner, "aliases", alias}) // the file may hold either one
+				return f
 			}
 			owners[alias] = key
 		}
@@ -208,31 +204,35 @@ func checkAliases[T any](entries []T, names func(T) (key string, aliases []strin
 }
 
 func (c *Catalog) checkThresholds() error {
-	tables := []map[string]float64{c.Thresholds}
-	for _, m := range c.Models {
-		tables = append(tables, m.Thresholds)
-	}
-	for _, table := range tables {
-		for task, threshold := range table {
-			if threshold < 0 || threshold > 1 {
-				return fmt.Errorf("threshold %v of %s: a score is from 0 to 1", threshold, task)
+	var errs []error
+	check := func(at place, table map[string]float64) {
+		for _, task := range slices.Sorted(maps.Keys(table)) {
+			if threshold := table[task]; threshold < 0 || threshold > 1 {
+				errs = append(errs, faultAt(at.to("thresholds", task), "threshold %v of %s: a score is from 0 to 1", threshold, task))
 			}
 		}
 	}
-	return nil
+	check(nil, c.Thresholds)
+	for _, m := range c.Models {
+		check(place{"models", m.Key}, m.Thresholds)
+	}
+	return errors.Join(errs...)
 }
 
 func (c *Catalog) checkHardware() error {
 	for _, h := range c.Hardware {
-		if !colorPattern.MatchString(h.Color) || !colorPattern.MatchString(h.DarkColor) {
-			return fmt.Errorf("hardware %s: a colour is written #rrggbb", h.Key)
+		at := place{"hardware", h.Key}
+		switch {
+		case !colorPattern.MatchString(h.Color):
+			return faultAt(at.to("color"), "hardware %s: a colour is written #rrggbb", h.Key)
+		case !colorPattern.MatchString(h.DarkColor):
+			return faultAt(at.to("dark_color"), "hardware %s: a colour is written #rrggbb", h.Key)
+		case h.KW < 0:
+			return faultAt(at.to("kw"), "hardware %s: kw is negative", h.Key)
 		}
-		if h.KW < 0 {
-			return fmt.Errorf("hardware %s: kw is negative", h.Key)
-		}
-		for tier, price := range h.Prices {
-			if _, known := c.Tier(tier); !known || price <= 0 {
-				return fmt.Errorf("hardware %s: price %s needs a known tier and a positive value", h.Key, tier)
+		for _, tier := range slices.Sorted(maps.Keys(h.Prices)) {
+			if _, known := c.Tier(tier); !known || h.Prices[tier] <= 0 {
+				return faultAt(at.to("prices", tier), "hardware %s: price %s needs a known tier and a positive value", h.Key, tier)
 			}
 		}
 	}

@@ -91,53 +91,65 @@ func (s Signoff) extend(section json.RawMessage) (Signoff, error) {
 		Deprecations []json.RawMessage `json:"deprecations"`
 		Acceptance   []json.RawMessage `json:"acceptance"`
 	}{Signoff: &s}
-	err := decodeStrict(section, &file)
-	overlay(&err, "images", &s.Images, file.Images, func(i UpstreamImage) string { return i.Key })
-	overlay(&err, "deprecations", &s.Deprecations, file.Deprecations, func(d Deprecation) string { return d.Key })
-	overlay(&err, "acceptance", &s.Acceptance, file.Acceptance, func(t AcceptanceTable) string { return t.Key })
-	if err == nil {
-		err = s.check()
-	}
+	err := decodeStrict(place{"signoff"}, section, &file)
 	if err != nil {
 		return s, fmt.Errorf("signoff: %w", err)
 	}
-	return s, nil
+	overlay(&err, place{"signoff", "images"}, &s.Images, file.Images, func(i UpstreamImage) string { return i.Key })
+	overlay(&err, place{"signoff", "deprecations"}, &s.Deprecations, file.Deprecations, func(d Deprecation) string { return d.Key })
+	overlay(&err, place{"signoff", "acceptance"}, &s.Acceptance, file.Acceptance, func(t AcceptanceTable) string { return t.Key })
+	if err == nil {
+		err = s.check()
+	}
+	return s, err
 }
 
 func (s Signoff) check() error {
 	var errs []error
-	for _, id := range s.Off {
-		if !slices.Contains(SignoffChecks(), id) {
-			errs = append(errs, fmt.Errorf("off: %q is not one of %s", id, strings.Join(SignoffChecks(), ", ")))
+	refuse := func(at place, format string, args ...any) {
+		errs = append(errs, faultAt(place{"signoff"}.to(at...), "signoff: "+format, args...))
+	}
+	checkDay := func(at place, day string) {
+		if _, err := result.ParseDay(day); day != "" && err != nil {
+			refuse(at, "%w", err)
 		}
 	}
-	days := []string{s.AsOf.Images, s.AsOf.Deprecations, s.AsOf.Acceptance}
-	names := slices.Concat(s.EstablishedHardware, s.OpenEngines)
+	checkKeys := func(at place, names ...string) {
+		for _, name := range names {
+			if name != lower(name) {
+				refuse(at.to(name), "%q must be a lower-case key", name)
+			}
+		}
+	}
+	for _, id := range s.Off {
+		if !slices.Contains(SignoffChecks(), id) {
+			refuse(place{"off", id}, "off: %q is not one of %s", id, strings.Join(SignoffChecks(), ", "))
+		}
+	}
+	checkDay(place{"as_of", "images"}, s.AsOf.Images)
+	checkDay(place{"as_of", "deprecations"}, s.AsOf.Deprecations)
+	checkDay(place{"as_of", "acceptance"}, s.AsOf.Acceptance)
+	checkKeys(place{"established_hardware"}, s.EstablishedHardware...)
+	checkKeys(place{"open_engines"}, s.OpenEngines...)
 	for _, d := range s.Deprecations {
-		days = append(days, d.From)
-		names = append(append(names, d.Models...), d.Precision)
+		at := place{"deprecations", d.Key}
+		checkDay(at.to("from"), d.From)
+		checkKeys(at.to("models"), d.Models...)
+		checkKeys(at.to("precision"), d.Precision)
 		if _, err := result.ParseScenario(d.Scenario); d.Scenario != "" && err != nil {
-			errs = append(errs, fmt.Errorf("deprecation %s: %w", d.Key, err))
+			refuse(at.to("scenario"), "deprecation %s: %w", d.Key, err)
 		}
 		if len(d.Models) == 0 && d.Scenario == "" && d.Precision == "" {
-			errs = append(errs, fmt.Errorf("deprecation %s needs models, a scenario or a precision", d.Key))
+			refuse(at, "deprecation %s needs models, a scenario or a precision", d.Key)
 		}
 	}
 	for _, t := range s.Acceptance {
-		names = append(names, t.Model, t.Method)
+		at := place{"acceptance", t.Key}
+		checkKeys(at.to("model"), t.Model)
+		checkKeys(at.to("method"), t.Method)
 		isUnderOne := func(length float64) bool { return length < 1 }
 		if t.Model == "" || t.Method == "" || slices.ContainsFunc(slices.Concat(t.ThinkingOn, t.ThinkingOff), isUnderOne) {
-			errs = append(errs, fmt.Errorf("acceptance %s needs a model, a method, and lengths of at least 1", t.Key))
-		}
-	}
-	for _, day := range days {
-		if _, err := result.ParseDay(day); day != "" && err != nil {
-			errs = append(errs, err)
-		}
-	}
-	for _, name := range names {
-		if name != lower(name) {
-			errs = append(errs, fmt.Errorf("%q must be a lower-case key", name))
+			refuse(at, "acceptance %s needs a model, a method, and lengths of at least 1", t.Key)
 		}
 	}
 	return errors.Join(errs...)
