@@ -104,7 +104,7 @@ func queryRows(t *testing.T, s *Store, query string) (rows []textRow, schema []s
 		rt.OK(t, answer.Scan(targets...))
 		object := map[string]any{}
 		for i, c := range columns {
-			object[c.Name()] = plainValue(*targets[i].(*any))
+			object[c.Name()] = parseType(c.DatabaseTypeName()).plain(*targets[i].(*any))
 		}
 		rows = append(rows, textRowOf(t, object))
 	}

@@ -92,6 +92,8 @@ func TestTheSDKsClientCallsEveryToolOfTheBinaryOverBothTransports(t *testing.T) 
 	local.call("sql", `{"query": "SELECT * FROM read_text('`+tempFile(t, "secret", []byte("x"))+`')"}`, true)
 	local.call("sql", `{"query": "SELECT * FROM range(120) ORDER BY 1", "page": 2}`, false, `"rows":[["50"],`, `["99"]]`, `"more":true`)
 	local.call("sql", `{"query": "SELECT 'a' || chr(917569) || chr(10) || 'b'"}`, false, `"rows":[["a b"]]`) // a tag character hides text
+	local.call("sql", `{"query": "SELECT uuid '00000000-0000-0000-0000-00000000000a', INTERVAL 2 DAY, ['nan'::FLOAT]"}`, false,
+		`"rows":[["00000000-0000-0000-0000-00000000000a","2 days","[\"NaN\"]"]]`)
 	local.call("review", `{"run": "999"}`, true, "999")
 
 	// An agent that is idle does not hold the data folder, and goes on through a server that takes it.

@@ -94,20 +94,28 @@ func cellsOf(values []any, escape func(string) string) []string {
 	return cells
 }
 
+// asValues lets a header be escaped like a row, as PIVOT names columns after a run's own text.
+func asValues(columns []string) []any {
+	values := make([]any, len(columns))
+	for i, column := range columns {
+		values[i] = column
+	}
+	return values
+}
+
 type textTable struct{ out *tabwriter.Writer }
 
-func (t textTable) header(columns []string) error { return t.line(columns) }
-func (t textTable) row(values []any) error        { return t.line(cellsOf(values, review.Printable)) }
+func (t textTable) header(columns []string) error { return t.row(asValues(columns)) }
 func (t textTable) close() error                  { return t.out.Flush() }
 
-func (t textTable) line(cells []string) error {
-	_, err := fmt.Fprintln(t.out, strings.Join(cells, "\t"))
+func (t textTable) row(values []any) error {
+	_, err := fmt.Fprintln(t.out, strings.Join(cellsOf(values, review.Printable), "\t"))
 	return err
 }
 
 type csvTable struct{ out *csv.Writer }
 
-func (t csvTable) header(columns []string) error { return t.out.Write(columns) }
+func (t csvTable) header(columns []string) error { return t.row(asValues(columns)) }
 
 func (t csvTable) row(values []any) error {
 	return t.out.Write(cellsOf(values, func(text string) string { return result.Cell(text) }))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -25,4 +26,20 @@ func TestSQL(t *testing.T) {
 	}
 	absent(t, out)
 	same(t, w.sql("SELECT count(*) FROM points"), "4")
+}
+
+func TestSQLPrintsEveryKindOfValue(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.serve()
+	const id = "550e8400-e29b-41d4-a716-446655440000"
+	const query = "SELECT '" + id + "'::UUID AS u, -INTERVAL 90 MINUTE AS i, 'nan'::FLOAT AS n, '-inf'::DOUBLE AS m, " +
+		`1e7::FLOAT AS f, 12345678901234567890.12 AS d, ['inf'::FLOAT] AS l, '=1'::BLOB AS "=b"`
+	cells := []string{id, "-01:30:00", "NaN", "-Infinity", "10000000", "12345678901234567890.12", `["Infinity"]`, "=1"}
+	same(t, strings.Fields(w.ok("sql", query))[len(cells):], cells)
+	same(t, w.ok("sql", query, "--format", "csv"),
+		"u,i,n,m,f,d,l,'=b\n"+id+`,-01:30:00,NaN,-Infinity,10000000,12345678901234567890.12,"[""Infinity""]",'=1`+"\n")
+	same(t, w.ok("sql", query, "--format", "json"), "[\n"+`{"u":"`+id+
+		`","i":"-01:30:00","n":"NaN","m":"-Infinity","f":10000000,"d":12345678901234567890.12,"l":["Infinity"],"=b":"=1"}`+"\n]\n")
+	contains(t, w.fails("sql", "SELECT row(1, 2)"), "::VARCHAR")
 }
