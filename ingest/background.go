@@ -8,6 +8,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/drift"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -50,8 +51,8 @@ func (in *Ingester) Run(ctx context.Context, every time.Duration) {
 // repeat does a step until ctx ends, and logs its failures.
 func repeat(ctx context.Context, log *slog.Logger, name string, interval time.Duration, step func() error) {
 	for ctx.Err() == nil {
-		if err := step(); err != nil && ctx.Err() == nil {
-			log.Warn(name+" failed", "error", err)
+		if err := panics.Catch(step); err != nil && ctx.Err() == nil {
+			log.Warn(name+" failed", "error", err, panics.Stack(err))
 		}
 		select {
 		case <-ctx.Done():

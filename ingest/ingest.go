@@ -119,7 +119,9 @@ func wire(opts Options, j *journal.Journal, q *queue.Queue) *Ingester {
 	// What visitors ask for.
 	budget := limits.Config{DailyBytes: opts.AnonymousBytes, Replica: opts.Replica, Quota: gh.Quota, Notes: opts.Store, Now: now}
 	limiter := limits.New(budget)
-	in.visits = visits.New(visits.Config{GitHub: gh, Journal: j, Repos: in.repos, Fetcher: in.fetcher, Limiter: limiter, Now: opts.Now})
+	in.visits = visits.New(visits.Config{
+		GitHub: gh, Journal: j, Repos: in.repos, Fetcher: in.fetcher, Limiter: limiter, Log: opts.Log, Now: opts.Now,
+	})
 	in.evidence = evidence.NewReader(evidence.Config{
 		GitHub: gh, Archive: opts.Archive, Store: opts.Store, Journal: j, Repos: in.repos, Limiter: limiter, Now: now,
 	})

@@ -32,7 +32,7 @@ func (v *View) Outlines(ctx context.Context, runs []*result.Run, band float64) (
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, run := range runs {
-		group.Go(func() error {
+		group.Go(caught(func() error {
 			key := v.outlineKey(run, band, settings)
 			if cached, ok := v.store.outlines.GetIfPresent(key); ok {
 				outlines[i] = cached
@@ -44,7 +44,7 @@ func (v *View) Outlines(ctx context.Context, runs []*result.Run, band float64) (
 				v.store.outlines.Set(key, outlines[i])
 			}
 			return err
-		})
+		}))
 	}
 	return outlines, group.Wait()
 }

@@ -7,6 +7,8 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 )
 
 const (
@@ -32,12 +34,12 @@ func list[T any](ctx context.Context, c *Client, repo string, fetch pageRequest[
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(parallelPages)
 		for i := range pages {
-			group.Go(func() (err error) {
+			group.Go(panics.Guard(func() (err error) {
 				pages[i], responses[i], err = call(ctx, c, repo, func(ctx context.Context, owner, name string) ([]T, *gh.Response, error) {
 					return fetch(ctx, owner, name, gh.ListOptions{Page: first + i, PerPage: pageSize})
 				})
 				return err
-			})
+			}))
 		}
 		if err := group.Wait(); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
@@ -42,7 +43,7 @@ func (k *Keeper) Pass(ctx context.Context) error {
 		if !isKept || k.settled[run.ID] == run || k.Reader.Now().Before(k.tryAgain[run.ID]) {
 			continue
 		}
-		err := k.keep(ctx, run)
+		err := panics.Catch(func() error { return k.keep(ctx, run) })
 		if err == nil {
 			k.settled[run.ID] = run
 			continue

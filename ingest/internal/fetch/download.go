@@ -15,6 +15,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/manifest"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -91,23 +92,23 @@ func (d *download) list(ctx context.Context, id string, old *manifest.Manifest) 
 	}
 	var listed []github.Artifact
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
+	group.Go(panics.Guard(func() (err error) {
 		d.Jobs, err = d.fetcher.GitHub.Jobs(ctx, run.Repo, run.ID)
 		if errors.Is(err, github.ErrNotFound) {
 			d.Jobs = old.Jobs
 			return nil
 		}
 		return err
-	})
-	group.Go(func() (err error) {
+	}))
+	group.Go(panics.Guard(func() (err error) {
 		listed, err = d.fetcher.GitHub.Artifacts(ctx, run.Repo, run.ID)
 		return err
-	})
+	}))
 	if d.Run.PR == 0 {
-		group.Go(func() error {
+		group.Go(panics.Guard(func() error {
 			d.Run.PR = d.fetcher.Sweeps.PullRequestOf(ctx, run)
 			return nil
-		})
+		}))
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -80,7 +82,12 @@ func (j *Journal) apply(ctx context.Context, entries []entry, batch *blobs.Batch
 		if l.DecodeKey() == storedKeys[id] {
 			w, err = asStored(ctx, view, id)
 		} else {
-			w, err = decoder.Run(ctx, id, l)
+			w, err = Decode(ctx, decoder, id, l)
+		}
+		// The entry is written, so failing here would stop the journal at every start.
+		if errors.Is(err, panics.ErrBug) {
+			j.config.Log.Error("a run cannot be decoded, and is left out", "run", id, "error", err, panics.Stack(err))
+			return withLedger(damaged(id, fmt.Errorf("%w. With a version that mends it, `curvehouse rebuild` brings them back", err)), l), nil
 		}
 		known := view.Run(id)
 		if blobs.IsLost(err) && (j.config.SkipDamaged || known != nil && known.Damaged) {
@@ -88,6 +95,15 @@ func (j *Journal) apply(ctx context.Context, entries []entry, batch *blobs.Batch
 		}
 		return withLedger(w, l), err
 	})
+}
+
+// Decode is decoder.Run, with a panic as its error.
+func Decode(ctx context.Context, decoder decode.Decoder, id string, l *ledger.Ledger) (w store.RunWrite, err error) {
+	err = panics.Catch(func() (err error) {
+		w, err = decoder.Run(ctx, id, l)
+		return err
+	})
+	return w, err
 }
 
 // damaged gives a write that empties a run, and says why.
@@ -115,18 +131,18 @@ type prepareRun func(ctx context.Context, id string) (store.RunWrite, error)
 func (j *Journal) writeRuns(ctx context.Context, ids []string, final store.Change, prepare prepareRun) error {
 	group, ctx := errgroup.WithContext(ctx)
 	changes := make(chan store.Change)
-	group.Go(func() error {
+	group.Go(panics.Guard(func() error {
 		defer close(changes)
 		return prepareChanges(ctx, ids, final, prepare, changes)
-	})
-	group.Go(func() error {
+	}))
+	group.Go(panics.Guard(func() error {
 		for change := range changes {
 			if err := j.config.Store.Apply(ctx, change); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}))
 	return group.Wait()
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -79,7 +80,7 @@ func Open(ctx context.Context, config Config) (*Journal, error) {
 		if j.View().Seq() == 0 || errors.Is(err, archive.ErrNewer) || errors.Is(err, ErrForeignArchive) {
 			return nil, err
 		}
-		config.Log.Warn("the archive cannot be read; serving what the database holds", "error", err)
+		config.Log.Warn("the archive cannot be read; serving what the database holds", "error", err, panics.Stack(err))
 	}
 	return j, nil
 }
@@ -124,6 +125,12 @@ func (j *Journal) CatchUp(ctx context.Context) error {
 }
 
 func (j *Journal) catchUp(ctx context.Context) error {
+	err := panics.Catch(func() error { return j.applyMissing(ctx) })
+	j.behind.Store(err != nil)
+	return err
+}
+
+func (j *Journal) applyMissing(ctx context.Context) error {
 	seq := j.View().Seq()
 	head, err := notes.Get(ctx, j.config.Store, headNote)
 	if err == nil && j.behind.Load() {
@@ -142,7 +149,6 @@ func (j *Journal) catchUp(ctx context.Context) error {
 	if err == nil && !j.config.Replica {
 		err = j.declareCatalog(ctx)
 	}
-	j.behind.Store(err != nil)
 	return err
 }
 
@@ -191,7 +197,7 @@ func (j *Journal) appendEntry(ctx context.Context, e entry, batch *blobs.Batch) 
 	e.Nonce = rand.Text()
 
 	// From here the entry may exist, so a caller that leaves must not stop it.
-	err = j.writeAndApply(context.WithoutCancel(ctx), e, batch)
+	err = panics.Catch(func() error { return j.writeAndApply(context.WithoutCancel(ctx), e, batch) })
 	if err != nil {
 		j.behind.Store(true)
 	}

@@ -2,11 +2,13 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -15,7 +17,7 @@ import (
 const decoderNote = "decoder/version"
 
 // decodeAgain brings rows that another version decoded up to date, once. A run
-// whose files are lost keeps the rows that it has. The caller holds j.committing.
+// whose files are lost, or set off a bug, keeps the rows that it has. The caller holds j.committing.
 func (j *Journal) decodeAgain(ctx context.Context) error {
 	if j.decoded {
 		return nil
@@ -49,9 +51,9 @@ func (j *Journal) decodeAll(ctx context.Context) error {
 	decoder := decode.Decoder{Batch: j.NewBatch(), Catalog: view.Catalog()}
 	done := store.Change{Notes: map[string]string{decoderNote: decode.Version}}
 	return j.writeRuns(ctx, ids, done, func(ctx context.Context, id string) (store.RunWrite, error) {
-		w, err := decoder.Run(ctx, id, ledgers[id])
-		if blobs.IsLost(err) {
-			log.Warn("a run keeps its rows as they were stored", "run", id, "error", err)
+		w, err := Decode(ctx, decoder, id, ledgers[id])
+		if blobs.IsLost(err) || errors.Is(err, panics.ErrBug) {
+			log.Warn("a run keeps its rows as they were stored", "run", id, "error", err, panics.Stack(err))
 			w, err = asStored(ctx, view, id)
 		}
 		if followed := w.Run.Corrections.Followed; followed > view.Run(id).Corrections.Followed {

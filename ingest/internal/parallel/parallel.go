@@ -6,12 +6,14 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 )
 
 // Width is how many objects or artifacts are moved at once.
 const Width = 8
 
-// Each calls do for 0 to n-1, Width at a time, and stops at the first error.
+// Each calls do for 0 to n-1, Width at a time, and stops at the first error or panic.
 func Each(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Width)
@@ -20,7 +22,7 @@ func Each(ctx context.Context, n int, do func(ctx context.Context, i int) error)
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return do(ctx, i)
+			return panics.Catch(func() error { return do(ctx, i) })
 		})
 	}
 	return group.Wait()

@@ -12,11 +12,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/retry"
 	"github.com/curvehouse/curvehouse/store"
@@ -34,6 +36,8 @@ const (
 	firstRetry, slowestRetry = time.Second, 2 * time.Minute
 	// A sweep can wait days for a runner; after this, sync is left to find it.
 	taskLife = 3 * 24 * time.Hour
+	// maxDeaths is how many starts in a row may end inside one task, in a way that cannot be caught, such as running out of memory.
+	maxDeaths = 3
 )
 
 // Task is work that a webhook or a dispatch asked for.
@@ -60,6 +64,8 @@ type Task struct {
 	// Once marks a request that must not be carried out again on redelivery.
 	Once bool `json:"once,omitempty"`
 
+	// Deaths counts the starts in a row that took the task up and did not live to finish the try.
+	Deaths int `json:"deaths,omitempty"`
 	// Retried is set once a try has failed since the queue was opened.
 	Retried bool `json:"-"`
 }
@@ -71,7 +77,7 @@ type Handler func(context.Context, Task) error
 var ErrNotYet = errors.New("the run has not finished")
 
 var permanentErrors = []error{
-	refusal.ErrInvalid, refusal.ErrConflict, store.ErrNotFound,
+	refusal.ErrInvalid, refusal.ErrConflict, store.ErrNotFound, panics.ErrBug,
 	github.ErrNotFound, github.ErrExpired, github.ErrForbidden, github.ErrNoToken,
 }
 
@@ -96,6 +102,8 @@ type Queue struct {
 
 	mu      sync.Mutex
 	waiting map[string]*scheduled
+	// length is that of waiting, for those who must not wait for mu, which is held while the database is written.
+	length atomic.Int64
 }
 
 // scheduled is a task, and when to try it.
@@ -103,6 +111,8 @@ type scheduled struct {
 	Task
 	due       time.Time
 	nextDelay func() time.Duration
+	// inherited is set until the first try of a task that an earlier process left, and may have died of.
+	inherited bool
 }
 
 func schedule(t Task) *scheduled {
@@ -122,16 +132,14 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 			return nil, fmt.Errorf("read %s: %w", key, err)
 		}
 		q.waiting[t.Key] = schedule(t)
+		q.waiting[t.Key].inherited = true
 	}
+	q.length.Store(int64(len(q.waiting)))
 	return q, nil
 }
 
 // Len counts the waiting tasks.
-func (q *Queue) Len() int {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return len(q.waiting)
-}
+func (q *Queue) Len() int { return int(q.length.Load()) }
 
 // Add stores a task before it returns. A repeat of one that is waiting replaces it.
 func (q *Queue) Add(ctx context.Context, t Task) error {
@@ -155,6 +163,7 @@ func (q *Queue) Add(ctx context.Context, t Task) error {
 		return err
 	}
 	q.waiting[t.Key] = schedule(t)
+	q.length.Store(int64(len(q.waiting)))
 	select {
 	case q.wake <- struct{}{}:
 	default:
@@ -204,12 +213,12 @@ func (q *Queue) next() (first *scheduled, wait time.Duration) {
 
 // try runs a task, and then removes it or schedules its next try.
 func (q *Queue) try(ctx context.Context, s *scheduled, handle Handler) {
-	err := handle(ctx, s.Task)
+	err := q.survive(ctx, s, handle)
 	if ctx.Err() != nil {
 		return
 	}
 	if err != nil && !errors.Is(err, ErrNotYet) {
-		q.config.Log.Warn("queued work failed", "task", s.Key, "error", err)
+		q.config.Log.Warn("queued work failed", "task", s.Key, "error", err, panics.Stack(err))
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -228,6 +237,32 @@ func (q *Queue) try(ctx context.Context, s *scheduled, handle Handler) {
 	}
 }
 
+// survive runs a task, unless that has ended the process again and again.
+func (q *Queue) survive(ctx context.Context, s *scheduled, handle Handler) error {
+	if s.Deaths >= maxDeaths {
+		return fmt.Errorf("%w, or too little memory: the process ended %d times in a row during this task, so it is dropped",
+			panics.ErrBug, s.Deaths)
+	}
+	if s.inherited {
+		s.inherited = false
+		q.noteDeaths(ctx, s, s.Deaths+1)
+		defer q.noteDeaths(context.WithoutCancel(ctx), s, 0)
+	}
+	return panics.Catch(func() error { return handle(ctx, s.Task) })
+}
+
+func (q *Queue) noteDeaths(ctx context.Context, s *scheduled, deaths int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.waiting[s.Key] != s {
+		return
+	}
+	s.Deaths = deaths
+	if err := notes.Put(ctx, q.config.Notes, WaitingPrefix+s.Key, string(encode.JSON(s.Task))); err != nil {
+		q.config.Log.Warn("the tries of a queued task cannot be counted", "task", s.Key, "error", err)
+	}
+}
+
 // remove forgets a task. The caller holds q.mu.
 func (q *Queue) remove(ctx context.Context, t Task) error {
 	changes := map[string]string{WaitingPrefix + t.Key: ""}
@@ -238,5 +273,6 @@ func (q *Queue) remove(ctx context.Context, t Task) error {
 		return err
 	}
 	delete(q.waiting, t.Key)
+	q.length.Store(int64(len(q.waiting)))
 	return nil
 }

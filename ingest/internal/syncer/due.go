@@ -3,12 +3,14 @@ package syncer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -86,7 +88,12 @@ func (s *Syncer) fetchDue(ctx context.Context, due []dueRun, report progress.Fun
 	for i, run := range due {
 		report.Count(i+1, len(due), "Fetching run %s", run.id)
 		before := s.Journal.View().Seq()
-		err := s.Fetcher.ByID(ctx, run.id, fetch.Options{Actor: "sync", Repo: run.repo, Judge: true})
+		err := panics.Catch(func() error {
+			return s.Fetcher.ByID(ctx, run.id, fetch.Options{Actor: "sync", Repo: run.repo, Judge: true})
+		})
+		if errors.Is(err, panics.ErrBug) {
+			err = fmt.Errorf("run %s: %w", run.id, err)
+		}
 		if view := s.Journal.View(); err == nil && view.Seq() != before {
 			fetched = append(fetched, view.Run(run.id))
 		}

@@ -5,6 +5,7 @@ package upkeep
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/ingest/internal/manifest"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/store"
@@ -76,7 +78,7 @@ func (k *Keeper) Verify(ctx context.Context, report progress.Func) (Verification
 	hashes := slices.Sorted(maps.Keys(names))
 	report.Say("Checking the hashes of %d files", len(hashes))
 	err = parallel.Each(ctx, len(hashes), func(ctx context.Context, i int) error {
-		if err := blobs.Check(ctx, k.Archive, hashes[i]); err != nil {
+		if err := panics.Catch(func() error { return blobs.Check(ctx, k.Archive, hashes[i]) }); err != nil {
 			record(fmt.Errorf("%s: %w", names[hashes[i]], err))
 		}
 		return nil
@@ -92,8 +94,10 @@ func (k *Keeper) verifyRun(ctx context.Context, view *store.View, id string, l *
 		return fmt.Errorf("run %s is in the archive and not in the database; run `curvehouse rebuild`", id)
 	}
 	decoder := decode.Decoder{Batch: k.Journal.NewBatch(), Catalog: view.Catalog()}
-	w, err := decoder.Run(ctx, id, l)
-	if err != nil {
+	w, err := journal.Decode(ctx, decoder, id, l)
+	if errors.Is(err, panics.ErrBug) {
+		return fmt.Errorf("run %s: %w", id, err)
+	} else if err != nil {
 		return err
 	}
 	l.Stamp(&w.Run, &w.Detail)

@@ -5,8 +5,7 @@ package visits
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
+	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
@@ -34,6 +34,8 @@ const (
 const (
 	fetchTimeout = 10 * time.Minute
 	workTimeout  = time.Hour
+	// anonymousDownloads is how many runs are fetched at once for visitors who are not trusted, as each is held in memory.
+	anonymousDownloads = 4
 )
 
 // Config is what a Tracker needs.
@@ -43,6 +45,7 @@ type Config struct {
 	Repos   *repos.Set
 	Fetcher *fetch.Fetcher
 	Limiter *limits.Limiter
+	Log     *slog.Logger
 	Now     func() time.Time
 }
 
@@ -53,6 +56,8 @@ type Tracker struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	// downloading holds a token for each anonymous download under way.
+	downloading chan struct{}
 
 	mu      sync.Mutex
 	fetches *otter.Cache[string, *Fetch]
@@ -61,6 +66,7 @@ type Tracker struct {
 // New gives a tracker, which must be closed.
 func New(config Config) *Tracker {
 	t := &Tracker{config: config, fetches: otter.Must(&otter.Options[string, *Fetch]{MaximumSize: 10_000})}
+	t.downloading = make(chan struct{}, anonymousDownloads)
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t
 }
@@ -102,7 +108,7 @@ func (t *Tracker) Want(id string, who limits.Visitor) *Fetch {
 	}
 	t.fetches.Set(id, f)
 	t.running.Go(func() {
-		err := t.fetchIfNewer(id, who, f.report)
+		err := t.catch(id, func() error { return t.fetchIfNewer(id, who, f.report) })
 		f.end(err, t.config.Now().Add(quietTime(t.config.Journal.View().Run(id), err)))
 	})
 	return f
@@ -165,7 +171,7 @@ func (t *Tracker) start(name, message string, stands time.Duration, work func(co
 	t.running.Go(func() {
 		ctx, cancel := context.WithTimeout(t.ctx, workTimeout)
 		defer cancel()
-		err := recovering(func() error { return work(ctx, f.report) })
+		err := t.catch(name, func() error { return work(ctx, f.report) })
 		if err != nil {
 			stands = rememberFault
 		}
@@ -174,14 +180,13 @@ func (t *Tracker) start(name, message string, stands time.Duration, work func(co
 	return f
 }
 
-// recovering keeps a reader's bug, met in a stranger's file, from ending the process.
-func recovering(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
+// catch logs a panic in some work, as nobody may be waiting to hear of it.
+func (t *Tracker) catch(name string, work func() error) error {
+	err := panics.Catch(work)
+	if errors.Is(err, panics.ErrBug) {
+		t.config.Log.Error("a visitor's fetch failed", "fetch", name, "error", err, panics.Stack(err))
+	}
+	return err
 }
 
 // canCheck reports whether GitHub can be asked about a stored run.
@@ -216,6 +221,14 @@ func (t *Tracker) fetchIfNewer(id string, who limits.Visitor, report progress.Fu
 		}
 		if run.Attempt <= l.Latest.Attempt && (l.Pinned() || !stored.Incomplete) {
 			return nil
+		}
+	}
+	if !who.Trusted {
+		select {
+		case t.downloading <- struct{}{}:
+			defer func() { <-t.downloading }()
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 	charge := func(size int64) error { return t.config.Limiter.Charge(ctx, who, size) }
