@@ -15,7 +15,7 @@ import (
 
 // ImportRequest is a set of files that a person brings.
 type ImportRequest struct {
-	// Files need only Name and Data.
+	// Files need only Name, and Data or Content.
 	Files []artifact.File
 	// As is the state of the runs that are new or unofficial.
 	As result.State

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -32,15 +32,15 @@ const MaxUploadBytes = 256 << 20
 type upload struct {
 	uploadedFiles
 	values url.Values
-	// inMemory counts the bytes that are not in the spool.
-	inMemory int64
+	// counted is the size of all but its evidence.
+	counted int64
 }
 
-// uploadedFiles holds results in memory, and evidence, which may be large, in a file on disk for each request.
+// uploadedFiles holds the files of each request in a spool, as any of them may be large.
 type uploadedFiles struct {
 	results  []artifact.File
 	evidence []artifact.Stream
-	spools   []*os.File
+	spools   []*spool.Spool
 }
 
 func (f uploadedFiles) names() []string {
@@ -51,8 +51,8 @@ func (f uploadedFiles) names() []string {
 }
 
 func (f uploadedFiles) discard() {
-	for _, spool := range f.spools {
-		_ = spool.Close() // it has no name, so nothing of it is kept either way
+	for _, each := range f.spools {
+		each.Discard()
 	}
 }
 
@@ -66,7 +66,7 @@ func (f *uploadedFiles) add(more uploadedFiles) error {
 	held, added := f.contents(), more.contents()
 	var resultBytes, evidenceBytes int64
 	for _, file := range slices.Concat(f.results, more.results) {
-		resultBytes += int64(len(file.Data))
+		resultBytes += file.Content.Size()
 	}
 	for _, stream := range slices.Concat(f.evidence, more.evidence) {
 		evidenceBytes += stream.Data.Size()
@@ -104,7 +104,7 @@ func (f *uploadedFiles) add(more uploadedFiles) error {
 func (f uploadedFiles) contents() map[string]*io.SectionReader {
 	contents := map[string]*io.SectionReader{}
 	for _, file := range f.results {
-		contents[file.Name] = io.NewSectionReader(bytes.NewReader(file.Data), 0, int64(len(file.Data)))
+		contents[file.Name] = file.Content
 	}
 	for _, stream := range f.evidence {
 		contents[stream.Name] = stream.Data
@@ -114,7 +114,7 @@ func (f uploadedFiles) contents() map[string]*io.SectionReader {
 
 func digest(data *io.SectionReader) string {
 	hash := sha256.New()
-	_, _ = io.Copy(hash, io.NewSectionReader(data, 0, data.Size())) // the import meets any error again
+	_, _ = io.Copy(hash, spool.Again(data)) // the import meets any error again
 	return string(hash.Sum(nil))
 }
 
@@ -181,8 +181,9 @@ func (u *upload) addPart(part *multipart.Part) error {
 	}
 	name, isFile := params["filename"]
 	if !isFile {
-		value, err := u.readAll(part)
-		u.values.Add(params["name"], strings.TrimSpace(string(value)))
+		var value strings.Builder
+		err := u.copyCounted(&value, part)
+		u.values.Add(params["name"], strings.TrimSpace(value.String()))
 		return err
 	}
 	if name == "" || strings.Contains(name, "/") && !artifact.WantedPath(name) && !artifact.IsEvidencePath(name) {
@@ -191,37 +192,24 @@ func (u *upload) addPart(part *multipart.Part) error {
 	return u.addFile(name, part)
 }
 
-func (u *upload) readAll(from io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(from, MaxUploadBytes+1-u.inMemory))
-	u.inMemory += int64(len(data))
-	if u.inMemory > MaxUploadBytes {
-		return nil, errUploadTooLarge
+func (u *upload) copyCounted(to io.Writer, from io.Reader) error {
+	size, err := io.Copy(to, io.LimitReader(from, MaxUploadBytes+1-u.counted))
+	if u.counted += size; u.counted > MaxUploadBytes {
+		return errUploadTooLarge
 	}
-	return data, err
+	return err
 }
 
 func (u *upload) addFile(name string, from io.Reader) error {
-	if !artifact.IsEvidencePath(name) {
-		data, err := u.readAll(from)
-		u.results = append(u.results, artifact.File{Artifact: result.Artifact{Name: name}, Data: data})
-		return err
-	}
 	if u.spools == nil {
-		spool, err := os.CreateTemp("", "curvehouse-upload-")
-		if err != nil {
-			return err
-		}
-		u.spools = append(u.spools, spool)
-		if err := os.Remove(spool.Name()); err != nil {
-			return err
-		}
+		u.spools = append(u.spools, new(spool.Spool))
 	}
-	spool := u.spools[0]
-	start, err := spool.Seek(0, io.SeekCurrent)
-	if err != nil {
+	if artifact.IsEvidencePath(name) {
+		data, err := u.spools[0].Copy(from)
+		u.evidence = append(u.evidence, artifact.Stream{Name: name, Data: data})
 		return err
 	}
-	size, err := io.Copy(spool, from)
-	u.evidence = append(u.evidence, artifact.Stream{Name: name, Data: io.NewSectionReader(spool, start, size)})
+	content, err := u.spools[0].Add(func(to io.Writer) error { return u.copyCounted(to, from) })
+	u.results = append(u.results, artifact.File{Artifact: result.Artifact{Name: name}, Content: content})
 	return err
 }

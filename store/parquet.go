@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -54,9 +55,19 @@ func PartitionParquet(ctx context.Context, file, dir string) error {
 // ParquetToJSON writes the rows of a Parquet file as a JSON array. It refuses
 // a file that says it holds more than maxRows or maxBytes.
 func ParquetToJSON(ctx context.Context, w io.Writer, data []byte, maxRows, maxBytes int64) error {
+	return CopyParquetAsJSON(ctx, w, bytes.NewReader(data), maxRows, maxBytes)
+}
+
+// CopyParquetAsJSON is ParquetToJSON for a file that is not in memory.
+func CopyParquetAsJSON(ctx context.Context, w io.Writer, parquet io.Reader, maxRows, maxBytes int64) error {
 	return viaFile(w, func(path string) error {
 		source := path + ".parquet"
-		if err := os.WriteFile(source, data, 0o600); err != nil {
+		file, err := os.Create(source)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, parquet)
+		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
 		const convert = `

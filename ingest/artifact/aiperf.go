@@ -127,11 +127,15 @@ func aiperfWorkload(config, metadata record.Value) record.Record {
 var telemetryTable = regexp.MustCompile(`(?i)[^\r\n]*\bgpu_(?:index|uuid)\b`)
 
 // aiperfTable turns a summary's CSV, which has a line for each metric, into the one row of its JSON.
-func aiperfTable(text string, decimalMark rune) (record.Table, error) {
+func aiperfTable(file record.Text, decimalMark rune) (record.Table, error) {
+	text, err := file.Head(MaxFileBytes)
+	if err != nil {
+		return record.Table{}, err
+	}
 	if at := telemetryTable.FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 	}
-	lines, err := record.ReadCSV(text, record.Limits{Depth: 1, Rows: maxRowValues}, record.Columns{
+	lines, err := record.ReadCSV(record.TextOf(text), record.Limits{Depth: 1, Rows: maxRowValues}, record.Columns{
 		IsHeader: func(header record.Record) bool { return header.Has("metric") && header.Has("avg") },
 		Holds: func(column string) record.Content {
 			if isStat(cmp.Or(statSynonyms[column], column)) {
@@ -145,10 +149,10 @@ func aiperfTable(text string, decimalMark rune) (record.Table, error) {
 		return lines, err
 	}
 	var metrics []record.Field
-	for line := range lines.Rows {
+	for line := range lines.Rows { // which are in memory, and so cannot fail
 		name, unit := splitUnit(record.Name(line.Get("metric").Text()))
 		metrics = append(metrics, field(name, record.Object(line.Without("metric").With(textField("unit", unit)))))
 	}
 	summary := record.New(metrics)
-	return record.Table{Len: 1, Rows: slices.Values([]record.Record{summary})}, nil
+	return record.Table{Len: 1, Rows: func(yield func(record.Record, error) bool) { yield(summary, nil) }}, nil
 }

@@ -1,14 +1,17 @@
 // Package artifact turns the bytes of benchmark artifacts and imported files
-// into points and evals. It does no I/O.
+// into points and evals. It reads only what it is given, and writes only a temporary file.
 //
 // [Decode] reads all the files of one run and accounts for every row in them.
-// An import first passes its files through [SplitPublished], which takes out
+// An import first passes its files through [SplitFiles], which takes out
 // the rows that name a run of their own. [SourceRow], [ServerLog] and [Samples]
 // go back to the bytes for the detail behind one point or eval. A [JobIndex] ties
 // traces, logs and telemetry to the points that their jobs measured.
 package artifact
 
 import (
+	"io"
+
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -39,6 +42,16 @@ const ReadingRules = 2
 type File struct {
 	result.Artifact
 	Data []byte
+	// Content, if set, stands for Data, so that a large file need not be in memory.
+	Content *io.SectionReader
+}
+
+// Open gives the file's bytes, wherever they are.
+func (f *File) Open() *io.SectionReader {
+	if f.Content != nil {
+		return spool.Again(f.Content)
+	}
+	return sectionOf(f.Data)
 }
 
 // Input is everything known about one run's results.
@@ -95,6 +108,8 @@ type Output struct {
 	BadDate string
 	// Reuse is set when a bundle of reused artifacts names their run.
 	Reuse *Reuse
+	// ReadFault is set if a file's Content failed. That says nothing of the file, so the rest must not be kept.
+	ReadFault error
 }
 
 // Reuse names the run whose results a merge run took over.

@@ -74,6 +74,7 @@ func Decode(in Input) Output {
 	d.settleDates()
 	separateCollidingPageRows(d.points)
 	points := d.keepBest(d.points)
+	d.out.Points = slices.Grow(d.out.Points, len(points))
 	for _, c := range points {
 		c.point.ID = c.id
 		c.point.Source = c.source
@@ -145,6 +146,7 @@ func (d *decoder) readFile(f *File) {
 		},
 	}
 	w.walk(f)
+	d.out.ReadFault = cmp.Or(d.out.ReadFault, w.readFault)
 	if f.ID != 0 && d.recognised && !damaged {
 		d.whole[f.Name] = true
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -55,44 +54,52 @@ func isRounded(number float64, id string) bool {
 	return err == nil && (number == exact || lost > 2 && math.Abs(number-exact) <= math.Pow10(lost)/2)
 }
 
-// dropRoundedIDs drops the IDs of a file's rows if a spreadsheet has cut them to the 15 digits that it keeps, or fewer.
-func dropRoundedIDs(rows []rowCopy) {
-	const keptDigits, tooManyForChance = 15, 4
-	long, cut, scientific := 0, 0, false
-	for _, r := range rows {
-		id := r.fields.Get("id").Lower()
-		scientific = scientific || strings.Contains(id, "e+")
-		if len(id) > keptDigits {
-			long++
-			if strings.HasSuffix(id, "0") {
-				cut++
-			}
-		}
-	}
-	if scientific || long >= tooManyForChance && cut == long {
-		for i := range rows {
-			rows[i].fields = rows[i].fields.Without("id")
+// idSurvey tells whether a spreadsheet has cut the IDs of a file's rows to the 15 digits that it keeps, or fewer.
+type idSurvey struct {
+	long, cut  int
+	scientific bool
+}
+
+func (s *idSurvey) add(value record.Value) {
+	const keptDigits = 15
+	id := value.Lower()
+	s.scientific = s.scientific || strings.Contains(id, "e+")
+	if len(id) > keptDigits {
+		s.long++
+		if strings.HasSuffix(id, "0") {
+			s.cut++
 		}
 	}
 }
 
-// WithOwnIDs gives the run's rows without the IDs that another run has, so that those rows get new ones.
-func (p Published) WithOwnIDs(taken map[int64]bool) (Published, error) {
-	if !slices.ContainsFunc(p.IDs, func(id int64) bool { return taken[id] }) {
-		return p, nil
+func (s *idSurvey) areRounded() bool {
+	const tooManyForChance = 4
+	return s.scientific || s.long >= tooManyForChance && s.cut == s.long
+}
+
+// DropIDs takes from the rows of one of Runs the IDs that another run has, so that those rows get new ones.
+func (s *Split) DropIDs(p *Published, taken map[int64]bool) error {
+	if len(taken) == 0 {
+		return nil
 	}
-	table, err := readTable(string(p.Rows), new(result.Reading))
+	table, err := readTable(textOf(p.Content), new(result.Reading))
 	if err != nil {
-		return p, err
+		return err
 	}
-	var rows []string
-	for r := range table.Rows {
+	rows := make([]spooledRow, 0, table.Len)
+	for r, err := range table.Rows {
+		if err != nil {
+			return err
+		}
 		if id, _ := r.Get("id").Int(); taken[id] {
 			r = r.Without("id")
 		}
-		rows = append(rows, r.JSON())
+		row, err := s.spoolRow(r)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
 	}
-	slices.Sort(rows)
-	p.Rows = []byte(jsonArray(rows))
-	return p, nil
+	p.Content, err = s.sortedArray(rows)
+	return err
 }

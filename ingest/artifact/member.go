@@ -82,8 +82,8 @@ func (d *decoder) readRows(m *member, table record.Table) error {
 	})
 	d.recognised = d.recognised || table.Len == 0 || known.shape != unknownShape
 	headings := table.Headings
-	if len(table.Raw) > 0 && m.instructed {
-		headings = figuresIn(record.Parse(table.Raw[0]).Record())
+	if table.First != "" && m.instructed {
+		headings = figuresIn(record.Parse(table.First).Record())
 	}
 	d.noteMapped(m, headings)
 	switch {

@@ -24,7 +24,7 @@ func isStats(r record.Record, _ bool) bool { return len(r) > 0 && r[0].Record().
 func (d *decoder) readRunInfo(m *member, table record.Table) (bool, error) {
 	var only record.Record
 	if table.Len == 1 && table.Raw != nil && !m.holdsOnlyRows() {
-		only = record.Parse(table.Raw[0]).Record()
+		only = record.Parse(table.First).Record()
 	}
 	switch s := formatOf(only, false).shape; {
 	case m.name == reuseFile && m.bundled:

@@ -42,9 +42,15 @@ func Samples(f File, e *result.Eval) ([]result.Sample, error) {
 	if readErr != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", chosen.fullPath(), readErr)
 	}
-	filter := filterBehind(e, table)
+	filter, err := filterBehind(e, table)
+	if err != nil {
+		return nil, err
+	}
 	byID := map[int64]result.Sample{}
-	for r := range table.Rows {
+	for r, err := range table.Rows {
+		if err != nil {
+			return nil, err
+		}
 		if id, numbered := r.Get("doc_id").Int(); numbered && r.Get("filter").Lower() == filter {
 			byID[id] = sampleOf(id, r)
 		}
@@ -88,23 +94,26 @@ func findSamples(f *File, e *result.Eval) (*member, error) {
 }
 
 // filterBehind gives the filter that the eval's headline score came from.
-func filterBehind(e *result.Eval, table record.Table) string {
+func filterBehind(e *result.Eval, table record.Table) (string, error) {
 	score, _ := e.Score()
 	preferred := []string{score.Name}
 	if score.Name == "score" {
 		preferred = []string{"em_strict", ""}
 	}
 	filters := map[string]bool{}
-	for r := range table.Rows {
+	for r, err := range table.Rows {
+		if err != nil {
+			return "", err
+		}
 		filters[r.Get("filter").Lower()] = true
 	}
 	names := slices.Sorted(maps.Keys(filters))
 	for _, metric := range preferred {
 		if at := slices.IndexFunc(names, func(filter string) bool { return metricOfFilter(filter) == metric }); at >= 0 {
-			return names[at]
+			return names[at], nil
 		}
 	}
-	return cmp.Or(names...)
+	return cmp.Or(names...), nil
 }
 
 func sampleOf(id int64, r record.Record) result.Sample {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
@@ -19,7 +20,7 @@ func SourceRow(f File, src result.Source) ([]byte, error) {
 			var table record.Table
 			table, readErr = m.table()
 			if readErr == nil {
-				raw = rowText(table, src.Row)
+				raw, readErr = rowText(table, src.Row)
 			}
 			return readErr
 		}
@@ -40,18 +41,23 @@ func SourceRow(f File, src result.Source) ([]byte, error) {
 	return indented.Bytes(), nil
 }
 
-func rowText(table record.Table, number int) string {
-	if number < 1 || number > table.Len {
-		return ""
-	}
+func rowText(table record.Table, number int) (string, error) {
 	if table.Raw != nil {
-		return table.Raw[number-1]
+		return nth(table.Raw, number)
 	}
-	for r := range table.Rows {
-		number--
-		if number == 0 {
-			return r.JSON()
+	r, err := nth(table.Rows, number)
+	if r == nil {
+		return "", err
+	}
+	return r.JSON(), err
+}
+
+// nth gives the row with a number from 1, or the zero value.
+func nth[Row any](rows iter.Seq2[Row, error], number int) (none Row, _ error) {
+	for row, err := range rows {
+		if number--; number == 0 || err != nil {
+			return row, err
 		}
 	}
-	return ""
+	return none, nil
 }

@@ -88,7 +88,7 @@ func (d *decoder) readSummaries() {
 
 func (m *member) holdsFigures() bool {
 	table, err := m.table()
-	return err == nil && table.Len == 1 && (table.Raw == nil || isAIPerfSummary(record.Parse(table.Raw[0]).Record(), true))
+	return err == nil && table.Len == 1 && (table.Raw == nil || isAIPerfSummary(record.Parse(table.First).Record(), true))
 }
 
 // betterAccount finds the JSON of a summary's CSV, which holds more, or else a row that was made of the summary.

@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,32 +19,44 @@ var (
 	decimalMarks = map[string]rune{"point": '.', "comma": ','}
 )
 
-func isParquet(content string) bool {
-	return strings.HasPrefix(content, "PAR1") && strings.HasSuffix(content, "PAR1")
+func refuseParquet(content record.Text) error {
+	const mark = "PAR1"
+	if head, err := content.Head(len(mark)); head != mark {
+		return err
+	}
+	if tail, err := content.Tail(len(mark)); err != nil || tail != mark {
+		return err
+	}
+	return errParquet
 }
 
 // table reads a member as JSON or CSV, whatever its name says.
 func (m *member) table() (record.Table, error) {
-	content, err := m.content()
+	content, err := m.text()
 	if err != nil {
 		return record.Table{}, err
 	}
 	return readTable(content, m.reading)
 }
 
-func readTable(content string, reading *result.Reading) (record.Table, error) {
-	if isParquet(content) {
-		return record.Table{}, errParquet
+func readTable(content record.Text, reading *result.Reading) (record.Table, error) {
+	if err := refuseParquet(content); err != nil {
+		return record.Table{}, err
 	}
-	text, err := record.Text(content)
-	switch trimmed := strings.TrimSpace(text); {
+	text, err := record.AsUTF8(content)
+	if err != nil {
+		return record.Table{}, err
+	}
+	word, wordErr := text.Word()
+	head, headErr := text.Head(record.TellingSize)
+	switch err := cmp.Or(wordErr, headErr); {
 	case err != nil:
 		return record.Table{}, err
-	case trimmed == "":
+	case word == "":
 		return record.Table{}, errEmpty
-	case trimmed == "null":
-		return record.ReadJSON("[]", rowLimits)
-	case record.LooksLikeJSON(text):
+	case word == "null":
+		return record.ReadJSON(record.TextOf("[]"), rowLimits)
+	case record.LooksLikeJSON(head):
 		return record.ReadJSON(text, rowLimits, "benchmarks", "evaluations", "points", "evals", "rows", "data", "results")
 	}
 	instructed := reading.Rules > 0
@@ -108,14 +121,16 @@ func (m *member) tidyRows(table record.Table, visit func(number int, r record.Re
 	var order record.DayOrder
 	surveyed := false
 	number := 0
-	for r := range table.Rows {
+	for r, err := range table.Rows {
+		if err != nil {
+			return err
+		}
 		number++
 		if why := table.Aside[number]; why != "" {
 			r = record.Record{textField(asideField, why)}
 		}
 		r = mapped(r, m.reading.Columns)
 		f := formatOf(r, m.instructed)
-		var err error
 		if table.Raw == nil {
 			r, err = spellBooleans(r)
 		}
@@ -123,7 +138,9 @@ func (m *member) tidyRows(table record.Table, visit func(number int, r record.Re
 			var dated record.Record
 			dated, err = spellDates(r, order)
 			if err != nil && !surveyed {
-				order = dayOrderOf(table)
+				if order, err = dayOrderOf(table); err != nil {
+					return err
+				}
 				surveyed = true
 				dated, err = spellDates(r, order)
 			}
@@ -139,13 +156,16 @@ func (m *member) tidyRows(table record.Table, visit func(number int, r record.Re
 
 var dateFields = []string{"date", "run_started_at", "timestamp"}
 
-func dayOrderOf(table record.Table) (order record.DayOrder) {
-	for r := range table.Rows {
+func dayOrderOf(table record.Table) (order record.DayOrder, err error) {
+	for r, err := range table.Rows {
+		if err != nil {
+			return 0, err
+		}
 		for _, name := range dateFields {
 			order.Observe(r.Get(name))
 		}
 	}
-	return order
+	return order, nil
 }
 
 func spellDates(r record.Record, order record.DayOrder) (record.Record, error) {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zip"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact/internal/record"
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -67,6 +69,8 @@ type walker struct {
 
 	unzipped uint64
 	members  int
+	// readFault is set by walk if the disk failed, which a visit takes for a corrupt file.
+	readFault error
 }
 
 func isZipData(data []byte) bool {
@@ -77,7 +81,26 @@ func sectionOf(data []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 }
 
-func (w *walker) walk(f *File) { w.walkAt(&f.Artifact, sectionOf(f.Data)) }
+func (w *walker) walk(f *File) {
+	data := &watchedReader{SectionReader: f.Open()}
+	w.walkAt(&f.Artifact, io.NewSectionReader(data, 0, data.Size()))
+	if data.fault != nil {
+		w.readFault = fmt.Errorf("read %s: %w", f.Name, data.fault)
+	}
+}
+
+type watchedReader struct {
+	*io.SectionReader
+	fault error
+}
+
+func (r *watchedReader) ReadAt(to []byte, offset int64) (int, error) {
+	n, err := r.SectionReader.ReadAt(to, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.fault = err
+	}
+	return n, err
+}
 
 func (w *walker) walkAt(a *result.Artifact, data *io.SectionReader) {
 	reading, err := result.ParseReading(a.Reading)
@@ -103,7 +126,7 @@ func (w *walker) walkAt(a *result.Artifact, data *io.SectionReader) {
 }
 
 // walkStrictly is walk for callers that stop at the first failure.
-func (w *walker) walkStrictly(f *File) error { return w.walkStrictlyAt(&f.Artifact, sectionOf(f.Data)) }
+func (w *walker) walkStrictly(f *File) error { return w.walkStrictlyAt(&f.Artifact, f.Open()) }
 
 func (w *walker) walkStrictlyAt(a *result.Artifact, data *io.SectionReader) (first error) {
 	w.fail = func(m *member, err error) {
@@ -234,19 +257,6 @@ func (w *walker) walkWorkbook(book *member) error {
 	return err
 }
 
-// ResultPaths lists the files that may hold rows in an imported file, by their paths inside it. A bare file's is "".
-func ResultPaths(f File) (paths []string) {
-	if at := placeOfFile(&f.Artifact); !isZipData(f.Data) && !at.isZip() && !at.isWorkbook() {
-		return []string{""}
-	}
-	w := walker{want: place.mayHoldRows, fail: func(*member, error) {}, visit: func(m *member) error {
-		paths = append(paths, m.path)
-		return nil
-	}}
-	w.walk(&f)
-	return paths
-}
-
 type growingWriter interface {
 	io.Writer
 	Grow(int)
@@ -268,13 +278,22 @@ func (m *member) readInto(to growingWriter) error {
 
 const trustedSize = 16 << 20
 
+func (m *member) copyWithinLimit(to io.Writer) error {
+	if m.size > MaxUnzippedBytes {
+		return errUnzipped
+	}
+	return m.copyTo(to)
+}
+
 func (m *member) copyTo(to io.Writer) error {
 	reader, err := m.open()
 	if err == nil {
 		defer reader.Close()
 		_, err = io.Copy(to, reader)
 	}
-	switch {
+	switch _, isOfDisk := errors.AsType[*fs.PathError](err); {
+	case isOfDisk:
+		return err
 	case errors.Is(err, zip.ErrFormat):
 		return fmt.Errorf("the zip is corrupt, or unpacks to more than its headers say; the limit is %d MiB unzipped", MaxUnzippedBytes>>20)
 	case err != nil:
@@ -287,4 +306,23 @@ func (m *member) content() (string, error) {
 	var content strings.Builder
 	err := m.readInto(&content)
 	return content.String(), err
+}
+
+// heldSize is the size up to which a member is unpacked once and held. A larger one is read again for each pass over it.
+const heldSize = 1 << 20
+
+func (m *member) text() (record.Text, error) {
+	if m.size <= heldSize {
+		content, err := m.content()
+		return record.TextOf(content), err
+	}
+	opened := *m // the text may outlive the walk
+	return record.TextFrom(opened.copyWithinLimit), nil
+}
+
+func textOf(data *io.SectionReader) record.Text {
+	return record.TextFrom(func(to io.Writer) error {
+		_, err := io.Copy(to, spool.Again(data))
+		return err
+	})
 }

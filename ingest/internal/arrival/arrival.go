@@ -34,15 +34,17 @@ type Arrival struct {
 }
 
 // OfPublished makes an arrival of one run's published rows, which came at some time.
-func OfPublished(batch *blobs.Batch, p artifact.Published, at time.Time) *Arrival {
-	rows := artifact.File{Artifact: result.Artifact{Name: "rows.json", CreatedAt: at}, Data: p.Rows}
-	batch.Hold(&rows)
+func OfPublished(batch *blobs.Batch, p artifact.Published, at time.Time) (*Arrival, error) {
+	rows := artifact.File{Artifact: result.Artifact{Name: "rows.json", CreatedAt: at}, Content: p.Content}
+	if err := batch.Hold(&rows); err != nil {
+		return nil, err
+	}
 	a := &Arrival{
 		Manifest:  manifest.Manifest{Run: p.Run, Extracts: []result.Artifact{rows.Artifact}},
 		Withdrawn: p.Run.State == result.Retracted,
 	}
 	a.Run.State = ""
-	return a
+	return a, nil
 }
 
 // LocalID names a run that GitHub has not, by what it is made of.

@@ -3,6 +3,7 @@ package arrival
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
 	"github.com/curvehouse/curvehouse/ingest/internal/manifest"
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -52,34 +54,39 @@ func (a *Arrival) mergeRows(
 	var files []artifact.File
 	for age, extract := range append(slices.Clone(earlier), arrived) {
 		// The clock cannot order two arrivals of one second.
-		file := artifact.File{Artifact: result.Artifact{Name: extract.Name, CreatedAt: time.Unix(int64(age), 0)}}
-		file.Data, err = batch.Get(ctx, extract.SHA256)
+		file := artifact.File{Artifact: extract}
+		file.CreatedAt = time.Unix(int64(age), 0)
+		release, err := batch.Load(ctx, &file)
 		if err != nil {
 			return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
 		}
+		defer release()
 		files = append(files, file)
 	}
-	if a.Share != nil {
-		newest := files[len(earlier)].Data
-		for i := range earlier {
-			remaining, gone, err := a.Share.Remaining(files[i].Data, newest)
-			if err != nil {
-				return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
-			}
+	var remaining spool.Spool
+	defer remaining.Discard()
+	for i := 0; a.Share != nil && i < len(earlier); i++ {
+		rows, err := remaining.Add(func(to io.Writer) error {
+			gone, err := a.Share.CopyRemaining(to, files[i].Open(), files[len(earlier)].Open())
 			lacking += gone
-			if drop {
-				files[i].Data = remaining
-			}
+			return err
+		})
+		if err != nil {
+			return arrived, 0, fmt.Errorf("read the published rows of run %s: %w", a.Run.ID, err)
+		}
+		if drop {
+			files[i].Content = rows
 		}
 	}
-	merged, _, err := artifact.SplitPublished(files, nil)
+	merged, err := artifact.SplitFiles(files, nil)
 	if err != nil {
 		return arrived, 0, err
 	}
-	if len(merged) != 1 {
-		return arrived, 0, fmt.Errorf("the published rows of run %s name %d runs", a.Run.ID, len(merged))
+	defer merged.Discard()
+	if len(merged.Runs) != 1 {
+		return arrived, 0, fmt.Errorf("the published rows of run %s name %d runs", a.Run.ID, len(merged.Runs))
 	}
-	arrived.Size = int64(len(merged[0].Rows))
-	arrived.SHA256, err = batch.Put(ctx, merged[0].Rows)
+	arrived.Size = merged.Runs[0].Content.Size()
+	arrived.SHA256, err = batch.PutContent(ctx, merged.Runs[0].Content)
 	return arrived, lacking, err
 }

@@ -12,16 +12,11 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/internal/retry"
+	"github.com/curvehouse/curvehouse/internal/spool"
 )
 
 // Scratch gives a temporary file that has no name, so that it goes when it is closed, or when the process is killed.
-func Scratch() (*os.File, error) {
-	file, err := os.CreateTemp("", "curvehouse-")
-	if err != nil {
-		return nil, err
-	}
-	return file, os.Remove(file.Name())
-}
+func Scratch() (*os.File, error) { return spool.Scratch() }
 
 // Whole gives all of a file, for as long as that is open.
 func Whole(file *os.File) (*io.SectionReader, error) {

@@ -1,13 +1,18 @@
 package dashboard
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -28,7 +33,57 @@ type Count struct {
 }
 
 // Empty reports whether an answer is an array of nothing.
-func Empty(data []byte) bool { return len(bytes.Trim(data, "[] \t\r\n")) == 0 }
+func Empty(answer io.Reader) bool {
+	text := bufio.NewReader(answer)
+	for {
+		if c, err := text.ReadByte(); err != nil || !strings.ContainsRune("[] \t\r\n", rune(c)) {
+			return errors.Is(err, io.EOF)
+		}
+	}
+}
+
+// Decode is json.Unmarshal for an answer of modest size.
+func Decode(answer *io.SectionReader, into any) error {
+	data, err := spool.Load(answer)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// eachRow decodes an array one row at a time. It reports whether every row fitted, and fails only if the answer cannot be read.
+func eachRow[Row any](answer io.Reader, visit func(Row)) (fitted bool, err error) {
+	rows := json.NewDecoder(answer)
+	start, err := rows.Token()
+	fitted = start == json.Delim('[')
+	for start == json.Delim('[') && err == nil && rows.More() {
+		var row Row
+		err = rows.Decode(&row)
+		if _, isMisfit := errors.AsType[*json.UnmarshalTypeError](err); isMisfit {
+			fitted, err = false, nil
+		}
+		if err == nil {
+			visit(row)
+		}
+	}
+	if err == nil {
+		_, err = rows.Token()
+	}
+	if _, isOfDisk := errors.AsType[*fs.PathError](err); isOfDisk {
+		return false, err
+	}
+	return fitted && err == nil, nil // the row decoder reports what is wrong with it
+}
+
+// Scenarios gives an offer for each model and scenario in benchmark rows.
+func Scenarios(answer io.Reader) (shown []Offer, err error) {
+	_, err = eachRow(answer, func(row Offer) {
+		if offer := (Offer{Model: row.Model, ISL: row.ISL, OSL: row.OSL}); !slices.Contains(shown, offer) {
+			shown = append(shown, offer)
+		}
+	})
+	return shown, err
+}
 
 // id reads a run's ID from a JSON string or number.
 type id string
@@ -104,28 +159,31 @@ type Chained struct{ Members, AppendOnly []string }
 // Chains finds append-only runs in benchmark rows. The API has no such flag,
 // but where one curve holds rows of several runs, all but the oldest appended.
 // Rows of an older source name no curve, and give none.
-func Chains(data []byte) Chained {
+func Chains(answer *io.SectionReader) (Chained, error) {
 	type curveID struct {
 		Model, Hardware, Framework, Precision string
 		ISL, OSL                              int
 		Seed                                  id `json:"curve_workflow_run_id"`
 	}
-	var rows []struct {
+	type curveRow struct {
 		curveID
 		Date      string  `json:"date"`
 		StartedAt instant `json:"run_started_at"`
 		RunID     id      `json:"run_id"`
 		URL       string  `json:"run_url"`
 	}
-	if !bytes.Contains(data, []byte(`"curve_workflow_run_id"`)) || json.Unmarshal(data, &rows) != nil {
-		return Chained{} // the row decoder reports what is wrong with it
+	if namesCurves, err := contains(answer, `"curve_workflow_run_id"`); !namesCurves {
+		return Chained{}, err
 	}
 	runs := map[curveID][]result.Run{}
-	for _, row := range rows {
+	fitted, err := eachRow(spool.Again(answer), func(row curveRow) {
 		runID, err := result.ParseRunRef(cmp.Or(string(row.RunID), row.URL))
 		if err == nil && row.Seed != "" && !slices.ContainsFunc(runs[row.curveID], func(r result.Run) bool { return r.ID == runID }) {
 			runs[row.curveID] = append(runs[row.curveID], result.Run{ID: runID, Date: row.Date, StartedAt: row.StartedAt.Time})
 		}
+	})
+	if !fitted {
+		return Chained{}, err
 	}
 	var chained Chained
 	for _, chain := range runs {
@@ -141,5 +199,20 @@ func Chains(data []byte) Chained {
 	}
 	slices.Sort(chained.Members)
 	chained.Members = slices.Compact(chained.Members)
-	return chained
+	return chained, nil
+}
+
+// contains spares decoding an answer that lacks a word.
+func contains(answer *io.SectionReader, word string) (bool, error) {
+	chunk := make([]byte, 64<<10)
+	for at := int64(0); at < answer.Size(); at += int64(len(chunk) - len(word)) {
+		n, err := answer.ReadAt(chunk, at)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		if bytes.Contains(chunk[:n], []byte(word)) {
+			return true, nil
+		}
+	}
+	return false, nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/curvehouse/curvehouse/ingest/internal/retry"
+	"github.com/curvehouse/curvehouse/internal/spool"
 )
 
 const (
@@ -44,11 +45,11 @@ func New(address string) (*Client, error) {
 	return &Client{Site: site, http: &http.Client{Timeout: 5 * time.Minute}}, nil
 }
 
-// Get reads a route under /api/v1, trying again after a passing fault.
-func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {
-	var data []byte
+// Get reads a route under /api/v1 into a spool, trying again after a passing fault.
+func (c *Client) Get(ctx context.Context, route string, into *spool.Spool) (*io.SectionReader, error) {
+	var data *io.SectionReader
 	err := retry.Do(ctx, retry.Policy{Tries: tries, Delay: firstDelay}, func() (err error) {
-		data, err = c.getOnce(ctx, route)
+		data, err = c.getOnce(ctx, route, into)
 		return err
 	})
 	switch {
@@ -61,7 +62,7 @@ func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {
 }
 
 // getOnce marks its errors for retry.Do.
-func (c *Client) getOnce(ctx context.Context, route string) ([]byte, error) {
+func (c *Client) getOnce(ctx context.Context, route string, into *spool.Spool) (*io.SectionReader, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Site+"/api/v1/"+route, nil)
 	if err != nil {
 		return nil, err
@@ -75,8 +76,8 @@ func (c *Client) getOnce(ctx context.Context, route string) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, statusError(route, response)
 	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
-	if len(data) > maxResponseBytes {
+	data, err := into.Copy(io.LimitReader(response.Body, maxResponseBytes+1))
+	if data.Size() > maxResponseBytes {
 		return nil, retry.Stop(fmt.Errorf("the answer passes the limit of %d MiB", maxResponseBytes>>20))
 	}
 	return data, err

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/curvehouse/curvehouse/internal/spool"
 )
 
 // answers stands in for the network, and gives each status in turn with a Retry-After.
@@ -43,7 +45,7 @@ func TestGetTriesAgainOnlyWhereThatMayHelp(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			client := &Client{Site: "http://127.0.0.1", http: &http.Client{Transport: &c.answers}}
 			began := time.Now()
-			_, err := client.Get(t.Context(), "evaluations")
+			_, err := client.Get(t.Context(), "evaluations", new(spool.Spool))
 			if (err == nil) != (c.says == "") || !strings.Contains(fmt.Sprint(err), c.says) {
 				t.Errorf("%s: got error %v, want %q", name, err, c.says)
 			}

@@ -69,16 +69,22 @@ func (d Decoder) Files(ctx context.Context, m *manifest.Manifest, artifacts []re
 	if len(files) == 0 {
 		return artifact.Output{}, nil
 	}
-	err := parallel.Each(ctx, len(files), func(ctx context.Context, i int) error {
-		data, err := d.Batch.Get(ctx, files[i].SHA256)
-		if err != nil {
+	releases := make([]func(), len(files))
+	defer func() {
+		for _, release := range releases {
+			if release != nil {
+				release()
+			}
+		}
+	}()
+	err := parallel.Each(ctx, len(files), func(ctx context.Context, i int) (err error) {
+		if releases[i], err = d.Batch.Load(ctx, &files[i]); err != nil {
 			return fmt.Errorf("read %s of run %s: %w", files[i].Name, m.Run.ID, err)
 		}
-		files[i].Data = data
 		return nil
 	})
 	if err != nil {
 		return artifact.Output{}, err
 	}
-	return d.Batch.Decode(artifact.Input{RunID: m.Run.ID, Files: files, Set: m.Set, Catalog: d.Catalog}), nil
+	return d.Batch.Decode(artifact.Input{RunID: m.Run.ID, Files: files, Set: m.Set, Catalog: d.Catalog})
 }

@@ -69,17 +69,27 @@ func (im *Importer) Import(ctx context.Context, r Request) ([]Imported, error) {
 	}
 	batch := im.Journal.NewBatch()
 	r.Files = slices.Clone(r.Files)
+	for i := range r.Files {
+		if err := batch.Hold(&r.Files[i]); err != nil {
+			return nil, err
+		}
+	}
 	for _, stream := range r.Evidence {
 		if !artifact.IsEvidencePath(stream.Name) {
 			return nil, refusal.Invalid("%s is no trace, log, launch command or telemetry by its name", stream.Name)
 		}
-		file, err := batch.HoldOnDisk(stream.Name, stream.Data)
-		if err != nil {
+		file := artifact.File{Artifact: result.Artifact{Name: stream.Name}, Content: stream.Data}
+		if err := batch.Hold(&file); err != nil {
 			return nil, err
 		}
-		r.Files = append(r.Files, file)
+		r.Files = append(r.Files, artifact.File{Artifact: file.Artifact}) // without its bytes, as it holds no published rows
 	}
-	s, err := im.sortIntoRuns(ctx, batch, r, in)
+	split, err := im.split(ctx, r, in)
+	if err != nil {
+		return nil, err
+	}
+	defer split.Discard()
+	s, err := im.sortIntoRuns(ctx, batch, r, in, split)
 	if err != nil {
 		return nil, err
 	}

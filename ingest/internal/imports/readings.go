@@ -113,12 +113,13 @@ func pathIn(f artifact.File, inner string) string { return strings.TrimSuffix(f.
 
 // complete adds to each file's reading what was typed for it, what its path says, and what the logs beside it state.
 // It gives the first two as words, which are part of what names a local run.
-func (in instructions) complete(files []artifact.File, dataOf func(artifact.File) *io.SectionReader) (said []string, err error) {
+func (in instructions) complete(split *artifact.Split, dataOf func(artifact.File) *io.SectionReader) (said []string, err error) {
+	files := split.Local
 	inner := make([][]string, len(files))
 	folders := map[string]bool{}
 	for i, f := range files {
 		if f.Reading != "" {
-			inner[i] = artifact.ResultPaths(f)
+			inner[i] = split.ResultPaths(f)
 		}
 		for _, path := range inner[i] {
 			folders[artifact.JobFolder(pathIn(f, path))] = true

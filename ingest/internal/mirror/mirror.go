@@ -21,6 +21,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -54,8 +55,11 @@ type pass struct {
 	// batch and responses gather what the next commit archives.
 	batch     *blobs.Batch
 	responses []result.Artifact
-	days      map[string]dashboard.Day
-	changed   map[string]bool
+	// answers holds the bytes of the responses, and split those of the runs that they were cut into.
+	answers *spool.Spool
+	split   *artifact.Split
+	days    map[string]dashboard.Day
+	changed map[string]bool
 	// listed holds the runs of each part that the source gave, and newest the date of its last.
 	listed map[string]map[string]bool
 	newest string
@@ -74,16 +78,26 @@ func (c *Copier) Copy(ctx context.Context, address, actor string, report progres
 		actor:   actor,
 		report:  report,
 		outcome: Outcome{Missing: []string{}, Withdrawn: []string{}, Corrected: []string{}, Skipped: []string{}},
-		batch:   c.Journal.NewBatch(),
 		days:    map[string]dashboard.Day{},
 		changed: map[string]bool{},
 		listed:  map[string]map[string]bool{},
 	}
+	p.startBatch()
+	defer p.discard()
 	before := c.Journal.View()
 	err = p.copyAll(ctx)
 	p.outcome.Runs = len(p.changed)
 	p.findCorrected(before)
 	return p.outcome, err
+}
+
+func (p *pass) startBatch() {
+	p.batch, p.responses, p.answers, p.split = p.Journal.NewBatch(), nil, new(spool.Spool), new(artifact.Split)
+}
+
+func (p *pass) discard() {
+	p.answers.Discard()
+	p.split.Discard()
 }
 
 // get reads a route, and keeps the response for the next commit.
@@ -94,10 +108,10 @@ func (p *pass) get(ctx context.Context, route string, query url.Values) (artifac
 	}
 	p.outcome.Requests++
 	p.report.Say("Reading %s", name)
-	data, err := p.source.Get(ctx, name)
-	file := artifact.File{Artifact: result.Artifact{Name: url.PathEscape(name) + ".json"}, Data: data}
+	data, err := p.source.Get(ctx, name, p.answers)
+	file := artifact.File{Artifact: result.Artifact{Name: url.PathEscape(name) + ".json"}, Content: data}
 	if err == nil {
-		p.batch.Hold(&file)
+		err = p.batch.Hold(&file)
 		p.responses = append(p.responses, file.Artifact)
 	}
 	return file, err
@@ -109,7 +123,7 @@ func (p *pass) copyAll(ctx context.Context) error {
 		return err
 	}
 	var offers []dashboard.Offer
-	if err := json.Unmarshal(file.Data, &offers); err != nil {
+	if err := dashboard.Decode(file.Content, &offers); err != nil {
 		return fmt.Errorf("%s does not answer as a dashboard's API: %w", p.source.Site, err)
 	}
 	byModel := map[string][]dashboard.Offer{}
@@ -122,7 +136,7 @@ func (p *pass) copyAll(ctx context.Context) error {
 	var counts dashboard.Submissions
 	file, err = p.get(ctx, "submissions", nil)
 	if err == nil {
-		_ = json.Unmarshal(file.Data, &counts) // without them a change is only noticed later
+		_ = dashboard.Decode(file.Content, &counts) // without them a change is only noticed later
 	} else if !errors.Is(err, dashboard.ErrRefused) {
 		return err
 	}
@@ -200,8 +214,8 @@ func (p *pass) commit(ctx context.Context, arrivals []*arrival.Arrival) error {
 	if err := arrival.Commit(ctx, p.Journal, delivery); err != nil {
 		return err
 	}
-	p.batch = p.Journal.NewBatch()
-	p.responses = nil
+	p.discard()
+	p.startBatch()
 	for _, a := range arrivals {
 		if before.Run(a.Run.ID) != p.Journal.View().Run(a.Run.ID) {
 			p.changed[a.Run.ID] = true

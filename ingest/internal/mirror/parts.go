@@ -3,7 +3,6 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -26,8 +25,10 @@ func (p *pass) copyModel(ctx context.Context, model string, offers []dashboard.O
 	signature := encode.Hash(slices.Concat(encode.JSON(offers), encode.JSON(counts), []byte(latest.SHA256)))
 	return p.copyIfChanged(ctx, modelPart+model, signature, func() ([]*arrival.Arrival, error) {
 		// Availability may leave out a scenario that the latest rows still show.
-		var shown []dashboard.Offer
-		_ = json.Unmarshal(latest.Data, &shown) // the row decoder reports what is wrong with it
+		shown, err := dashboard.Scenarios(latest.Open())
+		if err != nil {
+			return nil, err
+		}
 		all := slices.Concat(offers, shown)
 		histories, share, err := p.getHistories(ctx, model, all)
 		if err != nil {
@@ -63,7 +64,7 @@ func (p *pass) getHistories(ctx context.Context, model string, offers []dashboar
 			return nil, share, err
 		}
 		files = append(files, rows)
-		if dashboard.Empty(rows.Data) {
+		if dashboard.Empty(rows.Open()) {
 			share.Doubted = append(share.Doubted, result.Scenario{ISL: offer.ISL, OSL: offer.OSL})
 		}
 	}
@@ -84,8 +85,12 @@ func givenInFull(offers []dashboard.Offer, share artifact.Share) (given []manife
 // getChainedRuns reads whole each run that shares a latest curve with another.
 // History rows may lack the image, without which a chain would break here.
 func (p *pass) getChainedRuns(ctx context.Context, model string, latest artifact.File) ([]artifact.File, error) {
+	chained, err := dashboard.Chains(latest.Content)
+	if err != nil {
+		return nil, err
+	}
 	var files []artifact.File
-	for _, id := range dashboard.Chains(latest.Data).Members {
+	for _, id := range chained.Members {
 		whole, err := p.get(ctx, "benchmarks", url.Values{"model": {model}, "runId": {id}, "exactRun": {"true"}})
 		if errors.Is(err, dashboard.ErrRefused) {
 			continue
@@ -114,20 +119,28 @@ func (p *pass) arrivals(
 ) ([]*arrival.Arrival, error) {
 	var appendOnly []string
 	for _, file := range files {
-		appendOnly = append(appendOnly, dashboard.Chains(file.Data).AppendOnly...)
+		chained, err := dashboard.Chains(file.Content)
+		if err != nil {
+			return nil, err
+		}
+		appendOnly = append(appendOnly, chained.AppendOnly...)
 	}
-	files = slices.DeleteFunc(files, func(f artifact.File) bool { return dashboard.Empty(f.Data) })
-	published, loose, err := artifact.SplitPublished(files, nil)
+	files = slices.DeleteFunc(files, func(f artifact.File) bool { return dashboard.Empty(f.Open()) })
+	split, err := artifact.SplitFiles(files, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.source.Site, err)
 	}
-	for _, file := range loose {
+	p.split = split
+	for _, file := range split.Local {
 		p.outcome.Skipped = append(p.outcome.Skipped,
 			"Some rows of "+file.Name+" name no run. The response is archived, and they are not shown.")
 	}
-	arrivals := make([]*arrival.Arrival, len(published))
-	for i, rows := range published {
-		a := arrival.OfPublished(p.batch, rows, p.Now())
+	arrivals := make([]*arrival.Arrival, len(split.Runs))
+	for i, rows := range split.Runs {
+		a, err := arrival.OfPublished(p.batch, rows, p.Now())
+		if err != nil {
+			return nil, err
+		}
 		a.Share = &share
 		a.Run.Origin = result.FromMirror
 		a.Run.Credit = cmp.Or(a.Run.Credit, p.source.Site)
@@ -153,7 +166,7 @@ func (p *pass) day(ctx context.Context, date string) (dashboard.Day, error) {
 	}
 	file, err := p.get(ctx, "workflow-info", url.Values{"date": {date}})
 	if err == nil {
-		err = json.Unmarshal(file.Data, &day)
+		err = dashboard.Decode(file.Content, &day)
 	}
 	if err != nil && !errors.Is(err, dashboard.ErrRefused) {
 		return day, fmt.Errorf("the runs of %s: %w", date, err)
@@ -171,7 +184,7 @@ func (p *pass) copyReliability(ctx context.Context) error {
 	}
 	return p.copyIfChanged(ctx, "reliability", file.SHA256, func() ([]*arrival.Arrival, error) {
 		var counts []result.JobStats
-		if err := json.Unmarshal(file.Data, &counts); err != nil {
+		if err := dashboard.Decode(file.Content, &counts); err != nil {
 			return nil, fmt.Errorf("reliability: %w", err)
 		}
 		site := p.source.Site

@@ -1,10 +1,12 @@
 package record
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,30 +45,35 @@ type Columns struct {
 
 // sheet is a CSV file below its header.
 type sheet struct {
-	body       string
+	body       Text
 	delimiter  rune
 	headings   []string
 	columns    []string
 	holds      []Content
 	styles     []numberStyle
 	headerLine int
+	// headerEnd is where the body starts in the file.
+	headerEnd int
+	// endsInLine is set if no newline ends the file.
+	endsInLine bool
 }
 
 // ReadCSV reads the table under the first line that is a header, split at commas, semicolons,
 // tabs or bars. Titles, comments and blank rows are passed over, and numbers lose their local spelling.
-func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
-	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	for line := range strings.Lines(text) {
-		if len(line) > maxLineBytes {
-			return Table{}, &LimitError{What: "bytes in one line", Limit: maxLineBytes}
-		}
-	}
-	s, err := findHeader(text, columns)
+func ReadCSV(text Text, limits Limits, columns Columns) (Table, error) {
+	text, err := withNewlines(text)
 	if err != nil {
 		return Table{}, err
 	}
+	top, endsInLine, err := surveyLines(text)
+	if err != nil {
+		return Table{}, err
+	}
+	s, err := findHeader(top, columns)
+	if err != nil {
+		return Table{}, err
+	}
+	s.body, s.endsInLine = text.from(s.headerEnd), endsInLine
 	table, evidence, err := s.survey(limits, columns)
 	if err == nil {
 		table.MixedMarks, err = s.settleStyles(evidence, columns)
@@ -74,20 +81,60 @@ func ReadCSV(text string, limits Limits, columns Columns) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	table.Rows = func(yield func(Record) bool) {
-		// The survey has read the same text without an error.
-		_ = s.each(func(_ int, cells []string) error {
-			if !yield(s.record(cells)) {
-				return io.EOF
+	table.Rows = func(yield func(Record, error) bool) {
+		err := s.each(func(_ int, cells []string) error {
+			if !yield(s.record(cells), nil) {
+				return errEnough
 			}
 			return nil
 		})
+		if unlessEnough(err) != nil {
+			yield(nil, err)
+		}
 	}
 	return table, nil
 }
 
-func newReader(text string, delimiter rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
+// withNewlines serves a file whose lines end in carriage returns alone.
+func withNewlines(text Text) (Text, error) {
+	hasNewlines := false
+	err := text.scan(func(stretch string, _ bool) (int, error) {
+		stretch = strings.TrimRight(stretch, "\n")
+		if hasNewlines = strings.Contains(stretch, "\n"); hasNewlines {
+			return 0, errEnough
+		}
+		return len(stretch), nil
+	})
+	if hasNewlines {
+		return text, err
+	}
+	return text.rewritten(func(stretch string, _ bool) (string, int) {
+		return strings.ReplaceAll(stretch, "\r", "\n"), len(stretch)
+	}), err
+}
+
+// surveyLines refuses a line that is too long, and gives those among which the header may be.
+func surveyLines(text Text) (top string, endsInLine bool, err error) {
+	var lines []string
+	err = text.scan(func(stretch string, isLast bool) (settled int, _ error) {
+		for line := range strings.Lines(stretch) {
+			if len(line) > maxLineBytes {
+				return 0, &LimitError{What: "bytes in one line", Limit: maxLineBytes}
+			}
+			if endsInLine = !strings.HasSuffix(line, "\n"); endsInLine && !isLast {
+				break
+			}
+			if settled += len(line); len(lines) < maxPreambleLines {
+				lines = append(lines, line)
+			}
+		}
+		return settled, nil
+	})
+	return strings.Join(lines, ""), endsInLine, err
+}
+
+func newReader(text io.Reader, delimiter rune) *csv.Reader {
+	reader := csv.NewReader(text)
 	reader.Comma = delimiter
 	reader.FieldsPerRecord = -1
 	reader.ReuseRecord = true
@@ -106,16 +153,20 @@ func unguard(cell string) string {
 
 // each visits the lines that hold data.
 func (s *sheet) each(visit func(line int, cells []string) error) error {
-	reader := newReader(s.body, s.delimiter)
+	next, stop := iter.Pull2(iter.Seq2[string, error](s.body))
+	defer stop()
+	var unseen bytes.Buffer
+	reader := newReader(io.TeeReader(&textReader{next: next}, &unseen), s.delimiter)
 	reader.Comment = '#'
-	line, counted := s.headerLine+1, int64(0)
+	line := s.headerLine + 1
 	for {
-		line += strings.Count(s.body[counted:reader.InputOffset()], "\n")
-		counted = reader.InputOffset()
-		if err := s.eachMarked(s.body[counted:], line, visit); err != nil {
+		before := reader.InputOffset()
+		cells, err := reader.Read()
+		passed := unseen.Next(int(reader.InputOffset() - before))
+		if err := s.eachMarked(passed, line, visit); err != nil {
 			return err
 		}
-		cells, err := reader.Read()
+		line += bytes.Count(passed, []byte("\n"))
 		var malformed *csv.ParseError
 		if errors.As(err, &malformed) {
 			return fmt.Errorf("line %d is not valid CSV: %w", s.headerLine+malformed.StartLine, malformed.Err)
@@ -134,12 +185,12 @@ func (s *sheet) each(visit func(line int, cells []string) error) error {
 }
 
 // eachMarked visits the full rows among the # lines that start a text. Each is parsed alone, as a comment may hold a stray quote.
-func (s *sheet) eachMarked(text string, number int, visit func(line int, cells []string) error) error {
-	for line := range strings.Lines(text) {
-		if line[0] != '#' && line != "\n" && line != "\r\n" {
+func (s *sheet) eachMarked(text []byte, number int, visit func(line int, cells []string) error) error {
+	for line := range bytes.Lines(text) {
+		if line[0] != '#' && string(line) != "\n" && string(line) != "\r\n" {
 			break
 		}
-		if cells, err := newReader(line, s.delimiter).Read(); err == nil && s.holdsData(cells) {
+		if cells, err := newReader(bytes.NewReader(line), s.delimiter).Read(); err == nil && s.holdsData(cells) {
 			if err := visit(number, cells); err != nil {
 				return err
 			}
@@ -223,7 +274,7 @@ func (s *sheet) survey(limits Limits, columns Columns) (Table, []numberEvidence,
 		}
 		return nil
 	})
-	if err == nil && table.Len > 1 && shortLines == 1 && lastShortLine == lastLine && !strings.HasSuffix(s.body, "\n") {
+	if err == nil && table.Len > 1 && shortLines == 1 && lastShortLine == lastLine && s.endsInLine {
 		err = fmt.Errorf("it is truncated: line %d ends before its last columns", lastLine)
 	}
 	return table, evidence, err

@@ -16,20 +16,21 @@ func (e *HeaderError) Error() string { return ErrNoHeader.Error() }
 func (e *HeaderError) Unwrap() error { return ErrNoHeader }
 
 // findHeader takes a line that starts with # for the header only if no other is one before the rows begin.
-func findHeader(text string, columns Columns) (*sheet, error) {
+func findHeader(top string, columns Columns) (*sheet, error) {
+	text := top
 	var marked *sheet
 	var widest []string
-	for number := 1; number <= maxPreambleLines && text != ""; number++ {
+	for number := 1; text != ""; number++ {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
 		bare := strings.TrimPrefix(line, "#")
 		for _, delimiter := range ",;\t|" {
-			cells, err := newReader(bare, delimiter).Read()
+			cells, err := newReader(strings.NewReader(bare), delimiter).Read()
 			if err != nil || len(cells) > maxFields {
 				continue
 			}
 			s := newSheet(cells, columns)
-			s.body, s.delimiter, s.headerLine = text, delimiter, number
+			s.headerEnd, s.delimiter, s.headerLine = len(top)-len(text), delimiter, number
 			isHeader := columns.IsHeader(s.record(nil))
 			isMarked := bare != line || slices.ContainsFunc(s.headings, func(cell string) bool { return strings.HasPrefix(cell, "# ") })
 			switch named := s.namedHeadings(); {

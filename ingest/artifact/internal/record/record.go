@@ -30,10 +30,11 @@ type Record []Field
 // Table is the rows of one file.
 type Table struct {
 	Len int
-	// Rows yields nil for an element that is not an object.
-	Rows iter.Seq[Record]
-	// Raw holds each row's text when the file is JSON.
-	Raw []string
+	// Rows yields nil for an element that is not an object. Its only error is that the file could not be read again.
+	Rows iter.Seq2[Record, error]
+	// Raw yields each row's text when the file is JSON, and First is the first of them.
+	Raw   iter.Seq2[string, error]
+	First string
 	// Headings are a CSV file's, as written.
 	Headings []string
 	// Aside says, by its number from 1, why a row of a CSV file is no row like the others.
@@ -205,21 +206,32 @@ func (v Value) appendCanonical(to []byte) []byte {
 // JSON writes the row as one object. Its values are JSON text already, and keep
 // their spelling because the archive stores these bytes under their hash.
 func (r Record) JSON() string {
-	var out strings.Builder
-	out.WriteByte('{')
-	for i, f := range r {
-		if i > 0 {
-			out.WriteByte(',')
-		}
-		out.WriteString(quote(f.Name))
-		out.WriteByte(':')
-		out.WriteString(f.JSON())
+	size := len("{}")
+	for i := range r {
+		size += len(r[i].Name) + len(r[i].raw) + len(`"":"",`)
 	}
-	out.WriteByte('}')
-	return out.String()
+	return string(r.AppendJSON(make([]byte, 0, size)))
 }
 
-func quote(text string) string {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return string(quoted)
+// AppendJSON appends what JSON gives.
+func (r Record) AppendJSON(to []byte) []byte {
+	to = append(to, '{')
+	for i := range r {
+		if i > 0 {
+			to = append(to, ',')
+		}
+		to = r[i].appendJSON(append(appendQuoted(to, r[i].Name), ':'))
+	}
+	return append(to, '}')
+}
+
+// appendQuoted gives what json.Marshal does, which it calls only for text that needs an escape.
+func appendQuoted(to []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+			quoted, _ := json.Marshal(text) // a string always encodes
+			return append(to, quoted...)
+		}
+	}
+	return append(append(append(to, '"'), text...), '"')
 }

@@ -60,7 +60,7 @@ func TestNumberSpellings(t *testing.T) {
 		"a;b\n1.024;0,5": 1024, "a;b\n1,024;0,5": 1.024, "a;b\n1.024;0.5": 1.024, "a,b\n\"1,024\",0.5": 1024, "a,b\n1.024,1": 1.024,
 		"a;b\n1 234,5;1": 1234.5, "a\tb\r1,5E-2\t1\r": 0.015, "a,b\n'-2,1": -2, "Ａ,b\n１２．５,1": 12.5,
 	} {
-		table, err := ReadCSV(file, roomy, columns)
+		table, err := ReadCSV(TextOf(file), roomy, columns)
 		if err != nil || table.Len != 1 {
 			t.Fatalf("%q gave %d rows, %v", file, table.Len, err)
 		}
@@ -73,9 +73,9 @@ func TestNumberSpellings(t *testing.T) {
 }
 
 func TestRepairLeavesStringsAlone(t *testing.T) {
-	table, err := ReadJSON(`{"a": "NaN, ] // \" Infinity", "b": NaN,}`, roomy)
-	if want := `{"a": "NaN, ] // \" Infinity", "b": null}`; err != nil || table.Raw[0] != want {
-		t.Errorf("got %q, %v", table.Raw, err)
+	table, err := ReadJSON(TextOf(`{"a": "NaN, ] // \" Infinity", "b": NaN,}`), roomy)
+	if want := `{"a": "NaN, ] // \" Infinity", "b": null}`; err != nil || table.First != want {
+		t.Errorf("got %q, %v", table.First, err)
 	}
 }
 
@@ -96,7 +96,7 @@ func TestRowsReadAsWritten(t *testing.T) {
 			want = append(want, row)
 			fmt.Fprintf(&file, "{%s}\n", strings.Join(members, ","))
 		}
-		table, err := ReadJSON(file.String(), roomy)
+		table, err := ReadJSON(TextOf(file.String()), roomy)
 		rt.OK(t, err)
 		var got []map[string]string
 		for r := range table.Rows {
@@ -112,13 +112,15 @@ func TestRowsReadAsWritten(t *testing.T) {
 }
 
 func TestInvalidJSONNamesItsLine(t *testing.T) {
-	if _, err := ReadJSON("{}\n{\n\"a\" 1}", roomy); err == nil || !strings.Contains(err.Error(), "line 3") {
+	if _, err := ReadJSON(TextOf("{}\n{\n\"a\" 1}"), roomy); err == nil || !strings.Contains(err.Error(), "line 3") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTextReadsWindows1252(t *testing.T) {
-	if got, err := Text("Jalape\xf1o"); err != nil || got != "Jalapeño" {
+	text, err := AsUTF8(TextOf("Jalape\xf1o"))
+	rt.OK(t, err)
+	if got, err := text.Head(100); err != nil || got != "Jalapeño" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -33,6 +33,8 @@ type Value struct {
 	fields  *Record
 	kind    kind
 	numeric bool
+	// isCompact is set for an object whose text JSON wrote.
+	isCompact bool
 }
 
 // String makes a value of text, which also reads as a number if it spells one.
@@ -76,7 +78,7 @@ func Number(number float64) Value {
 func Bool(truth bool) Value { return Value{raw: strconv.FormatBool(truth), kind: literal} }
 
 // Object makes a value of a row.
-func Object(r Record) Value { return Value{raw: r.JSON(), kind: object} }
+func Object(r Record) Value { return Value{raw: r.JSON(), kind: object, isCompact: true} }
 
 func valueOf(parsed *gjson.Result) Value {
 	switch {
@@ -146,14 +148,20 @@ func (v Value) True() bool {
 
 // Record gives an object's fields, and nil for any other value.
 func (v Value) Record() Record {
+	// Nested objects are read more than once. Those of a huge row are not kept, to bound memory.
+	return v.record(len(v.raw) <= 64<<10)
+}
+
+// Outline is Record for a caller that will seldom look inside a field.
+func (v Value) Outline() Record { return v.record(false) }
+
+func (v Value) record(keepsNested bool) Record {
 	if v.kind != object {
 		return nil
 	}
 	if v.fields != nil {
 		return *v.fields
 	}
-	// Nested objects are read more than once. Those of a huge row are not kept, to bound memory.
-	keepsNested := len(v.raw) <= 64<<10
 	var onStack [160]Field
 	fields := onStack[:0]
 	gjson.Parse(v.raw).ForEach(func(key, value gjson.Result) bool {
@@ -200,26 +208,29 @@ func (v Value) Unquoted(maxDepth int) Value {
 	if v.kind != text || !LooksLikeJSON(v.raw) {
 		return v
 	}
-	values, err := splitValid(v.raw, Limits{Depth: maxDepth, Rows: 1})
-	if err != nil || len(values) != 1 {
+	s, err := splitValid(TextOf(v.raw), Limits{Depth: maxDepth, Rows: 1})
+	if err != nil || s.values != 1 {
 		return v
 	}
-	return Parse(values[0])
+	raw, _ := s.lastValue() // the text is in memory
+	return Parse(raw)
 }
 
 // JSON writes the value on one line.
-func (v Value) JSON() string {
-	switch v.kind {
-	case null:
-		return "null"
-	case blank, text:
-		return quote(v.raw)
-	case literal:
-		return v.raw
+func (v Value) JSON() string { return string(v.appendJSON(nil)) }
+
+func (v Value) appendJSON(to []byte) []byte {
+	switch {
+	case v.kind == null:
+		return append(to, "null"...)
+	case v.kind == blank, v.kind == text:
+		return appendQuoted(to, v.raw)
+	case v.kind == literal, v.isCompact:
+		return append(to, v.raw...)
 	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, []byte(v.raw)); err != nil {
-		return "null"
+	compact := bytes.NewBuffer(to)
+	if err := json.Compact(compact, []byte(v.raw)); err != nil {
+		return append(to, "null"...)
 	}
-	return compact.String()
+	return compact.Bytes()
 }
