@@ -74,22 +74,28 @@ type flatRow struct {
 
 // flatten gives a pack's rows.
 func (p *pack) flatten() []flatRow {
-	rows := make([]flatRow, 0, len(p.points)+len(p.evals))
+	return slices.AppendSeq(make([]flatRow, 0, len(p.points)+len(p.evals)), p.flatRows)
+}
+
+func (p *pack) flatRows(yield func(flatRow) bool) {
 	for i := range p.points {
 		point := &p.points[i]
 		values := configValues(&point.Config, point.Scenario, point.Conc)
 		values = append(values, point.BenchmarkType(), point.Offload, orNull(point.OffloadBackend), orNull(point.Fingerprint))
 		values = append(values, orNull(point.Image), orNull(factsJSON(point.Facts)), orNull(point.Workers))
 		values = append(values, replicaValues(&point.Config)...)
-		rows = append(rows, flatRow{id: point.ID, retracted: point.Retracted, values: values, metrics: point.Metrics})
+		if !yield(flatRow{id: point.ID, retracted: point.Retracted, values: values, metrics: point.Metrics}) {
+			return
+		}
 	}
 	for i := range p.evals {
 		e := &p.evals[i]
 		values := append(configValues(&e.Config, e.Scenario, e.Conc), e.Task)
 		values = append(values, replicaValues(&e.Config)...)
-		rows = append(rows, flatRow{id: e.ID, values: values, metrics: e.Metrics})
+		if !yield(flatRow{id: e.ID, values: values, metrics: e.Metrics}) {
+			return
+		}
 	}
-	return rows
 }
 
 func configValues(c *result.Config, s result.Scenario, conc int) []driver.Value {

@@ -16,7 +16,7 @@ const (
 	evalTable  = "eval_records"
 )
 
-func (t tableRows) addAliases(runID string, a result.Aliases) {
+func (t *tableRows) addAliases(runID string, a result.Aliases) {
 	for alias, id := range a.Points {
 		t.add("row_aliases", alias, id, runID, pointTable)
 	}

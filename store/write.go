@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -65,7 +66,6 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		return err
 	}
 	next := s.View().edit(change)
-	rows := tableRows{}
 	var replaced, emptied []string
 	forget := func(id string, rowsToo bool) {
 		if next.old.Run(id) == nil {
@@ -82,35 +82,37 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 	}
 	for _, w := range change.Runs {
 		forget(w.Run.ID, w.Results != nil)
-		run := &w.Run
-		if w.Results == nil {
-			next.redescribe(run)
-		} else {
-			w.Results.Describe(run)
-			next.put(run, s.addPacks(run.ID, w.Results, reusable, rows))
-			rows.addAliases(run.ID, w.Results.Aliases)
-		}
-		rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
 	}
 
-	notes := map[string]string{nextPackNote: strconv.FormatInt(s.nextPack, 10), seqNote: strconv.FormatInt(next.seq, 10)}
-	if change.Catalog != nil {
-		notes[catalogNote] = mustJSON(change.Catalog)
-	}
-	maps.Copy(notes, change.Notes)
+	rows := new(tableRows)
 	err = s.transact(ctx, func(tx *transaction) {
 		tx.deleteRuns(replaced, emptied)
 		if len(change.Remove) > 0 {
 			tx.deleteEvidence("run_id IN (" + quoteAll(change.Remove) + ")")
 		}
-		for table, values := range rows {
-			tx.appendRows(table, values)
+		tx.appendTo(rows, func() {
+			for _, w := range change.Runs {
+				run := &w.Run
+				if w.Results == nil {
+					next.redescribe(run)
+				} else {
+					w.Results.Describe(run)
+					next.put(run, s.addPacks(run.ID, w.Results, reusable, rows))
+					rows.addAliases(run.ID, w.Results.Aliases)
+				}
+				rows.add("run_records", run.ID, mustJSON(run), mustJSON(w.Detail), string(w.Ledger))
+			}
+		})
+		notes := map[string]string{nextPackNote: strconv.FormatInt(s.nextPack, 10), seqNote: strconv.FormatInt(next.seq, 10)}
+		if change.Catalog != nil {
+			notes[catalogNote] = mustJSON(change.Catalog)
 		}
+		maps.Copy(notes, change.Notes)
 		tx.putNotes(notes)
 	})
 	if err != nil {
-		for _, set := range rows["metric_sets"] {
-			delete(s.metricSets, set[0].(int64))
+		for _, set := range rows.metricSets {
+			delete(s.metricSets, set)
 		}
 		return err
 	}
@@ -119,20 +121,17 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 }
 
 // metricSet gives the ID of a list of names, adding its row if it is new.
-func (s *Store) metricSet(names []string, rows tableRows) int64 {
+func (s *Store) metricSet(names []string, rows *tableRows) int64 {
 	hash := fnv.New64a()
 	hash.Write([]byte(strings.Join(names, nameSeparator)))
 	id := int64(hash.Sum64())
 	if !s.metricSets[id] {
 		s.metricSets[id] = true
+		rows.metricSets = append(rows.metricSets, id)
 		rows.add("metric_sets", id, names)
 	}
 	return id
 }
-
-type tableRows map[string][][]driver.Value
-
-func (t tableRows) add(table string, values ...driver.Value) { t[table] = append(t[table], values) }
 
 // deleteRuns deletes the records of some runs, and the rows of some of those.
 func (tx *transaction) deleteRuns(records, rows []string) {
@@ -170,25 +169,39 @@ func (r *Results) Describe(run *result.Run) {
 	run.Hardware = slices.Sorted(maps.Keys(hardware))
 }
 
-// packs sorts the results by where they are filed.
-func (r *Results) packs() map[packKey]*pack {
-	packs := map[packKey]*pack{}
-	packAt := func(key packKey) *pack {
-		if packs[key] == nil {
-			packs[key] = new(pack)
-		}
-		return packs[key]
-	}
+// packs files the results. It makes a pack at a time, as each is a copy of its rows.
+func (r *Results) packs() iter.Seq2[packKey, *pack] {
+	indexes := map[packKey][]int{}
 	for i := range r.Points {
-		p := packAt(packKey{TrackKey: curve.TrackOf(r.Points[i].Line())})
-		p.points = append(p.points, r.Points[i])
+		key := packKey{TrackKey: curve.TrackOf(r.Points[i].Line())}
+		indexes[key] = append(indexes[key], i)
 	}
-	for _, e := range r.Evals {
-		key := result.CurveKey{Model: e.Model, Hardware: e.Hardware, Framework: e.Framework, Spec: e.Spec, Precision: e.Precision}
-		p := packAt(packKey{TrackKey: curve.TrackKey{CurveKey: key}, evals: true})
-		p.evals = append(p.evals, e)
+	for i, e := range r.Evals {
+		of := result.CurveKey{Model: e.Model, Hardware: e.Hardware, Framework: e.Framework, Spec: e.Spec, Precision: e.Precision}
+		key := packKey{TrackKey: curve.TrackKey{CurveKey: of}, evals: true}
+		indexes[key] = append(indexes[key], i)
 	}
-	return packs
+	return func(yield func(packKey, *pack) bool) {
+		for _, key := range slices.SortedFunc(maps.Keys(indexes), packKey.compare) {
+			p := new(pack)
+			if key.evals {
+				p.evals = pick(r.Evals, indexes[key])
+			} else {
+				p.points = pick(r.Points, indexes[key])
+			}
+			if !yield(key, p) {
+				return
+			}
+		}
+	}
+}
+
+func pick[Row any](rows []Row, indexes []int) []Row {
+	picked := make([]Row, len(indexes))
+	for i, at := range indexes {
+		picked[i] = rows[at]
+	}
+	return picked
 }
 
 // reusablePacks gives the IDs, by content, of the packs that some runs are about to
@@ -209,11 +222,9 @@ func (v *View) reusablePacks(ctx context.Context, writes []RunWrite) (map[string
 }
 
 // addPacks gives a run's packs their IDs and adds their rows to the tables.
-func (s *Store) addPacks(runID string, results *Results, reusable map[string]int64, rows tableRows) []packRef {
-	packs := results.packs()
+func (s *Store) addPacks(runID string, results *Results, reusable map[string]int64, rows *tableRows) []packRef {
 	var refs []packRef
-	for _, key := range slices.SortedFunc(maps.Keys(packs), packKey.compare) {
-		p := packs[key]
+	for key, p := range results.packs() {
 		data := p.encode()
 		id, stored := reusable[string(data)]
 		if !stored {
@@ -225,10 +236,10 @@ func (s *Store) addPacks(runID string, results *Results, reusable map[string]int
 		refs = append(refs, ref)
 		rows.add("pack_index", ref.id, runID, key.evals, mustJSON(key.TrackKey), mustJSON(ref.lines), ref.slots)
 		var set int64
-		flat := p.flatten()
-		for i, row := range flat {
-			if i == 0 || !slices.Equal(row.metrics.Names, flat[i-1].metrics.Names) {
-				set = s.metricSet(row.metrics.Names, rows)
+		var names []string
+		for row := range p.flatRows {
+			if set == 0 || !slices.Equal(row.metrics.Names, names) {
+				set, names = s.metricSet(row.metrics.Names, rows), row.metrics.Names
 			}
 			head := []driver.Value{ref.id, row.retracted, set, row.metrics.Values, row.id, runID}
 			rows.add(key.table(), append(head, row.values...)...)

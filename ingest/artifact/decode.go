@@ -47,11 +47,12 @@ type decoder struct {
 	// The members that supplied the changelog, the stats and the reuse.
 	changelogFrom, statsFrom, reuseFrom *member
 
-	texts       map[string]string
-	columns     map[string]string
-	metricNames []string
-	values      map[string]float64
-	canonical   []byte
+	texts   map[string]string
+	columns map[string]string
+	// nameLists holds the last few lists of metric names of each length.
+	nameLists map[int][][]string
+	values    map[string]float64
+	canonical []byte
 }
 
 // Decode reads every file of a run and chooses its points and evals. It never
@@ -60,7 +61,7 @@ func Decode(in Input) Output {
 	d := &decoder{
 		runID: in.RunID, catalog: in.Catalog, set: setRecord(in.Set),
 		missing: map[string]bool{}, whole: map[string]bool{}, evalMetas: map[string]*evalMetaFile{},
-		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{},
+		texts: map[string]string{}, columns: map[string]string{}, values: map[string]float64{}, nameLists: map[int][][]string{},
 	}
 	if d.catalog == nil {
 		d.catalog = catalog.Default()

@@ -281,23 +281,33 @@ func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// metrics shares the names of the row before, which most rows repeat.
+// metrics shares the names of an earlier row, which most rows repeat.
 func (m *measurement) metrics() result.Metrics {
+	const mostLists = 8
 	d := m.decoder
+	lists := d.nameLists[len(m.values)]
 	values := make([]float64, 0, len(m.values))
-	for _, name := range d.metricNames {
-		if value, ok := m.values[name]; ok && !math.IsInf(value, 0) {
+	for _, names := range lists {
+		values = values[:0]
+		for _, name := range names {
+			value, ok := m.values[name]
+			if !ok || math.IsInf(value, 0) {
+				break
+			}
 			values = append(values, value)
 		}
-	}
-	if len(values) == len(m.values) && len(values) == len(d.metricNames) {
-		return result.Metrics{Names: d.metricNames, Values: values}
+		if len(values) == len(names) {
+			return result.Metrics{Names: names, Values: values}
+		}
 	}
 	metrics := result.NewMetrics(m.values)
 	for i, name := range metrics.Names {
 		metrics.Names[i] = d.intern(name)
 	}
-	d.metricNames = slices.Clip(metrics.Names)
+	metrics.Names = slices.Clip(metrics.Names)
+	if len(metrics.Names) == len(m.values) {
+		d.nameLists[len(m.values)] = slices.Insert(lists[:min(len(lists), mostLists-1)], 0, metrics.Names)
+	}
 	return metrics
 }
 

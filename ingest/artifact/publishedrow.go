@@ -49,8 +49,12 @@ func isPublishedEval(r record.Record) bool { return !r.Get("task").Absent() }
 // nestPublished gives the API's form of a row from a CSV or Parquet export,
 // where objects are text and each metric may be a column.
 func nestPublished(r record.Record) record.Record {
-	var outer, metrics []record.Field
+	outer := make([]record.Field, 0, min(len(r), len(notMetrics))+1)
+	var metrics []record.Field
 	flat := !r.Has("metrics")
+	if flat {
+		metrics = make([]record.Field, 0, len(r))
+	}
 	for _, f := range r {
 		switch {
 		case f.Absent():
@@ -74,7 +78,7 @@ var publishedIdentityFields = slices.Concat(prefillFields.all(), decodeFields.al
 // publishedIdentity is what every response says of a row. It leaves out
 // defaults, which only some versions of the API spell out.
 func publishedIdentity(r record.Record) record.Record {
-	var fields []record.Field
+	fields := make([]record.Field, 0, len(publishedIdentityFields))
 	for _, name := range publishedIdentityFields {
 		value := r.Get(name)
 		isDefault := value.Text() == "off" || value.Text() == "1" && containsAny(name, "_pp", "cp_size", "dp_size")

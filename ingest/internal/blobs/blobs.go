@@ -137,7 +137,7 @@ type decoding struct {
 	output artifact.Output
 }
 
-// Decode is artifact.Decode, remembered for the last input.
+// Decode is artifact.Decode, remembered for the last input. Its callers share the rows, and must not change them.
 func (b *Batch) Decode(input artifact.Input) (artifact.Output, error) {
 	last := b.last.Load()
 	if last == nil || !sameInput(last.input, input) {
@@ -152,9 +152,7 @@ func (b *Batch) Decode(input artifact.Input) (artifact.Output, error) {
 		}
 		b.last.Store(last)
 	}
-	out := last.output
-	out.Points = slices.Clone(out.Points) // retractions are marked on them
-	return out, nil
+	return last.output, nil
 }
 
 func sameInput(a, b artifact.Input) bool {

@@ -5,6 +5,7 @@ package decode
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
@@ -38,6 +39,9 @@ func (d Decoder) Run(ctx context.Context, id string, l *ledger.Ledger) (store.Ru
 	}
 	if l.Reuse.SourceID != "" {
 		rows = runRows{Output: artifact.Output{Changelog: rows.Changelog}} // the rows stand under the source's ID
+	}
+	if len(l.RetractedPoints) > 0 {
+		rows.Points = slices.Clone(rows.Points) // the batch shares them
 	}
 	rows.moveIDs(l.MarkRetracted(rows.Points, rows.Aliases.Points))
 	w := store.RunWrite{

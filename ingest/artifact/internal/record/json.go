@@ -66,18 +66,10 @@ func parsedAhead(rows iter.Seq2[string, error]) iter.Seq2[Record, error] {
 	const batchSize = 32
 	return func(yield func(Record, error) bool) {
 		var batch []string
-		parsed := make(chan []Record, 1)
-		parsed <- nil
+		wait := func() []Record { return nil }
 		advance := func() bool {
-			ready := <-parsed
-			go func(batch []string) {
-				records := make([]Record, len(batch))
-				for i, raw := range batch {
-					records[i] = Parse(raw).Record()
-				}
-				parsed <- records
-			}(batch)
-			batch = nil
+			ready := wait()
+			wait, batch = startParsing(batch), nil
 			return !slices.ContainsFunc(ready, func(r Record) bool { return !yield(r, nil) })
 		}
 		for raw, err := range rows {
@@ -92,6 +84,24 @@ func parsedAhead(rows iter.Seq2[string, error]) iter.Seq2[Record, error] {
 		if advance() {
 			advance()
 		}
+	}
+}
+
+// startParsing hands a panic to the goroutine that waits, which may be able to recover from it.
+func startParsing(rows []string) (wait func() []Record) {
+	records := make([]Record, len(rows))
+	panicked := make(chan any, 1)
+	go func() {
+		defer func() { panicked <- recover() }()
+		for i, raw := range rows {
+			records[i] = Parse(raw).Record()
+		}
+	}()
+	return func() []Record {
+		if cause := <-panicked; cause != nil {
+			panic(cause)
+		}
+		return records
 	}
 }
 
