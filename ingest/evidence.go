@@ -39,7 +39,13 @@ func (in *Ingester) SourceRow(ctx context.Context, detail result.Detail, source 
 
 // ServerLog gives the log of the server that a point measured.
 func (in *Ingester) ServerLog(ctx context.Context, p curve.Point, who Visitor) (string, error) {
-	return in.SubjectLog(ctx, diagnosis.Subject{Run: p.Run, Point: p.Point}, who)
+	log, err := in.OpenLog(ctx, diagnosis.Subject{Run: p.Run, Point: p.Point}, who)
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
+	text, err := io.ReadAll(log)
+	return string(text), err
 }
 
 // Samples gives an eval's documents under the filter of its headline score.
@@ -47,9 +53,13 @@ func (in *Ingester) Samples(ctx context.Context, e curve.Eval, who Visitor) ([]r
 	return in.evidence.Samples(ctx, e, who.internal())
 }
 
-// SubjectLog is ServerLog for a point or a job.
-func (in *Ingester) SubjectLog(ctx context.Context, subject diagnosis.Subject, who Visitor) (string, error) {
-	return in.evidence.Log(ctx, subject, who.internal())
+// OpenLog is ServerLog for a point or a job, without holding the log in memory.
+func (in *Ingester) OpenLog(ctx context.Context, subject diagnosis.Subject, who Visitor) (io.ReadSeekCloser, error) {
+	log, err := in.evidence.Log(ctx, subject, who.internal())
+	if err != nil {
+		return nil, err
+	}
+	return log, nil
 }
 
 // KeepsEvidence reports whether [Ingester.Run] archives the evidence of staged and official runs.

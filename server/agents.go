@@ -15,6 +15,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/server/internal/mcp"
 	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/store/budget"
 )
 
 const agentsPath = "/mcp"
@@ -50,7 +51,7 @@ func (s *Server) serveAgent(c echo.Context) error {
 // agentCaller runs tool calls as the sender of a request. A call may outlast the request,
 // whose context Echo then reuses, so each has one of its own.
 func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
-	return func(ctx context.Context, call func(mcp.Fetch) error) (err error) {
+	return func(ctx context.Context, call func(context.Context, mcp.Fetch) error) (err error) {
 		c := s.echo.NewContext(r.Clone(ctx), unsent{header: http.Header{}})
 		c.Set(callerKey, who)
 		defer func() {
@@ -62,12 +63,18 @@ func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
 				err = errors.New(message)
 			}
 		}()
-		fetch := func(needs query.Needs) (query.Source, []string, error) {
-			fetched, err := s.fetchForProgram(c, needs)
-			return s.sourceAfter(c, s.opts.Store.View(), fetched), slices.Concat(s.failureNotices(c, fetched.failures), fetched.stale), err
+		work := func(ctx context.Context) error {
+			return call(ctx, func(needs query.Needs) (query.Source, []string, error) {
+				var fetched fetchReport
+				err := budget.Idle(ctx, func(context.Context) (err error) {
+					fetched, err = s.fetchForProgram(c, needs)
+					return err
+				})
+				return s.sourceAfter(c, s.opts.Store.View(), fetched), slices.Concat(s.failureNotices(c, fetched.failures), fetched.stale), err
+			})
 		}
 		for {
-			err = call(fetch)
+			err = s.gateOf(c).Do(ctx, work)
 			_, isReading := errors.AsType[*stillReading](err)
 			// A command's own server ends with the call, and with it the work that asking again would wait for.
 			if !isLocal(c) || !isReading && !errors.Is(err, errStillFetching) || ctx.Err() != nil {

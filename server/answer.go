@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,22 +13,20 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
-	"github.com/maypok86/otter/v2"
-	"golang.org/x/sync/singleflight"
 
+	"github.com/curvehouse/curvehouse/server/internal/admit"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/store"
 )
 
 const (
-	cacheBytes   = 12 << 20
+	// largeAnswer is more than a socket takes at once, so a client that stops reading keeps it in memory.
+	largeAnswer  = 256 << 10
 	creditHeader = "X-Data-Source"
-	buildTimeout = 90 * time.Second
 )
 
 // answer is a finished response. It is made whole before any of it is sent, so
@@ -45,6 +42,30 @@ type answer struct {
 	// inline shows a named file where it is opened. policy replaces the pages' content policy.
 	inline bool
 	policy string
+
+	// senders counts those who are being sent it, and unpark is for the last of them.
+	sending sync.Mutex
+	senders int
+	unpark  func()
+}
+
+// park counts an answer's bytes once, however many clients are slow to take them.
+func (a *answer) park(gate *admit.Gate) (release func(), err error) {
+	a.sending.Lock()
+	defer a.sending.Unlock()
+	if a.senders == 0 {
+		if a.unpark, err = gate.Park(int64(len(a.gzipped))); err != nil {
+			return nil, err
+		}
+	}
+	a.senders++
+	return func() {
+		a.sending.Lock()
+		defer a.sending.Unlock()
+		if a.senders--; a.senders == 0 {
+			a.unpark()
+		}
+	}, nil
 }
 
 var compressors = sync.Pool{New: func() any {
@@ -106,16 +127,28 @@ func nameFile(c echo.Context, disposition, name string) {
 	c.Response().Header().Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": name}))
 }
 
+func cacheControl(c echo.Context, asked string) string {
+	caching := cmp.Or(asked, "no-cache")
+	if callerOf(c).admin && !strings.HasPrefix(caching, "public") {
+		return "private, " + caching
+	}
+	return caching
+}
+
 func (s *Server) send(c echo.Context, a *answer) error {
 	h := c.Response().Header()
 	r := c.Request()
+	if len(a.gzipped) > largeAnswer {
+		release, err := a.park(s.gateOf(c))
+		if err != nil {
+			return err
+		}
+		defer release()
+		s.pace(c)
+	}
 	h.Set("Content-Type", a.contentType)
 	h.Set("Vary", "Accept-Encoding, Cookie")
-	caching := cmp.Or(a.cacheControl, "no-cache")
-	if callerOf(c).admin && !strings.HasPrefix(caching, "public") {
-		caching = "private, " + caching
-	}
-	h.Set("Cache-Control", caching)
+	h.Set("Cache-Control", cacheControl(c, a.cacheControl))
 	if a.inline {
 		nameFile(c, "inline", a.fileName)
 	} else if a.fileName != "" {
@@ -148,50 +181,6 @@ func (s *Server) send(c echo.Context, a *answer) error {
 	c.Response().WriteHeader(a.status)
 	_, err = io.Copy(c.Response(), plain)
 	return err
-}
-
-// cache holds answers by the version of the warehouse that they were made
-// from, so a change leaves none of them reachable.
-type cache struct {
-	answers *otter.Cache[string, *answer]
-	making  singleflight.Group
-}
-
-func newCache() *cache {
-	return &cache{answers: otter.Must(&otter.Options[string, *answer]{
-		MaximumWeight: cacheBytes,
-		Weigher:       func(key string, a *answer) uint32 { return uint32(min(len(key)+len(a.gzipped)+200, 1<<30)) },
-	})}
-}
-
-// sendCached sends what build makes of the current view. varies holds whatever
-// else, beside the view and the URL, the answer depends on.
-func (s *Server) sendCached(c echo.Context, varies string, build func(context.Context, *store.View) (*answer, error)) error {
-	view := s.opts.Store.View()
-	u := c.Request().URL
-	version := strconv.FormatUint(view.Version(), 10)
-	admin := strconv.FormatBool(callerOf(c).admin)
-	key := strings.Join([]string{version, admin, varies, u.EscapedPath(), u.RawQuery}, "\n")
-	if a, ok := s.cache.answers.GetIfPresent(key); ok {
-		return s.send(c, a)
-	}
-	made, err, _ := s.cache.making.Do(key, func() (any, error) {
-		// Others may be waiting for this answer, so the first to ask cannot cancel it.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request().Context()), buildTimeout)
-		defer cancel()
-		a, err := build(ctx, view)
-		if err == nil {
-			a.credit = s.credit(view)
-			if a.cacheControl != "no-store" {
-				s.cache.answers.Set(key, a)
-			}
-		}
-		return a, err
-	})
-	if err != nil {
-		return err
-	}
-	return s.send(c, made.(*answer))
 }
 
 // credit names where the warehouse's data comes from, in text that a header can hold.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/server/internal/words"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -53,10 +54,18 @@ func (e visitorEvidence) Read(ctx context.Context, name string, subjects []diagn
 	} else if needed {
 		wait = e.s.waits.page
 	}
-	select {
-	case <-fetch.Done():
-	case <-time.After(wait):
-	case <-ctx.Done():
+	if wait > 0 {
+		err := budget.Idle(ctx, func(ctx context.Context) error {
+			select {
+			case <-fetch.Done():
+			case <-time.After(wait):
+			case <-ctx.Done():
+			}
+			return nil
+		})
+		if err != nil {
+			return query.Progress{}, err
+		}
 	}
 	step, ended, err := fetch.State()
 	switch {

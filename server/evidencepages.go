@@ -13,6 +13,7 @@ import (
 
 func (s *Server) routeEvidence() {
 	s.get("/points/:number", s.pointPage, s.readers, s.orFromWriter)
+	s.get("/points/:number/row", s.sourceRowPage, s.readers)
 	s.get("/points/:number/log", func(c echo.Context) error { return s.serverLogPage(c, pointOf(c), "") }, s.readers)
 	s.get("/runs/:id/evidence", withRun(s.runEvidencePage), s.readers)
 	s.get("/runs/:id/evidence/:key", withRun(s.jobPage), s.readers, s.orFromWriter)
@@ -85,9 +86,15 @@ func (s *Server) jobPage(c echo.Context, id string) error {
 	return s.servePage(c, pageCall{reply: pageOrPanel(jobOf(c, id), job.reply), run: id, varies: s.evidenceVersion()})
 }
 
+func (s *Server) sourceRowPage(c echo.Context) error {
+	row := question[*query.SourceRow]{ask: about(pointOf(c), query.AskSourceRow), page: page.SourceRow, json: api.SourceRowJSON}
+	return s.servePage(c, pageCall{reply: row.reply})
+}
+
 func (s *Server) serverLogPage(c echo.Context, find finder, runID string) error {
-	log := question[*query.ServerLog]{ask: about(find, query.AskServerLog), page: page.ServerLog, text: api.ServerLogText}
-	return s.servePage(c, pageCall{reply: log.reply, run: runID})
+	excerpt := question[*query.ServerLog]{ask: about(find, query.AskServerLog), page: page.ServerLog}
+	whole := question[*query.WholeLog]{ask: about(find, query.AskWholeLog), text: api.ServerLogText}
+	return s.servePage(c, pageCall{reply: excerpt.reply, text: whole.reply, run: runID})
 }
 
 func (s *Server) runEvidencePage(c echo.Context, id string) error {

@@ -2,17 +2,16 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"slices"
-	"time"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
 
+	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
@@ -134,32 +133,12 @@ func (s *Server) export(c echo.Context) error {
 	case "parquet":
 		write, contentType = view.ExportParquet, "application/vnd.apache.parquet"
 	}
-	allowTime(c, 30*time.Minute)
-	h := c.Response().Header()
-	h.Set("Content-Type", contentType)
-	h.Set("Vary", "Accept-Encoding")
-	h.Set(creditHeader, s.credit(view))
-	attachment(c, s.filePrefix()+cmp.Or(c.QueryParam("table"), "points")+"."+format)
-
-	var out io.Writer = c.Response()
-	finish := func() error { return nil }
-	if format != "parquet" && !isLocal(c) && acceptsEncoding(c.Request(), "gzip") {
-		h.Set("Content-Encoding", "gzip")
-		compressor := gzip.NewWriter(out)
-		out, finish = compressor, compressor.Close
-	}
-	err = write(c.Request().Context(), out, filter)
-	if err == nil {
-		err = finish()
-	}
-	if err != nil && c.Response().Committed {
-		s.opts.Log.Warn("an export was cut short", "error", err)
-		panic(http.ErrAbortHandler) // a clean end would pass for a whole file
-	}
-	if err != nil {
-		h.Del("Content-Encoding")
-		h.Del("Content-Disposition")
-		h.Del("Content-Type")
-	}
-	return err
+	return s.sendStream(c, view, func(ctx context.Context) (api.Response, error) {
+		return api.Response{
+			ContentType: contentType,
+			FileName:    cmp.Or(c.QueryParam("table"), "points") + "." + format,
+			Packed:      format == "parquet",
+			Write:       func(w io.Writer) error { return write(ctx, w, filter) },
+		}, nil
+	})
 }

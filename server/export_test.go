@@ -1,9 +1,15 @@
 package server
 
 import (
+	"context"
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/curvehouse/curvehouse/server/internal/admit"
+	"github.com/curvehouse/curvehouse/server/internal/api"
+	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 )
 
 // Waiting sets how long a program's request waits for a first fetch, and for a check.
@@ -23,4 +29,33 @@ func (s *Server) Routes() []*echo.Route { return s.echo.Routes() }
 // RouteForReaders adds a page.
 func (s *Server) RouteForReaders(path string, handler echo.HandlerFunc) {
 	s.get(path, handler, s.readers)
+}
+
+// Stalling sets how long a visitor may take no more of an answer.
+func (s *Server) Stalling(d time.Duration) { s.waits.stall = d }
+
+// Crowded fills the visitors' room for heavy work for as long as ctx lasts, and has them wait only a moment for it.
+func (s *Server) Crowded(ctx context.Context) {
+	s.gates.visitors = admit.New(DefaultWorkBytes, 100*time.Millisecond)
+	full := make(chan error)
+	go func() {
+		_ = s.gates.visitors.Do(ctx, func(ctx context.Context) error {
+			full <- budget.Spend(ctx, DefaultWorkBytes)
+			<-ctx.Done()
+			return nil
+		})
+	}()
+	<-full
+}
+
+// RouteCached adds a cached answer that takes some work.
+func (s *Server) RouteCached(path string, work func(context.Context) error) {
+	s.get(path, func(c echo.Context) error {
+		return s.sendCached(c, "", func(ctx context.Context, _ *store.View) (*answer, error) {
+			if err := work(ctx); err != nil {
+				return nil, err
+			}
+			return s.dataAnswer(ctx, api.JSON("done"))
+		})
+	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/server/internal/admit"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/page"
@@ -38,6 +39,7 @@ var statuses = []struct {
 	{kind: github.ErrBadToken, status: http.StatusBadGateway},
 	{kind: github.ErrForbidden, status: http.StatusBadGateway},
 	{kind: github.ErrUnavailable, status: http.StatusBadGateway},
+	{kind: admit.ErrBusy, status: http.StatusServiceUnavailable},
 	{kind: context.DeadlineExceeded, status: http.StatusServiceUnavailable},
 	{kind: context.Canceled, status: http.StatusServiceUnavailable},
 }
@@ -51,7 +53,14 @@ func (s *Server) explain(c echo.Context, err error) (status int, message string)
 		c.Response().Header().Set("Retry-After", "1")
 		return http.StatusServiceUnavailable, err.Error()
 	}
+	if isBusy(err) {
+		c.Response().Header().Set("Retry-After", strconv.Itoa(retryBusy))
+	}
 	return s.describe(c, err)
+}
+
+func isBusy(err error) bool {
+	return errors.Is(err, admit.ErrBusy) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // describe gives an error's status, and its text as far as the caller may see it.
@@ -99,6 +108,10 @@ func (s *Server) fail(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
+	if errors.Is(c.Request().Context().Err(), context.Canceled) {
+		c.Response().WriteHeader(statusClientLeft)
+		return
+	}
 	if s.needsWriter(err) {
 		err = s.handOver(c)
 		if err == nil {
@@ -123,5 +136,9 @@ func (s *Server) sendFailure(c echo.Context, err error) error {
 	if refused, ok := errors.AsType[*link.Error](err); ok {
 		return s.sendPage(c, status, page.Refused(http.StatusText(status), refused, back, allRuns), liveness{})
 	}
-	return s.sendPage(c, status, page.Message(http.StatusText(status), message, back, allRuns), liveness{})
+	var live liveness
+	if isBusy(err) && c.Request().Method == http.MethodGet {
+		live.refresh = retryBusy
+	}
+	return s.sendPage(c, status, page.Message(http.StatusText(status), message, back, allRuns), live)
 }

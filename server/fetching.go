@@ -17,7 +17,7 @@ import (
 	"github.com/curvehouse/curvehouse/views"
 )
 
-// waits bound how long a request waits for GitHub.
+// waits bound how long a request waits for GitHub, and for its client.
 type waits struct {
 	// A page waits a moment for a first fetch before it shows progress; data waits longer.
 	page, badge, data time.Duration
@@ -25,6 +25,8 @@ type waits struct {
 	check time.Duration
 	// adminCheck is for the command line, whose review may gate a merge.
 	adminCheck time.Duration
+	// stall is how long a visitor may take no more of a large answer.
+	stall time.Duration
 }
 
 var defaultWaits = waits{
@@ -33,6 +35,7 @@ var defaultWaits = waits{
 	data:       30 * time.Second,
 	check:      2 * time.Second,
 	adminCheck: 10 * time.Second,
+	stall:      30 * time.Second,
 }
 
 // The seconds after which a page asks again.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/http/httptest"
-	"sync"
 	"testing"
 
 	"github.com/curvehouse/curvehouse/ingest/github/standin"
@@ -67,41 +65,4 @@ func TestRunsArePagedWithoutLoss(t *testing.T) {
 		next = list.Next
 	}
 	same(t, "runs and pages", []int{len(seen), pages}, []int{runs, 2})
-}
-
-// stalledReader is a client that takes no bytes until it is released.
-type stalledReader struct {
-	*httptest.ResponseRecorder
-	reached func()
-	release <-chan struct{}
-}
-
-func (r stalledReader) Write(p []byte) (int, error) {
-	r.reached()
-	<-r.release
-	return r.ResponseRecorder.Write(p)
-}
-
-func TestAFifthExportWaitsItsTurn(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.add(official(1, march(1, 8), results(sweep(1))))
-	var reached, ended sync.WaitGroup
-	release := make(chan struct{})
-	for range 4 {
-		reached.Add(1)
-		ended.Go(func() {
-			s.server.ServeHTTP(stalledReader{
-				ResponseRecorder: httptest.NewRecorder(),
-				reached:          sync.OnceFunc(reached.Done),
-				release:          release,
-			}, httptest.NewRequest(http.MethodGet, "/api/v1/export", nil))
-		})
-	}
-	reached.Wait()
-	refused := s.get("/api/v1/export")
-	close(release)
-	ended.Wait()
-	refused.is(http.StatusTooManyRequests).says("4 exports")
-	same(t, "rows afterwards", len(s.get("/api/v1/export").csv()), 3)
 }

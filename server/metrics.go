@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/curvehouse/curvehouse/ingest"
+	"github.com/curvehouse/curvehouse/server/internal/admit"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -25,7 +26,7 @@ type metrics struct {
 	seconds  *prometheus.HistogramVec
 }
 
-func newMetrics(in *ingest.Ingester) *metrics {
+func newMetrics(in *ingest.Ingester, visitors *admit.Gate) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registry.MustRegister(driftCollector{in: in})
@@ -54,6 +55,7 @@ func newMetrics(in *ingest.Ingester) *metrics {
 		return max(in.Status().LastSync.Unix(), 0)
 	})
 	gauge("journal_entries", "Journal entries applied; a replica's trails the writer's.", nil, func() int64 { return in.View().Seq() })
+	gauge("requests_waiting", "Visitors' requests that wait for their turn.", nil, visitors.Queued)
 	ofStatus("sync_failing", "1 if the last sync failed.", func(s ingest.Status) int {
 		if s.SyncFault == "" {
 			return 0

@@ -125,5 +125,5 @@ func (s *Server) jobLogPage(c echo.Context, id string) error {
 		page: page.JobLog,
 		text: api.JobLogText,
 	}
-	return s.servePage(c, pageCall{reply: log.reply})
+	return s.servePage(c, pageCall{reply: log.reply, text: log.reply})
 }

@@ -16,7 +16,14 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/picture"
 	"github.com/curvehouse/curvehouse/server/internal/words"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/views"
+)
+
+// About what it takes to draw a picture.
+const (
+	pngBytes = 48 << 20
+	svgBytes = 8 << 20
 )
 
 // chartOf gives the chart that a link names by its panel, or else the page's first.
@@ -39,10 +46,13 @@ func (s *Server) pictureAnswer(ctx context.Context, view *store.View, p page.Pag
 	if err != nil {
 		return nil, err
 	}
-	if err := s.drawing.Acquire(ctx, 1); err != nil {
+	needs := int64(pngBytes)
+	if q.Format == "svg" {
+		needs = svgBytes
+	}
+	if err := budget.Spend(ctx, needs); err != nil {
 		return nil, err
 	}
-	defer s.drawing.Release(1)
 	drawn := picture.Picture{Figure: chart.Figure, Notes: chart.Notes, Credit: s.credit(view), Dark: q.Theme == "dark"}
 	response := api.Response{ContentType: "image/png", Write: drawn.PNG}
 	if q.Format == "svg" {
@@ -51,7 +61,7 @@ func (s *Server) pictureAnswer(ctx context.Context, view *store.View, p page.Pag
 	response.FileName = strings.Join(strings.Fields(strings.ReplaceAll(chart.Subtitle+" "+chart.Title, "·", "")), "-")
 	response.FileName = fmt.Sprintf("%.120s.%s", response.FileName, q.Format)
 	response.Fleeting = p.Fleeting
-	a, err := s.dataAnswer(response)
+	a, err := s.dataAnswer(ctx, response)
 	if err == nil {
 		a.inline, a.policy = true, picturePolicy
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -22,9 +21,6 @@ type (
 	RunList = api.RunList
 )
 
-// maxExports is how many exports may stream at once.
-const maxExports = 4
-
 func (s *Server) routeAPI() {
 	routes := api.Routes()
 	for _, route := range routes {
@@ -40,25 +36,14 @@ func (s *Server) routeAPI() {
 		Params: "table=points|evals format=csv|json|parquet model hardware framework run " +
 			"state=official|staged|unofficial|retracted|all from to",
 	}
-	slots := make(chan struct{}, maxExports)
-	s.get(export.Path, func(c echo.Context) error {
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-			return s.export(c)
-		default:
-			c.Response().Header().Set("Retry-After", "10")
-			message := fmt.Sprintf("%d exports are running, which is the limit; try again shortly", maxExports)
-			return echo.NewHTTPError(http.StatusTooManyRequests, message)
-		}
-	}, s.readers)
+	s.get(export.Path, s.export, s.readers)
 	s.get("/api/openapi.json", func(c echo.Context) error {
-		return s.sendCached(c, "", func(context.Context, *store.View) (*answer, error) {
+		return s.sendCached(c, "", func(ctx context.Context, _ *store.View) (*answer, error) {
 			doc, err := api.Describe(slices.Concat(routes, []api.Route{export}, api.PageRoutes()), s.adminRoutes())
 			if err != nil {
 				return nil, err
 			}
-			return s.dataAnswer(api.JSON(doc))
+			return s.dataAnswer(ctx, api.JSON(doc))
 		})
 	}, s.readers)
 }
@@ -73,14 +58,21 @@ func (s *Server) serveAPI(c echo.Context, route api.Route) error {
 	if route.ReadsEvidence {
 		varies += s.evidenceVersion()
 	}
-	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
+	handle := func(ctx context.Context, view *store.View) (api.Response, error) {
 		request := apiRequest(c, s.sourceAfter(c, view, fetched))
 		request.Notices = notices
-		response, err := route.Handle(ctx, request)
+		return route.Handle(ctx, request)
+	}
+	if route.Streams {
+		view := s.opts.Store.View()
+		return s.sendStream(c, view, func(ctx context.Context) (api.Response, error) { return handle(ctx, view) })
+	}
+	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
+		response, err := handle(ctx, view)
 		if err != nil {
 			return nil, err
 		}
-		return s.dataAnswer(response)
+		return s.dataAnswer(ctx, response)
 	})
 }
 

@@ -4,9 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 	"slices"
-	"time"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -37,32 +38,46 @@ func (s *Server) badge(c echo.Context, id string) error {
 
 // download sends an artifact's original bytes, always as an attachment.
 func (s *Server) download(c echo.Context, id string) error {
-	ctx := c.Request().Context()
-	view := s.opts.Store.View()
-	run, err := query.FindRun(view, id)
+	allowTime(c, transferTime)
+	var a result.Artifact
+	var file io.ReadSeekCloser
+	err := s.gateOf(c).Do(c.Request().Context(), func(ctx context.Context) (err error) {
+		a, file, err = s.openArtifact(ctx, c, id)
+		return err
+	})
+	if file != nil {
+		defer file.Close()
+	}
 	if err != nil {
 		return err
 	}
-	detail, err := view.Detail(ctx, id)
+	name := cmp.Or(a.Name, "artifact")
+	if start, _ := bufio.NewReader(file).Peek(2); a.ID != 0 && string(start) == "PK" {
+		name += ".zip"
+	}
+	return s.sendFile(c, file, func() {
+		attachment(c, name)
+		h := c.Response().Header()
+		h.Set("Content-Type", echo.MIMEOctetStream)
+		h.Set("Cache-Control", cacheControl(c, ""))
+		h.Set("ETag", strconv.Quote(link.ArtifactKey(a))) // the bytes of an ID or a hash never change
+	})
+}
+
+func (s *Server) openArtifact(ctx context.Context, c echo.Context, runID string) (a result.Artifact, _ io.ReadSeekCloser, err error) {
+	view := s.opts.Store.View()
+	run, err := query.FindRun(view, runID)
 	if err != nil {
-		return err
+		return a, nil, err
+	}
+	detail, err := view.Detail(ctx, runID)
+	if err != nil {
+		return a, nil, err
 	}
 	at := slices.IndexFunc(detail.Artifacts, func(a result.Artifact) bool { return link.ArtifactKey(a) == c.Param("key") })
 	if at < 0 {
-		return echo.NewHTTPError(http.StatusNotFound, "run "+id+" has no such artifact")
+		return a, nil, echo.NewHTTPError(http.StatusNotFound, "run "+runID+" has no such artifact")
 	}
-	allowTime(c, 15*time.Minute)
-	a := detail.Artifacts[at]
-	file, err := s.opts.Ingester.OpenArtifact(ctx, run, a, visitor(c))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	content := bufio.NewReader(file)
-	name := cmp.Or(a.Name, "artifact")
-	if start, _ := content.Peek(2); a.ID != 0 && string(start) == "PK" {
-		name += ".zip"
-	}
-	attachment(c, name)
-	return c.Stream(http.StatusOK, echo.MIMEOctetStream, content)
+	file, err := s.opts.Ingester.OpenArtifact(ctx, run, detail.Artifacts[at], visitor(c))
+	return detail.Artifacts[at], file, err
 }

@@ -26,6 +26,8 @@ import (
 // pageCall is one request for a page.
 type pageCall struct {
 	reply replier
+	// text, if set, gives the page's text form as a download that may be too large to cache.
+	text replier
 	// run is the run that the path names, if it names one.
 	run string
 	// withPull says that the page shows that run's pull request too. pull is the one that the path names, if it names one.
@@ -80,6 +82,13 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 		return s.sendPage(c, http.StatusOK, waiting, liveness{refresh: fetched.refresh, busy: true})
 	}
 	q.Notices = slices.Concat(q.Notices, s.failureNotices(c, fetched.failures), fetched.stale)
+	if call.text != nil && q.Format == "text" {
+		view := s.opts.Store.View()
+		return s.sendStream(c, view, func(ctx context.Context) (api.Response, error) {
+			r, err := call.text(ctx, s.sourceAfter(c, view, fetched), q)
+			return r.data, err
+		})
+	}
 
 	varies := fmt.Sprint(call.varies, result.Day(time.Now()), fetched.refresh, q.Notices, fetched.pullVersion())
 	return s.sendCached(c, varies, func(ctx context.Context, view *store.View) (*answer, error) {
@@ -88,8 +97,10 @@ func (s *Server) servePage(c echo.Context, call pageCall) error {
 			return nil, err
 		}
 		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
 		case r.page == nil:
-			return s.dataAnswer(r.data)
+			return s.dataAnswer(ctx, r.data)
 		case q.IsPicture():
 			return s.pictureAnswer(ctx, view, *r.page, q)
 		case q.Embed:
@@ -120,7 +131,16 @@ func (s *Server) failureNotices(c echo.Context, failures []runFailure) []string 
 	return notices
 }
 
-func (s *Server) dataAnswer(response api.Response) (*answer, error) {
+func (s *Server) dataAnswer(ctx context.Context, response api.Response) (*answer, error) {
+	write := response.Write
+	response.Write = func(w io.Writer) error {
+		return write(writerFunc(func(p []byte) (int, error) {
+			if err := ctx.Err(); err != nil {
+				return 0, err
+			}
+			return w.Write(p)
+		}))
+	}
 	a, err := makeAnswer(http.StatusOK, response)
 	if err == nil && response.FileName != "" {
 		a.fileName = s.filePrefix() + response.FileName

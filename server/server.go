@@ -16,7 +16,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server/internal/link"
@@ -42,6 +41,8 @@ type Options struct {
 	Private bool
 	// TrustedProxies may name the client in X-Forwarded-For.
 	TrustedProxies []*net.IPNet
+	// WorkBytes is about how much memory visitors' requests may hold at once, and the owner's again; 0 means the default.
+	WorkBytes int64
 
 	// Writer, when set, makes this a replica that hands changes to that server.
 	Writer *url.URL
@@ -62,16 +63,18 @@ type Server struct {
 	sessions *sessionBook
 	// privateRuns spares each request a look at every run.
 	privateRuns atomic.Pointer[privateRuns]
-	// drawing admits a few pictures at a time, as each takes a core and tens of megabytes.
-	drawing *semaphore.Weighted
+	gates       gates
+	// instance tells this process's downloads from those of another version or replica.
+	instance string
 }
 
 // New makes a server.
 func New(opts Options) *Server {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.Band = cmp.Or(opts.Band, review.DefaultBand)
-	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits, drawing: semaphore.NewWeighted(2)}
-	s.metrics = newMetrics(opts.Ingester)
+	s := &Server{opts: opts, echo: echo.New(), cache: newCache(), waits: defaultWaits, instance: rand.Text()}
+	s.gates = newGates(cmp.Or(opts.WorkBytes, DefaultWorkBytes))
+	s.metrics = newMetrics(opts.Ingester, s.gates.visitors)
 	s.sessions = &sessionBook{store: opts.Store, isReplica: opts.Writer != nil}
 	if opts.Writer != nil {
 		s.replica = newReplica(opts.Writer, opts.Log)

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -49,8 +50,8 @@ func (f visitorFiles) Samples(ctx context.Context, e curve.Eval) ([]result.Sampl
 	return f.in.Samples(ctx, e, f.who)
 }
 
-func (f visitorFiles) ServerLog(ctx context.Context, subject diagnosis.Subject) (string, error) {
-	return f.in.SubjectLog(ctx, subject, f.who)
+func (f visitorFiles) ServerLog(ctx context.Context, subject diagnosis.Subject) (io.ReadSeekCloser, error) {
+	return f.in.OpenLog(ctx, subject, f.who)
 }
 
 func (f visitorFiles) JobLog(ctx context.Context, run *result.Run, job result.Job) (string, error) {

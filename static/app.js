@@ -1038,6 +1038,7 @@ async function show(address, why, init2) {
     await released;
     if (request.signal.aborted) return;
     if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
+    if (why === "refresh" && response.status === 503) throw new Error("busy");
     if (why === "push" && !response.ok) return refuse(page, response.statusText);
     if (why === "push" && "busy" in page.body.dataset) {
       tell(page.querySelector('[role="status"] p')?.textContent ?? "", "info");

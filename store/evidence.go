@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 )
 
@@ -146,6 +147,9 @@ func (v *View) Samples(ctx context.Context, record *diagnosis.Record, from, to f
 	samples := make([][]diagnosis.Sample, len(record.Series))
 	if len(samples) == 0 || from > to {
 		return samples, nil
+	}
+	if err := budget.Spend(ctx, int64(len(samples))*int64(limit)*sampleBytes); err != nil {
+		return nil, err
 	}
 	stretches := max(limit/2, 1)
 	width := max((to-from)/float64(stretches), 1e-9)

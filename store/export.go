@@ -14,6 +14,10 @@ import (
 
 // ExportCSV streams the chosen rows, with a column for each of their metrics.
 func (v *View) ExportCSV(ctx context.Context, w io.Writer, f ExportFilter) error {
+	rows := v.exportRows(f)
+	if err := spendOnRows(ctx, rows.mostRows); err != nil {
+		return err
+	}
 	metricNames, err := v.exportedMetricNames(ctx, f)
 	if err != nil {
 		return err
@@ -29,7 +33,7 @@ func (v *View) ExportCSV(ctx context.Context, w io.Writer, f ExportFilter) error
 	if err := out.Write(record); err != nil {
 		return err
 	}
-	err = v.exportRows(f).each(ctx, func(row exportedRow) error {
+	err = rows.each(ctx, func(row exportedRow) error {
 		record = record[:0]
 		for _, value := range row.values {
 			record = append(record, result.Cell(value))
@@ -71,12 +75,16 @@ func (v *View) exportedMetricNames(ctx context.Context, f ExportFilter) ([]strin
 
 // ExportJSON streams the chosen rows as one array, a row on each line.
 func (v *View) ExportJSON(ctx context.Context, w io.Writer, f ExportFilter) error {
+	rows := v.exportRows(f)
+	if err := spendOnRows(ctx, rows.mostRows); err != nil {
+		return err
+	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	columns := f.columns()
 	separator := "\n"
 	_, _ = out.WriteString("[") // Flush reports a failure
 	var line []byte
-	err := v.exportRows(f).each(ctx, func(row exportedRow) (err error) {
+	err := rows.each(ctx, func(row exportedRow) (err error) {
 		line = append(line[:0], separator...)
 		separator = ",\n"
 		line, err = row.appendJSON(line, columns)

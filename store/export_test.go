@@ -209,7 +209,7 @@ func TestAnExportOfManyRowsIsWhole(t *testing.T) {
 		p := rt.Point(n+1, float64(n), 1)
 		p.ID = rt.RowID("1", n+1)
 		p.RunID = "1"
-		p.Hardware = fmt.Sprint("gpu", n%(packsPerRead+50))
+		p.Hardware = fmt.Sprint("gpu", n%250)
 		large.Results.Points = append(large.Results.Points, p)
 	}
 	v := fresh(t, large).View()

@@ -10,8 +10,11 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// packsPerRead bounds the memory of an export.
-const packsPerRead = 200
+// These bound the memory of an export, which a slow reader holds for long.
+const (
+	rowsPerRead    = 1000
+	rowsPerFlatten = 100
+)
 
 // ExportFilter chooses the rows of an export. An empty field passes everything.
 type ExportFilter struct {
@@ -53,7 +56,12 @@ type exportCursor struct {
 	// timeLayout writes a run's start. CSV and JSON give whole seconds.
 	timeLayout string
 	unread     []packBatch
-	pending    []exportedRow
+	// mostRows estimates the largest batch.
+	mostRows int
+	// pieces are what is left of the batch that has been read, and ofRun is its run's values.
+	pieces  []pack
+	ofRun   []driver.Value
+	pending []flatRow
 }
 
 // packBatch is some packs of one run.
@@ -74,7 +82,9 @@ func (v *View) exportRows(f ExportFilter) *exportCursor {
 				ids = append(ids, ref.id)
 			}
 		}
-		for batch := range slices.Chunk(ids, packsPerRead) {
+		indexed := v.runs[run.ID]
+		for batch := range slices.Chunk(ids, max(len(indexed.packs)*rowsPerRead/max(indexed.rows(), 1), 1)) {
+			cursor.mostRows = max(cursor.mostRows, indexed.rowsIn(len(batch)))
 			cursor.unread = append(cursor.unread, packBatch{run: run, ids: batch})
 		}
 	}
@@ -82,20 +92,26 @@ func (v *View) exportRows(f ExportFilter) *exportCursor {
 }
 
 // next reports false after the last row.
-func (c *exportCursor) next(ctx context.Context) (row exportedRow, ok bool, err error) {
-	for len(c.pending) == 0 {
-		if len(c.unread) == 0 {
+func (c *exportCursor) next(ctx context.Context) (_ exportedRow, ok bool, err error) {
+	for {
+		switch {
+		case len(c.pending) > 0:
+			row := c.pending[0]
+			if c.pending = c.pending[1:]; !row.retracted {
+				values := slices.Concat([]driver.Value{strconv.FormatInt(row.id, 10)}, c.ofRun, row.values)
+				return exportedRow{values: values, metrics: row.metrics}, true, nil
+			}
+		case len(c.pieces) > 0:
+			c.pending, c.pieces = c.pieces[0].flatten(), c.pieces[1:]
+		case len(c.unread) > 0:
+			if err := c.read(ctx, c.unread[0]); err != nil {
+				return exportedRow{}, false, err
+			}
+			c.unread = c.unread[1:]
+		default:
 			return exportedRow{}, false, nil
 		}
-		c.pending, err = c.read(ctx, c.unread[0])
-		if err != nil {
-			return exportedRow{}, false, err
-		}
-		c.unread = c.unread[1:]
 	}
-	row = c.pending[0]
-	c.pending = c.pending[1:]
-	return row, true, nil
 }
 
 func (c *exportCursor) each(ctx context.Context, visit func(exportedRow) error) error {
@@ -110,22 +126,21 @@ func (c *exportCursor) each(ctx context.Context, visit func(exportedRow) error) 
 	}
 }
 
-func (c *exportCursor) read(ctx context.Context, batch packBatch) ([]exportedRow, error) {
+func (c *exportCursor) read(ctx context.Context, batch packBatch) error {
 	packs, err := c.store.readPacks(ctx, batch.ids)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ofRun := c.runValues(batch.run)
-	var rows []exportedRow
+	c.ofRun, c.pieces = c.runValues(batch.run), nil
 	for _, id := range batch.ids {
-		for _, row := range packs[id].flatten() {
-			if !row.retracted {
-				values := slices.Concat([]driver.Value{strconv.FormatInt(row.id, 10)}, ofRun, row.values)
-				rows = append(rows, exportedRow{values: values, metrics: row.metrics})
-			}
+		for points := range slices.Chunk(packs[id].points, rowsPerFlatten) {
+			c.pieces = append(c.pieces, pack{points: points})
+		}
+		for evals := range slices.Chunk(packs[id].evals, rowsPerFlatten) {
+			c.pieces = append(c.pieces, pack{evals: evals})
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 // runValues fills leadingColumns after the row's ID.

@@ -21,6 +21,11 @@ const exportedView = `CREATE VIEW exported AS
 
 // openExported starts a throw-away DuckDB whose view "exported" streams the chosen rows.
 func (v *View) openExported(ctx context.Context, f ExportFilter) (*sql.DB, error) {
+	// DuckDB gathers a row group, and holds it again as it encodes it.
+	rows := v.exportRows(f)
+	if err := spendOnRows(ctx, rows.mostRows+min(len(rows.unread)*rows.mostRows, 2*rowGroupSize)); err != nil {
+		return nil, err
+	}
 	columns, err := tableColumns(f.columns())
 	if err != nil {
 		return nil, err

@@ -57,6 +57,9 @@ func (v *View) find(ctx context.Context, table string, id int64) (foundRow, erro
 		return foundRow{}, ErrNotFound
 	}
 	first := slices.MinFunc(places, func(a, b rowPlace) int { return cmp.Or(cmp.Compare(a.runID, b.runID), cmp.Compare(a.id, b.id)) })
+	if err := spendOnRows(ctx, v.runs[first.runID].rowsIn(1)); err != nil {
+		return foundRow{}, err
+	}
 	packs, err := v.load(ctx, []int64{first.pack})
 	return foundRow{id: first.id, pack: packs[first.pack], run: v.Run(first.runID)}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -38,9 +39,11 @@ func (p *pack) encode() []byte {
 	return c.data
 }
 
-func decodePack(data []byte) (*pack, error) {
+func decodePack(data []byte) (*pack, error) { return new(coder).decode(data) }
+
+func (c *coder) decode(data []byte) (*pack, error) {
 	p := new(pack)
-	c := &coder{reading: true, data: data}
+	c.reading, c.data = true, data
 	c.pack(p)
 	if c.failed || len(c.data) > 0 {
 		return nil, errBadPack
@@ -53,6 +56,8 @@ func decodePack(data []byte) (*pack, error) {
 // that the two cannot drift apart. Each distinct string is stored once.
 type coder struct {
 	reading bool
+	// brief reads only the metrics of a brief curve.
+	brief   bool
 	format  int
 	data    []byte
 	failed  bool
@@ -60,7 +65,7 @@ type coder struct {
 	strings []string
 	// The last set of metric names, which the next row most likely shares.
 	joined string
-	names  []string
+	names  *nameList
 }
 
 func (c *coder) pack(p *pack) {
@@ -202,34 +207,52 @@ func (c *coder) readText(text *string) {
 	}
 }
 
+// nameList is the names of a row's metrics, and those of them that a brief curve keeps, with their places.
+type nameList struct {
+	all, brief []string
+	briefAt    []int
+}
+
 // nameLists lets the packs of one shape share their names, which would
 // otherwise be most of what the garbage collector has to look at.
-var nameLists = otter.Must(&otter.Options[string, []string]{
+var nameLists = otter.Must(&otter.Options[string, *nameList]{
 	MaximumWeight: 2 << 20,
-	Weigher:       func(joined string, names []string) uint32 { return uint32(len(joined) + 16*len(names)) },
+	Weigher: func(joined string, names *nameList) uint32 {
+		return uint32(len(joined) + 16*len(names.all) + 24*len(names.brief))
+	},
 })
 
-func splitNames(joined string) []string {
+func splitNames(joined string) *nameList {
 	names, known := nameLists.GetIfPresent(joined)
-	if !known {
-		names = slices.Clip(strings.Split(joined, nameSeparator))
-		nameLists.Set(joined, names)
+	if known {
+		return names
 	}
+	names = &nameList{all: slices.Clip(strings.Split(joined, nameSeparator))}
+	for at, name := range names.all {
+		if catalog.ReadAtTarget(name) {
+			names.brief, names.briefAt = append(names.brief, name), append(names.briefAt, at)
+		}
+	}
+	nameLists.Set(joined, names)
 	return names
 }
 
 func (c *coder) metrics(m *result.Metrics) {
-	if !c.reading {
-		if !slices.Equal(m.Names, c.names) {
-			c.names = m.Names
-			c.joined = strings.Join(m.Names, nameSeparator)
-		}
-		c.texts(&c.joined)
-		for _, value := range m.Values {
-			c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(value))
-		}
+	if c.reading {
+		c.readMetrics(m)
 		return
 	}
+	if c.names == nil || !slices.Equal(m.Names, c.names.all) {
+		c.names = &nameList{all: m.Names}
+		c.joined = strings.Join(m.Names, nameSeparator)
+	}
+	c.texts(&c.joined)
+	for _, value := range m.Values {
+		c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(value))
+	}
+}
+
+func (c *coder) readMetrics(m *result.Metrics) {
 	var joined string
 	c.texts(&joined)
 	if joined == "" {
@@ -239,10 +262,20 @@ func (c *coder) metrics(m *result.Metrics) {
 		c.joined = joined
 		c.names = splitNames(joined)
 	}
-	raw := c.take(8 * len(c.names))
-	m.Names = c.names
-	m.Values = make([]float64, len(raw)/8)
+	raw := c.take(8 * len(c.names.all))
+	if c.failed {
+		return
+	}
+	value := func(at int) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(raw[8*at:])) }
+	if c.brief {
+		m.Names, m.Values = c.names.brief, make([]float64, len(c.names.brief))
+		for i, at := range c.names.briefAt {
+			m.Values[i] = value(at)
+		}
+		return
+	}
+	m.Names, m.Values = c.names.all, make([]float64, len(c.names.all))
 	for i := range m.Values {
-		m.Values[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
+		m.Values[i] = value(i)
 	}
 }

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	rowGroupSize    = 16384
 	parquetOptions  = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384"
 	scratchSettings = "memory_limit=1GB&temp_directory="
 )

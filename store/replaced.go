@@ -2,13 +2,10 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
-
-	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // replacedRun is what the tables said of a run, beyond its packs, before a change rewrote or removed it.
@@ -63,23 +60,4 @@ func (s *Store) keepForOldViews(ctx context.Context, runIDs []string) error {
 		s.View().runs[id].replaced.Store(run)
 	}
 	return nil
-}
-
-// Detail gives a run's jobs, artifacts, skipped rows and decisions.
-func (v *View) Detail(ctx context.Context, runID string) (detail result.Detail, err error) {
-	run, ok := v.runs[runID]
-	if !ok {
-		return detail, fmt.Errorf("run %s: %w", runID, ErrNotFound)
-	}
-	var text string
-	err = v.store.readOne(ctx, "SELECT detail FROM run_records WHERE id = "+quote(runID), &text)
-	if kept := run.replaced.Load(); kept != nil {
-		text = kept.detail
-	} else if err != nil {
-		return detail, fmt.Errorf("run %s: %w", runID, err)
-	}
-	if err := json.Unmarshal([]byte(text), &detail); err != nil {
-		return detail, fmt.Errorf("run %s: %w", runID, err)
-	}
-	return detail, nil
 }

@@ -4,12 +4,18 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 )
 
 // Requests gives the whole trace of a record, by start.
 func (v *View) Requests(ctx context.Context, record *diagnosis.Record) ([]diagnosis.Request, error) {
-	defer v.store.raiseMemoryLimit()()
+	if counts := record.Requests; counts != nil {
+		if err := budget.Spend(ctx, int64(counts.Measured+counts.Warmup)*requestBytes); err != nil {
+			return nil, err
+		}
+	}
+	defer v.store.memory.allow(scanningMB)()
 	var requests []diagnosis.Request
 	var r diagnosis.Request
 	query := fmt.Sprintf(`SELECT session, coalesce(parent_session, ''), conversation, turn, depth, warmup, cancelled, coalesce(error, ''),

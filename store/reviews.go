@@ -112,7 +112,8 @@ func (v *View) pairs(ctx context.Context, run, baselineRun *result.Run, scope cu
 	old := curves[len(pairs):]
 	for i := range pairs {
 		pairs[i].Run = curves[i]
-		if at := slices.IndexFunc(old, func(c curve.Curve) bool { return c.CurveKey == curves[i].CurveKey }); at >= 0 {
+		byKey := func(c curve.Curve, key result.CurveKey) int { return curve.CompareKeys(c.CurveKey, key) }
+		if at, found := slices.BinarySearchFunc(old, curves[i].CurveKey, byKey); found {
 			pairs[i].Baseline = &old[at]
 		}
 	}

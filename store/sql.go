@@ -110,7 +110,7 @@ func (tx *transaction) appendEach(table string, rows iter.Seq[[]driver.Value]) {
 
 // transact commits what write does, or none of it. The caller holds s.writing.
 func (s *Store) transact(ctx context.Context, write func(*transaction)) error {
-	defer s.raiseMemoryLimit()()
+	defer s.memory.allowWrite()()
 	// A commit that a cancelled request abandons would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
 	conn, err := s.db.Load().Conn(ctx)

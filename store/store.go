@@ -11,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,12 +34,6 @@ var (
 )
 
 const (
-	// DuckDB fills whatever memory it may use with cached blocks, so it gets
-	// room only while it writes or scans.
-	servingMemory = "32MB"
-	workingMemory = "2GB"
-	// Changes come in bursts, and shrinking between two would only spill the first.
-	shrinkAfter   = 2 * time.Second
 	packCacheSize = 16 << 20
 
 	// Extensions would be downloaded, and everything we use is linked in.
@@ -47,10 +42,12 @@ const (
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	path  string
-	db    atomic.Pointer[sql.DB]
-	view  atomic.Pointer[View]
-	packs *otter.Cache[int64, *pack]
+	path    string
+	db      atomic.Pointer[sql.DB]
+	view    atomic.Pointer[View]
+	packs   *otter.Cache[int64, *pack]
+	details *otter.Cache[*replacedSlot, string]
+	briefs  *otter.Cache[int64, []byte]
 	// outlines is keyed by everything that a review reads, so none is ever stale.
 	outlines *otter.Cache[[sha256.Size]byte, *Outline]
 	// evidenceVersion counts the writes of evidence.
@@ -61,9 +58,7 @@ type Store struct {
 	// metricSets holds the IDs in the table of that name.
 	metricSets map[int64]bool
 
-	memoryMu sync.Mutex
-	// memoryUsers counts the writes and scans that need workingMemory.
-	memoryUsers int
+	memory memory
 }
 
 // Open opens the database file, making or migrating it as needed.
@@ -76,7 +71,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
 	s := &Store{
-		path: path,
+		path:    path,
+		details: newDetailCache(),
+		briefs:  newBriefCache(),
 		packs: otter.Must(&otter.Options[int64, *pack]{
 			MaximumWeight: packCacheSize,
 			Weigher:       func(_ int64, p *pack) uint32 { return p.weight },
@@ -94,8 +91,8 @@ func (s *Store) connect(ctx context.Context) error {
 	// Small row groups keep a checkpoint from rewriting much that is old, and
 	// small blocks keep the read of one pack from loading many others. A file
 	// opens only with the block size that made it, so that must never change.
-	db, err := openDuckDB("memory_limit="+workingMemory+"&preserve_insertion_order=false",
-		"SET temp_directory = "+quote(s.path+".tmp"),
+	// The folder to spill to is set for the instance: once it is in use, DuckDB refuses even to set it to itself.
+	db, err := openDuckDB("memory_limit="+workingMemory+"&preserve_insertion_order=false&temp_directory="+url.QueryEscape(s.path+".tmp"),
 		"ATTACH IF NOT EXISTS "+quote(s.path)+" AS warehouse (ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536)", "USE warehouse")
 	if err != nil {
 		return err
@@ -115,7 +112,7 @@ func (s *Store) connect(ctx context.Context) error {
 		return errors.Join(err, db.Close())
 	}
 	s.db.Store(db)
-	s.addMemoryUsers(0)
+	s.memory.start(db)
 	return nil
 }
 
@@ -141,6 +138,8 @@ func (s *Store) reconnect(ctx context.Context) error {
 	_ = s.db.Load().Close() // it is already broken
 	s.packs.InvalidateAll()
 	s.outlines.InvalidateAll()
+	s.details.InvalidateAll()
+	s.briefs.InvalidateAll()
 	return s.connect(ctx)
 }
 
@@ -150,37 +149,15 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.readOne(ctx, "SELECT count(*) FROM notes", &notes)
 }
 
-// raiseMemoryLimit raises DuckDB's memory limit until shortly after the returned
-// function is called.
-func (s *Store) raiseMemoryLimit() (release func()) {
-	s.addMemoryUsers(1)
-	return func() { time.AfterFunc(shrinkAfter, func() { s.addMemoryUsers(-1) }) }
-}
-
-// addMemoryUsers sets the limit that the new count calls for. Adding 0 sets it on a new connection.
-func (s *Store) addMemoryUsers(n int) {
-	s.memoryMu.Lock()
-	defer s.memoryMu.Unlock()
-	before := s.memoryUsers
-	s.memoryUsers += n
-	if n != 0 && before > 0 && s.memoryUsers > 0 {
-		return // it is raised already
-	}
-	limit := workingMemory
-	if s.memoryUsers == 0 {
-		limit = servingMemory
-	}
-	// Lowering fails while a reader pins more, or after Close; the next release tries again.
-	_, _ = s.db.Load().Exec("SET memory_limit = " + quote(limit))
-}
-
-// read is eachRow on the warehouse. Should many readers together need more
-// than serving allows, they get it.
+// read is eachRow on the warehouse. A query that needs more than serving allows gets it.
 func (s *Store) read(ctx context.Context, query string, dest []any, visit func() error) error {
 	err := eachRow(ctx, s.db.Load(), query, dest, visit)
-	if failure, ok := errors.AsType[*duckdb.Error](err); ok && failure.Type == duckdb.ErrorTypeOutOfMemory {
-		defer s.raiseMemoryLimit()()
-		return eachRow(ctx, s.db.Load(), query, dest, visit) // the first try failed before any row
+	for _, limit := range []int{scanningMB, workingMB} {
+		if failure, ok := errors.AsType[*duckdb.Error](err); ok && failure.Type == duckdb.ErrorTypeOutOfMemory {
+			release := s.memory.allow(limit)
+			err = eachRow(ctx, s.db.Load(), query, dest, visit) // the last try failed before any row
+			release()
+		}
 	}
 	return err
 }

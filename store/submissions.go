@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -35,16 +35,21 @@ type Submission struct {
 // Submissions lists them newest first, then largest first.
 func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
 	var runIDs []string
+	packs := 0
 	for _, run := range v.newestFirst {
 		if run.State == result.Official && !run.EvalsOnly {
 			runIDs = append(runIDs, run.ID)
+			packs += len(v.runs[run.ID].packs)
 		}
 	}
 	if len(runIDs) == 0 {
 		return []Submission{}, nil
 	}
-	defer v.store.raiseMemoryLimit()()
-	all, err := countSubmissions(ctx, v.store.db.Load(), "points WHERE run_id IN ("+quoteAll(runIDs)+")")
+	if err := budget.Spend(ctx, int64(packs)*submissionBytes); err != nil {
+		return nil, err
+	}
+	defer v.store.memory.allow(scanningMB)()
+	all, err := countSubmissions(ctx, v.store.read, "points WHERE run_id IN ("+quoteAll(runIDs)+")")
 	if !slices.ContainsFunc(runIDs, func(id string) bool { return v.runs[id].replaced.Load() != nil }) {
 		return all, err
 	}
@@ -54,10 +59,13 @@ func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
 		return nil, err
 	}
 	defer db.Close()
-	return countSubmissions(ctx, db, "exported")
+	read := func(ctx context.Context, query string, dest []any, visit func() error) error {
+		return eachRow(ctx, db, query, dest, visit)
+	}
+	return countSubmissions(ctx, read, "exported")
 }
 
-func countSubmissions(ctx context.Context, db *sql.DB, points string) ([]Submission, error) {
+func countSubmissions(ctx context.Context, read func(context.Context, string, []any, func() error) error, points string) ([]Submission, error) {
 	query := `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
 			num_prefill_gpu, num_decode_gpu, prefill_tp, prefill_ep, decode_tp, decode_ep, date::VARCHAR AS day,
 			count(*) AS points, count(DISTINCT (isl, osl)), count(DISTINCT conc), max(conc), max(image)
@@ -69,7 +77,7 @@ func countSubmissions(ctx context.Context, db *sql.DB, points string) ([]Submiss
 		&s.Points, &s.Scenarios, &s.Concurrencies, &s.MaxConcurrency, &s.Image,
 	}
 	all := []Submission{}
-	err := eachRow(ctx, db, query, fields, func() error {
+	err := read(ctx, query, fields, func() error {
 		all = append(all, s)
 		return nil
 	})

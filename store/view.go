@@ -88,6 +88,10 @@ func (v *View) TracksOf(run *result.Run) []*curve.Track {
 
 // readPacks loads packs from the database, past the cache.
 func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, error) {
+	return s.readPacksWith(ctx, ids, func(_ int64, data []byte) (*pack, error) { return decodePack(data) })
+}
+
+func (s *Store) readPacksWith(ctx context.Context, ids []int64, decode func(id int64, data []byte) (*pack, error)) (map[int64]*pack, error) {
 	packs := make(map[int64]*pack, len(ids))
 	var adding sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
@@ -96,12 +100,13 @@ func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, er
 	// of ID, the packs that share a block fall in one batch.
 	for batch := range slices.Chunk(slices.Sorted(slices.Values(ids)), 160) {
 		group.Go(func() error {
+			s.memory.beforeReading(len(batch))
 			var id int64
 			var data sql.RawBytes
 			// No pack has ID -1. Without it DuckDB turns consecutive IDs into a range,
 			// and scans the table instead of using its index.
 			return s.read(ctx, "SELECT id, data FROM packs WHERE id IN (-1,"+joinIDs(batch)+")", []any{&id, &data}, func() error {
-				p, err := decodePack(data)
+				p, err := decode(id, data)
 				adding.Lock()
 				defer adding.Unlock()
 				packs[id] = p
@@ -144,6 +149,9 @@ func (v *View) load(ctx context.Context, ids []int64) (map[int64]*pack, error) {
 
 // Curves loads the points of some picks.
 func (v *View) Curves(ctx context.Context, picks []curve.Pick) ([]curve.Curve, error) {
+	if err := spendOnRows(ctx, v.rowsOf(entriesOf(picks))); err != nil {
+		return nil, err
+	}
 	packs, err := v.load(ctx, curve.Packs(picks))
 	if err != nil {
 		return nil, err
@@ -176,6 +184,9 @@ func (v *View) LatestEvals(ctx context.Context, tracks []*curve.Track, scope cur
 }
 
 func (v *View) evalsOf(ctx context.Context, entries []curve.Entry) ([]curve.Eval, error) {
+	if err := spendOnRows(ctx, v.rowsOf(entries)); err != nil {
+		return nil, err
+	}
 	ids := make([]int64, len(entries))
 	for i, e := range entries {
 		ids[i] = e.Pack
@@ -196,6 +207,9 @@ func (v *View) evalsOf(ctx context.Context, entries []curve.Entry) ([]curve.Eval
 // Results gives a run's own points, the retracted ones too, and its evals.
 func (v *View) Results(ctx context.Context, runID string) (points []curve.Point, evals []curve.Eval, err error) {
 	run := v.runs[runID]
+	if err := spendOnRows(ctx, run.rows()); err != nil {
+		return nil, nil, err
+	}
 	ids := run.packIDs()
 	packs, err := v.load(ctx, ids)
 	if err != nil {

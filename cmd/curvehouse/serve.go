@@ -34,6 +34,7 @@ type serveFlags struct {
 	anonymousMiB    int64
 	archiveEvidence bool
 	evidenceMiB     int64
+	workMiB         int64
 	trustedProxies  []string
 }
 
@@ -60,6 +61,8 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.BoolVar(&f.archiveEvidence, "archive-evidence", true,
 		"archive the traces, logs and telemetry of staged and official runs before GitHub deletes them")
 	flags.Int64Var(&f.evidenceMiB, "evidence-mib", ingest.DefaultEvidenceBytes>>20, "how many `MiB` --archive-evidence may fetch in a day")
+	flags.Int64Var(&f.workMiB, "work-mib", server.DefaultWorkBytes>>20,
+		"about how many `MiB` visitors' requests may hold at once; more lets more be answered side by side")
 	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or CIDR ranges whose X-Forwarded-For is believed")
 	return cmd
 }
@@ -69,6 +72,7 @@ func (a *app) serverOptions(f serveFlags) (opts server.Options, err error) {
 	opts = server.Options{
 		Band:          a.band,
 		Private:       a.private,
+		WorkBytes:     f.workMiB << 20,
 		Log:           a.logger(),
 		AdminToken:    a.getenv("CURVEHOUSE_ADMIN_TOKEN"),
 		DispatchToken: a.getenv("CURVEHOUSE_DISPATCH_TOKEN"),
@@ -89,6 +93,8 @@ func (a *app) serverOptions(f serveFlags) (opts server.Options, err error) {
 	switch {
 	case f.sync < 0 || f.anonymousMiB < 0 || f.evidenceMiB < 0:
 		return opts, usage("--sync, --anonymous-mib and --evidence-mib cannot be negative")
+	case f.workMiB < 1 || f.workMiB > 1<<20:
+		return opts, usage("--work-mib is between 1 and 1048576")
 	case f.follow != "" && (a.archive == "" || f.demo):
 		return opts, usage("--follow needs the writer's --archive, and cannot go with --demo")
 	case f.follow != "":
@@ -137,6 +143,13 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 			return err
 		}
 	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // most of the heap is caches, which Go's default would double
+	}
+	opts.Store = w.store
+	opts.Ingester = w.ingester
+	site := server.New(opts)
+	site.Warm(ctx)
 	socket, err := listenSocket(a.data)
 	if err != nil {
 		return err
@@ -151,12 +164,6 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 	if opts.AdminTokenPrinted {
 		fmt.Fprintf(a.stdout, "To stage, publish or import, sign in: %s/login?token=%s\n", opts.PublicURL, url.QueryEscape(opts.AdminToken))
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50) // most of the heap is caches, which Go's default would double
-	}
-	opts.Store = w.store
-	opts.Ingester = w.ingester
-	site := server.New(opts)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serveUntil(ctx, listener, site) })
 	group.Go(func() error { return serveUntil(ctx, socket, site.Local()) })

@@ -1,46 +1,93 @@
 package artifact
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/curvehouse/curvehouse/store/result"
 )
-
-// logReader gathers the start of a job's logs.
-type logReader struct {
-	limit int
-	logs  []namedLog
-	size  int
-	// left counts NULs and skipped files too, which cost time and give no text.
-	left      int64
-	truncated bool
-}
-
-type namedLog struct {
-	name string
-	text []byte
-}
 
 // ServerLog gives at most limit bytes of the logs in f, as valid UTF-8 without
 // NULs. f is a log, a tar.gz of logs, or a zip of either. Where there are
 // several logs, each follows a line with its name.
 func ServerLog(f File, limit int) (text string, truncated bool, err error) {
-	return readLogs(&f.Artifact, sectionOf(f.Data), limit, func(*member) bool { return true })
+	logs := Logs{artifact: &f.Artifact, data: sectionOf(f.Data), limit: limit, takes: func(*member) bool { return true }}
+	if err := logs.survey(); err != nil {
+		return "", false, err
+	}
+	var all strings.Builder
+	truncated, err = logs.Copy(&all)
+	return all.String(), truncated, err
 }
 
-// ServerLog is [ServerLog] for the job's logs in one of its artifacts.
-func (j JobFiles) ServerLog(a result.Artifact, data *io.SectionReader, limit int) (text string, truncated bool, err error) {
-	return readLogs(&a, data, limit, func(m *member) bool { return m.part() == LogPart && j.takes(m) })
+// Logs is the text that [ServerLog] gives, left in its artifact.
+type Logs struct {
+	artifact *result.Artifact
+	data     *io.SectionReader
+	limit    int
+	takes    func(*member) bool
+	several  bool
 }
 
-func readLogs(f *result.Artifact, data *io.SectionReader, limit int, takes func(*member) bool) (text string, truncated bool, err error) {
-	l := &logReader{limit: min(max(limit, 0), MaxUnzippedBytes), left: MaxUnzippedBytes}
+// LogsIn finds the job's logs in one of its artifacts, or says why there are none.
+func (j JobFiles) LogsIn(a result.Artifact, data *io.SectionReader, limit int) (*Logs, error) {
+	logs := &Logs{artifact: &a, data: data, limit: limit, takes: func(m *member) bool { return m.part() == LogPart && j.takes(m) }}
+	return logs, logs.survey()
+}
+
+// survey reads as far as a second log, which decides whether the first needs its name.
+func (l *Logs) survey() error {
+	l.limit = min(max(l.limit, 0), MaxUnzippedBytes)
+	text := &logText{out: bufio.NewWriter(io.Discard), room: l.limit}
+	count := 0
+	stopped, err := l.each(func(_ string, log io.Reader) (bool, error) {
+		count++
+		if l.several = count > 1; l.several && text.written > 0 {
+			return false, nil
+		}
+		err := text.copy(log)
+		return !text.cut, err
+	})
+	switch {
+	case count == 0 && err == nil && !stopped:
+		return fmt.Errorf("%s holds no log", l.artifact.Name)
+	case text.written == 0:
+		return err
+	}
+	return nil // the start of a damaged log is still worth reading
+}
+
+// Copy writes the text. An error is the writer's.
+func (l *Logs) Copy(w io.Writer) (truncated bool, err error) {
+	text := &logText{out: bufio.NewWriterSize(w, 64<<10), room: l.limit}
+	stopped, unread := l.each(func(name string, log io.Reader) (bool, error) {
+		if l.several {
+			heading := "==> " + name + " <==\n"
+			if text.midLine {
+				heading = "\n" + heading
+			}
+			log = io.MultiReader(strings.NewReader(heading), log)
+		}
+		err := text.copy(log)
+		return !text.cut, err
+	})
+	return stopped || unread != nil, text.out.Flush()
+}
+
+// each visits the logs until read wants no more, or a limit is reached.
+func (l *Logs) each(read func(name string, log io.Reader) (more bool, err error)) (stopped bool, err error) {
+	// This counts NULs and skipped files too, which cost time and give no text.
+	left := int64(MaxUnzippedBytes)
+	count := 0
 	w := walker{streams: true, want: isLogFile, visit: func(m *member) error {
-		if !takes(m) {
+		if stopped || !l.takes(m) {
 			return nil
 		}
 		reader, err := m.open()
@@ -48,47 +95,35 @@ func readLogs(f *result.Artifact, data *io.SectionReader, limit int, takes func(
 			return err
 		}
 		defer reader.Close()
-		return eachLog(m.source(0).File, reader, &l.left, errUnzipped, func(name string, log io.Reader) (bool, error) {
-			err := l.readText(name, log)
-			return !l.full(), err
+		return eachLog(m.source(0).File, reader, &left, errUnzipped, func(name string, log io.Reader) (bool, error) {
+			more, err := read(name, log)
+			count++
+			stopped = !more || left <= 0 || count >= MaxMembers
+			return !stopped, err
 		})
 	}}
-	err = w.walkStrictlyAt(f, data)
-	if len(l.logs) == 0 && err == nil && !l.truncated {
-		err = fmt.Errorf("%s holds no log", f.Name)
-	}
-	if l.size == 0 && err != nil {
-		return "", false, err
-	}
-	text, cut := l.join()
-	// The start of a damaged log is still worth reading.
-	return text, cut || l.truncated || err != nil, nil
+	err = w.walkStrictlyAt(l.artifact, l.data)
+	return stopped, err
 }
 
 func isLogFile(p place) bool {
 	return !p.clutter && (p.isLog() || p.hasExtension(".txt", ".gz", ".tgz") || p.isZip() && p.kind.isEvidence())
 }
 
-func (l *logReader) full() bool {
-	l.truncated = l.truncated || l.size > l.limit || l.left <= 0 || len(l.logs) >= MaxMembers
-	return l.truncated
+// logText writes whole characters, without NULs, for as long as there is room.
+type logText struct {
+	// out keeps its first error for Flush.
+	out           *bufio.Writer
+	room, written int
+	midLine, cut  bool
 }
 
-func (l *logReader) readText(name string, from io.Reader) error {
-	if l.full() {
-		return nil
-	}
-	l.logs = append(l.logs, namedLog{name: name})
-	log := &l.logs[len(l.logs)-1]
-	chunk := make([]byte, 32<<10)
-	for l.size <= l.limit {
-		n, err := from.Read(chunk)
-		for _, b := range chunk[:n] {
-			if b != 0 {
-				log.text = append(log.text, b)
-				l.size++
-			}
-		}
+func (t *logText) copy(log io.Reader) error {
+	valid := unicode.UTF8.NewDecoder().Reader(log) // which gives whole characters to a read as large as ours
+	chunk := make([]byte, 8<<10)
+	for !t.cut {
+		n, err := valid.Read(chunk)
+		t.write(chunk[:n])
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -99,24 +134,17 @@ func (l *logReader) readText(name string, from io.Reader) error {
 	return nil
 }
 
-func (l *logReader) join() (text string, cut bool) {
-	var all strings.Builder
-	for i, log := range l.logs {
-		if i > 0 && !strings.HasSuffix(all.String(), "\n") {
-			all.WriteByte('\n')
+func (t *logText) write(text []byte) {
+	text = slices.DeleteFunc(text, func(b byte) bool { return b == 0 })
+	if end := t.room - t.written; len(text) > end {
+		for end > 0 && !utf8.RuneStart(text[end]) {
+			end--
 		}
-		if len(l.logs) > 1 {
-			fmt.Fprintf(&all, "==> %s <==\n", strings.ReplaceAll(log.name, "\x00", ""))
-		}
-		all.Write(log.text)
+		text, t.cut = text[:end], true
 	}
-	text = strings.ToValidUTF8(all.String(), "\ufffd")
-	if len(text) <= l.limit {
-		return text, l.size > l.limit
+	if len(text) > 0 {
+		_, _ = t.out.Write(text)
+		t.written += len(text)
+		t.midLine = text[len(text)-1] != '\n'
 	}
-	end := l.limit
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end], true
 }

@@ -76,6 +76,7 @@ async function show(address, why, init) {
     await released; // or the click would land on another page than the one that was pressed
     if (request.signal.aborted) return;
     if (response.redirected || !page.querySelector("main")) return location.assign(response.url);
+    if (why === "refresh" && response.status === 503) throw new Error("busy"); // keep the page, and ask again
     if (why === "push" && !response.ok) return refuse(page, response.statusText);
     if (why === "push" && "busy" in page.body.dataset) {
       tell(page.querySelector('[role="status"] p')?.textContent ?? "", "info");

@@ -9,13 +9,15 @@ import (
 type Side []*Trace
 
 // At gives the side's value at x, where that is interpolated and not a bound.
-func (s Side) At(x float64) (float64, bool) {
-	best := Best(s, x)
-	return best.Value, best.Reach == Within
-}
+func (s Side) At(x float64) (float64, bool) { return interpolated(Best(s, x)) }
+
+func interpolated(r Reading) (float64, bool) { return r.Value, r.Reach == Within }
 
 // Line samples the side closely enough to be drawn. A y of NaN marks a gap.
-func (s Side) Line() []XY { return sample(stops(s), s.At) }
+func (s Side) Line() []XY {
+	best := s.Finder()
+	return sample(stops(s), func(x float64) (float64, bool) { return interpolated(best(x)) })
+}
 
 // Ratio is one side as a multiple of another.
 type Ratio struct {
@@ -27,9 +29,10 @@ type Ratio struct {
 
 // Over sets the side against another.
 func (s Side) Over(other Side) Ratio {
+	best, bestOther := s.Finder(), other.Finder()
 	ratio := func(x float64) (float64, bool) {
-		above, onSide := s.At(x)
-		below, onOther := other.At(x)
+		above, onSide := interpolated(best(x))
+		below, onOther := interpolated(bestOther(x))
 		return above / below, onSide && onOther
 	}
 	line := sample(stops(s, other), ratio)

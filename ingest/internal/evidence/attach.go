@@ -18,11 +18,15 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // retention is how long GitHub keeps a run unless it is told otherwise.
 const retention = 90 * 24 * time.Hour
+
+// hashingBytes is the most that opening a file counts as.
+const hashingBytes = 20 << 20
 
 // payer is on whose account files are downloaded. One request or task has one payer.
 type payer struct {
@@ -64,6 +68,10 @@ type attachment struct {
 // attach finds some files in the archive, or streams them there from GitHub, with one entry in the journal for all.
 // Each has its own outcome. The error is one that keeps any of them from being used.
 func (r *Reader) attach(ctx context.Context, run *result.Run, p *payer, files []*attachment) error {
+	return budget.Idle(ctx, func(ctx context.Context) error { return r.attachNow(ctx, run, p, files) })
+}
+
+func (r *Reader) attachNow(ctx context.Context, run *result.Run, p *payer, files []*attachment) error {
 	// Taken in one order, the locks of two requests cannot wait for each other.
 	files = slices.SortedFunc(slices.Values(files), func(a, b *attachment) int { return cmp.Compare(a.key, b.key) })
 	for _, file := range files {
@@ -199,6 +207,10 @@ func (r *Reader) attachmentOf(run *result.Run, a result.Artifact) *attachment {
 func (r *Reader) open(ctx context.Context, run *result.Run, p *payer, a result.Artifact) (*blobs.File, error) {
 	sha, err := r.fetchOne(ctx, run, p, a)
 	var file *blobs.File
+	if err == nil {
+		// Checking its hash holds nothing, but takes time.
+		err = budget.Spend(ctx, min(a.Size/4, hashingBytes))
+	}
 	if err == nil {
 		file, err = blobs.Open(ctx, r.Archive, sha)
 	}

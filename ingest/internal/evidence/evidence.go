@@ -4,12 +4,15 @@
 package evidence
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"slices"
 	"time"
+
+	"github.com/klauspost/compress/zip"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
@@ -23,6 +26,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -33,6 +37,10 @@ const (
 	maxJobLogBytes = 4 << 20
 	// decoders is how many jobs' files are decoded at once.
 	decoders = 2
+	// visitorsReads is how many reads that visitors have started go on at once.
+	visitorsReads = 8
+	// decodedRowBytes is about what a row takes while its file is decoded.
+	decodedRowBytes = 8 << 10
 )
 
 // Config is what a Reader needs.
@@ -50,13 +58,13 @@ type Config struct {
 type Reader struct {
 	Config
 	// fetching lets one request for a file or a subject go at a time, so the second finds the work done.
-	fetching parallel.Locks
-	decoding chan struct{}
+	fetching           parallel.Locks
+	decoding, browsing chan struct{}
 }
 
 // NewReader gives a reader.
 func NewReader(config Config) *Reader {
-	return &Reader{Config: config, decoding: make(chan struct{}, decoders)}
+	return &Reader{Config: config, decoding: make(chan struct{}, decoders), browsing: make(chan struct{}, visitorsReads)}
 }
 
 // Open gives the original bytes of one of a run's artifacts, on disk.
@@ -87,12 +95,30 @@ func (r *Reader) load(ctx context.Context, run *result.Run, p *payer, a result.A
 	}
 	sha, err := r.fetchOne(ctx, run, p, a)
 	if err == nil {
+		err = budget.Spend(ctx, 2*a.Size)
+	}
+	if err == nil {
 		file.Data, err = archive.GetBlob(ctx, r.Archive, sha)
+	}
+	if err == nil {
+		err = budget.Spend(ctx, 2*unzippedSize(file.Data))
 	}
 	if err != nil {
 		return file, fmt.Errorf("artifact %s: %w", a.Name, err)
 	}
 	return file, nil
+}
+
+// unzippedSize is the most that one file in an artifact unpacks to.
+func unzippedSize(data []byte) (size int64) {
+	zipped, _ := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if zipped == nil {
+		return int64(len(data))
+	}
+	for _, member := range zipped.File {
+		size = max(size, int64(min(member.UncompressedSize64, artifact.MaxUnzippedBytes)))
+	}
+	return size
 }
 
 // JobLog gives the end of a job's log.
@@ -116,7 +142,8 @@ func (r *Reader) JobLog(ctx context.Context, run *result.Run, job result.Job, wh
 		return "", cmp.Or(err, file.err)
 	}
 	log, err := archive.GetBlob(ctx, r.Archive, file.sha)
-	return string(log), err
+	// Searching it for errors takes as long as work that holds several times as much.
+	return string(log), cmp.Or(err, budget.Spend(ctx, 8*int64(len(log))))
 }
 
 // SourceRow gives a row as its artifact holds it.

@@ -46,7 +46,7 @@ func (all listings) of(ctx context.Context, run *result.Run) (*listing, error) {
 		return nil, err
 	}
 	l := &listing{view: all.view, runID: run.ID, detail: detail}
-	if len(detail.Enclosed) > 0 || slices.ContainsFunc(detail.Artifacts, artifact.IsEvidence) {
+	if hasEvidence(detail) {
 		names := []byte(jobfiles.Version)
 		for _, a := range detail.Artifacts {
 			if a.ID == 0 { // one from GitHub gains its hash when it is fetched, and is the same file
@@ -58,6 +58,10 @@ func (all listings) of(ctx context.Context, run *result.Run) (*listing, error) {
 	}
 	all.byRun[run.ID] = l
 	return l, nil
+}
+
+func hasEvidence(detail result.Detail) bool {
+	return len(detail.Enclosed) > 0 || slices.ContainsFunc(detail.Artifacts, artifact.IsEvidence)
 }
 
 // isCurrent reports whether reading a subject again would give nothing new. Its record may be nil.

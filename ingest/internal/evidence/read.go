@@ -32,6 +32,15 @@ const Reading = "Reading traces, logs and telemetry"
 // past one that fails, with what is archived, and gives the first failure.
 func (r *Reader) Read(ctx context.Context, subjects []diagnosis.Subject, who limits.Visitor, report progress.Func) error {
 	who.Browsing = true
+	if !who.Trusted {
+		// Each holds its run's points until it is done, and anyone can start one for every point.
+		select {
+		case r.browsing <- struct{}{}:
+			defer func() { <-r.browsing }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	return r.readAll(ctx, subjects, r.visitor(who), report)
 }
 

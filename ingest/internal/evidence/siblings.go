@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/github"
@@ -16,13 +15,11 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 )
-
-// maxServerLogBytes of a point's server log are shown.
-const maxServerLogBytes = 32 << 20
 
 // filesOf finds a subject's evidence, which may take a look at the rows that its job uploaded.
 func (r *Reader) filesOf(ctx context.Context, subject diagnosis.Subject, listed *listing, p *payer) (artifact.JobFiles, error) {
@@ -49,61 +46,6 @@ func (r *Reader) filesOf(ctx context.Context, subject diagnosis.Subject, listed 
 		return artifact.JobFiles{}, err
 	}
 	return index.OfPoint(point), nil
-}
-
-// Log gives the server log of a point or a job.
-func (r *Reader) Log(ctx context.Context, subject diagnosis.Subject, who limits.Visitor) (string, error) {
-	listed, err := r.newListings().of(ctx, subject.Run)
-	if err != nil {
-		return "", err
-	}
-	p := r.visitor(who)
-	files, err := r.filesOf(ctx, subject, listed, p)
-	if err != nil {
-		return "", err
-	}
-	what := "server log for this point"
-	if subject.Point == nil {
-		what = "server log for this job"
-	}
-	var log string
-	err = readFirst(subject.Run, what, files.Logs().Artifacts(), func(a result.Artifact) (lacks, err error) {
-		log, lacks, err = r.joinLogs(ctx, subject.Run, p, files, files.LogsWith(a))
-		return lacks, err
-	})
-	return log, err
-}
-
-// joinLogs gives the logs of some artifacts, each under its name if there are several. lacks says why they hold none.
-func (r *Reader) joinLogs(
-	ctx context.Context, run *result.Run, p *payer, files artifact.JobFiles, artifacts []result.Artifact,
-) (joined string, lacks, err error) {
-	var log strings.Builder
-	for _, a := range artifacts {
-		data, err := r.open(ctx, run, p, a)
-		if err != nil {
-			return "", nil, err
-		}
-		text, truncated, none := files.ServerLog(a, data.SectionReader, maxServerLogBytes-log.Len())
-		_ = data.Close() // it was only read
-		if none != nil {
-			lacks = none
-			continue
-		}
-		if len(artifacts) > 1 {
-			fmt.Fprintf(&log, "==> %s <==\n", a.Name)
-			text = strings.TrimSuffix(text, "\n") + "\n"
-		}
-		log.WriteString(text)
-		if truncated {
-			fmt.Fprintf(&log, "\n[Cut at %d MiB; the artifact holds the whole log.]\n", maxServerLogBytes>>20)
-			break
-		}
-	}
-	if log.Len() > 0 {
-		lacks = nil
-	}
-	return log.String(), lacks, nil
 }
 
 // asItsJobUploadedIt finds a point of an aggregate in its job's own artifact,
@@ -194,6 +136,9 @@ func (r *Reader) beforeCorrections(
 	a, ok := artifactOf(detail, source)
 	if run.Corrections.Followed == 0 || !ok {
 		return artifact.Output{}, nil
+	}
+	if err := budget.Spend(ctx, int64(run.Points+run.Evals)*decodedRowBytes); err != nil {
+		return artifact.Output{}, err
 	}
 	decoder := decode.Decoder{Batch: r.Journal.NewBatch(), Catalog: r.Journal.View().Catalog()}
 	return decoder.Files(ctx, &manifest.Manifest{Run: *run}, []result.Artifact{a})

@@ -58,6 +58,8 @@ type Route struct {
 	Handle func(context.Context, Request) (Response, error)
 	// ReadsEvidence says that the answer changes as evidence is read.
 	ReadsEvidence bool
+	// Streams says that the answer is sent as it is written, and never cached.
+	Streams bool
 }
 
 // UnofficialRunPath is the route whose errors name GitHub, as the old dashboard's do.
@@ -85,13 +87,25 @@ func Routes() []Route {
 			Body:    reflect.TypeFor[[]benchmarkRow](),
 			Handle:  history,
 		},
-		typed("/api/v1/availability", "What was measured on which day", "", availability),
+		listed("/api/v1/availability", "What was measured on which day", "", availability),
 		typed("/api/v1/workflow-info", "The runs and changelogs of one day", "date "+benchmarkTypes, workflowInfo),
-		typed("/api/v1/evaluations", "Every official eval", "", evaluations),
+		listed("/api/v1/evaluations", "Every official eval", "", evaluations),
 		typed("/api/v1/eval-samples", "The documents of one eval", "eval_result_id! filter offset limit doc_id", evalSamples),
 		typed("/api/v1/reliability", "Job counts by run and hardware", "", reliability),
-		typed("/api/v1/submissions", "Point counts by configuration and day", "", submissions),
-		typed("/api/v1/server-log", "The server log of one point", "id!", serverLog),
+		{
+			Path:    "/api/v1/submissions",
+			Summary: "Point counts by configuration and day",
+			Body:    reflect.TypeFor[submitted](),
+			Handle:  submissions,
+		},
+		{
+			Path:    "/api/v1/server-log",
+			Summary: "The server log of one point",
+			Params:  "id!",
+			Body:    reflect.TypeFor[pointLog](),
+			Handle:  serverLog,
+			Streams: true,
+		},
 		typed("/api/v1/latest-images", "The newest image of each series and scenario", "", latestImages),
 		{
 			Path:    "/api/v1/tco-feed",
@@ -166,6 +180,16 @@ func typed[T any](path, summary, params string, get func(context.Context, Reques
 		return JSON(value), err
 	}
 	return Route{Path: path, Summary: summary, Params: params, Body: reflect.TypeFor[T](), Handle: handle}
+}
+
+// listed is typed for a list that grows with the warehouse.
+func listed[T any](path, summary, params string, get func(context.Context, Request) ([]T, error)) Route {
+	route := typed(path, summary, params, get)
+	route.Handle = func(ctx context.Context, r Request) (Response, error) {
+		items, err := get(ctx, r)
+		return jsonList(items), err
+	}
+	return route
 }
 
 // models gives the row keys that the model parameter stands for.

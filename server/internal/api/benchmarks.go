@@ -62,7 +62,7 @@ func benchmarks(ctx context.Context, r Request) (Response, error) {
 
 func hasValidPower(p curve.Point) bool {
 	valid, _ := p.Metrics.Get("power_valid")
-	version, _ := p.Metrics.Get("power_metric_schema_version")
+	version, _ := p.Metrics.Get(catalog.PowerSchema)
 	return valid == 1 && version == 2
 }
 

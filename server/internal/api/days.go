@@ -3,12 +3,14 @@ package api
 import (
 	"cmp"
 	"context"
+	"io"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -48,7 +50,15 @@ type available struct {
 	Date string `json:"date"`
 }
 
-func availability(_ context.Context, r Request) ([]available, error) {
+func availability(ctx context.Context, r Request) ([]available, error) {
+	const bytesPerLine = 700
+	entries := 0
+	for _, track := range r.View.Tracks(nil) {
+		entries += len(track.Entries)
+	}
+	if err := budget.Spend(ctx, int64(entries)*bytesPerLine); err != nil {
+		return nil, err
+	}
 	lines := slices.CompactFunc(measuredLines(r.View, isOfficial), func(a, b measuredLine) bool {
 		return a.Line == b.Line && a.run.Date == b.run.Date
 	})
@@ -171,7 +181,7 @@ type volume struct {
 	Points   int    `json:"datapoints"`
 }
 
-func submissions(ctx context.Context, r Request) (submitted, error) {
+func submissions(ctx context.Context, r Request) (Response, error) {
 	summary, err := r.View.Submissions(ctx)
 	counts := map[[2]string]int{}
 	for _, s := range summary {
@@ -181,5 +191,7 @@ func submissions(ctx context.Context, r Request) (submitted, error) {
 	for _, key := range slices.SortedFunc(maps.Keys(counts), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		out.Volume = append(out.Volume, volume{Date: key[0], Hardware: key[1], Points: counts[key]})
 	}
-	return out, err
+	return Response{ContentType: jsonType, Write: func(w io.Writer) error {
+		return writeAll(w, verbatim(`{"summary":`), eachItem(out.Summary), verbatim(`,"volume":`), eachItem(out.Volume), verbatim("}\n"))
+	}}, err
 }

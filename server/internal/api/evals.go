@@ -10,9 +10,7 @@ import (
 	"strconv"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
-	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
-	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -166,28 +164,4 @@ func evalSamples(ctx context.Context, r Request) (samplePage, error) {
 		out.Samples = append(out.Samples, row)
 	}
 	return out, nil
-}
-
-type pointLog struct {
-	ID  int    `json:"id"`
-	Log string `json:"serverLog"`
-}
-
-func serverLog(ctx context.Context, r Request) (pointLog, error) {
-	id, ok := r.whole("id", 1)
-	if !ok {
-		return pointLog{}, badRequest("id is required (benchmark_result_id)")
-	}
-	var log *query.ServerLog
-	subject, err := query.FindPoint(ctx, r.Source, id)
-	if err == nil {
-		log, err = query.AskServerLog(ctx, r.Source, subject, link.Query{})
-	}
-	if absent(err) {
-		return pointLog{}, notFound("Not found")
-	}
-	if err != nil {
-		return pointLog{}, err
-	}
-	return pointLog{ID: int(id), Log: log.Text}, nil
 }

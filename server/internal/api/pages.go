@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/curve"
@@ -76,6 +77,18 @@ func JobLogText(r *query.JobLog) Response {
 }
 
 // ServerLogText writes a server's whole log.
-func ServerLogText(r *query.ServerLog) Response {
-	return plainText("server-"+r.FileName()+".log", r.Text)
+func ServerLogText(r *query.WholeLog) Response {
+	return Response{ContentType: textType, FileName: "server-" + r.FileName() + ".log", Write: func(w io.Writer) error {
+		return r.Read(func(log io.Reader) error {
+			_, err := io.Copy(w, log)
+			return err
+		})
+	}}
+}
+
+// SourceRowJSON writes a point's row as it was uploaded.
+func SourceRowJSON(r *query.SourceRow) Response {
+	response := plainText("", r.Text+"\n")
+	response.ContentType = jsonType
+	return response
 }

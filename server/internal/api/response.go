@@ -10,7 +10,10 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-const jsonType = "application/json"
+const (
+	jsonType = "application/json"
+	textType = "text/plain; charset=utf-8"
+)
 
 // Response writes one answer.
 type Response struct {
@@ -20,6 +23,8 @@ type Response struct {
 	Write    func(io.Writer) error
 	// Fleeting says that the answer lacks something that a retry may bring, so it must not be cached.
 	Fleeting bool
+	// Packed says that its bytes are compressed already.
+	Packed bool
 }
 
 // JSON answers with a value.
@@ -27,12 +32,56 @@ func JSON[T any](value T) Response {
 	return Response{ContentType: jsonType, Write: func(w io.Writer) error { return json.NewEncoder(w).Encode(value) }}
 }
 
-// plainText answers with text, as a download if fileName is set.
-func plainText(fileName, text string) Response {
-	return Response{ContentType: "text/plain; charset=utf-8", FileName: fileName, Write: func(w io.Writer) error {
+// jsonList is JSON for a list that may be long, which the encoder would hold whole.
+func jsonList[T any](items []T) Response {
+	return Response{ContentType: jsonType, Write: func(w io.Writer) error { return writeAll(w, eachItem(items), verbatim("\n")) }}
+}
+
+// piece writes one part of an answer.
+type piece func(io.Writer) error
+
+func writeAll(w io.Writer, pieces ...piece) error {
+	for _, write := range pieces {
+		if err := write(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func verbatim(text string) piece {
+	return func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err
-	}}
+	}
+}
+
+// eachItem writes a JSON array an item at a time.
+func eachItem[T any](items []T) piece {
+	return writeBetween("[", "]", func(w io.Writer) error {
+		for i := range items {
+			encoded, err := json.Marshal(&items[i])
+			if err != nil {
+				return err
+			}
+			if i+1 < len(items) {
+				encoded = append(encoded, ',')
+			}
+			if _, err := w.Write(encoded); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func writeBetween(before, after string, middle piece) piece {
+	return func(w io.Writer) error { return writeAll(w, verbatim(before), middle, verbatim(after)) }
+}
+
+// plainText answers with text, as a download if fileName is set.
+func plainText(fileName, text string) Response {
+	return Response{ContentType: textType, FileName: fileName, Write: verbatim(text)}
 }
 
 // csvColumn is one column of a CSV file. Its values are what result.Cell takes.
@@ -55,11 +104,13 @@ func columnsOf[Row, Part any](columns []csvColumn[Part], partOf func(Row) Part) 
 // csvTable answers with a table, as a download if fileName is set.
 func csvTable[T any](fileName string, rows []T, columns []csvColumn[T]) Response {
 	return Response{ContentType: "text/csv; charset=utf-8", FileName: fileName, Write: func(w io.Writer) error {
-		records := [][]string{lists.Map(columns, func(c csvColumn[T]) string { return result.Cell(c.header) })}
-		for _, row := range rows {
-			records = append(records, lists.Map(columns, func(c csvColumn[T]) string { return result.Cell(c.value(row)) }))
+		out := csv.NewWriter(w)
+		err := out.Write(lists.Map(columns, func(c csvColumn[T]) string { return result.Cell(c.header) }))
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = out.Write(lists.Map(columns, func(c csvColumn[T]) string { return result.Cell(c.value(rows[i])) }))
 		}
-		return csv.NewWriter(w).WriteAll(records)
+		out.Flush()
+		return out.Error()
 	}}
 }
 

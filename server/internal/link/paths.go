@@ -61,6 +61,9 @@ func RunExport(runID string) string { return "/api/v1/export?format=csv&run=" + 
 // Point is a point's page.
 func Point(id int64) Page { return "/points/" + number(id) }
 
+// SourceRow is the page of a point's row as it was uploaded.
+func SourceRow(pointID int64) Page { return Point(pointID) + "/row" }
+
 // ServerLog is the log of a point's server.
 func ServerLog(pointID int64) Page { return Point(pointID).Log() }
 

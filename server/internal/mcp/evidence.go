@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -224,12 +225,13 @@ type logLine struct {
 
 func searchLog(ctx context.Context, c *call, in searchLogInput) (out logExcerpt, err error) {
 	const perPage = 40
+	search := query.LogSearch{Text: in.Text, Page: int64(in.Page), PageSize: perPage, LinesOnly: true}
 	var excerpt query.Excerpt
 	switch {
 	case in.Point != "" && in.Run+in.Job == "":
-		excerpt, err = searchServerLog(ctx, c, in)
+		excerpt, err = searchServerLog(ctx, c, in, search)
 	case in.Point == "" && in.Run != "" && in.Job != "":
-		excerpt, out.Cause, err = searchJobLog(ctx, c, in)
+		excerpt, out.Cause, err = searchJobLog(ctx, c, in, search)
 	default:
 		err = invalid("point", errors.New("give either point, or run and job"))
 	}
@@ -237,8 +239,8 @@ func searchLog(ctx context.Context, c *call, in searchLogInput) (out logExcerpt,
 		return out, err
 	}
 	out.Total, out.Matches = excerpt.Total, excerpt.Matches
-	lines := lists.Keep(excerpt.Lines, func(line query.LogLine) bool { return line.Number != 0 })
-	out.Lines = lists.Map(onPage(c, lines, perPage), func(line query.LogLine) logLine {
+	c.about.Pages = max(c.about.Pages, int(excerpt.Paging.Last))
+	out.Lines = lists.Map(excerpt.Lines, func(line query.LogLine) logLine {
 		return logLine{Number: line.Number, Match: line.Marked, Text: quote(around(line.Text, in.Text))}
 	})
 	return out, nil
@@ -247,38 +249,34 @@ func searchLog(ctx context.Context, c *call, in searchLogInput) (out logExcerpt,
 // around cuts a long line down to the part that holds some text, or else to its start.
 func around(line, text string) string {
 	const before, width = 80, 240
-	runes := []rune(strings.TrimRight(line, "\r\n"))
-	if len(runes) <= width {
-		return string(runes)
+	line = strings.TrimRight(line, "\r\n")
+	length := utf8.RuneCountInString(line)
+	if length <= width {
+		return line
 	}
 	// Lowering keeps the number of runes, though not of bytes.
 	lowered := strings.ToLower(line)
 	from := max(utf8.RuneCountInString(lowered[:max(strings.Index(lowered, strings.ToLower(text)), 0)])-before, 0)
-	cut := string(lists.First(runes[from:], width))
+	cut := fmt.Sprintf("%.*s", width, line[len(fmt.Sprintf("%.*s", from, line)):])
 	if from > 0 {
 		cut = "…" + cut
 	}
-	if from+width < len(runes) {
+	if from+width < length {
 		cut += "…"
 	}
 	return cut
 }
 
-func searchServerLog(ctx context.Context, c *call, in searchLogInput) (query.Excerpt, error) {
+func searchServerLog(ctx context.Context, c *call, in searchLogInput, search query.LogSearch) (query.Excerpt, error) {
 	subject, err := c.needPoint(ctx, in.Point)
 	if err != nil {
 		return query.Excerpt{}, err
 	}
-	q := link.Query{Search: in.Text}
-	log, err := query.AskServerLog(ctx, c.source, subject, q)
-	if err != nil {
-		return query.Excerpt{}, err
-	}
-	c.begin(q.URL(subject.Path.Log()), in.paged)
-	return query.SearchLog(log.Text, in.Text), nil
+	c.begin(link.Query{Search: in.Text}.URL(subject.Path.Log()), in.paged)
+	return query.SearchServerLog(ctx, c.source, subject, search)
 }
 
-func searchJobLog(ctx context.Context, c *call, in searchLogInput) (excerpt query.Excerpt, cause string, err error) {
+func searchJobLog(ctx context.Context, c *call, in searchLogInput, search query.LogSearch) (excerpt query.Excerpt, cause string, err error) {
 	id, err := runID(in.Run)
 	if err != nil {
 		return excerpt, "", err
@@ -295,9 +293,12 @@ func searchJobLog(ctx context.Context, c *call, in searchLogInput) (excerpt quer
 		return excerpt, "", err
 	}
 	c.begin(link.JobLog(id, job).URL(), in.paged)
-	excerpt = query.SearchLog(log.Text, in.Text)
+	excerpt, err = search.In(ctx, strings.NewReader(log.Text))
 	if in.Text == "" && log.Job.Failed() {
-		cause, excerpt.Lines = log.Diagnose()
+		var lines []query.LogLine
+		cause, lines = log.Diagnose()
+		lines = lists.Keep(lines, func(line query.LogLine) bool { return line.Number != 0 })
+		excerpt.Lines, excerpt.Paging = onPage(c, lines, search.PageSize), query.Paging{}
 	}
-	return excerpt, cause, nil
+	return excerpt, cause, err
 }

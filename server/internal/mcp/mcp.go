@@ -27,7 +27,7 @@ const MaxRequestBytes = 64 << 10
 type Fetch func(query.Needs) (source query.Source, notices []string, err error)
 
 // Caller runs one tool call for whoever sent a request, and words its error for them.
-type Caller func(ctx context.Context, call func(Fetch) error) error
+type Caller func(ctx context.Context, call func(context.Context, Fetch) error) error
 
 type callerKey struct{}
 
@@ -87,7 +87,7 @@ func add[In, Out any, Ptr answered[Out]](server *sdk.Server, t tool, answer func
 		Annotations:  &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
 	}
 	sdk.AddTool(server, described, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
-		err = ctx.Value(callerKey{}).(Caller)(ctx, func(fetch Fetch) (err error) {
+		err = ctx.Value(callerKey{}).(Caller)(ctx, func(ctx context.Context, fetch Fetch) (err error) {
 			c := &call{fetch: fetch}
 			if out, err = answer(ctx, c, in); err != nil {
 				return err

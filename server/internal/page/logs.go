@@ -49,7 +49,7 @@ func JobLog(r *query.JobLog) Page {
 // ServerLog is the searchable log of the server of a point or a job.
 func ServerLog(r *query.ServerLog) Page {
 	path := r.Path.Log()
-	excerpt := r.Excerpt()
+	excerpt := r.Excerpt
 	setup := r.Origin.Name
 	if p := r.Point; p != nil {
 		setup = fmt.Sprintf("%s %s, concurrency %d", r.Catalog.SeriesLabel(p.Hardware, p.Framework, p.Spec), p.Setup(), p.Conc)

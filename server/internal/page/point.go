@@ -39,9 +39,7 @@ func Point(r *query.Point, signedIn bool) Page {
 		tables[i].Folded = tables[i].Figures == nil
 	}
 	doc.Sections = append(evidenceSections(r.Pictures), views.Section{Title: "The row", Sections: tables})
-	page := withEvidence(doc, r.Pictures, q)
-	page.Fleeting = page.Fleeting || r.RowMissing
-	return page
+	return withEvidence(doc, r.Pictures, q)
 }
 
 func pointHeading(r *query.Point, q link.Query) views.Document {
@@ -155,10 +153,20 @@ func pointSourceSection(r *query.Point) views.Section {
 	if at := slices.IndexFunc(artifacts, func(a result.Artifact) bool { return a.SHA256 == p.Source.SHA256 }); at >= 0 {
 		from.Href = link.Artifact(p.RunID, artifacts[at]).URL()
 	}
-	row := views.Section{Title: "The row as uploaded", Folded: true, Code: r.Row}
-	if r.RowMissing {
-		row.Text = "It cannot be read just now."
-	}
 	facts := append(provenance(p.Run), from, views.Fact{Name: "SHA-256", Value: p.Source.SHA256})
-	return views.Section{Title: "Source", Facts: facts, Sections: []views.Section{row}}
+	return views.Section{Title: "Source", Facts: facts, Links: []views.Link{{Text: uploadedRow, Href: link.SourceRow(p.ID).URL()}}}
+}
+
+const uploadedRow = "The row as uploaded"
+
+// SourceRow is /points/{id}/row.
+func SourceRow(r *query.SourceRow) Page {
+	p := r.Point
+	doc := views.Document{
+		Heading:  uploadedRow,
+		Byline:   fmt.Sprintf("%s, concurrency %d · run %s", p.Setup(), p.Conc, p.RunID),
+		Links:    []views.Link{offerLink(r.Back()), {Text: "JSON", Href: link.Query{Format: "json"}.URL(link.SourceRow(p.ID))}},
+		Sections: []views.Section{{ID: "row", Title: sourceName(p.Source), Code: r.Text, Copyable: true}},
+	}
+	return documentPage(uploadedRow, doc, link.Query{})
 }

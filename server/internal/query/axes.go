@@ -160,7 +160,7 @@ func noteCaveats(s *Selection, n *Notices, traces []*curve.Trace, axes curve.Axe
 }
 
 func mayMeasureOneRole(p *result.Point) bool {
-	version, _ := p.Metrics.Get("power_metric_schema_version")
+	version, _ := p.Metrics.Get(catalog.PowerSchema)
 	return p.Disagg && version < 2
 }
 

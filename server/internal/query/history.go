@@ -57,7 +57,7 @@ type Measurement struct {
 // measurements, it keeps the newest days.
 func AskHistory(ctx context.Context, source Source, q link.Query, limit int) (*History, error) {
 	var n Notices
-	s := selectCurves(source, q, &n)
+	s := selectCurves(source, q, &n).inBrief()
 	r := &History{}
 	// A named run that is published within the range is in the history already.
 	beside := lists.Keep(s.named, func(run *result.Run) bool { return !s.supplies(rangeScope(s), run) || run.Date < q.From })

@@ -54,7 +54,11 @@ type Loaded struct {
 func (s *Selection) load(ctx context.Context, picks []curve.Pick, setup *link.Setup, all *Loaded) ([]curve.Curve, error) {
 	wanted := lists.Keep(picks, func(p curve.Pick) bool { return s.filter.passesCurve(p.CurveKey) })
 	all.hiddenCurves += len(picks) - len(wanted)
-	curves, err := s.source.View.Curves(ctx, wanted)
+	read := s.source.View.Curves
+	if s.brief {
+		read = s.source.View.BriefCurves
+	}
+	curves, err := read(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}

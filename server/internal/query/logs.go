@@ -1,53 +1,22 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
 const logLinesPerPage = 1000
-
-// LogLine is a numbered line of a log or, if LeftOut is set, stands for so many lines.
-type LogLine struct {
-	Number  int
-	Text    string
-	Marked  bool
-	LeftOut int
-}
-
-func linesOf(log string) []LogLine {
-	var lines []LogLine
-	for text := range strings.Lines(log) {
-		lines = append(lines, LogLine{Number: len(lines) + 1, Text: text})
-	}
-	return lines
-}
-
-// aroundMarks keeps the marked lines with some context.
-func aroundMarks(lines []LogLine, before, after int) []LogLine {
-	var kept []LogLine
-	next := 0
-	for i, line := range lines {
-		if !line.Marked {
-			continue
-		}
-		from := max(i-before, next)
-		if from > next {
-			kept = append(kept, LogLine{LeftOut: from - next})
-		}
-		next = min(i+after+1, len(lines))
-		kept = append(kept, lines[from:next]...)
-	}
-	return kept
-}
 
 // JobLog is the log of one job.
 type JobLog struct {
@@ -95,80 +64,98 @@ var failures = []struct {
 // Diagnose names the cause of the job's failure, and gives the lines around it.
 func (r *JobLog) Diagnose() (cause string, lines []LogLine) {
 	const marksPerKind = 5
-	lines = linesOf(r.Text)
+	total := strings.Count(strings.TrimSuffix(r.Text, "\n"), "\n") + 1
+	marked := map[int]bool{}
 	for _, failure := range failures {
 		marks := 0
-		for i := len(lines) - 1; i >= 0 && marks < marksPerKind; i-- {
-			if failure.pattern.MatchString(lines[i].Text) {
-				lines[i].Marked = true
+		rest := strings.TrimSuffix(r.Text, "\n")
+		for number := total; number > 0 && marks < marksPerKind; number-- {
+			start := strings.LastIndexByte(rest, '\n') + 1
+			if failure.pattern.MatchString(rest[start:]) {
+				marked[number] = true
 				marks++
 			}
+			rest = rest[:max(start-1, 0)]
 		}
 		if marks > 0 && cause == "" {
 			cause = failure.cause
 		}
 	}
-	if cause == "" && len(lines) > 0 {
-		lines[len(lines)-1].Marked = true
+	if cause == "" && r.Text != "" {
+		marked[total] = true
 		cause = "No known error stands in the log; this is its end."
 	}
 	if r.Job.Conclusion == "timed_out" && cause != outOfMemory {
 		cause = timedOut
 	}
-	return cause, aroundMarks(lines, 20, 6)
+	isMarked := func(number int, _ []byte) bool { return marked[number] }
+	// Reading a string cannot fail.
+	_, _ = aroundMarks(context.Background(), strings.NewReader(r.Text), isMarked, 20, 6, func(line LogLine, text []byte) {
+		line.Text = string(text)
+		lines = append(lines, line)
+	})
+	return cause, lines
 }
 
-// ServerLog is the log of the server of a point or a job.
+// ServerLog is a page of the log of the server of a point or a job.
 type ServerLog struct {
 	Catalog *catalog.Catalog
 	// Link holds the search, the page and the way back.
 	Link link.Query
 	Subject
-	Text string
+	Excerpt Excerpt
 }
 
-// AskServerLog fetches a subject's log.
+// AskServerLog gives the part of a subject's log that a link asks for.
 func AskServerLog(ctx context.Context, source Source, subject Subject, q link.Query) (*ServerLog, error) {
-	text, err := source.Files.ServerLog(ctx, subject.Subject)
+	excerpt, err := SearchServerLog(ctx, source, subject, LogSearch{Text: q.Search, Page: q.PageNumber, PageSize: logLinesPerPage})
 	if err != nil {
-		return nil, orNeverUploaded(err, "No server log", subject.Back())
+		return nil, err
 	}
 	return &ServerLog{
 		Catalog: source.View.Catalog(),
 		Link:    link.Query{Search: q.Search, PageNumber: q.PageNumber, Back: q.Back},
 		Subject: subject,
-		Text:    text,
+		Excerpt: excerpt,
 	}, nil
 }
 
-// Excerpt is one page of a log, or of the lines around a search's matches.
-type Excerpt struct {
-	Lines  []LogLine
-	Paging Paging
-	// Total counts the log's lines, and Matches those that the search found.
-	Total, Matches int
-}
-
-// Excerpt gives the part of the log that the link asks for.
-func (r *ServerLog) Excerpt() Excerpt {
-	excerpt := SearchLog(r.Text, r.Link.Search)
-	excerpt.Lines, excerpt.Paging = paged(excerpt.Lines, logLinesPerPage, r.Link.PageNumber)
-	return excerpt
-}
-
-// SearchLog gives, unpaged, the lines around those that hold some text, or all of them for none.
-func SearchLog(log, text string) Excerpt {
-	lines := linesOf(log)
-	excerpt := Excerpt{Total: len(lines)}
-	if wanted := strings.ToLower(text); wanted != "" {
-		for i := range lines {
-			if strings.Contains(strings.ToLower(lines[i].Text), wanted) {
-				lines[i].Marked = true
-				excerpt.Matches++
-			}
+// SearchServerLog gives one page of a subject's log.
+func SearchServerLog(ctx context.Context, source Source, subject Subject, search LogSearch) (excerpt Excerpt, err error) {
+	err = readServerLog(ctx, source, subject, func(log io.ReadSeeker) error {
+		// One line can be all of it.
+		size, err := log.Seek(0, io.SeekEnd)
+		if err == nil {
+			_, err = log.Seek(0, io.SeekStart)
 		}
-		lines = aroundMarks(lines, 2, 2)
+		if err := cmp.Or(err, budget.Spend(ctx, size)); err != nil {
+			return err
+		}
+		excerpt, err = search.In(ctx, log)
+		return err
+	})
+	return excerpt, err
+}
+
+func readServerLog(ctx context.Context, source Source, subject Subject, read func(io.ReadSeeker) error) error {
+	log, err := source.Files.ServerLog(ctx, subject.Subject)
+	if err != nil {
+		return orNeverUploaded(err, "No server log", subject.Back())
 	}
-	excerpt.Lines = lines
-	return excerpt
+	defer log.Close()
+	return read(log)
+}
+
+// WholeLog is all of a subject's log. It is fetched when it is read.
+type WholeLog struct {
+	Subject
+	Read func(use func(log io.Reader) error) error
+}
+
+// AskWholeLog gives a log for one who will copy it.
+func AskWholeLog(ctx context.Context, source Source, subject Subject, _ link.Query) (*WholeLog, error) {
+	read := func(use func(io.Reader) error) error {
+		return readServerLog(ctx, source, subject, func(log io.ReadSeeker) error { return use(log) })
+	}
+	return &WholeLog{Subject: subject, Read: read}, nil
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
@@ -16,11 +14,8 @@ import (
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
-const (
-	// MaxPointHistory bounds the runs that a point's history looks back over.
-	MaxPointHistory = 90
-	sourceRowWait   = 5 * time.Second
-)
+// MaxPointHistory bounds the runs that a point's history looks back over.
+const MaxPointHistory = 90
 
 // Point is the result behind /points/{id}.
 type Point struct {
@@ -35,9 +30,6 @@ type Point struct {
 	// Evals are of its series: its run's own if OwnEvals, or else the published ones.
 	Evals    []review.Eval
 	OwnEvals bool
-	// Row is the row as uploaded. RowMissing says that the archive did not give it in time.
-	Row        string
-	RowMissing bool
 }
 
 // AskPoint describes one point.
@@ -49,17 +41,6 @@ func AskPoint(ctx context.Context, source Source, subject Subject, q link.Query)
 		return nil, err
 	}
 	r := &Point{Point: p, Axes: curve.DefaultAxes(view.Catalog(), p.Scenario), Detail: detail}
-
-	// Unpacking the row takes as long as all the rest, which is worth having without it.
-	var unpacking sync.WaitGroup
-	defer unpacking.Wait()
-	unpacking.Go(func() {
-		ctx, cancel := context.WithTimeout(ctx, sourceRowWait)
-		defer cancel()
-		row, err := source.Files.SourceRow(ctx, detail, p.Source)
-		r.Row, r.RowMissing = row, err != nil
-	})
-
 	r.Pictures, err = AskPictures(ctx, source, subject, q)
 	if err != nil {
 		return nil, err
@@ -70,6 +51,23 @@ func AskPoint(ctx context.Context, source Source, subject Subject, q link.Query)
 	}
 	r.Evals, r.OwnEvals, err = evalsOf(ctx, view, p)
 	return r, err
+}
+
+// SourceRow is the result behind /points/{id}/row.
+type SourceRow struct {
+	Subject
+	// Text is the row as it was uploaded, as JSON.
+	Text string
+}
+
+// AskSourceRow unpacks a point's row from its artifact, which takes longer than all the rest of its page.
+func AskSourceRow(ctx context.Context, source Source, subject Subject, _ link.Query) (*SourceRow, error) {
+	detail, err := source.View.Detail(ctx, subject.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	text, err := source.Files.SourceRow(ctx, detail, subject.Point.Source)
+	return &SourceRow{Subject: subject, Text: text}, err
 }
 
 func sameSetup(a, b curve.Point) bool { return a.Config == b.Config && a.Offload == b.Offload }

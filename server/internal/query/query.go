@@ -13,6 +13,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -55,7 +56,7 @@ type Needs struct {
 type Files interface {
 	SourceRow(context.Context, result.Detail, result.Source) (string, error)
 	Samples(context.Context, curve.Eval) ([]result.Sample, error)
-	ServerLog(context.Context, diagnosis.Subject) (string, error)
+	ServerLog(context.Context, diagnosis.Subject) (io.ReadSeekCloser, error)
 	JobLog(context.Context, *result.Run, result.Job) (string, error)
 }
 

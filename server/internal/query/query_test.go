@@ -3,6 +3,7 @@ package query_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -70,11 +71,14 @@ func (f files) Samples(context.Context, curve.Eval) ([]result.Sample, error) {
 	return samples, nil
 }
 
-func (f files) ServerLog(context.Context, diagnosis.Subject) (string, error) {
+func (f files) ServerLog(context.Context, diagnosis.Subject) (io.ReadSeekCloser, error) {
 	if f.log == "" {
-		return "", fmt.Errorf("the log: %w", store.ErrNotFound)
+		return nil, fmt.Errorf("the log: %w", store.ErrNotFound)
 	}
-	return f.log, nil
+	return struct {
+		io.ReadSeeker
+		io.Closer
+	}{strings.NewReader(f.log), io.NopCloser(nil)}, nil
 }
 
 func (f files) JobLog(context.Context, *result.Run, result.Job) (string, error) { return f.log, nil }

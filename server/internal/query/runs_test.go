@@ -62,7 +62,6 @@ func TestAPointHasItsNeighboursAndDoesWithoutItsRow(t *testing.T) {
 	rt.Same(t, []string{"2/64", "1/64"}, lists.Map(r.History, name))
 	rt.Same(t, false, r.OwnEvals)
 	rt.Same(t, "1", r.Evals[0].Source.RunID)
-	rt.Same(t, true, r.RowMissing)
 }
 
 func TestSamplesOpenOnThePageOfTheOneAskedFor(t *testing.T) {
@@ -87,7 +86,7 @@ func TestALogIsSearchedOrSaidToBeMissing(t *testing.T) {
 	source.Files = files{log: strings.Repeat("quiet\n", 5) + "KV\nkv\n" + strings.Repeat("quiet\n", 5)}
 	r, err := query.AskServerLog(t.Context(), source, first, link.Query{Search: "Kv"})
 	rt.OK(t, err)
-	excerpt := r.Excerpt()
+	excerpt := r.Excerpt
 	rt.Same(t, []int{12, 2, 3}, []int{excerpt.Total, excerpt.Matches, excerpt.Lines[0].LeftOut})
 	rt.Same(t, []int{0, 4, 5, 6, 7, 8, 9}, lists.Map(excerpt.Lines, func(l query.LogLine) int { return l.Number }))
 }

@@ -36,6 +36,14 @@ type Selection struct {
 	offered, ofScenario, tracks []*curve.Track
 	// ofEvals says that the tracks are of evals, which an evals-only run supplies too.
 	ofEvals bool
+	// brief loads only the metrics that reading a curve at a target needs.
+	brief bool
+}
+
+func (s *Selection) inBrief() *Selection {
+	next := *s
+	next.brief = true
+	return &next
 }
 
 // selectRuns settles which runs count.

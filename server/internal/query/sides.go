@@ -25,6 +25,8 @@ type Side struct {
 
 	layer *Layer
 	part  part
+	// best reads Drawn.
+	best func(x float64) curve.Reading
 }
 
 // repeats reports whether two sides are one series under two spellings.
@@ -34,7 +36,7 @@ func (d *Side) repeats(other *Side) bool {
 
 // read gives the throughput of the curve that is best on the question's metric.
 func (d *Side) read(target float64) curve.Reading {
-	best := curve.Best(d.Drawn, target)
+	best := d.best(target)
 	if best.Reach == curve.Unreachable { // or it has no price
 		return curve.Best(d.Traces, target)
 	}
@@ -42,7 +44,7 @@ func (d *Side) read(target float64) curve.Reading {
 }
 
 // IsThin reports whether the side's best curve at x is thin there.
-func (d *Side) IsThin(x float64) bool { return IsThin(curve.Best(d.Drawn, x)) }
+func (d *Side) IsThin(x float64) bool { return IsThin(d.best(x)) }
 
 // IsRun reports whether the side is made of a named run's curves.
 func (d *Side) IsRun() bool { return d.layer.Kind == RunLayer }
@@ -61,19 +63,21 @@ type Lead struct {
 // Lead follows the side along its whole range.
 func (d *Side) Lead() Lead {
 	lead := Lead{Line: d.Drawn.Line()}
+	leads := map[*curve.Trace]bool{}
 	for _, t := range d.Drawn {
 		for _, p := range t.Frontier {
-			if curve.Best(d.Drawn, p.X).Trace == t {
+			if d.best(p.X).Trace == t {
 				lead.Points = append(lead.Points, *p)
-				lead.Traces = lists.AppendNew(lead.Traces, t)
+				leads[t] = true
 			}
 		}
 	}
 	for _, at := range lead.Line { // a trace can lead between its points and at none of them
-		if best := curve.Best(d.Drawn, at.X); best.Reach == curve.Within {
-			lead.Traces = lists.AppendNew(lead.Traces, best.Trace)
+		if best := d.best(at.X); best.Reach == curve.Within {
+			leads[best.Trace] = true
 		}
 	}
+	lead.Traces = lists.Keep(d.Drawn, func(t *curve.Trace) bool { return leads[t] })
 	return lead
 }
 
@@ -147,7 +151,7 @@ func (s *Selection) EverySideHas(names []string, splitBy, precision string) bool
 func partsOf(s *Selection) []part {
 	outer := lists.Map(s.q.Series, func(name string) part { return seriesPart(s, name) })
 	if len(outer) == 0 {
-		outer = []part{{covers: func(key result.CurveKey) bool { return isOfNamedRuns(s, key) }}}
+		outer = []part{{covers: ofNamedRuns(s)}}
 	}
 	var inner []part
 	switch s.q.SplitBy {
@@ -191,12 +195,13 @@ func seriesPart(s *Selection, name string) part {
 	return part{name: label, covers: func(key result.CurveKey) bool { return s.filter.isSeries(name, key) }}
 }
 
-// isOfNamedRuns sets runs alone against the published curves of their own series.
-func isOfNamedRuns(s *Selection, key result.CurveKey) bool {
-	if len(s.named) == 0 {
-		return true
+// ofNamedRuns sets runs alone against the published curves of their own series.
+func ofNamedRuns(s *Selection) func(result.CurveKey) bool {
+	measured := map[result.CurveKey]bool{}
+	for _, t := range s.tracks {
+		measured[t.CurveKey] = measured[t.CurveKey] || hasAnyRun(t, s.named)
 	}
-	return slices.ContainsFunc(s.tracks, func(t *curve.Track) bool { return t.CurveKey == key && hasAnyRun(t, s.named) })
+	return func(key result.CurveKey) bool { return len(s.named) == 0 || measured[key] }
 }
 
 // makeSides makes a side of each part of each layer.
@@ -213,6 +218,7 @@ func makeSides(s *Selection, n *Notices, layers []*Layer, pricing Pricing) []*Si
 			if pricing.Metric.IsCost() {
 				side.Drawn = lists.Map(side.Traces, func(t *curve.Trace) *curve.Trace { return t.Trace(pricing.MetricAxes()) })
 			}
+			side.best = side.Drawn.Finder()
 			side.Hidden = slices.Contains(s.q.Hidden, side.ID)
 			side.Key = side.Name
 			if len(layers) > 1 {
