@@ -78,8 +78,16 @@ script: $(NODE)
 		--banner:js='// Generated from src/ by make generate. DO NOT EDIT.'$$'\n''//# allFunctionsCalledOnLoad' \
 		--outfile=$$entry.js src/$$entry.js || exit; done
 
-bench: chromium
-	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench $(BENCH)
+# Each figure is also given as a ratio to the last release, which is built from this clone's history.
+RELEASED := $(TOOLS)/release-$(shell cut -c1-7 testdata/released/commit)/released
+
+bench: chromium $(RELEASED)
+	go run ./cmd/curvehouse/internal/bench -dir $(TOOLS)/bench -beside $(RELEASED) $(BENCH)
+
+$(RELEASED):
+	@set -eo pipefail; source=$$(mktemp -d); trap 'rm -rf $$source' EXIT; \
+	git archive $$(cat testdata/released/commit) | tar -x -C $$source; \
+	go build -C $$source -o $@ ./cmd/curvehouse
 
 spark: $(TOOLS)/spark
 	micromamba run -p $(TOOLS)/spark go test -count=1 -tags spark -run TestSpark ./cmd/curvehouse

@@ -29,10 +29,9 @@ const zoomScript = `(async () => {
 
 // measureEvidence reads one large job through the stand-in GitHub, and opens its point.
 func (b *bench) measureEvidence() {
-	b.restart()
-	row := standin.AgenticRow(256, float64(1000+time.Now().UnixMilli()%1000), 30)
+	row := standin.AgenticRow(256, 1000, 30)
 	metrics := standin.Artifact{Name: "agentic_" + row.JobName(), Data: zipped(metricsFile)}
-	point := b.addPoint(row, metrics)
+	_, point := b.addPoint(row, metrics)
 	took := timed(func() {
 		if peak := gjson.GetBytes(b.read("/api/v1"+point+"/diagnosis"), "server.kv_peak"); peak.Float() != 1 {
 			check(fmt.Errorf("the metrics were not read: their KV peak is %q", peak.Raw))
@@ -41,11 +40,11 @@ func (b *bench) measureEvidence() {
 	b.report("Fetch, archive and read 500 MB of server metrics", "%.1f s", took/1000)
 	b.report("Peak memory until then", "%d MB", b.peakMegabytes())
 
-	point = b.addPoint(row, standin.Artifact{Name: metrics.Name, Data: zipped(metricsFile, traceFile)},
+	_, point = b.addPoint(row, standin.Artifact{Name: metrics.Name, Data: zipped(metricsFile, traceFile)},
 		standin.Artifact{Name: "gpu_metrics_" + row.JobName(), Data: zipped(telemetryFile)})
 	b.get("/api/v1" + point + "/diagnosis")
 	b.restart()
-	pages := repeat(60, func(i int) float64 { return timed(func() { b.get(fmt.Sprint(point, "?n=", i)) }) })
+	pages := repeat(60, func(int) float64 { return timed(func() { b.get(unseen(point)) }) })
 	b.report("The page of a point with those, 50,000 requests and 8 GPUs, not cached: median, p95, worst", "%.0f, %.0f, %.0f ms",
 		median(pages), quantile(pages, 0.95), slices.Max(pages))
 
@@ -66,9 +65,9 @@ func (b *bench) measureEvidence() {
 	b.report("A step of zoom, to the next frame: median, p95", "%.0f, %.0f ms", median(frames), quantile(frames, 0.95))
 }
 
-// addPoint ingests an unofficial run of one job, and gives the path of its point.
-func (b *bench) addPoint(row standin.Row, evidence ...standin.Artifact) string {
-	run := b.github.AddRun(standin.Run{ID: time.Now().UnixMilli(), Artifacts: append(standin.JobResults(row), evidence...)})
-	b.post(fmt.Sprintf("/api/v1/runs/%d/ingest", run.ID))
-	return "/points/" + gjson.GetBytes(b.read(fmt.Sprintf("/api/v1/runs/%d/points", run.ID)), "0.id").String()
+// addPoint ingests an unofficial run of one job, and gives its ID with the path of its point.
+func (b *bench) addPoint(row standin.Row, evidence ...standin.Artifact) (runID, path string) {
+	id := b.offer(standin.Run{Artifacts: append(standin.JobResults(row), evidence...)})
+	b.post("/api/v1/runs/" + id + "/ingest")
+	return id, "/points/" + gjson.GetBytes(b.read("/api/v1/runs/"+id+"/points"), "0.id").String()
 }

@@ -4,11 +4,8 @@ package main
 
 import (
 	"flag"
-	"fmt"
-	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,24 +20,8 @@ type bench struct {
 	github       *standin.Server
 	server       *rig.Server
 	results      *results
-	// beside, if not nil, is a second binary to compare the browser's figures with.
+	// beside, if not nil, is a second binary that takes turns with this one.
 	beside *bench
-}
-
-// results is a table of measures against warehouse sizes.
-type results struct {
-	measures []string
-	figures  map[string][]string
-}
-
-func (b *bench) report(measure, format string, args ...any) {
-	r := b.results
-	figure := fmt.Sprintf(format, args...)
-	if r.figures[measure] == nil {
-		r.measures = append(r.measures, measure)
-	}
-	r.figures[measure] = append(r.figures[measure], figure)
-	log.Println(measure+":", figure)
 }
 
 // must ends the benchmark on any failure: a figure from a failed request would be false.
@@ -58,8 +39,8 @@ func check(err error) {
 func main() {
 	dir := flag.String("dir", filepath.Join(os.TempDir(), "curvehouse-bench"), "where the generated warehouses are kept between runs")
 	sizes := flag.String("points", "100000,1000000", "the warehouses' sizes")
-	only := flag.String("only", "", "measure only these of start, pages, api, browser, evidence, ingest, rebuild")
-	beside := flag.String("beside", "", "a second `binary`, such as a release, to measure in the browser by turns with this one")
+	only := flag.String("only", "", "measure only these of start, pages, api, browser, rebuild, ingest, series, evidence, load")
+	beside := flag.String("beside", "", "a second `binary`, such as a release, to measure by turns with this one")
 	bare := flag.String("bare", "", "serve this file from a bare handler, for comparison")
 	flag.Parse()
 	if *bare != "" {
@@ -70,12 +51,12 @@ func main() {
 	check(os.MkdirAll(*dir, 0o750))
 	b := &bench{binary: must(rig.Build(*dir)), github: must(standin.Start()), results: &results{figures: map[string][]string{}}}
 	defer b.github.Close()
-	defer b.stop()
+	defer b.stopBoth()
 	b.github.SetQuota(1e6, 1e6, time.Now().Add(24*time.Hour))
 	if *beside != "" {
 		b.beside = &bench{binary: *beside, github: b.github}
-		defer b.beside.stop()
 	}
+	// Those that add runs come last.
 	parts := []struct {
 		name    string
 		measure func()
@@ -84,36 +65,32 @@ func main() {
 		{name: "pages", measure: b.measurePages},
 		{name: "api", measure: b.measureAPI},
 		{name: "browser", measure: b.measureBrowser},
-		{name: "evidence", measure: b.measureEvidence},
-		{name: "ingest", measure: b.measureIngest},
 		{name: "rebuild", measure: b.measureRebuild},
+		{name: "ingest", measure: b.measureIngest},
+		{name: "series", measure: b.measureSeries},
+		{name: "evidence", measure: b.measureEvidence},
+		{name: "load", measure: b.measureLoad},
 	}
 	columns := strings.Split(*sizes, ",")
 	for _, size := range columns {
 		points := must(strconv.Atoi(size))
-		b.data = filepath.Join(*dir, size)
-		b.generate(points)
+		b.prepare(filepath.Join(*dir, size), points)
 		if b.beside != nil {
 			// A release cannot open what a later version has stored.
-			b.beside.data = filepath.Join(*dir, size+"-"+filepath.Base(*beside))
-			b.beside.generate(points)
+			b.beside.prepare(filepath.Join(*dir, size+"-"+filepath.Base(*beside)), points)
 		}
 		for _, part := range parts {
 			if *only == "" || strings.Contains(*only, part.name) {
+				b.restartBoth()
 				part.measure()
 			}
 		}
-		b.stop()
+		b.stopBoth()
+		for _, one := range b.both() {
+			check(os.RemoveAll(one.data))
+		}
 	}
 	b.results.print(columns)
-}
-
-func (r *results) print(sizes []string) {
-	fmt.Printf("| Measure | %s points |\n", strings.Join(sizes, " points | "))
-	fmt.Printf("|---%s|\n", strings.Repeat("|--:", len(sizes)))
-	for _, measure := range r.measures {
-		fmt.Printf("| %s | %s |\n", measure, strings.Join(r.figures[measure], " | "))
-	}
 }
 
 func (b *bench) stop() {
@@ -123,30 +100,26 @@ func (b *bench) stop() {
 	}
 }
 
+func (b *bench) stopBoth() {
+	for _, one := range b.both() {
+		one.stop()
+	}
+}
+
+// start runs the server, through a wrapper if one is given.
+func (b *bench) start(wrapper ...string) {
+	command := append(wrapper, b.binary, "serve", "--data", b.data, "--github-url", b.github.URL)
+	b.server = must(rig.Serve(command[0], []string{"GITHUB_TOKEN=" + b.github.Token}, command[1:]...))
+}
+
 // restart leaves the server with nothing in its caches.
 func (b *bench) restart() {
 	b.stop()
-	env := []string{"GITHUB_TOKEN=" + b.github.Token}
-	b.server = must(rig.Serve(b.binary, env, "serve", "--data", b.data, "--github-url", b.github.URL))
+	b.start()
 }
 
-// timed gives how many milliseconds something takes.
-func timed(do func()) float64 {
-	start := time.Now()
-	do()
-	return float64(time.Since(start).Microseconds()) / 1000
-}
-
-func repeat(n int, measure func(i int) float64) []float64 {
-	values := make([]float64, n)
-	for i := range values {
-		values[i] = measure(i)
+func (b *bench) restartBoth() {
+	for _, one := range b.both() {
+		one.restart()
 	}
-	return values
 }
-
-func quantile(values []float64, q float64) float64 {
-	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)-1)+0.5)]
-}
-
-func median(values []float64) float64 { return quantile(values, 0.5) }

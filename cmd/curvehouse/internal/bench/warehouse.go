@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -24,6 +26,16 @@ const (
 	// Generating rows is slower than ingesting them, so the nights' values repeat.
 	distinctNights = 7
 )
+
+// prepare gives the binary a copy of a generated warehouse, so that every benchmark starts from the same one.
+func (b *bench) prepare(kept string, points int) {
+	b.data = kept
+	b.generate(points)
+	b.data = kept + "-in-use"
+	check(os.RemoveAll(b.data))
+	check(os.CopyFS(b.data, os.DirFS(kept)))
+	syscall.Sync() // or the copy would be written out during the measurements
+}
 
 // generate ingests nightly runs until the warehouse has so many points, unless
 // an earlier benchmark has done so.
@@ -63,75 +75,82 @@ func (b *bench) generate(points int) {
 }
 
 func (b *bench) measureStart() {
-	b.report("Start to ready", "%.0f ms", median(repeat(5, func(int) float64 {
+	b.compare("Start to ready", "ms", b.byTurns(7, func(b *bench, _ int) float64 {
 		b.stop()
 		return timed(func() {
-			b.restart()
+			b.start()
 			b.get("/readyz")
 		})
-	})))
+	}))
 }
 
-// measureIngest adds runs, and then retracts them so that the next benchmark
-// finds the same curves.
-func (b *bench) measureIngest() {
-	b.restart()
-	next := time.Now().UnixMilli()
-	var added []int64
-	add := func(run standin.Run) int64 {
-		next++
-		run.ID = next
-		added = append(added, next)
-		return b.github.AddRun(run).ID
-	}
-	benchmarks := b.benchmarksPath()
-	b.get(benchmarks)
-	var first []float64
-	b.report("Ingest of a 1,000-row run", "%.0f ms", median(repeat(9, func(i int) float64 {
-		aggregate := standin.Zipped("results_bmk", "agg_bmk.json", demo.Nightly(int(next%1e6)+i, 1000))
-		id := add(standin.Official(standin.Run{Artifacts: []standin.Artifact{aggregate}}))
-		took := timed(func() { b.post(fmt.Sprintf("/api/v1/runs/%d/ingest", id)) })
-		first = append(first, timed(func() { b.get(benchmarks) }))
-		return took
-	})))
-	b.report("`/api/v1/benchmarks`, first request after new data", "%.0f ms", median(first))
+// serial numbers the runs that are added, and the URLs that must be new.
+var serial atomic.Int64
 
-	firstView := func(jobs int, aggregate bool) float64 {
-		rows := make([]standin.Row, jobs)
-		for i := range rows {
-			rows[i] = standin.FixedRow(i+1, float64(next%1000+100)+float64(10*i), 400/float64(i+1))
-		}
-		run := standin.Run{Artifacts: standin.JobResults(rows...), Jobs: slices.Repeat([]standin.Job{{Name: "benchmark"}}, jobs)}
-		if aggregate {
-			run.Artifacts = append(run.Artifacts, standin.Results(rows...))
-		}
-		path := fmt.Sprint("/inference?unofficialRun=", add(run))
-		return timed(func() {
-			for !bytes.Contains(b.read(path), []byte(`id="chart"`)) {
-				time.Sleep(150 * time.Millisecond) // as the progress page does
-			}
-		})
+// offer puts a run on the stand-in GitHub, and gives its ID.
+func (b *bench) offer(run standin.Run) string {
+	run.ID = 9_000_000_000 + serial.Add(1)
+	return fmt.Sprint(b.github.AddRun(run).ID)
+}
+
+// addRun has each binary ingest an unofficial run.
+func (b *bench) addRun(artifacts ...standin.Artifact) string {
+	id := b.offer(standin.Run{Artifacts: artifacts})
+	for _, one := range b.both() {
+		one.post("/api/v1/runs/" + id + "/ingest")
 	}
+	return id
+}
+
+func (b *bench) measureIngest() {
+	benchmarks := b.benchmarksPath()
+	first := samples{}
+	b.compare("Ingest of a 1,000-row run", "ms", b.byTurns(15, func(b *bench, i int) float64 {
+		aggregate := standin.Zipped("results_bmk", "agg_bmk.json", demo.Nightly(distinctNights+i, 1000))
+		id := b.offer(standin.Official(standin.Run{Artifacts: []standin.Artifact{aggregate}}))
+		b.get(benchmarks)
+		took := timed(func() { b.post("/api/v1/runs/" + id + "/ingest") })
+		first.add(b, timed(func() { b.get(benchmarks) }))
+		return took
+	}))
+	b.compare("`/api/v1/benchmarks`, first request after new data", "ms", first)
+
 	b.github.SetLatency(100 * time.Millisecond)
-	withAggregate := repeat(3, func(int) float64 { return firstView(300, true) })
-	b.report("First view of a run: 300 artifacts and an aggregate", "%.0f ms", median(withAggregate))
-	withNone := repeat(3, func(int) float64 { return firstView(50, false) })
-	b.report("First view of a run: 50 artifacts and none", "%.0f ms", median(withNone))
-	b.github.SetLatency(0)
-	for _, id := range added {
-		b.post(fmt.Sprintf("/api/v1/runs/%d/retract?reason=benchmark", id))
+	defer b.github.SetLatency(0)
+	withAggregate := b.byTurns(3, func(b *bench, _ int) float64 { return b.firstView(300, true) })
+	b.compare("First view of a run: 300 artifacts and an aggregate", "ms", withAggregate)
+	withNone := b.byTurns(3, func(b *bench, _ int) float64 { return b.firstView(50, false) })
+	b.compare("First view of a run: 50 artifacts and none", "ms", withNone)
+}
+
+func (b *bench) firstView(jobs int, aggregate bool) float64 {
+	rows := make([]standin.Row, jobs)
+	lowest := float64(100 + serial.Add(1)%1000)
+	for i := range rows {
+		rows[i] = standin.FixedRow(i+1, lowest+float64(10*i), 400/float64(i+1))
 	}
+	run := standin.Run{Artifacts: standin.JobResults(rows...), Jobs: slices.Repeat([]standin.Job{{Name: "benchmark"}}, jobs)}
+	if aggregate {
+		run.Artifacts = append(run.Artifacts, standin.Results(rows...))
+	}
+	path := "/inference?unofficialRun=" + b.offer(run)
+	return timed(func() {
+		for !bytes.Contains(b.read(path), []byte(`id="chart"`)) {
+			time.Sleep(150 * time.Millisecond) // as the progress page does
+		}
+	})
 }
 
 func (b *bench) measureRebuild() {
-	b.restart()
 	var points float64
 	for line := range strings.Lines(string(b.read("/metrics"))) {
 		if value, ok := strings.CutPrefix(line, "curvehouse_points "); ok {
 			points = gjson.Parse(value).Float()
 		}
 	}
-	b.stop()
-	took := timed(func() { check(exec.Command(b.binary, "rebuild", "--data", b.data, "--github-url", b.github.URL).Run()) })
-	b.report("Rebuild", "%.0f points/s", 1000*points/took)
+	b.stopBoth()
+	b.compare("Rebuild", "points/s", b.byTurns(1, func(b *bench, _ int) float64 {
+		took := timed(func() { check(exec.Command(b.binary, "rebuild", "--data", b.data, "--github-url", b.github.URL).Run()) })
+		return 1000 * points / took
+	}))
 }
