@@ -99,7 +99,7 @@ func (s *Store) readPacksWith(ctx context.Context, ids []int64, decode func(id i
 	// More at once would pin more blocks than serving has memory for. In order
 	// of ID, the packs that share a block fall in one batch.
 	for batch := range slices.Chunk(slices.Sorted(slices.Values(ids)), 160) {
-		group.Go(func() error {
+		group.Go(caught(func() error {
 			s.memory.beforeReading(len(batch))
 			var id int64
 			var data sql.RawBytes
@@ -112,7 +112,7 @@ func (s *Store) readPacksWith(ctx context.Context, ids []int64, decode func(id i
 				packs[id] = p
 				return err
 			})
-		})
+		}))
 	}
 	err := group.Wait()
 	if err == nil && len(packs) != len(ids) {

@@ -243,12 +243,13 @@ func (q *Queue) survive(ctx context.Context, s *scheduled, handle Handler) error
 		return fmt.Errorf("%w, or too little memory: the process ended %d times in a row during this task, so it is dropped",
 			panics.ErrBug, s.Deaths)
 	}
+	task := s.Task
 	if s.inherited {
 		s.inherited = false
 		q.noteDeaths(ctx, s, s.Deaths+1)
 		defer q.noteDeaths(context.WithoutCancel(ctx), s, 0)
 	}
-	return panics.Catch(func() error { return handle(ctx, s.Task) })
+	return panics.Catch(func() error { return handle(ctx, task) })
 }
 
 func (q *Queue) noteDeaths(ctx context.Context, s *scheduled, deaths int) {
