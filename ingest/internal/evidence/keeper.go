@@ -37,12 +37,12 @@ func (k *Keeper) Pass(ctx context.Context) error {
 	if k.settled == nil {
 		k.settled, k.tryAgain = map[string]*result.Run{}, map[string]time.Time{}
 	}
+	due, err := k.due(ctx)
+	if err != nil {
+		return err
+	}
 	var failures []error
-	for _, run := range slices.Backward(k.Reader.Journal.View().Runs()) {
-		isKept := (run.State == result.Staged || run.State == result.Official) && k.Reader.Repos.Has(run.Repo)
-		if !isKept || k.settled[run.ID] == run || k.Reader.Now().Before(k.tryAgain[run.ID]) {
-			continue
-		}
+	for _, run := range due {
 		err := panics.Catch(func() error { return k.keep(ctx, run) })
 		if err == nil {
 			k.settled[run.ID] = run
@@ -58,6 +58,26 @@ func (k *Keeper) Pass(ctx context.Context) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// due lists the runs that may have evidence to archive now. A start must look at every run, so it reads their details together.
+func (k *Keeper) due(ctx context.Context) (due []*result.Run, err error) {
+	view := k.Reader.Journal.View()
+	var ids []string
+	for _, run := range slices.Backward(view.Runs()) {
+		isKept := (run.State == result.Staged || run.State == result.Official) && k.Reader.Repos.Has(run.Repo)
+		if isKept && k.settled[run.ID] != run && !k.Reader.Now().Before(k.tryAgain[run.ID]) {
+			ids = append(ids, run.ID)
+		}
+	}
+	err = view.EachDetail(ctx, ids, func(id string, detail result.Detail) {
+		if hasEvidence(detail) {
+			due = append(due, view.Run(id))
+		} else {
+			k.settled[id] = view.Run(id)
+		}
+	})
+	return due, err
 }
 
 // Read reads some subjects of any run within the keeper's budget, less a reserve for archiving. Any goroutine may call it.
