@@ -42,8 +42,10 @@ type Options struct {
 	// Replica follows the archive and never writes to it.
 	Replica bool
 	// SkipDamaged leaves a run empty, with its problem, when its archived bytes
-	// are lost. Otherwise that stops the work.
+	// are lost, and goes on past a lost journal entry. Otherwise either stops the work.
 	SkipDamaged bool
+	// OnLoss is told of each lost entry, and of how a rebuild then differs from the old database. By default they are logged.
+	OnLoss func(sentence string)
 	// Band is the review's noise band in percent.
 	Band float64
 
@@ -73,6 +75,9 @@ func (o Options) withDefaults() Options {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
+	if log := o.Log; o.OnLoss == nil {
+		o.OnLoss = func(sentence string) { log.Warn(sentence) }
+	}
 	return o
 }
 
@@ -100,6 +105,7 @@ func (o Options) journalConfig() journal.Config {
 		Catalog:     o.Catalog,
 		Replica:     o.Replica,
 		SkipDamaged: o.SkipDamaged,
+		OnLoss:      o.OnLoss,
 		Log:         o.Log,
 		Now:         o.wholeSeconds,
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/server"
-	"github.com/curvehouse/curvehouse/store"
+	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
 )
 
@@ -57,9 +57,14 @@ func (a *app) rebuildCommand() *cobra.Command {
 				return err
 			}
 			opts.SkipDamaged = skipDamaged
+			opts.OnLoss = func(sentence string) { fmt.Fprintln(a.stderr, review.Printable(sentence)) }
 			defer debug.SetGCPercent(debug.SetGCPercent(400)) // its heap is small and short-lived, so collecting less often is nearly free
-			runs, err := ingest.Rebuild(cmd.Context(), a.databasePath(), opts)
-			if errors.Is(err, store.ErrLocked) {
+			var runs []*result.Run
+			err = a.inTurn(cmd.Context(), func() (err error) {
+				runs, err = ingest.Rebuild(cmd.Context(), a.databasePath(), opts)
+				return err
+			})
+			if errors.Is(err, errServed) {
 				return fmt.Errorf("%w: stop `curvehouse serve` before a rebuild", err)
 			} else if errors.Is(err, archive.ErrCorrupt) || errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%w; without a backup, --skip-damaged rebuilds the other runs", err)
@@ -77,7 +82,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 				review.Plural(len(runs), "run"), review.Plural(points, "point"), time.Since(start).Seconds())
 			return nil
 		}}
-	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "leave out, and list, the runs whose archived files are damaged or missing")
+	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "go on past damaged or missing files and journal entries, and list what is lost")
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,4 +45,28 @@ func CheckFormat(ctx context.Context, a Archive, create bool) error {
 		return fmt.Errorf("%w (format %d; this version reads up to %d)", ErrNewer, marker.Format, Format)
 	}
 	return nil
+}
+
+// ErrOverwrites refuses a store in which two writers could replace each other's journal entries.
+var ErrOverwrites = errors.New("the store ignores If-None-Match, so a second writer could overwrite the journal and lose runs: " +
+	"use a store, or a version of it, that supports conditional writes")
+
+// CheckWriteOnce makes sure that a bucket refuses a key that is taken, as a directory's hard links always do.
+// It writes the format's marker again, unchanged, so it needs no right to delete and leaves nothing behind.
+func CheckWriteOnce(ctx context.Context, a Archive) error {
+	c, _ := a.(checked)
+	if _, isBucket := c.backend.(*bucket); !isBucket {
+		return nil
+	}
+	marker, err := Read(ctx, a, formatKey)
+	if err != nil {
+		return err
+	}
+	switch err := a.Create(ctx, formatKey, bytes.NewReader(marker)); {
+	case errors.Is(err, fs.ErrExist):
+		return nil
+	case err != nil:
+		return err
+	}
+	return fmt.Errorf("archive %s: %w", c.location, ErrOverwrites)
 }

@@ -56,6 +56,7 @@ func openBucket(ctx context.Context, path string, stall time.Duration) (Archive,
 		// AWS answers so while another conditional write of the key is under way.
 		o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConditionalRequestConflict")
 		o.Retryer = retry.AddWithMaxBackoffDelay(o.Retryer, stall/20)
+		o.APIOptions = append(o.APIOptions, explainRegion(o.Region))
 	})
 	return checked{backend: &bucket{client: client, name: &name, prefix: prefix}, location: location}, nil
 }

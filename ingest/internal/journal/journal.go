@@ -46,10 +46,12 @@ type Config struct {
 	Catalog []byte
 	// Replica follows the archive and never writes to it.
 	Replica bool
-	// SkipDamaged leaves a run empty when its archived bytes are lost. Otherwise that stops the work.
+	// SkipDamaged leaves a run empty when its archived bytes are lost, and goes past a lost entry. Otherwise either stops the work.
 	SkipDamaged bool
-	Log         *slog.Logger
-	Now         func() time.Time
+	// OnLoss is told of each entry that is gone past.
+	OnLoss func(sentence string)
+	Log    *slog.Logger
+	Now    func() time.Time
 }
 
 // Journal appends and applies entries. It is safe for concurrent use.
@@ -61,6 +63,8 @@ type Journal struct {
 	behind     atomic.Bool
 	// decoded is set, under committing, once the stored rows are known to be this version's.
 	decoded bool
+	// writeOnce is set, under committing, once the archive is known to refuse a key that is taken.
+	writeOnce bool
 	// collecting keeps a prune from deleting bytes that a change is about to name.
 	// It is taken before committing.
 	collecting sync.RWMutex
@@ -77,7 +81,8 @@ func Open(ctx context.Context, config Config) (*Journal, error) {
 	j := &Journal{config: config}
 	j.behind.Store(true)
 	if err := j.CatchUp(ctx); err != nil {
-		if j.View().Seq() == 0 || errors.Is(err, archive.ErrNewer) || errors.Is(err, ErrForeignArchive) {
+		lasting := errors.Is(err, archive.ErrNewer) || errors.Is(err, archive.ErrOverwrites) || errors.Is(err, ErrForeignArchive)
+		if lasting || j.View().Seq() == 0 {
 			return nil, err
 		}
 		config.Log.Warn("the archive cannot be read; serving what the database holds", "error", err, panics.Stack(err))
@@ -143,8 +148,15 @@ func (j *Journal) applyMissing(ctx context.Context) error {
 		return err
 	}
 	entries, err := readEntries(ctx, j.config.Archive, seq, head)
+	if err != nil {
+		return err
+	}
+	lost, err := j.checkLosses(entries, seq)
 	if err == nil {
 		err = j.apply(ctx, entries, j.NewBatch())
+	}
+	if err == nil && len(lost) > 0 {
+		err = j.appendEntry(ctx, entry{Actor: "rebuild", At: j.config.Now(), Lost: lost}, j.NewBatch())
 	}
 	if err == nil && !j.config.Replica {
 		err = j.declareCatalog(ctx)
@@ -163,7 +175,22 @@ func (j *Journal) checkArchive(ctx context.Context, seq int64, head string) erro
 			return err
 		}
 	}
-	return archive.CheckFormat(ctx, j.config.Archive, !j.config.Replica)
+	if err := archive.CheckFormat(ctx, j.config.Archive, !j.config.Replica); err != nil || j.config.Replica {
+		return err
+	}
+	// Keys that may only read leave it unknown, which stops nothing but a change.
+	if err := j.checkWriteOnce(ctx); errors.Is(err, archive.ErrOverwrites) {
+		return err
+	}
+	return nil
+}
+
+func (j *Journal) checkWriteOnce(ctx context.Context) (err error) {
+	if !j.writeOnce {
+		err = archive.CheckWriteOnce(ctx, j.config.Archive)
+		j.writeOnce = err == nil
+	}
+	return err
 }
 
 // declareCatalog journals the catalog if it is not the one in force: after a
@@ -188,6 +215,9 @@ func (j *Journal) declareCatalog(ctx context.Context) error {
 
 // appendEntry writes an entry and applies it. The caller holds j.committing.
 func (j *Journal) appendEntry(ctx context.Context, e entry, batch *blobs.Batch) error {
+	if err := j.checkWriteOnce(ctx); err != nil {
+		return fmt.Errorf("write to the archive: %w", err)
+	}
 	head, err := notes.Get(ctx, j.config.Store, headNote)
 	if err != nil {
 		return err

@@ -46,6 +46,9 @@ type History struct {
 // History reads the journal from the archive alone, and folds it as far as a view has applied it.
 func (j *Journal) History(ctx context.Context, view *store.View) (History, error) {
 	entries, err := readEntries(ctx, j.config.Archive, 0, "")
+	if err == nil {
+		err = checkWhole(entries)
+	}
 	if err != nil {
 		return History{}, err
 	}

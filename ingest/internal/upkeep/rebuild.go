@@ -3,6 +3,7 @@ package upkeep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -29,24 +30,41 @@ func Rebuild(ctx context.Context, path string, config journal.Config, keep []str
 		return nil, err
 	}
 	var kept map[string]string
+	var before *store.View
 	if err == nil {
+		before = old.View()
 		kept, _ = old.Notes(ctx, "")
 		maps.DeleteFunc(kept, func(key, _ string) bool {
 			return !slices.ContainsFunc(keep, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 		})
 	}
 	fresh := path + ".rebuild"
-	runs, err := build(ctx, fresh, config, kept)
+	tell, skipped := config.OnLoss, false
+	config.OnLoss = func(sentence string) {
+		skipped = true
+		tell(sentence)
+	}
+	after, err := build(ctx, fresh, config, kept)
 	if old != nil {
 		_ = old.Close() // it may be damaged, which is a reason to rebuild
 	}
 	if err != nil {
 		return nil, errors.Join(err, store.Remove(fresh))
 	}
-	return runs, store.Replace(path, fresh)
+	// A journal that has lost its last entries looks whole, and only the old database knows better.
+	cutShort := before != nil && before.Seq() > after.Seq()
+	if cutShort {
+		tell(fmt.Sprintf("The old database had applied %d journal entries, and the archive ends at %d.", before.Seq(), after.Seq()))
+	}
+	if skipped || cutShort {
+		for _, sentence := range losses(before, after) {
+			tell(sentence)
+		}
+	}
+	return after.Runs(), store.Replace(path, fresh)
 }
 
-func build(ctx context.Context, path string, config journal.Config, kept map[string]string) (runs []*result.Run, err error) {
+func build(ctx context.Context, path string, config journal.Config, kept map[string]string) (view *store.View, err error) {
 	if err := store.Remove(path); err != nil {
 		return nil, err
 	}
@@ -56,8 +74,8 @@ func build(ctx context.Context, path string, config journal.Config, kept map[str
 	}
 	j, err := journal.Open(ctx, config)
 	if err == nil {
-		runs = j.View().Runs()
+		view = j.View()
 		err = config.Store.PutNotes(ctx, kept)
 	}
-	return runs, errors.Join(err, config.Store.Close())
+	return view, errors.Join(err, config.Store.Close())
 }
