@@ -150,10 +150,18 @@ func TestS3Faults(t *testing.T) {
 	slow.wait().expect(t, 0)
 
 	point := "/points/" + decode[[]struct{ ID string }](t, s.get("/api/v1/runs/100/points"))[0].ID
-	_, release = relay.hold("/blobs/")
-	contains(t, s.get(point), "Where the time went", "cannot be read just now")
+	arrived, release = relay.hold("/blobs/")
+	var rows sync.WaitGroup
+	for i := range 16 { // more than may work at once
+		rows.Go(func() {
+			_, row := s.try(fmt.Sprint(point, "/row?n=", i))
+			contains(t, row, "infmax_model_prefix")
+		})
+	}
+	eventually(t, "S3 is asked for a row", arrived)
+	contains(t, s.get(point), "Where the time went")
 	release()
-	contains(t, s.get(point), "infmax_model_prefix")
+	rows.Wait()
 
 	relay.down()
 	contains(t, w.fails("unstage", "200"), "archive")
@@ -166,7 +174,7 @@ func TestS3Faults(t *testing.T) {
 
 	// The write arrives and its answer is lost: the change must land once, or not at all.
 	relay.set(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method != http.MethodPut {
+		if r.Method != http.MethodPut || !strings.Contains(r.URL.Path, "/journal/") {
 			next.ServeHTTP(out, r)
 			return
 		}

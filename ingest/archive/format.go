@@ -54,8 +54,7 @@ var ErrOverwrites = errors.New("the store ignores If-None-Match, so a second wri
 // CheckWriteOnce makes sure that a bucket refuses a key that is taken, as a directory's hard links always do.
 // It writes the format's marker again, unchanged, so it needs no right to delete and leaves nothing behind.
 func CheckWriteOnce(ctx context.Context, a Archive) error {
-	c, _ := a.(checked)
-	if _, isBucket := c.backend.(*bucket); !isBucket {
+	if !IsBucket(a) {
 		return nil
 	}
 	marker, err := Read(ctx, a, formatKey)
@@ -68,5 +67,5 @@ func CheckWriteOnce(ctx context.Context, a Archive) error {
 	case err != nil:
 		return err
 	}
-	return fmt.Errorf("archive %s: %w", c.location, ErrOverwrites)
+	return fmt.Errorf("archive %s: %w", a.(checked).location, ErrOverwrites)
 }

@@ -18,3 +18,10 @@ func Open(ctx context.Context, location string) (Archive, error) {
 	}
 	return openDirectory(location)
 }
+
+// IsBucket reports whether an archive is one that Open gave for S3.
+func IsBucket(a Archive) bool {
+	opened, _ := a.(checked)
+	_, isBucket := opened.backend.(*bucket)
+	return isBucket
+}

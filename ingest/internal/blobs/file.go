@@ -15,9 +15,6 @@ import (
 	"github.com/curvehouse/curvehouse/internal/spool"
 )
 
-// Scratch gives a temporary file that has no name, so that it goes when it is closed, or when the process is killed.
-func Scratch() (*os.File, error) { return spool.Scratch() }
-
 // Whole gives all of a file, for as long as that is open.
 func Whole(file *os.File) (*io.SectionReader, error) {
 	info, err := file.Stat()
@@ -67,7 +64,7 @@ func onDisk(sha string, body io.ReadCloser) (_ *File, err error) {
 	checked := io.Reader(body)
 	if !isLocal {
 		defer body.Close()
-		file, err = Scratch()
+		file, err = spool.Scratch()
 		if err != nil {
 			return nil, err
 		}

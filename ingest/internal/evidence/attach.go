@@ -17,6 +17,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -128,7 +129,7 @@ func (r *Reader) attachNow(ctx context.Context, run *result.Run, p *payer, files
 }
 
 func (r *Reader) store(ctx context.Context, file *attachment) (string, error) {
-	scratch, err := blobs.Scratch()
+	scratch, err := spool.Scratch()
 	if err != nil {
 		return "", err
 	}
@@ -212,7 +213,7 @@ func (r *Reader) open(ctx context.Context, run *result.Run, p *payer, a result.A
 		err = budget.Spend(ctx, min(a.Size/4, hashingBytes))
 	}
 	if err == nil {
-		file, err = blobs.Open(ctx, r.Archive, sha)
+		file, err = r.openBlob(ctx, sha)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("artifact %s: %w", a.Name, err)

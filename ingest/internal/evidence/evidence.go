@@ -95,10 +95,7 @@ func (r *Reader) load(ctx context.Context, run *result.Run, p *payer, a result.A
 	}
 	sha, err := r.fetchOne(ctx, run, p, a)
 	if err == nil {
-		err = budget.Spend(ctx, 2*a.Size)
-	}
-	if err == nil {
-		file.Data, err = archive.GetBlob(ctx, r.Archive, sha)
+		file.Data, err = r.loadBlob(ctx, sha, 2)
 	}
 	if err == nil {
 		err = budget.Spend(ctx, 2*unzippedSize(file.Data))
@@ -141,9 +138,9 @@ func (r *Reader) JobLog(ctx context.Context, run *result.Run, job result.Job, wh
 	if err := r.attach(ctx, run, r.visitor(who), []*attachment{file}); err != nil || file.err != nil {
 		return "", cmp.Or(err, file.err)
 	}
-	log, err := archive.GetBlob(ctx, r.Archive, file.sha)
 	// Searching it for errors takes as long as work that holds several times as much.
-	return string(log), cmp.Or(err, budget.Spend(ctx, 8*int64(len(log))))
+	log, err := r.loadBlob(ctx, file.sha, 8)
+	return string(log), err
 }
 
 // SourceRow gives a row as its artifact holds it.

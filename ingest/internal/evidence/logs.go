@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
-	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -39,7 +39,7 @@ func (r *Reader) Log(ctx context.Context, subject diagnosis.Subject, who limits.
 	}
 	var log *os.File
 	err = readFirst(subject.Run, what, files.Logs().Artifacts(), func(a result.Artifact) (lacks, err error) {
-		if log, err = blobs.Scratch(); err != nil {
+		if log, err = spool.Scratch(); err != nil {
 			return nil, err
 		}
 		lacks, err = r.joinLogs(ctx, log, subject.Run, p, files, files.LogsWith(a))
