@@ -39,7 +39,7 @@ func check(err error) {
 func main() {
 	dir := flag.String("dir", filepath.Join(os.TempDir(), "curvehouse-bench"), "where the generated warehouses are kept between runs")
 	sizes := flag.String("points", "100000,1000000", "the warehouses' sizes")
-	only := flag.String("only", "", "measure only these of start, pages, api, browser, rebuild, ingest, series, evidence, load")
+	only := flag.String("only", "", "measure only these of start, pages, api, browser, rebuild, import, ingest, series, evidence, load")
 	beside := flag.String("beside", "", "a second `binary`, such as a release, to measure by turns with this one")
 	bare := flag.String("bare", "", "serve this file from a bare handler, for comparison")
 	flag.Parse()
@@ -66,6 +66,7 @@ func main() {
 		{name: "api", measure: b.measureAPI},
 		{name: "browser", measure: b.measureBrowser},
 		{name: "rebuild", measure: b.measureRebuild},
+		{name: "import", measure: b.measureImport},
 		{name: "ingest", measure: b.measureIngest},
 		{name: "series", measure: b.measureSeries},
 		{name: "evidence", measure: b.measureEvidence},

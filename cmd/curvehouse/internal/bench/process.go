@@ -10,19 +10,30 @@ import (
 	"strings"
 )
 
-func (b *bench) procFile(name string) string {
-	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", b.server.PID(), name))))
+var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+)`)
+
+// peakMegabytesOf is the most resident memory that a process has had, or 0 once it has ended.
+func peakMegabytesOf(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	peak := peakLine.FindSubmatch(status)
+	if peak == nil {
+		return 0
+	}
+	return must(strconv.Atoi(string(peak[1]))) * 1024 / 1e6
 }
 
 func (b *bench) peakMegabytes() int {
-	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(b.procFile("status"))
-	return must(strconv.Atoi(peak[1])) * 1024 / 1e6
+	peak := peakMegabytesOf(b.server.PID())
+	if peak == 0 {
+		check(errors.New("the server has died"))
+	}
+	return peak
 }
 
 // cpuSeconds is the processor time that the server has used.
 func (b *bench) cpuSeconds() float64 {
 	const ticksPerSecond = 100
-	_, afterName, _ := strings.Cut(b.procFile("stat"), ") ")
+	_, afterName, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", b.server.PID())))), ") ")
 	fields := strings.Fields(afterName)
 	return float64(must(strconv.Atoi(fields[11]))+must(strconv.Atoi(fields[12]))) / ticksPerSecond
 }
