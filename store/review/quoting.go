@@ -3,13 +3,14 @@ package review
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Printable turns a run's own text into one line with no control characters,
 // so that it cannot drive a terminal or break a table.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			return ' '
 		}
 		return r
@@ -28,8 +29,8 @@ func Visible(text string) string {
 
 // Shorten keeps the first characters of a longer text, and marks the cut.
 func Shorten(text string, characters int) string {
-	if runes := []rune(text); len(runes) > characters {
-		return string(runes[:characters]) + "…"
+	if utf8.RuneCountInString(text) > characters {
+		return string([]rune(text)[:characters]) + "…"
 	}
 	return text
 }

@@ -85,7 +85,11 @@ func firstOfGravest(outcomes ...outcome) outcome {
 // noun names what each is about. Those that do not apply are not counted.
 func gravest(outcomes []outcome, noun string) outcome {
 	first := firstOfGravest(outcomes...)
+	if first.status == NotApplicable {
+		return first
+	}
 	plain := func(o outcome) string { return o.sentence.text(review.Printable) }
+	said := plain(first)
 	applying, alike, same := 0, 0, 0
 	for _, o := range outcomes {
 		if o.status != NotApplicable {
@@ -93,13 +97,13 @@ func gravest(outcomes []outcome, noun string) outcome {
 		}
 		if o.status == first.status {
 			alike++
-			if plain(o) == plain(first) {
+			if plain(o) == said {
 				same++
 			}
 		}
 	}
 	switch {
-	case first.status == NotApplicable || same == applying:
+	case same == applying:
 		return first
 	case same == alike:
 		return first.then(" (%d of %s)", same, review.Plural(applying, noun))

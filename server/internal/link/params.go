@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -26,7 +27,6 @@ type param struct {
 	isDay   bool
 }
 
-// These are made once, as the table is made again for every link that is built.
 var (
 	decisionNames = Names(review.Decisions())
 	verdictNames  = Names(review.Verdicts())
@@ -209,10 +209,26 @@ func (q *Query) check() error {
 // Pair is one parameter with its value.
 type Pair struct{ Name, Value string }
 
+// boundTable is the table of parameters with the Query that it reads.
+type boundTable struct {
+	query  Query
+	params []param
+}
+
+// tables are used again, as a page has hundreds of links, and making the table takes longer than writing one.
+var tables = sync.Pool{New: func() any {
+	t := new(boundTable)
+	t.params = t.query.params()
+	return t
+}}
+
 // Pairs lists the parameters that are set.
 func (q Query) Pairs() []Pair {
+	t := tables.Get().(*boundTable)
+	defer tables.Put(t)
+	t.query = q
 	var pairs []Pair
-	for _, p := range q.params() {
+	for _, p := range t.params {
 		if value := p.write(); value != "" {
 			pairs = append(pairs, Pair{Name: p.name, Value: value})
 		}
@@ -229,7 +245,11 @@ func (q Query) URL(page Page) string {
 	out.WriteString(string(page))
 	separator := "?"
 	for _, pair := range q.Pairs() {
-		out.WriteString(separator + pair.Name + "=" + readable.Replace(url.QueryEscape(pair.Value)))
+		value := url.QueryEscape(pair.Value)
+		if value != pair.Value {
+			value = readable.Replace(value)
+		}
+		out.WriteString(separator + pair.Name + "=" + value)
 		separator = "&"
 	}
 	return out.String()
