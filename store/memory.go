@@ -80,14 +80,23 @@ func (m *memory) allow(limit int) (release func()) {
 	}
 }
 
-// allowWrite is allow for one transaction.
-func (m *memory) allowWrite() (release func()) {
+// allowWrite is allow for one transaction. If that ends in a checkpoint there is nothing to
+// spill, so the limit falls at once, and a long import does not fill its room with written blocks.
+func (m *memory) allowWrite() (release func(checkpointed bool)) {
 	m.writing.Lock()
 	end := m.allow(workingMB)
-	return func() {
-		end()
-		m.writing.Unlock()
+	return func(checkpointed bool) {
+		defer m.writing.Unlock()
+		if end(); checkpointed {
+			m.forgetEndedWork()
+		}
 	}
+}
+
+func (m *memory) forgetEndedWork() {
+	m.change(func() {
+		maps.DeleteFunc(m.allowed, func(a *allowance, _ bool) bool { return a.ended && a.limit == workingMB })
+	})
 }
 
 // beforeReading keeps readers from filling the room of a write. Once they
@@ -100,9 +109,7 @@ func (m *memory) beforeReading(packs int) {
 	if full {
 		m.writing.Lock()
 		defer m.writing.Unlock()
-		m.change(func() {
-			maps.DeleteFunc(m.allowed, func(a *allowance, _ bool) bool { return a.ended && a.limit == workingMB })
-		})
+		m.forgetEndedWork()
 	}
 }
 

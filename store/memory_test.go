@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/catalog"
@@ -46,8 +48,20 @@ func TestReadersCannotFillTheRoomOfAWrite(t *testing.T) {
 		s.memory.beforeReading(1)
 		waited <- limit()
 	}()
-	release()
+	release(false)
 	rt.Same(t, servingMB, <-waited)
+
+	s.memory.allowWrite()(true)
+	rt.Same(t, servingMB, limit())
+}
+
+func TestAStoreKeepsNoRowsThatItHasWritten(t *testing.T) {
+	w := sweep("1", 1, result.Official, 1, 4)
+	rows := weak.Make(&w.Results.Points[0])
+	s := fresh(t, w)
+	runtime.GC()
+	rt.Same(t, true, rows.Value() == nil)
+	rt.Same(t, []string{"1/4"}, chart(t, s.View()))
 }
 
 // refusing is a budget with nothing left.

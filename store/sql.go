@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,7 +111,11 @@ func (tx *transaction) appendEach(table string, rows iter.Seq[[]driver.Value]) {
 
 // transact commits what write does, or none of it. The caller holds s.writing.
 func (s *Store) transact(ctx context.Context, write func(*transaction)) error {
-	defer s.memory.allowWrite()()
+	release := s.memory.allowWrite()
+	defer func() {
+		log, err := os.Stat(s.path + ".wal")
+		release(err != nil || log.Size() == 0)
+	}()
 	// A commit that a cancelled request abandons would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
 	conn, err := s.db.Load().Conn(ctx)

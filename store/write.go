@@ -92,7 +92,7 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 		}
 		tx.appendTo(rows, func() {
 			for _, w := range change.Runs {
-				run := &w.Run
+				run := new(w.Run) // a pointer into w would keep its rows for as long as the run is stored
 				if w.Results == nil {
 					next.redescribe(run)
 				} else {

@@ -20,8 +20,9 @@ import (
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
-// A long replay commits about this many rows at a time, to bound its memory.
-const rowsPerTransaction = 16_000
+// Many runs are committed about this many rows at a time, to bound the memory that takes.
+// A database that serves nothing yet takes more at once, which is faster.
+const rowsPerTransaction, rowsPerFirstTransaction = 4_000, 16_000
 
 // apply brings the database up to the last of some entries. It folds them all
 // first, so each run is decoded once however often it changed.
@@ -131,9 +132,13 @@ type prepareRun func(ctx context.Context, id string) (store.RunWrite, error)
 func (j *Journal) writeRuns(ctx context.Context, ids []string, final store.Change, prepare prepareRun) error {
 	group, ctx := errgroup.WithContext(ctx)
 	changes := make(chan store.Change)
+	most := rowsPerTransaction
+	if j.View().Seq() == 0 {
+		most = rowsPerFirstTransaction
+	}
 	group.Go(panics.Guard(func() error {
 		defer close(changes)
-		return prepareChanges(ctx, ids, final, prepare, changes)
+		return prepareChanges(ctx, ids, most, final, prepare, changes)
 	}))
 	group.Go(panics.Guard(func() error {
 		for change := range changes {
@@ -146,7 +151,9 @@ func (j *Journal) writeRuns(ctx context.Context, ids []string, final store.Chang
 	return group.Wait()
 }
 
-func prepareChanges(ctx context.Context, ids []string, final store.Change, prepare prepareRun, changes chan<- store.Change) error {
+func prepareChanges(
+	ctx context.Context, ids []string, mostRows int, final store.Change, prepare prepareRun, changes chan<- store.Change,
+) error {
 	send := func(change store.Change) error {
 		select {
 		case changes <- change:
@@ -158,7 +165,7 @@ func prepareChanges(ctx context.Context, ids []string, final store.Change, prepa
 	var writes []store.RunWrite
 	rows := 0
 	for chunk := range slices.Chunk(ids, parallel.Width/2) {
-		if rows >= rowsPerTransaction {
+		if rows >= mostRows {
 			if err := send(store.Change{Runs: writes}); err != nil {
 				return err
 			}
