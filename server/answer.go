@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
 
+	"github.com/curvehouse/curvehouse/internal/spool"
 	"github.com/curvehouse/curvehouse/server/internal/admit"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/store"
@@ -25,16 +26,20 @@ import (
 
 const (
 	// largeAnswer is more than a socket takes at once, so a client that stops reading keeps it in memory.
-	largeAnswer  = 256 << 10
+	largeAnswer = 256 << 10
+	// hugeAnswer is more than is held in memory, or cached.
+	hugeAnswer   = 4 << 20
 	creditHeader = "X-Data-Source"
 )
 
 // answer is a finished response. It is made whole before any of it is sent, so
 // a failure never sends half a page, and it is kept compressed.
 type answer struct {
-	status       int
-	contentType  string
-	gzipped      []byte
+	status      int
+	contentType string
+	gzipped     []byte
+	// spooled stands in for gzipped in a huge answer. Its file goes when the answer is collected.
+	spooled      *io.SectionReader
 	etag         string
 	fileName     string
 	credit       string
@@ -49,12 +54,26 @@ type answer struct {
 	unpark  func()
 }
 
+func (a *answer) size() int64 {
+	if a.spooled != nil {
+		return a.spooled.Size()
+	}
+	return int64(len(a.gzipped))
+}
+
+func (a *answer) open() io.Reader {
+	if a.spooled != nil {
+		return spool.Again(a.spooled)
+	}
+	return bytes.NewReader(a.gzipped)
+}
+
 // park counts an answer's bytes once, however many clients are slow to take them.
 func (a *answer) park(gate *admit.Gate) (release func(), err error) {
 	a.sending.Lock()
 	defer a.sending.Unlock()
 	if a.senders == 0 {
-		if a.unpark, err = gate.Park(int64(len(a.gzipped))); err != nil {
+		if a.unpark, err = gate.Park(min(a.size(), hugeAnswer+a.size()/diskDiscount)); err != nil {
 			return nil, err
 		}
 	}
@@ -93,16 +112,18 @@ func compress(to io.Writer, write func(io.Writer) error) error {
 }
 
 func makeAnswer(status int, response api.Response) (*answer, error) {
-	var body bytes.Buffer
-	if err := compress(&body, response.Write); err != nil {
-		return nil, err
+	body, hash := &spool.Spool{Memory: hugeAnswer}, xxhash.New()
+	whole, err := body.Add(func(to io.Writer) error { return compress(io.MultiWriter(to, hash), response.Write) })
+	a := &answer{status: status, contentType: response.ContentType, etag: fmt.Sprintf(`W/"%x"`, hash.Sum64())}
+	if err == nil && whole.Size() > hugeAnswer {
+		a.spooled = whole
+		return a, nil
 	}
-	return &answer{
-		status:      status,
-		contentType: response.ContentType,
-		gzipped:     bytes.Clone(body.Bytes()),
-		etag:        fmt.Sprintf(`W/"%x"`, xxhash.Sum64(body.Bytes())),
-	}, nil
+	defer body.Discard()
+	if err == nil {
+		a.gzipped, err = spool.Load(whole)
+	}
+	return a, err
 }
 
 func acceptsEncoding(r *http.Request, encoding string) bool {
@@ -138,7 +159,7 @@ func cacheControl(c echo.Context, asked string) string {
 func (s *Server) send(c echo.Context, a *answer) error {
 	h := c.Response().Header()
 	r := c.Request()
-	if len(a.gzipped) > largeAnswer {
+	if a.size() > largeAnswer {
 		release, err := a.park(s.gateOf(c))
 		if err != nil {
 			return err
@@ -171,10 +192,10 @@ func (s *Server) send(c echo.Context, a *answer) error {
 	}
 	if acceptsEncoding(r, "gzip") {
 		h.Set("Content-Encoding", "gzip")
-		h.Set("Content-Length", strconv.Itoa(len(a.gzipped)))
-		return c.Blob(a.status, a.contentType, a.gzipped)
+		h.Set("Content-Length", strconv.FormatInt(a.size(), 10))
+		return c.Stream(a.status, a.contentType, a.open())
 	}
-	plain, err := gzip.NewReader(bytes.NewReader(a.gzipped))
+	plain, err := gzip.NewReader(a.open())
 	if err != nil {
 		return err
 	}

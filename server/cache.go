@@ -79,7 +79,7 @@ func (s *Server) buildAndCache(c echo.Context, view *store.View, key string, bui
 		return nil, err
 	}
 	a.credit = s.credit(view)
-	if a.cacheControl != "no-store" {
+	if a.cacheControl != "no-store" && a.spooled == nil {
 		s.cache.answers.Set(key, a)
 	}
 	return a, nil

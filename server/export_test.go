@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -56,6 +57,18 @@ func (s *Server) RouteCached(path string, work func(context.Context) error) {
 				return nil, err
 			}
 			return s.dataAnswer(ctx, api.JSON("done"))
+		})
+	})
+}
+
+// RouteBytes serves what content gives, as a cached answer.
+func (s *Server) RouteBytes(path string, content func() []byte) {
+	s.get(path, func(c echo.Context) error {
+		return s.sendCached(c, "", func(ctx context.Context, _ *store.View) (*answer, error) {
+			return s.dataAnswer(ctx, api.Response{ContentType: echo.MIMEOctetStream, Write: func(w io.Writer) error {
+				_, err := w.Write(content())
+				return err
+			}})
 		})
 	})
 }

@@ -185,3 +185,19 @@ func TestAPointsRowIsUnpackedOnlyOnItsOwnPage(t *testing.T) {
 	row := s.get(point.href("The row as uploaded")).is(http.StatusOK).says(`"tput_per_gpu": 1500`)
 	same(t, "the row's throughput", decode[object](s.get(row.href("JSON")))["tput_per_gpu"], any(1500.0))
 }
+
+func TestAHugeAnswerIsSentWholeAndNotKept(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	noise := must(io.ReadAll(io.LimitReader(rand.NewChaCha8([32]byte{}), 9<<20)))
+	builds := 0
+	s.server.(*server.Server).RouteBytes("/huge", func() []byte {
+		builds++
+		return noise
+	})
+	same(t, "plain", bytes.Equal(s.get("/huge").is(http.StatusOK).Body.Bytes(), noise), true)
+	zipped := s.get("/huge", "Accept-Encoding", "gzip")
+	same(t, "its length", zipped.Header().Get("Content-Length"), fmt.Sprint(zipped.Body.Len()))
+	same(t, "gzipped", bytes.Equal(must(io.ReadAll(must(gzip.NewReader(zipped.Body)))), noise), true)
+	same(t, "builds", builds, 2)
+}

@@ -61,16 +61,31 @@ func (v *View) ExportCSV(ctx context.Context, w io.Writer, f ExportFilter) error
 func (v *View) exportedMetricNames(ctx context.Context, f ExportFilter) ([]string, error) {
 	seen := map[string]bool{}
 	var previous []string
-	err := v.exportRows(f).each(ctx, func(row exportedRow) error {
-		if !slices.Equal(row.metrics.Names, previous) {
-			for _, name := range row.metrics.Names {
+	note := func(names []string) {
+		if !slices.Equal(names, previous) {
+			for _, name := range names {
 				seen[name] = true
 			}
-			previous = row.metrics.Names
+			previous = names
 		}
-		return nil
-	})
-	return slices.Sorted(maps.Keys(seen)), err
+	}
+	for _, batch := range v.exportRows(f).unread {
+		packs, err := v.store.readPacks(ctx, batch.ids)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range packs {
+			for i := range p.points {
+				if !p.points[i].Retracted {
+					note(p.points[i].Metrics.Names)
+				}
+			}
+			for i := range p.evals {
+				note(p.evals[i].Metrics.Names)
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(seen)), nil
 }
 
 // ExportJSON streams the chosen rows as one array, a row on each line.
@@ -131,7 +146,7 @@ func (v *View) ExportParquet(ctx context.Context, w io.Writer, f ExportFilter) e
 			return err
 		}
 		defer db.Close()
-		_, err = db.ExecContext(ctx, "COPY exported TO "+quote(path)+" ("+parquetOptions+")")
+		_, err = db.ExecContext(ctx, "COPY exported TO "+quote(path)+" ("+parquetOptions(exportRowGroup)+")")
 		return err
 	})
 }

@@ -21,9 +21,10 @@ const exportedView = `CREATE VIEW exported AS
 
 // openExported starts a throw-away DuckDB whose view "exported" streams the chosen rows.
 func (v *View) openExported(ctx context.Context, f ExportFilter) (*sql.DB, error) {
-	// DuckDB gathers a row group, and holds it again as it encodes it.
+	// In DuckDB, where each value of a map has its name beside it, a row takes as much as several of ours.
+	const growth = 8
 	rows := v.exportRows(f)
-	if err := spendOnRows(ctx, rows.mostRows+min(len(rows.unread)*rows.mostRows, 2*rowGroupSize)); err != nil {
+	if err := spendOnRows(ctx, rows.mostRows+growth*min(len(rows.unread)*rows.mostRows, exportRowGroup)); err != nil {
 		return nil, err
 	}
 	columns, err := tableColumns(f.columns())

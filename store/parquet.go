@@ -11,10 +11,15 @@ import (
 )
 
 const (
-	rowGroupSize    = 16384
-	parquetOptions  = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384"
+	// An export's row groups are small, as DuckDB holds one twice over and any visitor may ask for it. A lake's are not.
+	exportRowGroup  = 4096
+	lakeRowGroup    = 16384
 	scratchSettings = "memory_limit=1GB&temp_directory="
 )
+
+func parquetOptions(rowGroup int) string {
+	return fmt.Sprint("FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE ", rowGroup)
+}
 
 // viaFile hands write a scratch file's name, then streams that file to w.
 func viaFile(w io.Writer, write func(path string) error) error {
@@ -50,7 +55,7 @@ func scratchSQL(ctx context.Context, statement string) error {
 // the month of each run.
 func PartitionParquet(ctx context.Context, file, dir string) error {
 	return scratchSQL(ctx, "COPY (SELECT *, strftime(date, '%Y-%m') AS month FROM read_parquet("+quote(file)+")) TO "+
-		quote(dir)+" ("+parquetOptions+", PARTITION_BY (month))")
+		quote(dir)+" ("+parquetOptions(lakeRowGroup)+", PARTITION_BY (month))")
 }
 
 // ParquetToJSON writes the rows of a Parquet file as a JSON array. It refuses

@@ -3,17 +3,20 @@ package spool
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"sync"
 )
 
-// bufferSize is what a spool holds before it writes to disk.
-const bufferSize = 1 << 20
+const defaultMemory = 1 << 20
 
 // Spool is a temporary file that only grows. The zero value is empty, and a small one never touches the disk.
 // It has one writer at a time, and any number of readers.
 type Spool struct {
+	// Memory is how much it holds before it writes to disk, if not a mebibyte.
+	Memory int
+
 	mu   sync.RWMutex
 	file *os.File
 	// written is the size of the file, which buffer follows.
@@ -59,7 +62,7 @@ func (s *Spool) Write(data []byte) (int, error) {
 	if s.isClosed {
 		return 0, os.ErrClosed
 	}
-	if len(s.buffer) >= bufferSize {
+	if len(s.buffer) >= cmp.Or(s.Memory, defaultMemory) {
 		if err := s.flush(); err != nil {
 			return 0, err
 		}

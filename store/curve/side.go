@@ -85,18 +85,21 @@ func bisect(ratio func(float64) (float64, bool), lo, hi float64) float64 {
 
 // stops lists the places along x at which some sides are worth reading.
 func stops(sides ...Side) []float64 {
-	const perTrace = 400
-	var xs []float64
+	// inAll is many times what a screen can show, and binds only where there are hundreds of traces.
+	const perTrace, inAll = 400, 20_000
+	var along, ends []float64
 	for _, side := range sides {
 		for _, t := range side {
 			for _, at := range EvenSample(t.Line(), perTrace) {
-				xs = append(xs, at.X)
+				along = append(along, at.X)
 			}
 			// Just past a trace's end, the best may fall to another.
 			lo, hi := t.Range()
-			xs = append(xs, lo*(1-1e-6), hi*(1+1e-6))
+			ends = append(ends, lo*(1-1e-6), lo, hi, hi*(1+1e-6))
 		}
 	}
+	slices.Sort(along)
+	xs := append(ends, EvenSample(slices.Compact(along), inAll)...)
 	slices.Sort(xs)
 	return slices.Compact(xs)
 }

@@ -107,9 +107,13 @@ func hardwareOptions(s *query.Selection, keys []string) []views.Option {
 }
 
 func seriesOptions(s *query.Selection, tracks []*curve.Track) []views.Option {
+	sorted := lists.Sorted(tracks, func(a, b *curve.Track) int { return s.CompareHardware(a.Hardware, b.Hardware) })
 	var list []views.Option
-	for _, t := range lists.Sorted(tracks, func(a, b *curve.Track) int { return s.CompareHardware(a.Hardware, b.Hardware) }) {
-		list = lists.AppendNew(list, option(t.Series(), s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec)))
+	listed := map[views.Option]bool{}
+	for _, t := range sorted {
+		if o := option(t.Series(), s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec)); !listed[o] {
+			list, listed[o] = append(list, o), true
+		}
 	}
 	return list
 }

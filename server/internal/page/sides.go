@@ -15,15 +15,17 @@ import (
 // sidesMenu chooses what /compare sets against what. A choice that the ticked precisions cannot serve lets the page pick others.
 func sidesMenu(r *query.Common, splitIsImplied bool) views.Field {
 	s, q := r.Selection, r.Link
-	bringPrecisions := func(o views.Option, names []string, splitBy string) views.Option {
-		if len(q.Precisions) > 0 && !slices.ContainsFunc(q.Precisions, func(p string) bool { return s.EverySideHas(names, splitBy, p) }) {
+	bringPrecisions := func(o views.Option, hasOne bool) views.Option {
+		if len(q.Precisions) > 0 && !hasOne {
 			o.Resets = "i_prec"
 		}
 		return o
 	}
+	inPrecisions := s.SeriesWith(q.Precisions)
+	canSplit := slices.ContainsFunc(q.Precisions, func(p string) bool { return s.EverySideHas(q.Series, "spec", p) })
 	choices := append(hardwareOptions(s, s.HardwareOf(s.OfScenario())), seriesOptions(s, s.OfScenario())...)
 	series := checks("i_gpus", "Hardware, at its best, or series", lists.Map(choices, func(o views.Option) views.Option {
-		return bringPrecisions(o, []string{o.Value}, "")
+		return bringPrecisions(o, inPrecisions[o.Value])
 	}))
 	if splitIsImplied {
 		series.Resets = "by"
@@ -36,7 +38,7 @@ func sidesMenu(r *query.Common, splitIsImplied bool) views.Field {
 		series,
 		selectField("by", "Split each",
 			option("", "No further"), option("precision", "By precision"),
-			bringPrecisions(option("spec", "By speculation"), q.Series, "spec")),
+			bringPrecisions(option("spec", "By speculation"), canSplit)),
 		anyDay,
 		when,
 	)

@@ -146,6 +146,19 @@ func (s *Selection) EverySideHas(names []string, splitBy, precision string) bool
 	return true
 }
 
+// SeriesWith gives the series and the hardware that have curves in any of some precisions.
+func (s *Selection) SeriesWith(precisions []string) map[string]bool {
+	f := &filter{catalog: s.Catalog(), q: s.filter.q}
+	f.q.Series = nil
+	names := map[string]bool{}
+	for _, t := range f.passing(s.ofScenario) {
+		if slices.Contains(precisions, t.Precision) {
+			names[t.Hardware], names[t.Series()] = true, true
+		}
+	}
+	return names
+}
+
 // partsOf gives the ways that the link divides each layer: by series or
 // hardware, then by precision or speculation.
 func partsOf(s *Selection) []part {

@@ -19,6 +19,8 @@ type costly struct {
 	toolCall string
 	// stalls is set for a client that stops reading once it has the headers.
 	stalls bool
+	// most, if set, is the bytes after which the client hangs up.
+	most int64
 }
 
 // costlyRequests adds the largest things that the limits allow for, and lists the requests that cost most.

@@ -8,13 +8,13 @@ import (
 	"time"
 )
 
-// measureImport imports exports of two sizes into empty warehouses, to show how memory follows the size.
+// measureImport imports exports of several sizes into empty warehouses, to show how memory follows the size.
 func (b *bench) measureImport() {
 	dir := must(os.MkdirTemp("", "curvehouse-bench-"))
 	defer os.RemoveAll(dir)
 	newest := must(time.Parse(time.DateOnly, b.nightlyRuns()[0].Get("date").String()))
 	file := filepath.Join(dir, "export.json")
-	for _, nights := range []int{5, 20} {
+	for _, nights := range []int{4, 11, 18} {
 		from := newest.AddDate(0, 0, 1-nights).Format(time.DateOnly)
 		export := b.read("/api/v1/export?format=json&from=" + from + "&to=" + newest.Format(time.DateOnly))
 		check(os.WriteFile(file, export, 0o600))

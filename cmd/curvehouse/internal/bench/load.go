@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net/http"
 	"os"
 	"os/exec"
@@ -31,6 +33,8 @@ type tally struct {
 	faults          []error
 }
 
+func newTally() *tally { return &tally{served: map[string]int{}, refused: map[string]int{}} }
+
 // measureLoad sets a crowd of anonymous clients on the costliest URLs, with the server under a memory cap.
 // Meanwhile one visitor keeps opening a cached page, and the owner imports and exports.
 func (b *bench) measureLoad() {
@@ -39,9 +43,6 @@ func (b *bench) measureLoad() {
 	}
 	alone := &bench{binary: b.binary, data: b.data, github: b.github, server: b.server}
 	requests := alone.costlyRequests()
-	if only := os.Getenv("BENCH_LOAD_ONLY"); only != "" {
-		requests = keepNamed(requests, only)
-	}
 	file := filepath.Join(b.data, "import.json")
 	check(os.WriteFile(file, standin.RowsJSON(manySeries(1000, 10)...), 0o600))
 	b.stop()
@@ -54,11 +55,12 @@ func (b *bench) measureLoad() {
 	}
 	b.start(wrapper...)
 	defer b.stop()
+	b.checkAlone(requests)
 	b.get("/inference")
 
 	ctx, hangUp := context.WithTimeout(context.Background(), crowdTime)
 	defer hangUp()
-	t := &tally{served: map[string]int{}, refused: map[string]int{}}
+	t := newTally()
 	var clients sync.WaitGroup
 	for i := range crowdSize {
 		clients.Go(func() {
@@ -99,13 +101,18 @@ func (b *bench) measureLoad() {
 	check(errors.Join(append(t.faults, ownerErr)...))
 }
 
-func keepNamed(requests []costly, names string) (kept []costly) {
+// checkAlone makes sure that each request is served when nothing else is asked, so that a refusal means load.
+func (b *bench) checkAlone(requests []costly) {
 	for _, r := range requests {
-		if strings.Contains(r.name, names) {
-			kept = append(kept, r)
+		t := newTally()
+		r.stalls = false
+		r.most = 1 << 20
+		took := timed(func() { t.send(context.Background(), b.server.URL, r) })
+		log.Printf("%6.0f ms alone, to its first megabyte: %s", took, r.name)
+		if t.served[r.name] == 0 {
+			check(fmt.Errorf("%s was not served: %v", r.name, t.faults))
 		}
 	}
-	return kept
 }
 
 // command runs one of the owner's commands beside the server.
@@ -128,13 +135,17 @@ func (t *tally) send(ctx context.Context, site string, r costly) {
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Accept", "application/json, text/event-stream")
 	}
+	var toolAnswer strings.Builder
 	response, err := client.Do(request)
 	if err == nil {
 		defer response.Body.Close()
-		if r.stalls && response.StatusCode == http.StatusOK {
+		switch {
+		case r.stalls && response.StatusCode == http.StatusOK:
 			sleep(ctx, 20*time.Second)
-		} else {
-			_, err = io.Copy(io.Discard, response.Body)
+		case r.toolCall != "":
+			_, err = io.Copy(&toolAnswer, response.Body)
+		default:
+			_, err = io.Copy(io.Discard, io.LimitReader(response.Body, cmp.Or(r.most, math.MaxInt64)))
 		}
 	}
 	if err == nil && response.StatusCode != http.StatusOK {
@@ -146,6 +157,10 @@ func (t *tally) send(ctx context.Context, site string, r costly) {
 	case ctx.Err() != nil:
 	case err != nil:
 		t.faults = append(t.faults, fmt.Errorf("%s: %w", r.name, err))
+	case strings.Contains(toolAnswer.String(), "try again shortly"):
+		t.refused[r.name]++
+	case strings.Contains(toolAnswer.String(), `"isError":true`):
+		t.faults = append(t.faults, fmt.Errorf("%s: %s", r.name, &toolAnswer))
 	case response.StatusCode == http.StatusOK:
 		t.served[r.name]++
 	case response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "":
