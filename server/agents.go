@@ -52,6 +52,10 @@ func (s *Server) serveAgent(c echo.Context) error {
 // whose context Echo then reuses, so each has one of its own.
 func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
 	return func(ctx context.Context, call func(context.Context, mcp.Fetch) error) (err error) {
+		// The SDK ends a call with its request only under the newest protocol.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(r.Context(), cancel)()
 		c := s.echo.NewContext(r.Clone(ctx), unsent{header: http.Header{}})
 		c.Set(callerKey, who)
 		defer func() {

@@ -87,28 +87,37 @@ func (a *answer) park(gate *admit.Gate) (release func(), err error) {
 	}, nil
 }
 
+// compressor is all that compress needs, which is more than most pages allocate.
+type compressor struct {
+	gzip   *gzip.Writer
+	chunks *bufio.Writer
+	buffer []byte
+}
+
 var compressors = sync.Pool{New: func() any {
+	const chunk = 64 << 10
 	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-	return w
+	return &compressor{gzip: w, chunks: bufio.NewWriterSize(nil, chunk), buffer: make([]byte, chunk)}
 }}
 
 // compress gzips one chunk while write makes the next, as the two take about
 // the same time.
 func compress(to io.Writer, write func(io.Writer) error) error {
-	const chunk = 64 << 10
+	c := compressors.Get().(*compressor)
 	plain, sink := io.Pipe()
 	defer sink.Close()
+	c.gzip.Reset(to)
+	c.chunks.Reset(sink)
 	compressed := make(chan error, 1)
 	go func() {
-		compressor := compressors.Get().(*gzip.Writer)
-		defer compressors.Put(compressor)
-		compressor.Reset(to)
-		_, err := io.CopyBuffer(compressor, plain, make([]byte, chunk))
+		_, err := io.CopyBuffer(c.gzip, plain, c.buffer)
 		plain.CloseWithError(err)
-		compressed <- errors.Join(err, compressor.Close())
+		compressed <- errors.Join(err, c.gzip.Close())
 	}()
-	chunks := bufio.NewWriterSize(sink, chunk)
-	return cmp.Or(write(chunks), chunks.Flush(), sink.Close(), <-compressed)
+	err := cmp.Or(write(c.chunks), c.chunks.Flush(), sink.Close(), <-compressed)
+	c.gzip.Reset(io.Discard) // or the pool would keep the answer
+	compressors.Put(c)       // not after a panic, when the goroutine may still be at work
+	return err
 }
 
 func makeAnswer(status int, response api.Response) (*answer, error) {

@@ -35,9 +35,9 @@ func (s *Server) RouteForReaders(path string, handler echo.HandlerFunc) {
 // Stalling sets how long a visitor may take no more of an answer.
 func (s *Server) Stalling(d time.Duration) { s.waits.stall = d }
 
-// Crowded fills the visitors' room for heavy work for as long as ctx lasts, and has them wait only a moment for it.
-func (s *Server) Crowded(ctx context.Context) {
-	s.gates.visitors = admit.New(DefaultWorkBytes, 100*time.Millisecond)
+// Crowded fills the visitors' room for heavy work for as long as ctx lasts.
+func (s *Server) Crowded(ctx context.Context, patience time.Duration) {
+	s.gates.visitors = admit.New(DefaultWorkBytes, patience)
 	full := make(chan error)
 	go func() {
 		_ = s.gates.visitors.Do(ctx, func(ctx context.Context) error {

@@ -22,7 +22,7 @@ func newBriefCache() *otter.Cache[int64, []byte] {
 
 // BriefCurves is Curves for a long history. Its points have only the metrics that pass catalog.ReadAtTarget.
 func (v *View) BriefCurves(ctx context.Context, picks []curve.Pick) ([]curve.Curve, error) {
-	if err := spendOnRows(ctx, v.rowsOf(entriesOf(picks))*3/4); err != nil {
+	if err := spendOnRows(ctx, v.rowsPicked(picks)*3/4); err != nil {
 		return nil, err
 	}
 	ids := curve.Packs(picks)

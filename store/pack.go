@@ -34,7 +34,7 @@ type pack struct {
 var errBadPack = errors.New("a stored pack is damaged; run `curvehouse rebuild`")
 
 func (p *pack) encode() []byte {
-	c := &coder{format: packFormat, indexes: map[string]int{}}
+	c := &coder{format: packFormat, indexes: make(map[string]int, 32), data: make([]byte, 0, 4<<10)}
 	c.pack(p)
 	return c.data
 }
@@ -43,7 +43,7 @@ func decodePack(data []byte) (*pack, error) { return new(coder).decode(data) }
 
 func (c *coder) decode(data []byte) (*pack, error) {
 	p := new(pack)
-	c.reading, c.data = true, data
+	c.reading, c.data, c.strings = true, data, make([]string, 0, 32)
 	c.pack(p)
 	if c.failed || len(c.data) > 0 {
 		return nil, errBadPack
@@ -63,9 +63,17 @@ type coder struct {
 	failed  bool
 	indexes map[string]int
 	strings []string
+	// above holds the texts of the row before, which most rows repeat, and column is the next of them.
+	above  []indexedText
+	column int
 	// The last set of metric names, which the next row most likely shares.
 	joined string
 	names  *nameList
+}
+
+type indexedText struct {
+	text  string
+	index int
 }
 
 func (c *coder) pack(p *pack) {
@@ -93,6 +101,7 @@ func (c *coder) pack(p *pack) {
 func (c *coder) row(
 	id *int64, run *string, config *result.Config, lengths *result.Scenario, conc *int, metrics *result.Metrics, source *result.Source,
 ) {
+	c.column = 0
 	c.int64(id)
 	c.texts(run, &config.Model, &config.Hardware, &config.Framework, &config.Precision, &config.Spec)
 	c.texts(&source.SHA256, &source.Artifact, &source.File)
@@ -141,6 +150,10 @@ func (c *coder) int64(v *int64) {
 
 func (c *coder) ints(values ...*int) {
 	for _, v := range values {
+		if c.reading && len(c.data) > 0 && c.data[0] < 0x80 { // nearly all take one byte
+			*v, c.data = int(c.data[0]>>1)^-int(c.data[0]&1), c.data[1:]
+			continue
+		}
 		wide := int64(*v)
 		c.int64(&wide)
 		if c.reading {
@@ -182,12 +195,20 @@ func (c *coder) texts(values ...*string) {
 }
 
 func (c *coder) writeText(text string) {
-	if index, repeat := c.indexes[text]; repeat {
-		c.ints(&index)
+	if c.column == len(c.above) {
+		c.above = append(c.above, indexedText{})
+	}
+	known := &c.above[c.column]
+	c.column++
+	if known.index == 0 || known.text != text {
+		*known = indexedText{text: text, index: c.indexes[text]}
+	}
+	if known.index != 0 {
+		c.ints(&known.index)
 		return
 	}
-	position := len(c.indexes)
-	c.indexes[text] = -1 - position
+	known.index = -1 - len(c.indexes)
+	c.indexes[text] = known.index
 	length := len(text)
 	c.ints(&length)
 	c.data = append(c.data, text...)

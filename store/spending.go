@@ -5,6 +5,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/curve"
+	"github.com/curvehouse/curvehouse/store/result"
 )
 
 // About what each takes in memory, with what an answer makes of it.
@@ -29,25 +30,33 @@ func (r indexedRun) rowsIn(packs int) int {
 }
 
 // rowsOf estimates the rows in some packs.
-func (v *View) rowsOf(entries []curve.Entry) (rows int) {
-	packs := map[string]int{}
+func (v *View) rowsOf(entries []curve.Entry) int {
+	packs := map[*result.Run]int{}
 	for _, e := range entries {
-		packs[e.Run.ID]++
+		packs[e.Run]++
 	}
-	for id, n := range packs {
-		rows += v.runs[id].rowsIn(n)
-	}
-	return rows
+	return v.rowsInPacks(packs)
 }
 
 // spendOnRows tells the request's budget of rows that are about to be loaded.
 func spendOnRows(ctx context.Context, rows int) error { return budget.Spend(ctx, int64(rows)*rowBytes) }
 
-func entriesOf(picks []curve.Pick) (entries []curve.Entry) {
+// rowsPicked estimates the rows of some curves.
+func (v *View) rowsPicked(picks []curve.Pick) int {
+	packs := map[*result.Run]int{}
 	for _, p := range picks {
 		for _, chain := range p.Chains {
-			entries = append(entries, chain.Entries...)
+			for _, e := range chain.Entries {
+				packs[e.Run]++
+			}
 		}
 	}
-	return entries
+	return v.rowsInPacks(packs)
+}
+
+func (v *View) rowsInPacks(packs map[*result.Run]int) (rows int) {
+	for run, n := range packs {
+		rows += v.runs[run.ID].rowsIn(n)
+	}
+	return rows
 }

@@ -149,7 +149,7 @@ func (v *View) load(ctx context.Context, ids []int64) (map[int64]*pack, error) {
 
 // Curves loads the points of some picks.
 func (v *View) Curves(ctx context.Context, picks []curve.Pick) ([]curve.Curve, error) {
-	if err := spendOnRows(ctx, v.rowsOf(entriesOf(picks))); err != nil {
+	if err := spendOnRows(ctx, v.rowsPicked(picks)); err != nil {
 		return nil, err
 	}
 	packs, err := v.load(ctx, curve.Packs(picks))

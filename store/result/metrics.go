@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -36,7 +37,7 @@ func NewMetrics(values map[string]float64) Metrics {
 
 // Get gives a value, and whether the set has it.
 func (m Metrics) Get(name string) (float64, bool) {
-	if i, ok := slices.BinarySearch(m.Names, name); ok {
+	if i := sort.SearchStrings(m.Names, name); i < len(m.Names) && m.Names[i] == name {
 		return m.Values[i], true
 	}
 	return 0, false

@@ -147,7 +147,14 @@ func judgedAxes(c *catalog.Catalog, pair Pair) curve.Axes {
 
 // RatiosAt reads both frontiers at those interactivities that are inside both.
 func (c *Curve) RatiosAt(xs []float64) []Ratio {
-	contrast := curve.NewContrast(c.Run, c.Baseline, catalog.Throughput())
+	return ratiosAt(c.contrast(), xs)
+}
+
+func (c *Curve) contrast() curve.Contrast {
+	return curve.NewContrast(c.Run, c.Baseline, catalog.Throughput())
+}
+
+func ratiosAt(contrast curve.Contrast, xs []float64) []Ratio {
 	ratios := make([]Ratio, 0, len(xs))
 	for _, x := range xs {
 		if at, ok := contrast.At(x); ok {
@@ -164,8 +171,9 @@ func (c *Curve) RatiosAt(xs []float64) []Ratio {
 }
 
 func (c *Curve) compareOverlap(lo, hi, band float64) {
-	var backed, drawn []float64
-	for _, ratio := range c.RatiosAt(curve.LogSteps(lo, hi, 3*samplesPerThird)) {
+	contrast := c.contrast()
+	backed, drawn := make([]float64, 0, 3*samplesPerThird), make([]float64, 0, 3*samplesPerThird)
+	for _, ratio := range ratiosAt(contrast, curve.LogSteps(lo, hi, 3*samplesPerThird)) {
 		backed = append(backed, ratio.ChangePct)
 		drawn = append(drawn, ratio.DrawnChangePct)
 	}
@@ -177,7 +185,7 @@ func (c *Curve) compareOverlap(lo, hi, band float64) {
 	c.Method, c.ChangePct, c.ThirdsPct = ByOverlap, &change, &thirds
 	c.DrawnChangePct = new(meanChange(drawn))
 	c.Verdict = verdictOf(change > band || slices.Max(thirds[:]) > 2*band, change < -band || slices.Min(thirds[:]) < -2*band)
-	c.Table = c.RatiosAt(curve.RoundSteps(lo, hi, 8))
+	c.Table = ratiosAt(contrast, curve.RoundSteps(lo, hi, 8))
 }
 
 func (c *Curve) compareShared(band float64) {

@@ -49,9 +49,9 @@ func compareRefs(a, b PointRef) int {
 
 // matchPoints sorts the points of both sides into added, lost and shared.
 func (c *Curve) matchPoints(baseline []curve.Point) {
-	c.PointsAdded, c.PointsLost, c.PointsShared = []PointRef{}, []PointRef{}, []PointChange{}
+	c.PointsAdded, c.PointsLost, c.PointsShared = []PointRef{}, []PointRef{}, make([]PointChange, 0, len(baseline))
 	fresh := slices.Clone(c.Run.Points)
-	old := map[int][]curve.Point{}
+	old := make(map[int][]curve.Point, len(baseline))
 	for _, p := range baseline {
 		old[p.Conc] = append(old[p.Conc], p)
 	}

@@ -15,6 +15,9 @@ const launchPart = "launch"
 
 // evidenceOf gives an empty summary for a point of which nothing has been read.
 func (j *judge) evidenceOf(p curve.Point) diagnosis.Summary {
+	if len(j.Evidence) == 0 {
+		return diagnosis.Summary{}
+	}
 	if record := j.Evidence[diagnosis.Subject{Run: p.Run, Point: p.Point}.Key()]; record != nil {
 		return record.Summary
 	}
@@ -23,7 +26,7 @@ func (j *judge) evidenceOf(p curve.Point) diagnosis.Summary {
 
 // lacking is the outcome for a point whose files do not show something, or have yet to be read.
 func (j *judge) lacking(p curve.Point, missing string) outcome {
-	if j.unread[diagnosis.Subject{Run: p.Run, Point: p.Point}.Key()] {
+	if len(j.unread) > 0 && j.unread[diagnosis.Subject{Run: p.Run, Point: p.Point}.Key()] {
 		missing = "The job's launch command and logs have not been read yet"
 	}
 	return unknown("%s", missing)

@@ -35,6 +35,17 @@ func (s sentence) text(quote func(string) string) string {
 	return fmt.Sprintf(s.format, values...)
 }
 
+// isCopyOf is a quick way to tell that two sentences read the same.
+func (s sentence) isCopyOf(other sentence) bool {
+	return s.format == other.format && slices.EqualFunc(s.values, other.values, func(a, b any) bool {
+		switch a.(type) {
+		case string, quoted:
+			return a == b
+		}
+		return false
+	})
+}
+
 // outcome is the answer to a check, or to its part about one point or curve.
 type outcome struct {
 	status   Status
@@ -97,7 +108,7 @@ func gravest(outcomes []outcome, noun string) outcome {
 		}
 		if o.status == first.status {
 			alike++
-			if plain(o) == said {
+			if o.sentence.isCopyOf(first.sentence) || plain(o) == said {
 				same++
 			}
 		}

@@ -88,8 +88,9 @@ func speculationOf(l diagnosis.Launch) speculation {
 
 // decoderOf gives the launch of the server that generates a point's tokens.
 func (j *judge) decoderOf(p curve.Point) (diagnosis.Launch, bool) {
+	servers := j.serversOf(p)
 	for _, role := range []string{"decode", ""} {
-		for _, l := range j.serversOf(p) {
+		for _, l := range servers {
 			if l.Role == role {
 				return l, true
 			}
@@ -100,9 +101,15 @@ func (j *judge) decoderOf(p curve.Point) (diagnosis.Launch, bool) {
 
 // speculates believes the row or the launch, whichever says so.
 func (j *judge) speculates(p curve.Point) bool {
-	launch, _ := j.decoderOf(p)
+	if p.Spec != "none" {
+		return true
+	}
+	launch, known := j.decoderOf(p)
+	if !known {
+		return false
+	}
 	s := speculationOf(launch)
-	return p.Spec != "none" || s.method != "" || s.drafts > 0
+	return s.method != "" || s.drafts > 0
 }
 
 func (j *judge) acceptanceLength() outcome {

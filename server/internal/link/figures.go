@@ -56,6 +56,9 @@ func figures(name string, field *map[string]float64) param {
 		return nil
 	}
 	return param{name: name, read: read, write: func() string {
+		if len(*field) == 0 {
+			return ""
+		}
 		var items []string
 		for _, hardware := range slices.Sorted(maps.Keys(*field)) {
 			item := fmt.Sprint((*field)[hardware])

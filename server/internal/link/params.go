@@ -175,18 +175,21 @@ func Parse(raw url.Values) (Query, error) {
 		return Query{}, err
 	}
 
-	var q Query
+	t := tables.Get().(*boundTable)
+	defer tables.Put(t)
+	q := &t.query
+	*q = Query{}
 	if names := values["preset"]; names != nil {
 		q.applyPreset(names[0])
 	}
-	for _, p := range q.params() {
+	for _, p := range t.params {
 		if given := values[strings.ToLower(p.name)]; given != nil {
 			if err := p.read(given); err != nil {
 				return Query{}, &Error{Param: cmp.Or(spelled[p.name], p.name), Cause: err}
 			}
 		}
 	}
-	return q, q.check()
+	return *q, q.check()
 }
 
 func (q *Query) check() error {
@@ -209,7 +212,7 @@ func (q *Query) check() error {
 // Pair is one parameter with its value.
 type Pair struct{ Name, Value string }
 
-// boundTable is the table of parameters with the Query that it reads.
+// boundTable is the table of parameters with the Query that it reads and writes.
 type boundTable struct {
 	query  Query
 	params []param
@@ -227,10 +230,10 @@ func (q Query) Pairs() []Pair {
 	t := tables.Get().(*boundTable)
 	defer tables.Put(t)
 	t.query = q
-	var pairs []Pair
-	for _, p := range t.params {
-		if value := p.write(); value != "" {
-			pairs = append(pairs, Pair{Name: p.name, Value: value})
+	pairs := make([]Pair, 0, 8)
+	for i := range t.params {
+		if value := t.params[i].write(); value != "" {
+			pairs = append(pairs, Pair{Name: t.params[i].name, Value: value})
 		}
 	}
 	return pairs

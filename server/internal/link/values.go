@@ -25,8 +25,15 @@ func single[T comparable](name string, field *T, parse func(string) (T, error)) 
 		if *field == *new(T) {
 			return ""
 		}
-		return fmt.Sprint(*field)
+		return spell(*field)
 	}}
+}
+
+func spell[T any](value T) string {
+	if text, ok := any(value).(string); ok {
+		return text
+	}
+	return fmt.Sprint(value)
 }
 
 // list binds a parameter that is comma-separated, repeated, or both.
@@ -82,11 +89,10 @@ func Split(values []string) []string {
 }
 
 func join[T any](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = fmt.Sprint(value)
+	if len(values) == 0 {
+		return ""
 	}
-	return strings.Join(texts, ",")
+	return strings.Join(lists.Map(values, spell), ",")
 }
 
 // appendSet adds a value that is set and not yet listed.

@@ -207,14 +207,18 @@ func listedResults(l query.ListedRun) views.Cell {
 }
 
 func runsForm(r *query.Runs) views.Form {
-	var models, hardware []string
+	var models, hardware, before []string
 	for _, run := range r.Stored {
 		for _, key := range run.Models {
 			models = lists.AppendNew(models, key)
 		}
+		if slices.Equal(run.Hardware, before) {
+			continue
+		}
 		for _, key := range run.Hardware {
 			hardware = lists.AppendNew(hardware, key)
 		}
+		before = run.Hardware
 	}
 	anyOf := func(name, label string, keys []string, text func(string) string) views.Field {
 		return selectField(name, label, orUnset("Any", options(keys, text))...)

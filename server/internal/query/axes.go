@@ -179,10 +179,18 @@ func (l Loaded) Metrics() []catalog.Metric {
 }
 
 func (l Loaded) measures(m catalog.Metric) bool {
+	var without []string
 	for _, c := range l.Curves {
 		for _, p := range c.Points {
+			// Points of one shape share their names, so one look settles it for them all.
+			if names := p.Metrics.Names; len(names) == 0 || len(names) == len(without) && &names[0] == &without[0] {
+				continue
+			}
 			if _, ok := m.Measured(p.Point, catalog.Assumptions{}); ok {
 				return true
+			}
+			if _, has := p.Metrics.Get(m.Field); !has {
+				without = p.Metrics.Names
 			}
 		}
 	}

@@ -195,13 +195,22 @@ func (s *Selection) NewestDate() string {
 
 // PublishedDays lists the days of the published runs on the selected tracks, newest first.
 func (s *Selection) PublishedDays() []string {
-	seen := map[string]bool{}
+	seen := map[*result.Run]bool{}
+	var days []string
+	ofModel := map[string][]curve.Entry{}
 	for _, t := range s.tracks {
-		for _, e := range t.Entries {
-			if !seen[e.Run.Date] && s.supplies(curve.Scope{}, e.Run) {
-				seen[e.Run.Date] = true
+		before := ofModel[t.Model] // a model's tracks are mostly measured by the same runs
+		for i, e := range t.Entries {
+			if i < len(before) && before[i].Run == e.Run || seen[e.Run] {
+				continue
+			}
+			if seen[e.Run] = true; s.supplies(curve.Scope{}, e.Run) {
+				days = append(days, e.Run.Date)
 			}
 		}
+		ofModel[t.Model] = t.Entries
 	}
-	return slices.SortedFunc(maps.Keys(seen), func(a, b string) int { return cmp.Compare(b, a) })
+	slices.Sort(days)
+	slices.Reverse(days)
+	return slices.Compact(days)
 }
