@@ -8,7 +8,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/drift"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 

@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/server/internal/mcp"
 	"github.com/curvehouse/curvehouse/server/internal/query"
 	"github.com/curvehouse/curvehouse/store/budget"
@@ -59,9 +58,6 @@ func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
 		c := s.echo.NewContext(r.Clone(ctx), unsent{header: http.Header{}})
 		c.Set(callerKey, who)
 		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
 			if err != nil {
 				_, message := s.explain(c, err)
 				err = errors.New(message)
@@ -74,11 +70,12 @@ func (s *Server) agentCaller(r *http.Request, who caller) mcp.Caller {
 					fetched, err = s.fetchForProgram(c, needs)
 					return err
 				})
-				return s.sourceAfter(c, s.opts.Store.View(), fetched), slices.Concat(s.failureNotices(c, fetched.failures), fetched.stale), err
+				notices := slices.Concat(s.failureNotices(c, fetched.failures), fetched.stale)
+				return s.sourceAfter(c, s.opts.Store.View(), fetched), notices, err
 			})
 		}
 		for {
-			err = s.gateOf(c).Do(ctx, work)
+			err = panics.Catch(func() error { return s.gateOf(c).Do(ctx, work) })
 			_, isReading := errors.AsType[*stillReading](err)
 			// A command's own server ends with the call, and with it the work that asking again would wait for.
 			if !isLocal(c) || !isReading && !errors.Is(err, errStillFetching) || ctx.Err() != nil {

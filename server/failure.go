@@ -14,6 +14,7 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/ingest/github"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/server/internal/admit"
 	"github.com/curvehouse/curvehouse/server/internal/api"
 	"github.com/curvehouse/curvehouse/server/internal/link"
@@ -85,7 +86,7 @@ func (s *Server) describe(c echo.Context, err error) (status int, message string
 			return known.status, err.Error()
 		}
 	}
-	s.opts.Log.Error("request failed", "path", c.Request().URL.Path, "error", err)
+	s.opts.Log.Error("request failed", "path", c.Request().URL.Path, "error", err, panics.Stack(err))
 	if callerOf(c).admin {
 		return http.StatusInternalServerError, err.Error()
 	}

@@ -45,9 +45,16 @@ func (s *Store) PutEvidence(ctx context.Context, subject diagnosis.Subject, inpu
 	defer s.evidenceVersion.Add(1)
 	return s.transact(ctx, func(tx *transaction) {
 		tx.deleteEvidence("subject = " + quote(subject.Key()))
-		tx.appendRows("evidence_records", [][]driver.Value{record})
-		tx.appendEach("sample_records", sampleRows(id, e.Samples))
-		tx.appendEach("request_records", requestRows(id, e.Requests))
+		rows := new(tableRows)
+		tx.appendTo(rows, func() {
+			rows.add("evidence_records", record...)
+			for row := range sampleRows(id, e.Samples) {
+				rows.add("sample_records", row...)
+			}
+			for row := range requestRows(id, e.Requests) {
+				rows.add("request_records", row...)
+			}
+		})
 		tx.putNotes(map[string]string{nextEvidenceNote: strconv.FormatInt(id+1, 10)})
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	"github.com/curvehouse/curvehouse/store/review"
@@ -32,7 +33,7 @@ func (v *View) Outlines(ctx context.Context, runs []*result.Run, band float64) (
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, run := range runs {
-		group.Go(caught(func() error {
+		group.Go(panics.Guard(func() error {
 			key := v.outlineKey(run, band, settings)
 			if cached, ok := v.store.outlines.GetIfPresent(key); ok {
 				outlines[i] = cached

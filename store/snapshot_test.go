@@ -80,9 +80,11 @@ func TestEveryTypeIsSpelledAsDuckDBReadsIt(t *testing.T) {
 	} {
 		text := c.json
 		_ = json.Unmarshal([]byte(c.json), &text) // only a string has quotes to lose
-		got, err := json.Marshal(firstRow(t, path, `SELECT v, [v, NULL], array_value(v), {'a", (b': {'c': v}, 'd': 1.5}, MAP {DATE '2026-01-02': [v]},
+		got, err := json.Marshal(firstRow(t, path, `SELECT v, [v, NULL], array_value(v), {'a", (b': {'c': v}, 'd': 1.5},
+			MAP {DATE '2026-01-02': [v]},
 			union_value(u := v) FROM (SELECT `+quote(text)+"::"+c.sqlType+" AS v)"))
 		rt.OK(t, err)
-		rt.Same(t, fmt.Sprintf(`[%[1]s,[%[1]s,null],[%[1]s],{"a\", (b":{"c":%[1]s},"d":1.5},{"2026-01-02":[%[1]s]},%[1]s]`, c.json), string(got))
+		const want = `[%[1]s,[%[1]s,null],[%[1]s],{"a\", (b":{"c":%[1]s},"d":1.5},{"2026-01-02":[%[1]s]},%[1]s]`
+		rt.Same(t, fmt.Sprintf(want, c.json), string(got))
 	}
 }

@@ -6,9 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -81,32 +79,6 @@ func (tx *transaction) exec(statement string, args ...any) {
 	if tx.err == nil {
 		_, tx.err = tx.conn.ExecContext(tx.ctx, statement, args...)
 	}
-}
-
-// appendRows bulk-loads rows into a table.
-func (tx *transaction) appendRows(table string, rows [][]driver.Value) {
-	if len(rows) > 0 {
-		tx.appendEach(table, slices.Values(rows))
-	}
-}
-
-func (tx *transaction) appendEach(table string, rows iter.Seq[[]driver.Value]) {
-	if tx.err != nil {
-		return
-	}
-	tx.err = tx.conn.Raw(func(conn any) error {
-		appender, err := duckdb.NewAppender(conn.(driver.Conn), "warehouse", "main", table)
-		if err != nil {
-			return err
-		}
-		for row := range rows {
-			err = appender.AppendRow(row...)
-			if err != nil {
-				break
-			}
-		}
-		return errors.Join(err, appender.Close())
-	})
 }
 
 // transact commits what write does, or none of it. The caller holds s.writing.

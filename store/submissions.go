@@ -65,7 +65,9 @@ func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
 	return countSubmissions(ctx, read, "exported")
 }
 
-func countSubmissions(ctx context.Context, read func(context.Context, string, []any, func() error) error, points string) ([]Submission, error) {
+type rowReader func(ctx context.Context, query string, dest []any, visit func() error) error
+
+func countSubmissions(ctx context.Context, read rowReader, points string) ([]Submission, error) {
 	query := `FROM (SELECT model, hardware, framework, precision, spec_method, disagg, is_multinode,
 			num_prefill_gpu, num_decode_gpu, prefill_tp, prefill_ep, decode_tp, decode_ep, date::VARCHAR AS day,
 			count(*) AS points, count(DISTINCT (isl, osl)), count(DISTINCT conc), max(conc), max(image)

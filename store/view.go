@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -99,7 +100,7 @@ func (s *Store) readPacksWith(ctx context.Context, ids []int64, decode func(id i
 	// More at once would pin more blocks than serving has memory for. In order
 	// of ID, the packs that share a block fall in one batch.
 	for batch := range slices.Chunk(slices.Sorted(slices.Values(ids)), 160) {
-		group.Go(caught(func() error {
+		group.Go(panics.Guard(func() error {
 			s.memory.beforeReading(len(batch))
 			var id int64
 			var data sql.RawBytes

@@ -130,7 +130,8 @@ func (o *ordeal) nextWithEvidence() (id string, run standin.Run) {
 		var trace strings.Builder
 		for i := range tracedRequests * row.Conc {
 			start := run.CreatedAt.Add(time.Duration(i) * time.Second)
-			fmt.Fprintf(&trace, `{"metadata":{"request_start_ns":%d,"request_end_ns":%d},"metrics":{"time_to_first_token":{"value":90}}}`+"\n",
+			fmt.Fprintf(&trace, `{"metadata":{"request_start_ns":%d,"request_end_ns":%d},`+
+				`"metrics":{"time_to_first_token":{"value":90}}}`+"\n",
 				start.UnixNano(), start.Add(time.Second).UnixNano())
 		}
 		run.Artifacts = append(run.Artifacts, standin.Artifact{Name: "agentic_" + row.JobName(), Data: standin.Zip(map[string]string{

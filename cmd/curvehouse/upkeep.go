@@ -82,7 +82,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 				review.Plural(len(runs), "run"), review.Plural(points, "point"), time.Since(start).Seconds())
 			return nil
 		}}
-	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "go on past damaged or missing files and journal entries, and list what is lost")
+	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "go past damaged or missing files and journal entries, and list what is lost")
 	return cmd
 }
 

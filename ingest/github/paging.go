@@ -8,7 +8,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
+	"github.com/curvehouse/curvehouse/internal/panics"
 )
 
 const (

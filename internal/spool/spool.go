@@ -2,7 +2,6 @@
 package spool
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 	"os"
@@ -111,11 +110,6 @@ func (s *Spool) Discard() {
 		_ = s.file.Close() // it has no name, so nothing of it is kept either way
 	}
 	s.file, s.buffer, s.isClosed = nil, nil, true
-}
-
-// Of gives bytes that are in memory the form of a spool's part.
-func Of(data []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 }
 
 // Again gives a reader of its own, from the start of a part.

@@ -8,9 +8,7 @@ import (
 // Side is one party to a comparison. At each x it is the best of its traces.
 type Side []*Trace
 
-// At gives the side's value at x, where that is interpolated and not a bound.
-func (s Side) At(x float64) (float64, bool) { return interpolated(Best(s, x)) }
-
+// interpolated gives a reading's value, unless that is a bound.
 func interpolated(r Reading) (float64, bool) { return r.Value, r.Reach == Within }
 
 // Line samples the side closely enough to be drawn. A y of NaN marks a gap.

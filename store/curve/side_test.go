@@ -18,13 +18,13 @@ func straight(x0, y0, x1, y1 float64) *Trace {
 func TestASideIsItsBestTraceAndHasGapsBetweenThem(t *testing.T) {
 	side := Side{straight(10, 1000, 30, 800), straight(20, 2000, 25, 1500), straight(50, 500, 70, 100)}
 	for x, want := range map[float64]float64{22: 1800, 28: 820, 60: 300} {
-		got, ok := side.At(x)
+		got, ok := interpolated(Best(side, x))
 		rt.Same(t, true, ok)
 		rt.Near(t, want, got)
 	}
 	// At 15 the second trace is only a bound, but that bound beats the first.
 	for _, x := range []float64{5, 15, 40, 71} {
-		_, ok := side.At(x)
+		_, ok := interpolated(Best(side, x))
 		rt.Same(t, false, ok)
 	}
 	var gaps []float64

@@ -113,10 +113,10 @@ func gravest(outcomes []outcome, noun string) outcome {
 			}
 		}
 	}
-	switch {
-	case same == applying:
+	switch same {
+	case applying:
 		return first
-	case same == alike:
+	case alike:
 		return first.then(" (%d of %s)", same, review.Plural(applying, noun))
 	}
 	others := map[Status]string{Fail: "failing", Unknown: "unknown", Pass: "passing"}[first.status]

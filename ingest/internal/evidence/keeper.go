@@ -10,10 +10,10 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/artifact"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store/diagnosis"
 	"github.com/curvehouse/curvehouse/store/result"
 )

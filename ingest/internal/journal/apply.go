@@ -13,8 +13,8 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/ledger"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/parallel"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -88,7 +88,8 @@ func (j *Journal) apply(ctx context.Context, entries []entry, batch *blobs.Batch
 		// The entry is written, so failing here would stop the journal at every start.
 		if errors.Is(err, panics.ErrBug) {
 			j.config.Log.Error("a run cannot be decoded, and is left out", "run", id, "error", err, panics.Stack(err))
-			return withLedger(damaged(id, fmt.Errorf("%w. With a version that mends it, `curvehouse rebuild` brings them back", err)), l), nil
+			err = fmt.Errorf("%w. With a version that mends it, `curvehouse rebuild` brings them back", err)
+			return withLedger(damaged(id, err), l), nil
 		}
 		known := view.Run(id)
 		if blobs.IsLost(err) && (j.config.SkipDamaged || known != nil && known.Damaged) {

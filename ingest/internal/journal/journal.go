@@ -22,8 +22,8 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/encode"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/catalog"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/blobs"
 	"github.com/curvehouse/curvehouse/ingest/internal/decode"
 	"github.com/curvehouse/curvehouse/ingest/internal/notes"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )

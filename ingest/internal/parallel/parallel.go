@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
+	"github.com/curvehouse/curvehouse/internal/panics"
 )
 
 // Width is how many objects or artifacts are moved at once.

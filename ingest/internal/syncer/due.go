@@ -10,8 +10,8 @@ import (
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )

@@ -15,10 +15,10 @@ import (
 	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
 	"github.com/curvehouse/curvehouse/ingest/internal/journal"
 	"github.com/curvehouse/curvehouse/ingest/internal/limits"
-	"github.com/curvehouse/curvehouse/ingest/internal/panics"
 	"github.com/curvehouse/curvehouse/ingest/internal/progress"
 	"github.com/curvehouse/curvehouse/ingest/internal/refusal"
 	"github.com/curvehouse/curvehouse/ingest/internal/repos"
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/result"
 )

@@ -276,7 +276,9 @@ func searchServerLog(ctx context.Context, c *call, in searchLogInput, search que
 	return query.SearchServerLog(ctx, c.source, subject, search)
 }
 
-func searchJobLog(ctx context.Context, c *call, in searchLogInput, search query.LogSearch) (excerpt query.Excerpt, cause string, err error) {
+func searchJobLog(
+	ctx context.Context, c *call, in searchLogInput, search query.LogSearch,
+) (excerpt query.Excerpt, cause string, err error) {
 	id, err := runID(in.Run)
 	if err != nil {
 		return excerpt, "", err

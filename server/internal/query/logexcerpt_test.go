@@ -13,7 +13,8 @@ import (
 
 func TestThePagesOfASearchHoldEachLineNearAMatchOnce(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		log := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"quiet\n", "\n", "é", "quiet\r\n", "KV\n", "a kV"})).Draw(r, "log"), "")
+		pieces := rapid.SampledFrom([]string{"quiet\n", "\n", "é", "quiet\r\n", "KV\n", "a kV"})
+		log := strings.Join(rapid.SliceOf(pieces).Draw(r, "log"), "")
 		lines := slices.Collect(strings.Lines(log))
 		isMatch := func(line string) bool { return strings.Contains(strings.ToLower(line), "kv") }
 		var want, got []query.LogLine

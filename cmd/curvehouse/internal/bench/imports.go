@@ -11,7 +11,7 @@ import (
 // measureImport imports exports of several sizes into empty warehouses, to show how memory follows the size.
 func (b *bench) measureImport() {
 	dir := must(os.MkdirTemp("", "curvehouse-bench-"))
-	defer os.RemoveAll(dir)
+	defer func() { check(os.RemoveAll(dir)) }()
 	newest := must(time.Parse(time.DateOnly, b.nightlyRuns()[0].Get("date").String()))
 	file := filepath.Join(dir, "export.json")
 	for _, nights := range []int{4, 11, 18} {

@@ -1,5 +1,5 @@
 // Package panics keeps a bug, met in a stranger's file, from ending the process.
-// A panic can be caught only in its own goroutine, so every one that ingestion starts comes through here.
+// A panic can be caught only in its own goroutine, so every one that reads data comes through here.
 package panics
 
 import (
