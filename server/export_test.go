@@ -35,13 +35,24 @@ func (s *Server) RouteForReaders(path string, handler echo.HandlerFunc) {
 // Stalling sets how long a visitor may take no more of an answer.
 func (s *Server) Stalling(d time.Duration) { s.waits.stall = d }
 
-// Crowded fills the visitors' room for heavy work for as long as ctx lasts.
-func (s *Server) Crowded(ctx context.Context, patience time.Duration) {
-	s.gates.visitors = admit.New(DefaultWorkBytes, patience)
+// Crowded fills the visitors' room for heavy work for as long as ctx lasts, and has them wait only a moment for it.
+func (s *Server) Crowded(ctx context.Context) {
+	s.gates.visitors = admit.New(DefaultWorkBytes, 100*time.Millisecond)
+	s.occupy(ctx, DefaultWorkBytes)
+}
+
+// Jammed has all the visitors' work wait for as long as ctx lasts.
+func (s *Server) Jammed(ctx context.Context) (waiting func() int64) {
+	s.gates.visitors = admit.New(1, time.Hour)
+	s.occupy(ctx, 0)
+	return s.gates.visitors.Queued
+}
+
+func (s *Server) occupy(ctx context.Context, bytes int64) {
 	full := make(chan error)
 	go func() {
 		_ = s.gates.visitors.Do(ctx, func(ctx context.Context) error {
-			full <- budget.Spend(ctx, DefaultWorkBytes)
+			full <- budget.Spend(ctx, bytes)
 			<-ctx.Done()
 			return nil
 		})

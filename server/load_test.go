@@ -134,7 +134,7 @@ func TestAVisitorWhoStopsReadingIsDropped(t *testing.T) {
 
 func TestPastTheLimitCostlyWorkIsRefusedButNotPagesOrTheOwner(t *testing.T) {
 	s, _, paths := bulkySite(t, 1000)
-	s.server.(*server.Server).Crowded(t.Context(), 100*time.Millisecond)
+	s.server.(*server.Server).Crowded(t.Context())
 	const picture = "/inference?format=png"
 	for _, path := range []string{picture, paths["CSV"], paths["Parquet"], paths["log"], paths["JSON log"]} {
 		refused := s.get(path).is(http.StatusServiceUnavailable).says("try again shortly")
@@ -204,25 +204,23 @@ func TestAHugeAnswerIsSentWholeAndNotKept(t *testing.T) {
 }
 
 func TestAnAgentsCallStopsWithItsClient(t *testing.T) {
-	s, _, paths := bulkySite(t, 1000)
-	s.server.(*server.Server).Crowded(t.Context(), time.Hour)
-	point := strings.Split(paths["log"], "/")[2]
+	t.Parallel()
+	s := newSite(t)
+	waiting := s.server.(*server.Server).Jammed(t.Context())
 	leaving, leave := context.WithCancel(t.Context())
 	call := httptest.NewRequestWithContext(leaving, http.MethodPost, "/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+
-		`"method":"tools/call","params":{"name":"search_log","arguments":{"point":"`+point+`","text":"end"}}}`))
+		`"method":"tools/call","params":{"name":"find_runs","arguments":{}}}`))
 	call.Header.Set("Content-Type", "application/json")
 	call.Header.Set("Accept", "application/json, text/event-stream")
 	go s.serve(call)
-	awaitWaiting := func(n string) {
-		for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-			if strings.Contains(s.get("/metrics").Body.String(), "curvehouse_requests_waiting "+n+"\n") {
-				return
-			} else if time.Now().After(deadline) {
-				t.Fatalf("%s requests never waited", n)
+	awaitWaiting := func(n int64) {
+		for deadline := time.Now().Add(time.Minute); waiting() != n; time.Sleep(5 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("%d requests wait, want %d", waiting(), n)
 			}
 		}
 	}
-	awaitWaiting("1")
+	awaitWaiting(1)
 	leave()
-	awaitWaiting("0")
+	awaitWaiting(0)
 }

@@ -107,13 +107,16 @@ func (s *Server) writeStream(ctx context.Context, c echo.Context, view *store.Vi
 		return err
 	}
 	s.pace(c)
+	isLast := false
 	chunks := bufio.NewWriterSize(writerFunc(func(chunk []byte) (n int, err error) {
 		err = budget.Idle(ctx, func(context.Context) error {
 			begin(http.StatusOK)
 			if r.Method == http.MethodHead {
-				return errHeadSent
+				return budget.ErrDone
 			}
-			n, err = c.Response().Write(chunk)
+			if n, err = c.Response().Write(chunk); err == nil && isLast {
+				return budget.ErrDone
+			}
 			return err
 		})
 		return n, err
@@ -124,18 +127,20 @@ func (s *Server) writeStream(ctx context.Context, c echo.Context, view *store.Vi
 		compressor := gzip.NewWriter(out)
 		out, finish = compressor, compressor.Close
 	}
-	for _, step := range []func() error{func() error { return response.Write(out) }, finish, chunks.Flush} {
-		if err := step(); errors.Is(err, errHeadSent) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	err := response.Write(out)
+	if err == nil {
+		err = finish()
+	}
+	if err == nil {
+		isLast = true
+		err = chunks.Flush()
+	}
+	if err != nil && !errors.Is(err, budget.ErrDone) {
+		return err
 	}
 	begin(http.StatusOK) // an empty answer
 	return nil
 }
-
-var errHeadSent = errors.New("a HEAD request has its answer")
 
 type writerFunc func([]byte) (int, error)
 

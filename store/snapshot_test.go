@@ -37,7 +37,8 @@ func TestWritesGoOnDuringASnapshotAndStayOutOfIt(t *testing.T) {
 		return m.copyTables(t.Context(), nil)
 	}))
 	rt.Same(t, "[[1 2] [4 8 16] [4 8] 2]", fmt.Sprint(firstRow(t, path, `SELECT (SELECT list(id ORDER BY id) FROM runs),
-		(SELECT list(conc ORDER BY conc) FROM points), (SELECT list(conc ORDER BY conc) FROM latest_points), (SELECT count(*) FROM evals)`)))
+		(SELECT list(conc ORDER BY conc) FROM points), (SELECT list(conc ORDER BY conc) FROM latest_points),
+		(SELECT count(*) FROM evals)`)))
 	rt.Same(t, []string{"3/64"}, chart(t, s.View()))
 	rt.OK(t, s.CheckTables(t.Context()))
 }

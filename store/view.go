@@ -92,7 +92,9 @@ func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, er
 	return s.readPacksWith(ctx, ids, func(_ int64, data []byte) (*pack, error) { return decodePack(data) })
 }
 
-func (s *Store) readPacksWith(ctx context.Context, ids []int64, decode func(id int64, data []byte) (*pack, error)) (map[int64]*pack, error) {
+func (s *Store) readPacksWith(
+	ctx context.Context, ids []int64, decode func(id int64, data []byte) (*pack, error),
+) (map[int64]*pack, error) {
 	packs := make(map[int64]*pack, len(ids))
 	var adding sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)

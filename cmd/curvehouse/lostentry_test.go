@@ -95,7 +95,7 @@ func TestADatabaseThatAppliedALostEntryMustBeRebuiltToo(t *testing.T) {
 	must(t, os.Remove(w.entry(3)))
 	w.ok("rebuild", "--skip-damaged")
 	contains(t, other.fails("runs"), "given up as lost", "curvehouse rebuild")
-	other.ok("rebuild")
+	contains(t, other.run("rebuild").expect(t, 0).stderr, "Run 100 was retracted")
 	same(t, other.answers(), w.answers())
 }
 

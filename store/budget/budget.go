@@ -2,7 +2,13 @@
 // whoever admitted its request. Outside such a request, it only checks the context.
 package budget
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrDone is for a wait to return when no work follows it, so that it need not queue for its turn again.
+var ErrDone = errors.New("the work is done")
 
 // Meter is one request's share of the server.
 type Meter interface {

@@ -61,8 +61,8 @@ func TestSidesAreEqualWhereTheyCrossAndInEitherOrder(t *testing.T) {
 		a, b := side("a"), side("b")
 		found := a.Over(b).Crossings
 		for _, crossing := range found {
-			onA, _ := a.At(crossing.From)
-			onB, _ := b.At(crossing.From)
+			onA, _ := interpolated(Best(a, crossing.From))
+			onB, _ := interpolated(Best(b, crossing.From))
 			rt.Same(t, true, math.Abs(onA/onB-1) < 1e-6)
 		}
 		ratios := a.Over(b).Line

@@ -61,6 +61,7 @@ type Journal struct {
 	// committing orders entries. behind is set while the archive may hold one that the database lacks.
 	committing sync.Mutex
 	behind     atomic.Bool
+	gaveUpAt   atomic.Int64
 	// decoded is set, under committing, once the stored rows are known to be this version's.
 	decoded bool
 	// writeOnce is set, under committing, once the archive is known to refuse a key that is taken.

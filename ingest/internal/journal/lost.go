@@ -37,6 +37,11 @@ func (j *Journal) checkLosses(entries []entry, applied int64) (newlyLost []int64
 			return nil, fmt.Errorf("%s was applied here, and has since been given up as lost: %w", entryKey(seq), ErrForeignArchive)
 		}
 	}
+	for _, e := range entries {
+		if len(e.Lost) > 0 {
+			j.gaveUpAt.Store(e.Seq)
+		}
+	}
 	if !j.config.SkipDamaged || j.config.Replica {
 		return nil, checkWhole(entries)
 	}
@@ -71,3 +76,6 @@ func whenMade(entries []entry, at int) string {
 	}
 	return ""
 }
+
+// GaveUpAt is the last of the entries read from the archive that gives up others, or 0.
+func (j *Journal) GaveUpAt() int64 { return j.gaveUpAt.Load() }

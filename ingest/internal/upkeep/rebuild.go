@@ -44,13 +44,16 @@ func Rebuild(ctx context.Context, path string, config journal.Config, keep []str
 		skipped = true
 		tell(sentence)
 	}
-	after, err := build(ctx, fresh, config, kept)
+	built, err := build(ctx, fresh, config, kept)
 	if old != nil {
 		_ = old.Close() // it may be damaged, which is a reason to rebuild
 	}
 	if err != nil {
 		return nil, errors.Join(err, store.Remove(fresh))
 	}
+	after := built.View()
+	// Another rebuild may have given up an entry that the old database had applied.
+	skipped = skipped || before != nil && built.GaveUpAt() > before.Seq()
 	// A journal that has lost its last entries looks whole, and only the old database knows better.
 	cutShort := before != nil && before.Seq() > after.Seq()
 	if cutShort {
@@ -64,7 +67,7 @@ func Rebuild(ctx context.Context, path string, config journal.Config, keep []str
 	return after.Runs(), store.Replace(path, fresh)
 }
 
-func build(ctx context.Context, path string, config journal.Config, kept map[string]string) (view *store.View, err error) {
+func build(ctx context.Context, path string, config journal.Config, kept map[string]string) (j *journal.Journal, err error) {
 	if err := store.Remove(path); err != nil {
 		return nil, err
 	}
@@ -72,10 +75,9 @@ func build(ctx context.Context, path string, config journal.Config, kept map[str
 	if err != nil {
 		return nil, err
 	}
-	j, err := journal.Open(ctx, config)
+	j, err = journal.Open(ctx, config)
 	if err == nil {
-		view = j.View()
 		err = config.Store.PutNotes(ctx, kept)
 	}
-	return view, errors.Join(err, config.Store.Close())
+	return j, errors.Join(err, config.Store.Close())
 }

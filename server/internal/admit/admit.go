@@ -25,8 +25,9 @@ const (
 	lightBytes = 16 << 20
 	// heavyBytes is the least weight of heavy work, as it also keeps a core busy.
 	heavyBytes = 40 << 20
-	smallBytes = 2 << 20
-	maxQueue   = 256
+	// smallBytes is the most that an ordinary answer parks, and modestBytes an export of ordinary runs.
+	smallBytes, modestBytes = 2 << 20, 5 << 20
+	maxQueue                = 256
 )
 
 // Gate admits work. It is safe for concurrent use.
@@ -129,9 +130,13 @@ func (g *Gate) Park(bytes int64) (release func(), err error) {
 		return func() {}, nil // whoever may wait without end is never refused
 	}
 	bytes = min(max(bytes, smallBytes/4), g.parking/2)
+	// Each size has some room that stalled larger ones cannot take.
 	room := g.parking
+	if bytes <= modestBytes {
+		room += g.parking / 4
+	}
 	if bytes <= smallBytes {
-		room += g.parking / 2 // which a few stalled downloads cannot take from ordinary answers
+		room += g.parking / 4
 	}
 	if g.parked.Add(bytes) > room {
 		g.parked.Add(-bytes)

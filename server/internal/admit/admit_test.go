@@ -72,7 +72,7 @@ func TestWorkThatWaitsLendsItsTurnButKeepsItsMemory(t *testing.T) {
 			}
 		}
 		var waiting []<-chan error
-		for range 16 {
+		for range 20 {
 			waiting = append(waiting, start(t, g, stalled(4*mib)))
 		}
 		rt.OK(t, g.Do(t.Context(), job(128*mib, 0)))
@@ -150,4 +150,36 @@ func TestAnyCrowdStaysWithinTheLimitAndGivesAllOfItBack(t *testing.T) {
 		rt.Same(t, true, g.light.TryAcquire(g.light.size) && g.heavy.TryAcquire(g.heavy.size))
 		rt.Same(t, 0, g.parked.Load())
 	})
+}
+
+func TestStalledLargeWorkLeavesRoomForSmaller(t *testing.T) {
+	g := New(256<<20, time.Millisecond)
+	for _, bytes := range []int64{100 << 20, modestBytes, smallBytes} {
+		parked := 0
+		for ; parked < 100; parked++ {
+			if _, err := g.Park(bytes); err != nil {
+				break
+			}
+		}
+		if parked < 2 || parked == 100 {
+			t.Errorf("%d of %d bytes were parked", parked, bytes)
+		}
+	}
+}
+
+func TestWorkThatEndsInAWaitDoesNotQueueAgain(t *testing.T) {
+	g := New(256<<20, time.Millisecond)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err := g.DoHeavy(ctx, func(ctx context.Context) error {
+		return budget.Idle(ctx, func(context.Context) error {
+			if !g.heavy.TryAcquire(g.heavy.size) {
+				t.Error("the turn was not lent")
+			}
+			return budget.ErrDone
+		})
+	})
+	if !errors.Is(err, budget.ErrDone) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -3,7 +3,10 @@ package admit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
+
+	"github.com/curvehouse/curvehouse/store/budget"
 )
 
 // turn is one run of some work. It is that work's budget.Meter.
@@ -56,6 +59,9 @@ func (t *turn) Idle(wait func() error) error {
 		return err
 	}
 	waited := wait()
+	if errors.Is(waited, budget.ErrDone) {
+		return waited
+	}
 	return cmp.Or(t.stepIn(), waited)
 }
 

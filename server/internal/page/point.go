@@ -163,10 +163,12 @@ const uploadedRow = "The row as uploaded"
 func SourceRow(r *query.SourceRow) Page {
 	p := r.Point
 	doc := views.Document{
-		Heading:  uploadedRow,
-		Byline:   fmt.Sprintf("%s, concurrency %d · run %s", p.Setup(), p.Conc, p.RunID),
-		Links:    []views.Link{offerLink(r.Back()), {Text: "JSON", Href: link.Query{Format: "json"}.URL(link.SourceRow(p.ID))}},
-		Sections: []views.Section{{ID: "row", Title: sourceName(p.Source), Code: r.Text, Copyable: true}},
+		Heading: uploadedRow,
+		Byline:  fmt.Sprintf("%s, concurrency %d · run %s", p.Setup(), p.Conc, p.RunID),
+		Links:   []views.Link{offerLink(r.Back()), {Text: "JSON", Href: link.Query{Format: "json"}.URL(link.SourceRow(p.ID))}},
+		Sections: []views.Section{{
+			ID: "row", Title: "Source", Facts: []views.Fact{{Name: "Row", Value: sourceName(p.Source)}}, Code: r.Text, Copyable: true,
+		}},
 	}
 	return documentPage(uploadedRow, doc, link.Query{})
 }
