@@ -137,8 +137,10 @@ func TestVerifyNamesTheDamage(t *testing.T) {
 	}}))
 	wantText(t, faults(), "results_bmk of run 1", "run 2: the archive gives 1 rows", "run 3 is in the database and not")
 	const firstEntry = "journal/000000000001.json"
-	replace(firstEntry, "{}")
+	replace(firstEntry, `{"seq": 1}`)
 	wantText(t, faults(), firstEntry, "was changed")
+	replace(firstEntry, "{}")
+	wantText(t, faults(), firstEntry, "is damaged")
 }
 
 func TestPruneRemovesOnlyWhatWasNeverDecidedOn(t *testing.T) {

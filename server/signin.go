@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -45,6 +46,8 @@ func (s *Server) signInAndBack(c echo.Context) error {
 	if err := s.sameSite(c); err != nil {
 		return err
 	}
+	// A browser reads no answer until it has sent its files.
+	_, _ = io.CopyN(io.Discard, c.Request().Body, MaxUploadBytes)
 	from := c.Request().Referer()
 	if id := c.Param("id"); from == "" && id != "" {
 		from = link.Run(url.PathEscape(id)).URL()

@@ -51,6 +51,9 @@ func (a *app) rebuildCommand() *cobra.Command {
 			if a.server != "" {
 				return usage("rebuild works on the data folder itself, so it cannot go through --server")
 			}
+			if a.startsEmpty() {
+				return fmt.Errorf("%s does not exist, so there is nothing to rebuild from: check --data and --archive", a.data)
+			}
 			start := time.Now()
 			opts, err := a.ingestOptions(cmd.Context())
 			if err != nil {

@@ -24,7 +24,7 @@ func (p tab) signInAgain(backTo string) {
 }
 
 func TestASignedOutPressOfStageLeadsToSignInAndBack(t *testing.T) {
-	const review = "/runs/" + topologyRun + "?baseline=" + unstagedRun
+	const review = "/runs/" + failingEvalRun + "?baseline=" + topologyRun
 	p := newTab(t).signIn().open(review)
 	p.signOutBehindThePage()
 	p.click("#action-Stage summary")
