@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -174,4 +175,20 @@ func FuzzEvidence(f *testing.F) {
 			})
 		}
 	})
+}
+
+func TestAFileTooLargeToHoldReadsLikeASmallOne(t *testing.T) {
+	rows := []fields{fixedRow(4), fixedRow(8), fixedRow(16)}
+	want := throughputs(t, decodeRows(rows...))
+	blank := strings.Repeat(strings.Repeat(" ", 1<<10)+"\n", heldSize>>11)
+	for name, content := range map[string]string{
+		"rows.json": "[" + toJSON(rows[0]) + "," + blank + toJSON(rows[1]) + "," + blank + toJSON(rows[2]) + ",]",
+		"rows.csv":  strings.Replace(csvOf(rows...), "\n", "\n"+blank, 2),
+	} {
+		for _, file := range []File{imported(name, content), imported("rows.zip", zipped(name, content))} {
+			if got := throughputs(t, decode(file)); len(got) != len(rows) || !slices.Equal(got, want) {
+				t.Errorf("%s of %s gave %v, want %v", name, file.Name, got, want)
+			}
+		}
+	}
 }

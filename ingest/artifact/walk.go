@@ -309,7 +309,7 @@ func (m *member) content() (string, error) {
 }
 
 // heldSize is the size up to which a member is unpacked once and held. A larger one is read again for each pass over it.
-const heldSize = 1 << 20
+const heldSize = 8 << 20
 
 func (m *member) text() (record.Text, error) {
 	if m.size <= heldSize {
