@@ -6,8 +6,12 @@ package review
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -110,13 +114,32 @@ func (r *Review) Against() string { return r.against }
 // Publishing gives the review against what is published: r itself, unless its baseline is a chosen one.
 func (r *Review) Publishing() *Review { return cmp.Or(r.publishing, r) }
 
+// judgeCurves uses every core for a run of many curves, as this is a quarter of the time of its pages.
+func judgeCurves(in Input) []Curve {
+	const curvesPerCore = 8
+	curves := make([]Curve, len(in.Pairs))
+	cores := min(runtime.GOMAXPROCS(0), 1+len(curves)/curvesPerCore)
+	var group errgroup.Group
+	for first := range cores {
+		group.Go(panics.Guard(func() error {
+			for i := first; i < len(curves); i += cores {
+				curves[i] = judgeCurve(in, in.Pairs[i])
+			}
+			return nil
+		}))
+	}
+	if err := group.Wait(); err != nil {
+		panic(err) // in the caller's goroutine, where it can be caught
+	}
+	return curves
+}
+
 // Judge reviews a run.
 func Judge(in Input) *Review {
 	in.Band = cmp.Or(in.Band, DefaultBand)
 	r := &Review{Run: in.Run, RunID: in.Run.ID, Band: in.Band, Sweep: in.Sweep, against: in.Against, publishing: in.Publishing}
-	r.Curves = make([]Curve, len(in.Pairs))
+	r.Curves = judgeCurves(in)
 	for i, pair := range in.Pairs {
-		r.Curves[i] = judgeCurve(in, pair)
 		r.Curves[i].Evaluated = slices.ContainsFunc(in.Evals, func(e curve.Eval) bool { return e.Covers(pair.Run.CurveKey) })
 		if in.Publishing != nil {
 			r.Curves[i].takeEffectFrom(in.Publishing)

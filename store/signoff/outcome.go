@@ -38,9 +38,12 @@ func (s sentence) text(quote func(string) string) string {
 // isCopyOf is a quick way to tell that two sentences read the same.
 func (s sentence) isCopyOf(other sentence) bool {
 	return s.format == other.format && slices.EqualFunc(s.values, other.values, func(a, b any) bool {
-		switch a.(type) {
+		switch a := a.(type) {
 		case string, quoted:
 			return a == b
+		case sentence:
+			inner, ok := b.(sentence)
+			return ok && a.isCopyOf(inner)
 		}
 		return false
 	})

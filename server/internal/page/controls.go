@@ -107,15 +107,17 @@ func hardwareOptions(s *query.Selection, keys []string) []views.Option {
 }
 
 func seriesOptions(s *query.Selection, tracks []*curve.Track) []views.Option {
-	sorted := lists.Sorted(tracks, func(a, b *curve.Track) int { return s.CompareHardware(a.Hardware, b.Hardware) })
-	var list []views.Option
-	listed := map[views.Option]bool{}
-	for _, t := range sorted {
-		if o := option(t.Series(), s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec)); !listed[o] {
-			list, listed[o] = append(list, o), true
-		}
-	}
-	return list
+	listed := map[string]bool{}
+	firsts := lists.Keep(tracks, func(t *curve.Track) bool {
+		series := t.Series()
+		isNew := !listed[series]
+		listed[series] = true
+		return isNew
+	})
+	slices.SortStableFunc(firsts, func(a, b *curve.Track) int { return s.CompareHardware(a.Hardware, b.Hardware) })
+	return lists.Map(firsts, func(t *curve.Track) views.Option {
+		return option(t.Series(), s.Catalog().SeriesLabel(t.Hardware, t.Framework, t.Spec))
+	})
 }
 
 func seriesField(s *query.Selection) views.Field {

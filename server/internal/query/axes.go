@@ -18,7 +18,10 @@ func statsByMode(curves []curve.Curve) map[string][]string {
 	for _, family := range catalog.AxisFamilies() {
 		stats[family.Mode] = lists.Keep(catalog.Stats(), func(stat string) bool {
 			field := catalog.Axis{Family: family, Stat: stat}.Field()
-			return slices.ContainsFunc(shapes, func(names []string) bool { return slices.Contains(names, field) })
+			return slices.ContainsFunc(shapes, func(names []string) bool {
+				_, found := slices.BinarySearch(names, field)
+				return found
+			})
 		})
 	}
 	// Against concurrency, the statistic is that of TTFT.
@@ -29,19 +32,21 @@ func statsByMode(curves []curve.Curve) map[string][]string {
 	return stats
 }
 
+// isSameList reports whether two lists of names are one slice, as those of points of one shape mostly are.
+func isSameList(a, b []string) bool { return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0] }
+
 // metricShapes gives the first hundred different lists of names that points have.
 func metricShapes(curves []curve.Curve) [][]string {
 	var shapes [][]string
+	var last []string
 	for _, c := range curves {
-		var last []string
 		for _, p := range c.Points {
 			names := p.Metrics.Names
-			// Neighbours that have the same names share one slice of them.
-			if len(names) == 0 || last != nil && &names[0] == &last[0] {
+			if len(names) == 0 || isSameList(names, last) {
 				continue
 			}
 			last = names
-			if len(shapes) < 100 && !slices.ContainsFunc(shapes, func(known []string) bool { return slices.Equal(known, names) }) {
+			if len(shapes) < 100 && !slices.ContainsFunc(shapes, func(known []string) bool { return isSameList(known, names) || slices.Equal(known, names) }) {
 				shapes = append(shapes, names)
 			}
 		}
@@ -183,7 +188,7 @@ func (l Loaded) measures(m catalog.Metric) bool {
 	for _, c := range l.Curves {
 		for _, p := range c.Points {
 			// Points of one shape share their names, so one look settles it for them all.
-			if names := p.Metrics.Names; len(names) == 0 || len(names) == len(without) && &names[0] == &without[0] {
+			if names := p.Metrics.Names; len(names) == 0 || isSameList(names, without) {
 				continue
 			}
 			if _, ok := m.Measured(p.Point, catalog.Assumptions{}); ok {

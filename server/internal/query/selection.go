@@ -195,22 +195,20 @@ func (s *Selection) NewestDate() string {
 
 // PublishedDays lists the days of the published runs on the selected tracks, newest first.
 func (s *Selection) PublishedDays() []string {
-	seen := map[*result.Run]bool{}
+	seen := map[string]bool{}
 	var days []string
 	ofModel := map[string][]curve.Entry{}
 	for _, t := range s.tracks {
 		before := ofModel[t.Model] // a model's tracks are mostly measured by the same runs
-		for i, e := range t.Entries {
-			if i < len(before) && before[i].Run == e.Run || seen[e.Run] {
-				continue
-			}
-			if seen[e.Run] = true; s.supplies(curve.Scope{}, e.Run) {
-				days = append(days, e.Run.Date)
+		for i := range t.Entries {
+			run := t.Entries[i].Run
+			if isRepeat := i < len(before) && before[i].Run == run; !isRepeat && !seen[run.Date] && s.supplies(curve.Scope{}, run) {
+				seen[run.Date], days = true, append(days, run.Date)
 			}
 		}
 		ofModel[t.Model] = t.Entries
 	}
 	slices.Sort(days)
 	slices.Reverse(days)
-	return slices.Compact(days)
+	return days
 }
