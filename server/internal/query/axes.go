@@ -46,7 +46,8 @@ func metricShapes(curves []curve.Curve) [][]string {
 				continue
 			}
 			last = names
-			if len(shapes) < 100 && !slices.ContainsFunc(shapes, func(known []string) bool { return isSameList(known, names) || slices.Equal(known, names) }) {
+			isSame := func(known []string) bool { return isSameList(known, names) || slices.Equal(known, names) }
+			if len(shapes) < 100 && !slices.ContainsFunc(shapes, isSame) {
 				shapes = append(shapes, names)
 			}
 		}

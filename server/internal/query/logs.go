@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/store"
-	"github.com/curvehouse/curvehouse/store/budget"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
@@ -122,15 +120,7 @@ func AskServerLog(ctx context.Context, source Source, subject Subject, q link.Qu
 
 // SearchServerLog gives one page of a subject's log.
 func SearchServerLog(ctx context.Context, source Source, subject Subject, search LogSearch) (excerpt Excerpt, err error) {
-	err = readServerLog(ctx, source, subject, func(log io.ReadSeeker) error {
-		// One line can be all of it.
-		size, err := log.Seek(0, io.SeekEnd)
-		if err == nil {
-			_, err = log.Seek(0, io.SeekStart)
-		}
-		if err := cmp.Or(err, budget.Spend(ctx, size)); err != nil {
-			return err
-		}
+	err = readServerLog(ctx, source, subject, func(log io.ReadSeeker) (err error) {
 		excerpt, err = search.In(ctx, log)
 		return err
 	})
