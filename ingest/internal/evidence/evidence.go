@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zip"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/curvehouse/curvehouse/ingest/archive"
 	"github.com/curvehouse/curvehouse/ingest/artifact"
@@ -58,13 +59,14 @@ type Config struct {
 type Reader struct {
 	Config
 	// fetching lets one request for a file or a subject go at a time, so the second finds the work done.
-	fetching           parallel.Locks
-	decoding, browsing chan struct{}
+	fetching parallel.Locks
+	decoding chan struct{}
+	browsing *semaphore.Weighted
 }
 
 // NewReader gives a reader.
 func NewReader(config Config) *Reader {
-	return &Reader{Config: config, decoding: make(chan struct{}, decoders), browsing: make(chan struct{}, visitorsReads)}
+	return &Reader{Config: config, decoding: make(chan struct{}, decoders), browsing: semaphore.NewWeighted(visitorsReads)}
 }
 
 // Open gives the original bytes of one of a run's artifacts, on disk.

@@ -69,15 +69,15 @@ func (r *Reader) joinLogs(
 			return nil, err
 		}
 		// One line can be all of a log. Its size is guessed first, so that a refusal wastes no unpacking.
-		expected := int64(joined.size) + min(data.Size()*logPacking, maxServerLogBytes)
-		err = budget.Spend(ctx, expected-int64(joined.size))
+		before, guess := joined.size, min(data.Size()*logPacking, maxServerLogBytes)
+		err = budget.Spend(ctx, guess)
 		if err == nil {
 			stoppable := io.NewSectionReader(readerAtUntilDone{ctx: ctx, ReaderAt: data}, 0, data.Size())
 			var logs *artifact.Logs
 			if logs, lacks = files.LogsIn(a, stoppable, maxServerLogBytes-joined.size); lacks == nil {
 				err = joined.add(a.Name, logs)
 			}
-			err = cmp.Or(err, budget.Spend(ctx, max(int64(joined.size)-expected, 0)))
+			err = cmp.Or(err, budget.Spend(ctx, max(int64(joined.size-before)-guess, 0)))
 		}
 		if err := errors.Join(err, ctx.Err(), data.Close()); err != nil {
 			return nil, err

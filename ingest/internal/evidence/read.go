@@ -34,12 +34,10 @@ func (r *Reader) Read(ctx context.Context, subjects []diagnosis.Subject, who lim
 	who.Browsing = true
 	if !who.Trusted {
 		// Each holds its run's points until it is done, and anyone can start one for every point.
-		select {
-		case r.browsing <- struct{}{}:
-			defer func() { <-r.browsing }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := r.browsing.Acquire(ctx, 1); err != nil {
+			return err
 		}
+		defer r.browsing.Release(1)
 	}
 	return r.readAll(ctx, subjects, r.visitor(who), report)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/curvehouse/curvehouse/ingest/github"
 	"github.com/curvehouse/curvehouse/ingest/internal/fetch"
@@ -56,8 +57,8 @@ type Tracker struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	// downloading holds a token for each anonymous download under way.
-	downloading chan struct{}
+	// downloading counts the anonymous downloads under way.
+	downloading *semaphore.Weighted
 
 	mu      sync.Mutex
 	fetches *otter.Cache[string, *Fetch]
@@ -66,7 +67,7 @@ type Tracker struct {
 // New gives a tracker, which must be closed.
 func New(config Config) *Tracker {
 	t := &Tracker{config: config, fetches: otter.Must(&otter.Options[string, *Fetch]{MaximumSize: 10_000})}
-	t.downloading = make(chan struct{}, anonymousDownloads)
+	t.downloading = semaphore.NewWeighted(anonymousDownloads)
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t
 }
@@ -224,12 +225,10 @@ func (t *Tracker) fetchIfNewer(id string, who limits.Visitor, report progress.Fu
 		}
 	}
 	if !who.Trusted {
-		select {
-		case t.downloading <- struct{}{}:
-			defer func() { <-t.downloading }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := t.downloading.Acquire(ctx, 1); err != nil {
+			return err
 		}
+		defer t.downloading.Release(1)
 	}
 	charge := func(size int64) error { return t.config.Limiter.Charge(ctx, who, size) }
 	return t.config.Fetcher.Located(ctx, run, fetch.Options{Actor: "link", Progress: report, Charge: charge})

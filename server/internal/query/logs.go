@@ -120,14 +120,14 @@ func AskServerLog(ctx context.Context, source Source, subject Subject, q link.Qu
 
 // SearchServerLog gives one page of a subject's log.
 func SearchServerLog(ctx context.Context, source Source, subject Subject, search LogSearch) (excerpt Excerpt, err error) {
-	err = readServerLog(ctx, source, subject, func(log io.ReadSeeker) (err error) {
+	err = readServerLog(ctx, source, subject, func(log io.Reader) (err error) {
 		excerpt, err = search.In(ctx, log)
 		return err
 	})
 	return excerpt, err
 }
 
-func readServerLog(ctx context.Context, source Source, subject Subject, read func(io.ReadSeeker) error) error {
+func readServerLog(ctx context.Context, source Source, subject Subject, read func(io.Reader) error) error {
 	log, err := source.Files.ServerLog(ctx, subject.Subject)
 	if err != nil {
 		return orNeverUploaded(err, "No server log", subject.Back())
@@ -144,8 +144,6 @@ type WholeLog struct {
 
 // AskWholeLog gives a log for one who will copy it.
 func AskWholeLog(ctx context.Context, source Source, subject Subject, _ link.Query) (*WholeLog, error) {
-	read := func(use func(io.Reader) error) error {
-		return readServerLog(ctx, source, subject, func(log io.ReadSeeker) error { return use(log) })
-	}
+	read := func(use func(io.Reader) error) error { return readServerLog(ctx, source, subject, use) }
 	return &WholeLog{Subject: subject, Read: read}, nil
 }

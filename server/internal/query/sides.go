@@ -130,10 +130,16 @@ func withSharedPrecision(s *Selection) *Selection {
 	return next.withPrecisions(chosen)
 }
 
-// EverySideHas reports whether some series or hardware, split in some way, all have curves in a precision.
-func (s *Selection) EverySideHas(names []string, splitBy, precision string) bool {
+// filterOfAnySeries is the link's filter before sides are chosen.
+func (s *Selection) filterOfAnySeries(splitBy string) *filter {
 	f := &filter{catalog: s.Catalog(), q: s.filter.q, anySpec: splitBy == "spec"}
 	f.q.Series = nil
+	return f
+}
+
+// EverySideHas reports whether some series or hardware, split in some way, all have curves in a precision.
+func (s *Selection) EverySideHas(names []string, splitBy, precision string) bool {
+	f := s.filterOfAnySeries(splitBy)
 	tracks := lists.Keep(f.passing(s.ofScenario), func(t *curve.Track) bool { return t.Precision == precision })
 	for _, name := range names {
 		own := lists.Keep(tracks, func(t *curve.Track) bool { return f.isSeries(name, t.CurveKey) })
@@ -148,10 +154,8 @@ func (s *Selection) EverySideHas(names []string, splitBy, precision string) bool
 
 // SeriesWith gives the series and the hardware that have curves in any of some precisions.
 func (s *Selection) SeriesWith(precisions []string) map[string]bool {
-	f := &filter{catalog: s.Catalog(), q: s.filter.q}
-	f.q.Series = nil
 	names := map[string]bool{}
-	for _, t := range f.passing(s.ofScenario) {
+	for _, t := range s.filterOfAnySeries("").passing(s.ofScenario) {
 		if slices.Contains(precisions, t.Precision) {
 			names[t.Hardware], names[t.Series()] = true, true
 		}
