@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"runtime"
-	"slices"
 	"testing"
 	"weak"
 
 	"github.com/curvehouse/curvehouse/store/budget"
-	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -93,35 +90,5 @@ func TestEveryLoadAsksItsBudgetFirst(t *testing.T) {
 		if err := load(budget.With(t.Context(), refusing{})); !errors.Is(err, errSpent) {
 			t.Errorf("%s gave %v", name, err)
 		}
-	}
-}
-
-func TestBriefCurvesDifferOnlyInTheirMetrics(t *testing.T) {
-	v := fresh(t, variedRuns()...).View()
-	picks := curve.History(v.Tracks(nil), curve.Scope{Staged: true}, "")
-	whole, err := v.Curves(t.Context(), picks)
-	rt.OK(t, err)
-	var want []result.Point
-	dropped := 0
-	for _, c := range whole {
-		for _, p := range c.Points {
-			values := maps.Collect(p.Metrics.All())
-			maps.DeleteFunc(values, func(name string, _ float64) bool { return !catalog.ReadAtTarget(name) })
-			dropped += len(p.Metrics.Names) - len(values)
-			want = append(want, *p.Point)
-			want[len(want)-1].Metrics = result.NewMetrics(values)
-		}
-	}
-	rt.Same(t, true, dropped > 0)
-	for range 2 { // the second time is from the cache
-		brief, err := v.BriefCurves(t.Context(), picks)
-		rt.OK(t, err)
-		var got []result.Point
-		for _, c := range brief {
-			for _, p := range c.Points {
-				got = append(got, *p.Point)
-			}
-		}
-		rt.Same(t, true, slices.EqualFunc(want, got, func(a, b result.Point) bool { return mustJSON(a) == mustJSON(b) }))
 	}
 }

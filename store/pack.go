@@ -9,7 +9,6 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/result"
 )
 
@@ -39,11 +38,9 @@ func (p *pack) encode() []byte {
 	return c.data
 }
 
-func decodePack(data []byte) (*pack, error) { return new(coder).decode(data) }
-
-func (c *coder) decode(data []byte) (*pack, error) {
+func decodePack(data []byte) (*pack, error) {
 	p := new(pack)
-	c.reading, c.data, c.strings = true, data, make([]string, 0, 32)
+	c := &coder{reading: true, data: data, strings: make([]string, 0, 32)}
 	c.pack(p)
 	if c.failed || len(c.data) > 0 {
 		return nil, errBadPack
@@ -56,8 +53,6 @@ func (c *coder) decode(data []byte) (*pack, error) {
 // that the two cannot drift apart. Each distinct string is stored once.
 type coder struct {
 	reading bool
-	// brief reads only the metrics of a brief curve.
-	brief   bool
 	format  int
 	data    []byte
 	failed  bool
@@ -68,7 +63,7 @@ type coder struct {
 	column int
 	// The last set of metric names, which the next row most likely shares.
 	joined string
-	names  *nameList
+	names  []string
 }
 
 type indexedText struct {
@@ -228,33 +223,19 @@ func (c *coder) readText(text *string) {
 	}
 }
 
-// nameList is the names of a row's metrics, and those of them that a brief curve keeps, with their places.
-type nameList struct {
-	all, brief []string
-	briefAt    []int
-}
-
 // nameLists lets the packs of one shape share their names, which would
 // otherwise be most of what the garbage collector has to look at.
-var nameLists = otter.Must(&otter.Options[string, *nameList]{
+var nameLists = otter.Must(&otter.Options[string, []string]{
 	MaximumWeight: 2 << 20,
-	Weigher: func(joined string, names *nameList) uint32 {
-		return uint32(len(joined) + 16*len(names.all) + 24*len(names.brief))
-	},
+	Weigher:       func(joined string, names []string) uint32 { return uint32(len(joined) + 16*len(names)) },
 })
 
-func splitNames(joined string) *nameList {
+func splitNames(joined string) []string {
 	names, known := nameLists.GetIfPresent(joined)
-	if known {
-		return names
+	if !known {
+		names = slices.Clip(strings.Split(joined, nameSeparator))
+		nameLists.Set(joined, names)
 	}
-	names = &nameList{all: slices.Clip(strings.Split(joined, nameSeparator))}
-	for at, name := range names.all {
-		if catalog.ReadAtTarget(name) {
-			names.brief, names.briefAt = append(names.brief, name), append(names.briefAt, at)
-		}
-	}
-	nameLists.Set(joined, names)
 	return names
 }
 
@@ -263,9 +244,8 @@ func (c *coder) metrics(m *result.Metrics) {
 		c.readMetrics(m)
 		return
 	}
-	if c.names == nil || !slices.Equal(m.Names, c.names.all) {
-		c.names = &nameList{all: m.Names}
-		c.joined = strings.Join(m.Names, nameSeparator)
+	if !slices.Equal(m.Names, c.names) {
+		c.joined, c.names = strings.Join(m.Names, nameSeparator), m.Names
 	}
 	c.texts(&c.joined)
 	for _, value := range m.Values {
@@ -280,23 +260,14 @@ func (c *coder) readMetrics(m *result.Metrics) {
 		return
 	}
 	if joined != c.joined {
-		c.joined = joined
-		c.names = splitNames(joined)
+		c.joined, c.names = joined, splitNames(joined)
 	}
-	raw := c.take(8 * len(c.names.all))
+	raw := c.take(8 * len(c.names))
 	if c.failed {
 		return
 	}
-	value := func(at int) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(raw[8*at:])) }
-	if c.brief {
-		m.Names, m.Values = c.names.brief, make([]float64, len(c.names.brief))
-		for i, at := range c.names.briefAt {
-			m.Values[i] = value(at)
-		}
-		return
-	}
-	m.Names, m.Values = c.names.all, make([]float64, len(c.names.all))
+	m.Names, m.Values = c.names, make([]float64, len(c.names))
 	for i := range m.Values {
-		m.Values[i] = value(i)
+		m.Values[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
 	}
 }

@@ -83,6 +83,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err := s.connect(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
+	if err := s.fillBriefPacks(ctx); err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, errors.Join(err, s.Close()))
+	}
 	return s, nil
 }
 

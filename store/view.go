@@ -2,18 +2,13 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/curvehouse/curvehouse/internal/panics"
 	"github.com/curvehouse/curvehouse/store/catalog"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
@@ -85,46 +80,6 @@ func (v *View) TracksOf(run *result.Run) []*curve.Track {
 		}
 	}
 	return v.Tracks(func(key result.CurveKey) bool { return curves[key] })
-}
-
-// readPacks loads packs from the database, past the cache.
-func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, error) {
-	return s.readPacksWith(ctx, ids, func(_ int64, data []byte) (*pack, error) { return decodePack(data) })
-}
-
-func (s *Store) readPacksWith(
-	ctx context.Context, ids []int64, decode func(id int64, data []byte) (*pack, error),
-) (map[int64]*pack, error) {
-	packs := make(map[int64]*pack, len(ids))
-	var adding sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2)
-	// More at once would pin more blocks than serving has memory for. In order
-	// of ID, the packs that share a block fall in one batch.
-	for batch := range slices.Chunk(slices.Sorted(slices.Values(ids)), 160) {
-		group.Go(panics.Guard(func() error {
-			s.memory.beforeReading(len(batch))
-			var id int64
-			var data sql.RawBytes
-			// No pack has ID -1. Without it DuckDB turns consecutive IDs into a range,
-			// and scans the table instead of using its index.
-			return s.read(ctx, "SELECT id, data FROM packs WHERE id IN (-1,"+joinIDs(batch)+")", []any{&id, &data}, func() error {
-				p, err := decode(id, data)
-				adding.Lock()
-				defer adding.Unlock()
-				packs[id] = p
-				return err
-			})
-		}))
-	}
-	err := group.Wait()
-	if err == nil && len(packs) != len(ids) {
-		err = errors.New("some are missing; try again, and run `curvehouse verify` if it repeats")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read points: %w", err)
-	}
-	return packs, nil
 }
 
 // load gives packs through the cache. A pack never changes, so none can be stale.

@@ -230,7 +230,10 @@ func (s *Store) addPacks(runID string, results *Results, reusable map[string]int
 		if !stored {
 			s.nextPack++
 			id = s.nextPack
-			rows.add("packs", id, data)
+			rows.add(wholePacks.name, id, data)
+			if !key.evals {
+				rows.add(briefPacks.name, id, p.brief().encode())
+			}
 		}
 		ref := p.ref(key, id)
 		refs = append(refs, ref)

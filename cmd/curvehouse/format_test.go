@@ -23,7 +23,7 @@ import (
 
 var update = flag.Bool("update", false, "write the folder of the newest format again, if that is not released")
 
-const newestFormat = "format4"
+const newestFormat = "format5"
 
 // formatFolder is a data folder of one format, as that version wrote it.
 type formatFolder string
@@ -58,6 +58,9 @@ func (f formatFolder) opensWhole(t *testing.T, more func(*testing.T, *world)) {
 					same(t, fieldsOf(want, decode[any](t, s.get(path))), want)
 				})
 			}
+			// A history reads brief packs, which formats before 5 did not store.
+			contains(t, s.get("/historical?format=csv&g_model=dsr1&i_seq=8k/1k&i_prec=fp8"),
+				"2026-01-14,,,false,35,lower_bound,4000,,official,100,", "2026-02-20,,,false,35,lower_bound,4400,,official,400,")
 			more(t, w)
 		})
 	}
@@ -93,14 +96,18 @@ func TestFormat3OpensWhole(t *testing.T) {
 }
 
 func TestFormat4OpensWhole(t *testing.T) {
-	if *update {
-		writeNewestFormat(t)
-	}
 	formatFolder("format4").opensWhole(t, func(t *testing.T, w *world) {
 		same(t, w.sql("SELECT date, hardware, framework, gpus, metrics['tput_per_gpu'] FROM points WHERE run_id = '990' ORDER BY 2"),
 			"2026-02-03,b200,sglang,8,150\n2026-02-03,h200,vllm,2,400")
 		contains(t, w.ok("verify"), "OK: 15 runs")
 	})
+}
+
+func TestFormat5OpensWhole(t *testing.T) {
+	if *update {
+		writeNewestFormat(t)
+	}
+	formatFolder("format5").opensWhole(t, func(t *testing.T, w *world) { contains(t, w.ok("verify"), "OK: 15 runs") })
 }
 
 // fieldsOf drops from a JSON value the fields that model lacks: later versions may add some.

@@ -121,31 +121,45 @@ func (r *History) standingBefore(ctx context.Context, s *Selection, day string) 
 	if day == "" {
 		return standing, nil
 	}
-	tracks := s.Filtered()
-	picks := curve.Latest(tracks, curve.Scope{Date: result.AddDays(day, -1), AsOf: s.scope.AsOf})
-	for range runsBack {
+	// read keeps the first of each curve's picks that has a value.
+	read := func(picks []curve.Pick) error {
 		curves, err := s.load(ctx, picks, nil, &Loaded{})
-		if err != nil {
-			return nil, err
-		}
 		for _, t := range traceEach(curves, r.alongThroughput()) {
 			at := t.Read(r.Target)
-			if _, known := at.Metric(r.Axes.Y); known && at.Reach == curve.Within {
+			if _, known := at.Metric(r.Axes.Y); known && at.Reach == curve.Within && standing[t.CurveKey] == nil {
 				standing[t.CurveKey] = t
 			}
 		}
-		var earlier []curve.Pick
-		for _, p := range picks {
-			if standing[p.CurveKey] == nil {
-				own := lists.Keep(tracks, func(t *curve.Track) bool { return t.CurveKey == p.CurveKey })
-				earlier = append(earlier, curve.Latest(own, curve.Scope{Before: p.Run})...)
-			}
-		}
-		if picks = earlier; picks == nil {
-			break
+		return err
+	}
+	tracks := s.Filtered()
+	last := curve.Latest(tracks, curve.Scope{Date: result.AddDays(day, -1), AsOf: s.scope.AsOf})
+	if err := read(last); err != nil {
+		return nil, err
+	}
+	// The rest are loaded together, as a query costs more than the curves that may prove needless.
+	var earlier []curve.Pick
+	for _, p := range last {
+		if standing[p.CurveKey] == nil {
+			earlier = append(earlier, picksBefore(tracks, p, runsBack-1)...)
 		}
 	}
-	return standing, nil
+	return standing, read(earlier)
+}
+
+// picksBefore gives a curve as it stood before each of its last runs, up to so many, from new to old.
+func picksBefore(tracks []*curve.Track, p curve.Pick, most int) []curve.Pick {
+	own := lists.Keep(tracks, func(t *curve.Track) bool { return t.CurveKey == p.CurveKey })
+	var picks []curve.Pick
+	for len(picks) < most {
+		before := curve.Latest(own, curve.Scope{Before: p.Run})
+		if len(before) == 0 {
+			break
+		}
+		p = before[0]
+		picks = append(picks, p)
+	}
+	return picks
 }
 
 func measure(s *Selection, n *Notices, traces []*curve.Trace, beside []*result.Run, y catalog.Metric, target float64) []*Measurement {

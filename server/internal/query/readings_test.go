@@ -9,6 +9,7 @@ import (
 	"github.com/curvehouse/curvehouse/server/internal/link"
 	"github.com/curvehouse/curvehouse/server/internal/lists"
 	"github.com/curvehouse/curvehouse/server/internal/query"
+	"github.com/curvehouse/curvehouse/store"
 	"github.com/curvehouse/curvehouse/store/curve"
 	"github.com/curvehouse/curvehouse/store/result"
 	rt "github.com/curvehouse/curvehouse/store/result/resulttest"
@@ -91,6 +92,24 @@ func TestHistorySetsEachRunAgainstTheLastPublished(t *testing.T) {
 	r = ask(t, historyOf(4), source, "")
 	rt.Same(t, 3, len(r.Rows))
 	says(t, r.Notices.Alerts, "This shows the runs since 2026-09-09. Narrow the filters or the dates to see the 2 curves before.")
+}
+
+func TestHistoryStartsFromTheLastValueWithinEightRuns(t *testing.T) {
+	for misses, want := range map[int]*float64{0: new(2400.0), 1: new(2400.0), 7: new(2400.0), 8: nil} {
+		t.Run(fmt.Sprint(misses, " runs miss the target"), func(t *testing.T) {
+			runs := []store.RunWrite{
+				write("1", 1, result.Official, line(3000, 1000)),
+				write("2", 2, result.Official, line(3600, 1200)),
+				write("3", 20, result.Official, line(4500, 1500)),
+			}
+			for i := range misses {
+				runs = append(runs, write(fmt.Sprint(10+i), 3+i, result.Official, line(9000, 3000)[:2]))
+			}
+			r := ask(t, historyOf(100), sourceOf(t, runs...), "target=60&from=2026-08-20")
+			rt.Same(t, 1, len(r.Rows))
+			rt.Same(t, want, r.Rows[0].Standing)
+		})
+	}
 }
 
 func TestReliabilitySumsTheJobsOfItsWindow(t *testing.T) {
