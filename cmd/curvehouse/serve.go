@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/heap"
 	"github.com/curvehouse/curvehouse/ingest"
 	"github.com/curvehouse/curvehouse/server"
 )
@@ -145,6 +146,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) (err error) {
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // most of the heap is caches, which Go's default would double
+		if os.Getenv("GOMEMLIMIT") == "" {
+			heap.KeepTight(ctx)
+		}
 	}
 	opts.Store = w.store
 	opts.Ingester = w.ingester
