@@ -32,23 +32,48 @@ type Submission struct {
 	Image          *string `json:"image"`
 }
 
+// pointsPerCount is about how many points one query counts. DuckDB can group so many within the memory of serving.
+const pointsPerCount = 30_000
+
 // Submissions lists them newest first, then largest first.
 func (v *View) Submissions(ctx context.Context) ([]Submission, error) {
-	var runIDs []string
+	var runs []*result.Run
 	packs := 0
 	for _, run := range v.newestFirst {
 		if run.State == result.Official && !run.EvalsOnly {
-			runIDs = append(runIDs, run.ID)
+			runs = append(runs, run)
 			packs += len(v.runs[run.ID].packs)
 		}
-	}
-	if len(runIDs) == 0 {
-		return []Submission{}, nil
 	}
 	if err := budget.Spend(ctx, int64(packs)*submissionBytes); err != nil {
 		return nil, err
 	}
-	defer v.store.memory.allow(scanningMB)()
+	all := []Submission{}
+	for _, runIDs := range inWholeDays(runs, pointsPerCount) {
+		some, err := v.submissionsOf(ctx, runIDs)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	return all, nil
+}
+
+// inWholeDays cuts runs that are in order of date into batches of IDs, each of which ends with the day that gives it enough points.
+func inWholeDays(runs []*result.Run, enough int) (batches [][]string) {
+	points := 0
+	for i, run := range runs {
+		if i == 0 || points >= enough && run.Date != runs[i-1].Date {
+			batches, points = append(batches, nil), 0
+		}
+		last := len(batches) - 1
+		batches[last] = append(batches[last], run.ID)
+		points += run.Points
+	}
+	return batches
+}
+
+func (v *View) submissionsOf(ctx context.Context, runIDs []string) ([]Submission, error) {
 	all, err := countSubmissions(ctx, v.store.read, "points WHERE run_id IN ("+quoteAll(runIDs)+")")
 	if !slices.ContainsFunc(runIDs, func(id string) bool { return v.runs[id].replaced.Load() != nil }) {
 		return all, err
@@ -78,7 +103,7 @@ func countSubmissions(ctx context.Context, read rowReader, points string) ([]Sub
 		&s.PrefillGPUs, &s.DecodeGPUs, &s.PrefillTP, &s.PrefillEP, &s.DecodeTP, &s.DecodeEP, &s.Date,
 		&s.Points, &s.Scenarios, &s.Concurrencies, &s.MaxConcurrency, &s.Image,
 	}
-	all := []Submission{}
+	var all []Submission
 	err := read(ctx, query, fields, func() error {
 		all = append(all, s)
 		return nil

@@ -113,6 +113,15 @@ func TestAViewIsOneMomentDuringWrites(t *testing.T) {
 	}
 }
 
+func TestSubmissionsAreCountedInWholeDays(t *testing.T) {
+	var runs []*result.Run
+	for i, day := range []int{5, 4, 4, 4, 3, 2, 1} {
+		runs = append(runs, rt.Run(fmt.Sprint(i), day))
+		runs[i].Points = 10
+	}
+	rt.Same(t, [][]string{{"0", "1", "2", "3"}, {"4", "5"}, {"6"}}, inWholeDays(runs, 20))
+}
+
 func TestSubmissionsCountOfficialPoints(t *testing.T) {
 	two := sweep("2", 2, result.Official, 1, 16, 32, 64)
 	two.Results.Points[0].Retracted = true

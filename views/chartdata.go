@@ -2,7 +2,7 @@ package views
 
 import (
 	"cmp"
-	"slices"
+	"math"
 )
 
 // chartData is what the script in the browser reads. It reaches the page as
@@ -66,26 +66,25 @@ func (f *Figure) data() chartData {
 }
 
 func (f *Figure) span(s Series) *[2][2]float64 {
-	var xs, ys []float64
+	left, right, bottom, top := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
 	add := func(x, y float64) {
 		if isFinite(f.X.scaled(x)) && isFinite(f.Y.scaled(y)) {
-			xs = append(xs, x)
-			ys = append(ys, y)
+			left, right = min(left, x), max(right, x)
+			bottom, top = min(bottom, y), max(top, y)
 		}
 	}
-	for _, at := range slices.Concat(s.Line, s.Thin) {
-		add(at[0], at[1])
+	for _, line := range [][][2]float64{s.Line, s.Thin} {
+		for _, at := range line {
+			add(at[0], at[1])
+		}
 	}
 	for _, m := range s.Marks {
 		add(m.X, m.Y)
 	}
-	if len(xs) == 0 {
+	if left > right {
 		return nil
 	}
-	return &[2][2]float64{
-		{f.X.position(slices.Min(xs)), f.X.position(slices.Max(xs))},
-		{f.Y.position(slices.Min(ys)), f.Y.position(slices.Max(ys))},
-	}
+	return &[2][2]float64{{f.X.position(left), f.X.position(right)}, {f.Y.position(bottom), f.Y.position(top)}}
 }
 
 func (a Axis) wording() chartAxis {

@@ -62,7 +62,9 @@ func First[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
 // Sorted gives a copy in a stable order.
 func Sorted[T any](items []T, compare func(a, b T) int) []T {
-	return slices.SortedStableFunc(slices.Values(items), compare)
+	sorted := append([]T(nil), items...)
+	slices.SortStableFunc(sorted, compare)
+	return sorted
 }
 
 // Groups splits items into stretches of neighbours that share a key.

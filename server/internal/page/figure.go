@@ -102,6 +102,7 @@ func withMarks(series views.Series, points []curve.Placed, axes curve.Axes) view
 	if shared {
 		series.Tip = sourceTip(points[0].Point)
 	}
+	series.Marks = slices.Grow(series.Marks, len(points))
 	for _, p := range points {
 		mark := views.Mark{X: p.X, Y: p.Y, Minor: !p.Frontier && axes.HaveFrontier(), Href: link.Point(p.ID).URL(), Tip: pointTip(p, axes)}
 		if !shared {
