@@ -5,19 +5,30 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/curvehouse/curvehouse/cmd/curvehouse/internal/rig"
 	"github.com/curvehouse/curvehouse/static"
 )
 
-// pageLoad is the time from the start of navigation to the drawn chart, and what was fetched for it.
-type pageLoad struct{ Millis, Bytes float64 }
+// pageLoad is the times from the start of navigation to the drawn chart and to the frame that shows it, and what was fetched.
+type pageLoad struct{ Millis, ShownMillis, Bytes float64 }
+
+// watchScript marks the end of the first frame after the page's own mark.
+const watchScript = `{
+	const mark = performance.mark.bind(performance);
+	performance.mark = name => {
+		requestAnimationFrame(() => setTimeout(() => mark(name + " and shown")));
+		return mark(name);
+	};
+}`
 
 const loadScript = `new Promise(done => requestAnimationFrame(() => setTimeout(() => {
 	const all = [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")];
 	done({
 		Millis: performance.getEntriesByName("chart-drawn")[0].startTime,
+		ShownMillis: performance.getEntriesByName("chart-drawn and shown")[0].startTime,
 		Bytes: all.reduce((sum, entry) => sum + entry.transferSize, 0),
 	});
 })))`
@@ -33,17 +44,18 @@ const clickScript = `new Promise(done => setTimeout(() => {
 const coldLoads = 24
 
 // visits holds what the browser measured, in milliseconds and kB.
-type visits struct{ toggles, rescales, transferred samples }
+type visits struct{ shown, toggles, rescales, transferred samples }
 
 func (b *bench) measureBrowser() {
 	browser, stop, err := rig.Browser(context.Background())
 	check(err)
 	defer stop()
-	v := visits{toggles: samples{}, rescales: samples{}, transferred: samples{}}
+	v := visits{shown: samples{}, toggles: samples{}, rescales: samples{}, transferred: samples{}}
 	runs := b.nightlyRuns()
 	b.compare("Cold browser, link to drawn chart", "ms", b.byTurns(coldLoads, func(b *bench, i int) float64 {
 		return v.visit(browser, b, unseen("/inference?unofficialRun="+runs[i%len(runs)].Get("id").String()))
 	}))
+	b.compare("The same, to the frame that shows it", "ms", v.shown)
 	b.compare("Transferred for that page", "kB", v.transferred)
 	b.report("The same without brotli", "%.0f kB", median(v.transferred[b])+brotliSaving()/1000)
 	b.compare("Legend toggle, to the next frame", "ms", v.toggles)
@@ -65,9 +77,12 @@ func brotliSaving() float64 {
 func (v visits) visit(browser context.Context, b *bench, path string) (millis float64) {
 	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	defer closeTab()
-	check(chromedp.Do(tab, chromedp.EmulateViewport(1440, 900), chromedp.Sleep(time.Second), chromedp.Navigate(b.server.URL+path)))
+	check(chromedp.Do(tab, chromedp.EmulateViewport(1440, 900)))
+	must(chromedp.Call(tab, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watchScript}))
+	check(chromedp.Do(tab, chromedp.Sleep(time.Second), chromedp.Navigate(b.server.URL+path)))
 	must(chromedp.Run(tab, chromedp.Poll[bool](`!!document.querySelector("#chart[data-ready]")`)))
 	load := must(chromedp.Run(tab, chromedp.Evaluate[pageLoad](loadScript, chromedp.EvalAwaitPromise)))
+	v.shown.add(b, load.ShownMillis)
 	v.transferred.add(b, load.Bytes/1000)
 
 	click := func(selector string, n int) float64 {

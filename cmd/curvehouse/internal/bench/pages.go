@@ -23,6 +23,16 @@ func (b *bench) measurePages() {
 		b.restart()
 		return timed(func() { b.get("/runs") })
 	}))
+	subject := func(i int) string {
+		return fmt.Sprintf("g_model=%s&i_seq=%s", runs[i%len(runs)].Get("models.0"), []string{"8k/1k", "1k/1k"}[i/len(runs)%2])
+	}
+	subjects := 2 * len(runs)
+	b.compare("`/historical`, first view of each history", "ms", b.byTurns(3*subjects, func(b *bench, i int) float64 {
+		if i%subjects == 0 {
+			b.restart()
+		}
+		return timed(func() { b.get(with("/historical", subject(i))) })
+	}))
 	b.restartBoth()
 	pages := []string{
 		"/inference", "/inference?unofficialRun=", "/evaluation", "/compare", "/compare?i_gpus=b200,mi355x",
@@ -31,9 +41,8 @@ func (b *bench) measurePages() {
 	for _, page := range pages {
 		times := b.byTurns(120, func(b *bench, i int) float64 {
 			run := runs[i%len(runs)]
-			scenario := []string{"8k/1k", "1k/1k"}[i/len(runs)%2]
 			path := page
-			query := fmt.Sprintf("g_model=%s&i_seq=%s", run.Get("models.0"), scenario)
+			query := subject(i)
 			switch page {
 			case "/inference?unofficialRun=", "/runs/":
 				path += run.Get("id").String()
