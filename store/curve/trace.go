@@ -216,11 +216,14 @@ func (t *Trace) lineOf(m catalog.Metric) func(x float64) (float64, bool) {
 // Metric gives another metric at the same operating point.
 func (r Reading) Metric(m catalog.Metric) (float64, bool) {
 	axes := r.Trace.axes
-	if m == axes.Y {
-		return r.Value, r.Reach != Unreachable
-	}
 	scale := axes.Catalog.Scale(m, r.Trace.Hardware, axes.Assumptions)
-	measured, ok := r.Along(func(p *result.Point) (float64, bool) { return m.Measured(p, axes.Assumptions) })
+	var measured float64
+	var ok bool
+	if r.Reach == Within && m.Field == axes.Y.Field { // the trace has that spline already
+		measured, ok = r.Trace.spline.At(r.Target)
+	} else {
+		measured, ok = r.Along(func(p *result.Point) (float64, bool) { return m.Measured(p, axes.Assumptions) })
+	}
 	if !ok || scale == nil {
 		return 0, false
 	}

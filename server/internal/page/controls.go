@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,9 +55,13 @@ func modelField(s *query.Selection, stale func(tracks []*curve.Track) string) vi
 }
 
 func scenarioField(q link.Query, tracks []*curve.Track) views.Field {
-	return selectField("i_seq", "Scenario", lists.Map(lists.Distinct(tracks, (*curve.Track).Name), func(name string) views.Option {
-		own := lists.Keep(tracks, func(t *curve.Track) bool { return t.Name() == name })
-		return views.Option{Value: name, Label: name, Resets: staleOn(q, own)}
+	byName := map[string][]*curve.Track{}
+	for _, t := range tracks {
+		name := t.Name()
+		byName[name] = append(byName[name], t)
+	}
+	return selectField("i_seq", "Scenario", lists.Map(slices.Sorted(maps.Keys(byName)), func(name string) views.Option {
+		return views.Option{Value: name, Label: name, Resets: staleOn(q, byName[name])}
 	})...)
 }
 

@@ -16,13 +16,7 @@ func statsByMode(curves []curve.Curve) map[string][]string {
 	shapes := metricShapes(curves)
 	stats := map[string][]string{}
 	for _, family := range catalog.AxisFamilies() {
-		stats[family.Mode] = lists.Keep(catalog.Stats(), func(stat string) bool {
-			field := catalog.Axis{Family: family, Stat: stat}.Field()
-			return slices.ContainsFunc(shapes, func(names []string) bool {
-				_, found := slices.BinarySearch(names, field)
-				return found
-			})
-		})
+		stats[family.Mode] = statsOf(family, shapes)
 	}
 	// Against concurrency, the statistic is that of TTFT.
 	stats[catalog.Concurrency.Mode] = stats[catalog.TTFT.Mode]
@@ -30,6 +24,16 @@ func statsByMode(curves []curve.Curve) map[string][]string {
 		stats[catalog.Concurrency.Mode] = stats[catalog.Interactivity.Mode]
 	}
 	return stats
+}
+
+func statsOf(family catalog.Family, shapes [][]string) []string {
+	return lists.Keep(catalog.Stats(), func(stat string) bool {
+		field := catalog.Axis{Family: family, Stat: stat}.Field()
+		return slices.ContainsFunc(shapes, func(names []string) bool {
+			_, found := slices.BinarySearch(names, field)
+			return found
+		})
+	})
 }
 
 // isSameList reports whether two lists of names are one slice, as those of points of one shape mostly are.
@@ -205,5 +209,5 @@ func (l Loaded) measures(m catalog.Metric) bool {
 
 // InteractivityStats lists the statistics of interactivity that the curves have.
 func (l Loaded) InteractivityStats() []string {
-	return statsByMode(l.Curves)[catalog.Interactivity.Mode]
+	return statsOf(catalog.Interactivity, metricShapes(l.Curves))
 }
