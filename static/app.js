@@ -820,6 +820,11 @@ function closeOthers(event) {
 function showFold() {
   document.getElementById("unfold")?.setAttribute("aria-expanded", String(document.documentElement.matches(".unfolded")));
 }
+function placeMenus() {
+  for (const menu of all("details.menu[open]")) {
+    menu.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
+  }
+}
 function connectMenus() {
   document.addEventListener("focusin", closeOthers);
   document.addEventListener("click", (event) => {
@@ -834,10 +839,7 @@ function connectMenus() {
     menu.removeAttribute("open");
     menu.querySelector("summary")?.focus();
   });
-  document.addEventListener("toggle", (event) => {
-    const menu = within(event, "details.menu");
-    menu?.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
-  }, true);
+  document.addEventListener("toggle", placeMenus, true);
 }
 
 // src/swap.js
@@ -1014,6 +1016,7 @@ function start() {
   const { signal } = shown;
   if (document.getElementById("time-axis")) import("./evidence.js").then(({ showEvidence }) => signal.aborted || showEvidence(signal));
   showFold();
+  placeMenus();
   scheduleRefresh(document.body);
 }
 function followLegend(params, reloads) {

@@ -4,7 +4,7 @@ import { leadingBack, rewritten } from "./address.js";
 import { Chart } from "./chart.js";
 import { abandonTyping, connectForms, freshen, settleForms, unsentField } from "./forms.js";
 import { afterNextFrame, connectLegend, connectZoom } from "./legend.js";
-import { connectMenus, showFold } from "./menus.js";
+import { connectMenus, placeMenus, showFold } from "./menus.js";
 import { all, copyText, within } from "./page.js";
 import { swap } from "./swap.js";
 import { connectUpload } from "./upload.js";
@@ -41,6 +41,7 @@ function start() {
   const { signal } = shown;
   if (document.getElementById("time-axis")) import("./evidence.js").then(({ showEvidence }) => signal.aborted || showEvidence(signal));
   showFold();
+  placeMenus();
   scheduleRefresh(document.body);
 }
 

@@ -13,6 +13,13 @@ export function showFold() {
   document.getElementById("unfold")?.setAttribute("aria-expanded", String(document.documentElement.matches(".unfolded")));
 }
 
+/** A menu near the left edge opens to the right. */
+export function placeMenus() {
+  for (const menu of all("details.menu[open]")) {
+    menu.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
+  }
+}
+
 export function connectMenus() {
   document.addEventListener("focusin", closeOthers);
   document.addEventListener("click", (event) => {
@@ -27,9 +34,5 @@ export function connectMenus() {
     menu.removeAttribute("open");
     menu.querySelector("summary")?.focus();
   });
-  // A menu near the left edge opens to the right.
-  document.addEventListener("toggle", (event) => {
-    const menu = within(event, "details.menu");
-    menu?.lastElementChild?.classList.toggle("rightward", menu.getBoundingClientRect().right < 420);
-  }, true);
+  document.addEventListener("toggle", placeMenus, true);
 }

@@ -57,6 +57,23 @@ func (p tab) arrivesAt(parts ...string) {
 	p.until(condition)
 }
 
+func TestAMenuAtTheLeftEdgeStaysOnScreenThroughASwap(t *testing.T) {
+	p := newTab(t).open("/calculator")
+	// Where a row of controls wraps depends on the fonts.
+	eval[bool](p, `{
+		const sheet = new CSSStyleSheet();
+		sheet.replaceSync("#menu-budget-menu { order: -1 }");
+		document.adoptedStyleSheets = [sheet];
+		true;
+	}`)
+	const onScreen = `document.querySelector("#menu-budget-menu[open] .sheet").getBoundingClientRect().left >= 0`
+	p.click("#menu-budget-menu summary")
+	p.until(onScreen)
+	p.typeIn("max_ttft", "20\t")
+	p.arrivesAt("max_ttft=20&")
+	p.until(onScreen)
+}
+
 func TestTypingGoesOnThroughASwap(t *testing.T) {
 	p := newTab(t).distant("/calculator")
 	p.click("#menu-budget-menu summary")
