@@ -32,7 +32,9 @@ func (s *Store) readPacks(ctx context.Context, ids []int64) (map[int64]*pack, er
 }
 
 // readPacksFrom shows each pack's bytes to seen, which may be called from two goroutines, and must copy what it keeps.
-func (s *Store) readPacksFrom(ctx context.Context, table packTable, ids []int64, seen func(id int64, data []byte)) (map[int64]*pack, error) {
+func (s *Store) readPacksFrom(
+	ctx context.Context, table packTable, ids []int64, seen func(id int64, data []byte),
+) (map[int64]*pack, error) {
 	packs := make(map[int64]*pack, len(ids))
 	var adding sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
