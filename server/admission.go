@@ -43,6 +43,9 @@ func (s *Server) pace(c echo.Context) {
 	}
 }
 
+// pacedPiece is what a visitor must take before each deadline. Smaller pieces slow a cached answer, as each is a system call.
+const pacedPiece = 256 << 10
+
 type pacedWriter struct {
 	http.ResponseWriter
 	ctx   context.Context
@@ -52,7 +55,7 @@ type pacedWriter struct {
 func (w pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w pacedWriter) Write(p []byte) (written int, err error) {
-	for piece := range slices.Chunk(p, 64<<10) {
+	for piece := range slices.Chunk(p, pacedPiece) {
 		if err := w.ctx.Err(); err != nil {
 			return written, err
 		}
