@@ -49,7 +49,7 @@ func TestBriefCurvesDifferOnlyInTheirMetrics(t *testing.T) {
 	rewritten[0].Results.Points[0].Retracted = true
 	apply(t, s, rewritten...)
 	checkBriefCurves(t, s.View())
-	checkBriefCurves(t, before)
+	checkBriefCurves(t, before) // this time from the cache
 }
 
 func TestOpeningFillsInBriefPacks(t *testing.T) {

@@ -199,11 +199,11 @@ func (t *Trace) splineOf(value func(*result.Point) (float64, bool)) Spline {
 
 // lineOf gives a metric along the frontier, as a function of x.
 func (t *Trace) lineOf(m catalog.Metric) func(x float64) (float64, bool) {
-	if m == t.axes.Y {
-		return t.At
-	}
 	scale := t.axes.Catalog.Scale(m, t.Hardware, t.axes.Assumptions)
-	spline := t.splineOf(func(p *result.Point) (float64, bool) { return m.Measured(p, t.axes.Assumptions) })
+	spline := t.spline
+	if m.Field != t.axes.Y.Field {
+		spline = t.splineOf(func(p *result.Point) (float64, bool) { return m.Measured(p, t.axes.Assumptions) })
+	}
 	return func(x float64) (float64, bool) {
 		measured, ok := spline.At(x)
 		if !ok || scale == nil {
@@ -215,15 +215,12 @@ func (t *Trace) lineOf(m catalog.Metric) func(x float64) (float64, bool) {
 
 // Metric gives another metric at the same operating point.
 func (r Reading) Metric(m catalog.Metric) (float64, bool) {
+	if r.Reach == Within {
+		return r.Trace.lineOf(m)(r.Target)
+	}
 	axes := r.Trace.axes
 	scale := axes.Catalog.Scale(m, r.Trace.Hardware, axes.Assumptions)
-	var measured float64
-	var ok bool
-	if r.Reach == Within && m.Field == axes.Y.Field { // the trace has that spline already
-		measured, ok = r.Trace.spline.At(r.Target)
-	} else {
-		measured, ok = r.Along(func(p *result.Point) (float64, bool) { return m.Measured(p, axes.Assumptions) })
-	}
+	measured, ok := r.Along(func(p *result.Point) (float64, bool) { return m.Measured(p, axes.Assumptions) })
 	if !ok || scale == nil {
 		return 0, false
 	}

@@ -1,6 +1,6 @@
 // Package heap keeps a server's memory close to what it has in use.
 //
-// Left alone, Go lets the heap double between collections, and takes minutes to give back
+// Left alone, Go lets the heap double between collections, and is slow to give back
 // what one heavy request needed. A soft limit cures both, but a fixed one would have a
 // warehouse that outgrew it do little but collect. So the limit follows the live heap.
 package heap
